@@ -1,0 +1,64 @@
+/* tenon.h: the interface that front ends use to run a join.
+ *
+ * A query is given inputs and options, then explained or run once. Options are the command's long
+ * options without their dashes, so every front end offers the same ones. Nothing here exits,
+ * installs a signal handler or writes anywhere but to the outputs that the options name. */
+#ifndef TENON_H
+#define TENON_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The values are the command's exit statuses. */
+typedef enum {
+    TENON_OK = 0,
+    TENON_FAILED = 1, /* bad data, or a run that could not finish */
+    TENON_MISUSE = 2, /* a wrong call: an unknown option, value or column */
+} tenon_status;
+
+typedef struct {
+    const char *name;  /* "on" */
+    const char *value; /* what its value is called, "COLUMNS"; NULL for a switch */
+    const char *group; /* the heading that it stands under in help; NULL if it is not listed */
+    const char *help;
+} tenon_option;
+
+typedef struct tenon_query tenon_query;
+
+const char *tenon_version(void);
+
+/* The option at `index`, in help order; NULL past the last. */
+const tenon_option *tenon_option_at(size_t index);
+
+/* The caller owns the query, which is NULL if memory ran out. */
+tenon_query *tenon_query_new(void);
+void tenon_query_free(tenon_query *query); /* accepts NULL */
+
+/* Adds the left input, then the right. "-" is standard input. Copies `path`. */
+tenon_status tenon_add_input(tenon_query *query, const char *path);
+
+/* Sets an option; `value` is NULL for a switch. Copies `value`. */
+tenon_status tenon_set(tenon_query *query, const char *name, const char *value);
+
+/* Receives one-line remarks, such as the key that was assumed, on the thread that runs the query. */
+typedef void tenon_note_fn(void *data, const char *note);
+void tenon_on_note(tenon_query *query, tenon_note_fn *fn, void *data);
+
+/* Joins the inputs and writes the result to "output", or else to standard output. With "explain"
+ * it only plans. A query runs once. */
+tenon_status tenon_run(tenon_query *query);
+
+/* After a run with "explain" or "analyze", the plan as lines of text; otherwise NULL. */
+const char *tenon_plan_text(const tenon_query *query);
+
+/* Why the last call failed: one line, safe to show on a terminal. The query owns it. */
+const char *tenon_message(const tenon_query *query);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
