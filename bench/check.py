@@ -1,0 +1,41 @@
+"""Compare results: as bytes, or as rows in any order and with any quoting."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from bench.process import BenchError
+
+
+class Rows(NamedTuple):
+    header: tuple[str, ...]
+    length: int
+    checksum: int
+
+
+def read_rows(path: Path) -> Rows:
+    """The checksum is the sum of one hash per row, over its cells read as text."""
+    table = pl.scan_csv(path, infer_schema=False)
+    row = pl.concat_str(pl.all().fill_null(""), separator="\x1f")
+    totals = table.select(pl.len(), checksum=row.hash().cast(pl.Int128).sum())
+    try:
+        return Rows(tuple(table.collect_schema()), *totals.collect(engine="streaming").row(0))
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise BenchError(f"the result is not readable as CSV: {error}") from error
+
+
+def hash_bytes(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def expect_rows(path: Path, expected: Rows, who: str) -> None:
+    if (found := read_rows(path)) != expected:
+        raise BenchError(f"{who}: the rows differ\n  tenon's: {expected}\n  these:   {found}")
+
+
+def expect_bytes(path: Path, expected: str, who: str) -> None:
+    if hash_bytes(path) != expected:
+        raise BenchError(f"{who}: the bytes differ from those with the default budget")

@@ -1,0 +1,81 @@
+"""Time a join by tenon or a peer: the best of `settings.runs` runs, for all alike."""
+
+import pickle
+import shlex
+import sys
+from contextlib import suppress
+from dataclasses import replace
+
+from bench.check import Rows, expect_rows
+from bench.join import Join
+from bench.process import CommandError, Run, best, measure
+from bench.query import Peer, Query
+from bench.settings import Settings
+
+SORT_JOIN = """
+set -e
+export LC_ALL=C
+left=$1 right=$2 kind=$3 memory=$4 output=$5
+sorted() { IFS= read -r header; echo "$header"; sort -S "$memory" -t, -k1,1 "$@"; }
+trap 'rm -f "$output.left" "$output.right"' EXIT
+sorted <"$left" >"$output.left"
+if [ "$kind" = semi ]; then
+    cut -d, -f1 "$right" | sorted -u >"$output.right"
+else
+    sorted <"$right" >"$output.right"
+fi
+join --header -t, "$output.left" "$output.right" >"$output"
+"""
+
+
+def tenon_command(settings: Settings, join: Join, *options: str) -> list[str]:
+    return [str(settings.tenon), *join.tenon_arguments(), *options, "-o", str(settings.output)]
+
+
+def tenon(settings: Settings, join: Join, *options: str) -> Run:
+    """The whole process is timed. Its result stays in `settings.output`."""
+    command = tenon_command(settings, join, *options)
+    return best(measure(settings, shlex.join(command), command)[0] for _ in range(settings.runs))
+
+
+def peer(
+    settings: Settings, join: Join, name: Peer, rows: Rows, memory_limit: str | None = None
+) -> Run:
+    """Try all-text and inferred types once each, then repeat the faster.
+
+    The all-text result must hold `rows`; inferred types respell numbers. Runs that fail
+    are left out, and CommandError is raised if both typings fail.
+    """
+
+    def run(all_text: bool) -> Run:
+        query = pickle.dumps(Query(name, join, settings.output, all_text, memory_limit))
+        whole, seconds = measure(settings, name, [sys.executable, "-m", "bench.query"], query)
+        return replace(whole, seconds=float(seconds))
+
+    trials: dict[bool, Run] = {}
+    for all_text in (True, False):
+        try:
+            trials[all_text] = run(all_text)
+        except CommandError:
+            # Without a limit there is no excuse, and the rows would go unchecked.
+            if not memory_limit or not (all_text or trials):
+                raise
+        else:
+            if all_text:
+                expect_rows(settings.output, rows, f"{join.name}, {name}")
+
+    faster = min(trials, key=lambda all_text: trials[all_text].seconds)
+    runs = [trials[faster]]
+    for _ in range(settings.runs - 1):
+        with suppress(CommandError):
+            runs.append(run(faster))
+    return best(runs)
+
+
+def sort_join(settings: Settings, join: Join, rows: Rows, memory: str) -> Run:
+    """GNU sort on one file after the other, then GNU join: inner or semi, on the first column."""
+    arguments = map(str, (join.left, join.right, join.kind, memory, settings.output))
+    command = ["sh", "-c", SORT_JOIN, "sh", *arguments]
+    run = best(measure(settings, "sort + join", command)[0] for _ in range(settings.runs))
+    expect_rows(settings.output, rows, f"{join.name}, sort + join")
+    return run

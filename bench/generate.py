@@ -1,0 +1,42 @@
+"""Write tables as CSV files, a slice at a time, and keep them by name, seed and size.
+
+Remove the data directory after changing how a table is generated.
+"""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from bench.cells import Cells, Numbers, scaled
+
+type Columns = dict[str, pl.Series | Numbers]
+
+SLICE_ROWS = 500_000
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    rows: int  # at size 1
+    columns: Callable[[Cells], Columns]
+
+    def file(self, directory: Path, seed: int, size: float) -> Path:
+        path = directory / f"{self.name}-seed{seed}-x{size:g}.csv"
+        if not path.exists():
+            partial = path.with_suffix(".partial")
+            self._write(partial, seed, size)
+            partial.rename(path)
+        return path
+
+    def _write(self, path: Path, seed: int, size: float) -> None:
+        rng = np.random.default_rng([seed, zlib.crc32(self.name.encode())])
+        ids = np.arange(scaled(self.rows, size), dtype=np.uint32)
+        rng.shuffle(ids)
+        with path.open("wb") as file:
+            for start in range(0, len(ids), SLICE_ROWS):
+                cells = Cells(rng, ids[start : start + SLICE_ROWS].astype(np.int64), size)
+                pl.DataFrame(self.columns(cells)).write_csv(file, include_header=start == 0)

@@ -1,0 +1,75 @@
+"""The child process of a peer: read a pickled Query, run it, and print the seconds it took.
+
+Only the peer in question is imported, and neither that nor connecting is timed.
+"""
+
+import pickle
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from bench.join import Join
+
+type Peer = Literal["DuckDB", "Polars"]
+
+
+@dataclass(frozen=True)
+class Query:
+    peer: Peer
+    join: Join
+    output: Path
+    all_text: bool
+    memory_limit: str | None  # DuckDB only
+
+
+def literal(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
+
+
+def prepare_duckdb(query: Query) -> Callable[[], object]:
+    import duckdb
+
+    connection = duckdb.connect(config={"temp_directory": tempfile.mkdtemp()})
+    connection.execute("SET preserve_insertion_order = false; SET enable_progress_bar = false")
+    if query.memory_limit:
+        connection.execute(f"SET memory_limit = '{query.memory_limit}'")
+    join = query.join
+    left, right = (
+        f"read_csv({literal(path)}, header = true, all_varchar = {query.all_text})"
+        for path in (join.left, join.right)
+    )
+    rows = f"SELECT * FROM {left} l {join.kind} JOIN {right} r USING ({', '.join(join.on)})"
+    return lambda: connection.execute(f"COPY ({rows}) TO {literal(query.output)} (FORMAT csv)")
+
+
+def prepare_polars(query: Query) -> Callable[[], object]:
+    import polars as pl
+
+    def run() -> None:
+        join = query.join
+        left, right = (
+            pl.scan_csv(path, infer_schema=not query.all_text) for path in (join.left, join.right)
+        )
+        rows = left.join(right, on=join.on, how=join.kind, coalesce=True, maintain_order="none")
+        rows.sink_csv(query.output, maintain_order=False, engine="streaming")
+
+    return run
+
+
+def main() -> None:
+    query: Query = pickle.load(sys.stdin.buffer)
+    run = {"DuckDB": prepare_duckdb, "Polars": prepare_polars}[query.peer](query)
+    start = time.perf_counter()
+    try:
+        run()
+    except Exception as error:  # noqa: BLE001 - the report shows the first line
+        sys.exit(str(error).partition("\n")[0])
+    print(time.perf_counter() - start)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,20 @@
+"""What the command line chose."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Settings:
+    tenon: Path
+    data: Path  # generated inputs, kept between runs
+    scratch: Path  # results and temporary files, removed at the end
+    seed: int
+    size: float
+    runs: int
+    peers: bool
+
+    @property
+    def output(self) -> Path:
+        """Where every contender writes its result."""
+        return self.scratch / "result.csv"
