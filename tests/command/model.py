@@ -1,0 +1,151 @@
+"""What a join must write, worked out in the plainest way.
+
+A field is generated together with its meaning, so the model parses no CSV and cannot share a
+parser's mistakes.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+KEYED_KINDS = ("inner", "left", "right", "full", "semi", "anti")
+KINDS = (*KEYED_KINDS, "cross")
+
+
+class Field(NamedTuple):
+    raw: str  # as it stands in the file
+    value: str
+    key: str  # what it matches by; empty for NULL
+    well_formed: bool
+
+
+def bare(value):
+    return Field(value, value, value.strip(" "), '"' not in value)
+
+
+def quoted(value, before="", after=""):
+    raw = before + '"' + value.replace('"', '""') + '"' + after
+    return Field(raw, value, value, not (before or after))
+
+
+def spell(value, delimiter):
+    """A value in the output: quoted only where a reader would need it."""
+    has_quote = value.lstrip(" ").startswith('"') if delimiter == "\t" else '"' in value
+    if has_quote or any(c in value for c in (delimiter, "\r", "\n")):
+        return quoted(value).raw
+    return value
+
+
+@dataclass
+class Table:
+    names: list[str]
+    rows: list[list[Field]]
+    delimiter: str = ","
+
+    def text(self):
+        lines = [self.names, *([field.raw for field in row] for row in self.rows)]
+        return "".join(self.delimiter.join(line) + "\n" for line in lines)
+
+    def keys(self, names, nulls_equal):
+        """Each row's key, or None where it can match nothing."""
+        columns = [self.names.index(name) for name in names]
+        keys = (tuple(row[column].key for column in columns) for row in self.rows)
+        return [key if nulls_equal or all(key) else None for key in keys]
+
+    def written(self, column, delimiter):
+        """One column's fields, as an output with `delimiter` holds them."""
+        same = delimiter == self.delimiter
+        fields = (row[column] for row in self.rows)
+        return [f.raw if same and f.well_formed else spell(f.value, delimiter) for f in fields]
+
+
+class Column(NamedTuple):
+    """An output column and its place in each input. A merged key has both."""
+
+    name: str
+    left: int | None
+    right: int | None
+
+
+def nested_loop(left_keys, right_keys):
+    """For each left row, the right rows that it matches."""
+    return [[r for r, b in enumerate(right_keys) if a is not None and a == b] for a in left_keys]
+
+
+def lookup(left_keys, right_keys):
+    """The same as nested_loop, for tables too large for it."""
+    rows = defaultdict(list)
+    for r, key in enumerate(right_keys):
+        rows[key].append(r)
+    return [[] if key is None else rows[key] for key in left_keys]
+
+
+@dataclass
+class Join:
+    left: Table
+    right: Table
+    kind: str
+    on: list[tuple[str, str]]  # empty for a cross join
+    nulls_equal: bool = False
+
+    def options(self):
+        on = ",".join(a if a == b else f"{a}={b}" for a, b in self.on)
+        words = [f"--on {on}"] if on else []
+        if self.kind != "inner":
+            words.append(f"--{self.kind}")
+        if self.nulls_equal:
+            words.append("--nulls-equal")
+        return " ".join(words)
+
+    def columns(self):
+        merged = {a: self.right.names.index(a) for a, b in self.on if a == b}
+        columns = [Column(name, i, merged.get(name)) for i, name in enumerate(self.left.names)]
+        if self.kind in ("semi", "anti"):
+            return columns
+        for i, name in enumerate(self.right.names):
+            if name not in merged:
+                columns.append(Column(name + "_right" * (name in self.left.names), None, i))
+        return columns
+
+    def pairs(self):
+        """The result as row numbers, with None for a side that has no row."""
+        left = self.left.keys([a for a, _ in self.on], self.nulls_equal)
+        right = self.right.keys([b for _, b in self.on], self.nulls_equal)
+        matches = (nested_loop if len(left) * len(right) <= 100_000 else lookup)(left, right)
+        if self.kind in ("semi", "anti"):
+            wanted = self.kind == "semi"
+            return [(i, None) for i, found in enumerate(matches) if bool(found) == wanted]
+        padding = [None] if self.kind in ("left", "full") else []
+        pairs = [(i, r) for i, found in enumerate(matches) for r in found or padding]
+        if self.kind in ("right", "full"):
+            matched = {r for _, r in pairs}
+            pairs += [(None, r) for r in range(len(right)) if r not in matched]
+        return pairs
+
+    def output(self, columns=None, delimiter=None):
+        columns = columns or self.columns()
+        delimiter = delimiter or self.left.delimiter
+        pairs = self.pairs()
+
+        def cells(column):
+            left = column.left is not None and self.left.written(column.left, delimiter)
+            right = column.right is not None and self.right.written(column.right, delimiter)
+            for i, r in pairs:
+                if left and i is not None:
+                    yield left[i]
+                else:
+                    yield right[r] if right and r is not None else ""
+
+        lines = [delimiter.join(spell(column.name, delimiter) for column in columns)]
+        for row in zip(*map(cells, columns), strict=True):
+            lines.append(("" if any(row) else '""') + delimiter.join(row))
+        return "\n".join(lines) + "\n"
+
+
+def in_any_order(output, delimiter=","):
+    """`output` with its records sorted under the header, for comparing as a multiset."""
+    d = re.escape(delimiter)
+    field = rf'(?:"(?:[^"]|"")*+"|[^{d}\n]*+)'
+    records = re.findall(rf"{field}(?:{d}{field})*+\n|(?s:.+)", output)
+    return "".join(records[:1] + sorted(records[1:]))

@@ -1,0 +1,74 @@
+"""What a join may use: memory, open files and disk."""
+
+import re
+import resource
+import unittest
+from pathlib import Path
+
+from generate import uniform_tables
+from harness import SANITIZED, CommandTest
+from model import Join
+
+RECORD_LIMIT = (16 << 20) // 32  # at --memory 16M
+
+
+class Limits(CommandTest):
+    def test_few_files_are_open_at_once(self):
+        join = Join(*uniform_tables(40_000, 40_000), "full", [("k", "k")])
+        self.write_inputs(join.left.text(), join.right.text())
+        expected = join.output()
+        for options in ("--build left", "--build right", "--algorithm grace"):
+            args = f"join l.csv r.csv {join.options()} {options} --work-mem 64K --threads 4"
+            self.assert_output(self.succeed(args, limits={resource.RLIMIT_NOFILE: 64}), expected)
+
+    def test_a_piped_left_is_not_copied_to_disk_when_the_right_fits(self):
+        left, right = uniform_tables(40_000, 100)
+        self.write("r.csv", right.text())
+        for kind in ("inner", "full"):
+            join = Join(left, right, kind, [("k", "k")])
+            run = self.succeed(
+                f"join - r.csv {join.options()} --work-mem 64K --analyze --temp-dir scratch",
+                stdin=left.text(),
+                limits={resource.RLIMIT_FSIZE: 0},
+                tmpdir="nowhere",  # or ThreadSanitizer writes a file of its own
+            )
+            self.assert_output(run, join.output())
+            self.assertIn("Mode: optimal", run.err)
+
+    def test_a_record_under_the_limit_is_joined(self):
+        cell = "x" * (RECORD_LIMIT - 100)
+        self.write_inputs(f"k,a\np,{cell}\n", f"k,b\np,{cell}\n")
+        run = self.succeed("join l.csv r.csv --on k --memory 16M")
+        self.assert_output(run, f"k,a,b\np,{cell},{cell}\n")
+
+    def test_a_record_over_the_limit_is_refused(self):
+        self.write("r.csv", "k,b\np,1\n")
+        one_line = "x" * (RECORD_LIMIT + 100)
+        runaway_quote = '"' + "q,2\n" * RECORD_LIMIT
+        for cell in (one_line, runaway_quote):
+            text = f"k,a\np,1\np,{cell}\np,1\n"
+            self.write("l.csv", text)
+            for inputs in ("l.csv r.csv", "r.csv l.csv"):
+                run = self.tenon(f"join {inputs} --on k --memory 16M")
+                self.assert_refused(run, 1, "l.csv:3:")
+            run = self.tenon("join - r.csv --on k --memory 16M", stdin=text)
+            self.assert_refused(run, 1, ":3:")
+
+    @unittest.skipIf(SANITIZED, "the sanitizers' memory is outside the budget")
+    def test_resident_memory_stays_within_the_budget(self):
+        count = 500_000
+        rows = "".join(f"key-{n * 7919 % count},{n:040}\n" for n in range(count))
+        self.write_inputs("k,a\n" + rows, "k,b\n" + rows)
+        for build in ("left", "right"):
+            args = f"join l.csv r.csv --on k --full --build {build} --memory 16M --threads 64"
+            peak_kib = lines = 0
+            # ru_maxrss would count the Python process that the command was forked from.
+            with self.started(args) as process:
+                while block := process.stdout.read(1 << 18):
+                    lines += block.count(b"\n")
+                    status = Path(f"/proc/{process.pid}/status").read_text()
+                    if found := re.search(r"VmHWM:\s*(\d+)", status):
+                        peak_kib = int(found[1])
+                self.assertEqual(process.wait(), 0, process.stderr.read())
+            self.assertEqual(lines, count + 1)
+            self.assertIn(peak_kib, range(1, 16 << 10), args)

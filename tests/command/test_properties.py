@@ -1,0 +1,105 @@
+"""Random joins against the model, under random options that must not change the result.
+
+TENON_SEEDS=N tries N times as many. A failure names its seed and shows the inputs.
+"""
+
+import contextlib
+import os
+import random
+import shlex
+
+from generate import awkward_join, awkward_text
+from harness import CommandTest
+from model import KEYED_KINDS, KINDS, in_any_order
+
+SEEDS = int(os.environ.get("TENON_SEEDS", "1"))
+
+
+def selection(rng, join):
+    """A --select list, and the columns that it asks for."""
+    items, columns = [], []
+    for i, column in enumerate(rng.choices(join.columns(), k=rng.randint(1, 4))):
+        item = column.name
+        if column.right is None and rng.random() < 0.5:
+            item = f"l.{join.left.names[column.left]}"
+        elif column.left is None and rng.random() < 0.5:
+            item = f"r.{join.right.names[column.right]}"
+        if column in columns or "." in item or rng.random() < 0.3:
+            item, column = f"{item} as c{i}", column._replace(name=f"c{i}")
+        items.append(item)
+        columns.append(column)
+    return ",".join(items), columns
+
+
+def strategy(rng, chunk_sizes):
+    """Options that choose how the join is done."""
+    return [
+        f"--threads {rng.randint(1, 4)}",
+        rng.choice(["", "--build left", "--build right"]),
+        rng.choice(["", "", "--scanner portable"]),
+        rng.choice(["", *(f"--chunk-size {size}" for size in chunk_sizes)]),
+    ]
+
+
+class Properties(CommandTest):
+    def join_from_any_source(self, rng, texts, options):
+        sources = rng.choice([("file", "file"), rng.sample(["file", "stdin", "fifo", "fifo"], 2)])
+        with contextlib.ExitStack() as fifos:
+            paths, stdin = [], ""
+            for side, source, text in zip("lr", sources, texts, strict=True):
+                if source == "file":
+                    paths.append(self.write(f"{side}.csv", text).name)
+                elif source == "fifo":
+                    paths.append(fifos.enter_context(self.fifo(f"{side}.fifo", text)))
+                else:
+                    paths.append("-")
+                    stdin = text
+            return self.succeed(" ".join(["join", *paths, *filter(None, options)]), stdin=stdin)
+
+    def check(self, seed, rng, join, options):
+        options = [join.options(), *options]
+        columns, delimiter = None, join.left.delimiter
+        if rng.random() < 0.3:
+            items, columns = selection(rng, join)
+            options.append(f"--select '{items}'")
+        if rng.random() < 0.2:
+            name, delimiter = rng.choice([("csv", ","), ("tsv", "\t")])
+            options.append(f"--format {name}")
+        if join.kind == "cross":  # no key settles the delimiters
+            options.append(f"--left-delimiter {shlex.quote(join.left.delimiter)}")
+            options.append(f"--right-delimiter {shlex.quote(join.right.delimiter)}")
+        if unordered := rng.random() < 0.2:
+            options.append("--unordered")
+
+        texts = [awkward_text(rng, table) for table in (join.left, join.right)]
+        expected = join.output(columns, delimiter)
+        try:
+            run = self.join_from_any_source(rng, texts, options)
+            if unordered:
+                run.out, expected = (in_any_order(text, delimiter) for text in (run.out, expected))
+            self.assert_output(run, expected)
+        except AssertionError as failure:
+            failure.add_note(f"seed:  {seed}\nleft:  {texts[0]!r:.2000}\nright: {texts[1]!r:.2000}")
+            raise
+
+    def test_small_inputs_in_chunks_that_split_every_record(self):
+        for seed in range(1000 * SEEDS):
+            rng = random.Random(seed)
+            sizes = rng.choices([0, 1, 2, 5, 12, 30], k=2)
+            join = awkward_join(rng, KINDS[seed % len(KINDS)], sizes)
+            self.check(seed, rng, join, strategy(rng, [1, 2, 3, 7, 16, 63, 64, 65, 200]))
+
+    def test_inputs_of_many_batches(self):
+        for seed in range(36 * SEEDS):
+            rng = random.Random(seed)
+            sizes = rng.choice([(3000, 20), (20, 3000), (1000, 300), (300, 1000)])
+            join = awkward_join(rng, KEYED_KINDS[seed % len(KEYED_KINDS)], sizes)
+            self.check(seed, rng, join, strategy(rng, [100, 4096, 30_000]))
+
+    def test_inputs_larger_than_the_working_memory(self):
+        for seed in range(72 * SEEDS):
+            rng = random.Random(seed)
+            sizes = rng.choice([(2000, 100), (100, 2000), (900, 900)])
+            join = awkward_join(rng, KEYED_KINDS[seed % len(KEYED_KINDS)], sizes)
+            spilling = ["--work-mem 64K", rng.choice(["", "", "--algorithm grace"])]
+            self.check(seed, rng, join, spilling + strategy(rng, [100, 4096]))
