@@ -45,7 +45,7 @@ def awkward_table(rng, key_names, other_names, keys, count, delimiter):
 def awkward_join(rng, kind, sizes):
     """A join on one to three columns, whose sides share some of their keys."""
     on = [(f"k{i}", rng.choice([f"k{i}", f"k{i}", f"j{i}"])) for i in range(rng.randint(1, 3))]
-    numbers = [str(n) for n in range(max(sizes))]
+    numbers = [str(n) for n in range(1 + max(sizes))]
     parts = rng.choice([SHORT_KEYS, LONG_KEYS, SHORT_KEYS + LONG_KEYS + AWKWARD_KEYS, numbers])
     parts = parts + rng.choice([[], [""]])
     keys = [rng.choices(parts, k=len(on)) for _ in range(rng.randint(3, 3 + max(sizes)))]
