@@ -44,7 +44,8 @@ tenon_status tenon_add_input(tenon_query *query, const char *path);
 /* Sets an option; `value` is NULL for a switch. Copies `value`. */
 tenon_status tenon_set(tenon_query *query, const char *name, const char *value);
 
-/* Receives one-line remarks, such as the key that was assumed, on the thread that runs the query. */
+/* Receives one-line remarks, such as the key that was assumed, on the thread that runs the query.
+ */
 typedef void tenon_note_fn(void *data, const char *note);
 void tenon_on_note(tenon_query *query, tenon_note_fn *fn, void *data);
 

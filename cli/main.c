@@ -1,0 +1,87 @@
+/* main.c: the tenon command. It turns arguments into calls of the library, and prints its answers.
+ */
+#include "help.h"
+#include "tenon.h"
+
+#include <signal.h>
+#include <string.h>
+
+static bool is(const char *argument, const char *word) { return strcmp(argument, word) == 0; }
+
+static void say(void *unused, const char *text) {
+    (void)unused;
+    fprintf(stderr, "tenon: %s\n", text);
+}
+
+static bool takes_value(const char *name) {
+    const tenon_option *option;
+    for (size_t i = 0; (option = tenon_option_at(i)); i++)
+        if (is(option->name, name)) return option->value != NULL;
+    return false;
+}
+
+/* Takes "--name", "--name value", "--name=value", "-o path" or "-opath" off the arguments. */
+static tenon_status take_option(tenon_query *query, char ***arguments, const char **name) {
+    char *argument = *(*arguments)++, *value;
+    if (argument[1] == 'o') {
+        *name = "output";
+        value = argument[2] ? argument + 2 : NULL;
+    } else {
+        value = argument + 1 + (argument[1] == '-');
+        *name = strsep(&value, "=");
+    }
+    if (!value && takes_value(*name) && **arguments) value = *(*arguments)++;
+    return tenon_set(query, *name, value);
+}
+
+static tenon_status join(tenon_query *query, char **arguments) {
+    tenon_status status = TENON_OK;
+    bool only_inputs = false, analyze = false;
+    while (status == TENON_OK && *arguments) {
+        const char *name = "";
+        if (only_inputs || **arguments != '-' || is(*arguments, "-")) {
+            status = tenon_add_input(query, *arguments++);
+        } else if (is(*arguments, "--")) {
+            only_inputs = true;
+            arguments++;
+        } else if (is(*arguments, "--help") || is(*arguments, "-h")) {
+            print_help(stdout);
+            return TENON_OK;
+        } else {
+            status = take_option(query, &arguments, &name);
+        }
+        analyze |= is(name, "analyze");
+    }
+    tenon_on_note(query, say, NULL);
+    if (status == TENON_OK) status = tenon_run(query);
+    if (status != TENON_OK) say(NULL, tenon_message(query));
+    if (tenon_plan_text(query)) fputs(tenon_plan_text(query), analyze ? stderr : stdout);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    const char *command = argc > 1 ? argv[1] : "";
+    if (is(command, "--help") || is(command, "-h") || is(command, "help")) {
+        print_help(stdout);
+        return TENON_OK;
+    }
+    if (is(command, "--version")) {
+        printf("tenon %s\n", tenon_version());
+        return TENON_OK;
+    }
+    if (!is(command, "join")) {
+        say(NULL, "the command is tenon join LEFT RIGHT [options]; see tenon --help");
+        return TENON_MISUSE;
+    }
+    /* A closed pipe and a file size limit then come back from write, to be dealt with there. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    tenon_query *query = tenon_query_new();
+    if (!query) {
+        say(NULL, "the system has no more memory to give");
+        return TENON_FAILED;
+    }
+    tenon_status status = join(query, argv + 2);
+    tenon_query_free(query);
+    return (int)status;
+}

@@ -1,0 +1,42 @@
+/* names.h: column names as users type them: in lists, quoted or not, in any case, or misspelt. */
+#ifndef TN_NAMES_H
+#define TN_NAMES_H
+
+#include "base/context.h"
+#include "base/text.h"
+
+/* Takes the text before the first `separator` that is outside double quotes off `*rest`, and trims
+ * it. `rest->data` becomes NULL if there was no separator. */
+tn_text tn_split_off(tn_text *rest, const char *separator);
+
+/* The name that `text` spells, without its double quotes. Lasts as the query does. */
+const char *tn_name_of(tn_context *ctx, tn_text text);
+
+typedef struct {
+    const char *const *items;
+    size_t count;
+} tn_names;
+
+#define TN_NAME_MISSING SIZE_MAX
+#define TN_NAME_AMBIGUOUS (SIZE_MAX - 1)
+
+/* The index of the one name spelled so, or else of the one that differs only in case. */
+size_t tn_find_name(tn_names names, const char *name);
+
+/* Fails as a wrong call, saying why `name` was not found in `where` and what is there. */
+tn_status tn_fail_lookup(tn_context *ctx, tn_names names, const char *name, const char *where,
+                         const char *advice);
+
+/* "a, b, c", cut short if there are many. */
+tn_phrase tn_list_names(tn_names names);
+
+typedef struct {
+    const char *typed;
+    const char *name; /* the nearest so far; NULL while none is near */
+    size_t distance;
+} tn_suggestion;
+
+tn_suggestion tn_suggestion_for(const char *typed);
+void tn_suggest(tn_suggestion *suggestion, const char *name);
+
+#endif

@@ -1,0 +1,227 @@
+/* The one table of options, from which help is made too. */
+#include "api/request.h"
+
+#include "api/names.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <strings.h>
+
+typedef struct option option;
+
+typedef struct {
+    tn_context *ctx;
+    tn_request *request;
+    const option *option;
+    const char *value;
+} setting;
+
+struct option {
+    tenon_option about;
+    tn_status (*set)(const setting *self);
+    size_t detail; /* what `set` needs: a field's offset, a kind, or a side */
+};
+
+#define FIELD(name) offsetof(tn_request, name)
+
+static void *field_of(const setting *self) { return (char *)self->request + self->option->detail; }
+
+static tn_status refuse(const setting *self, const char *expected) {
+    return tn_fail_misuse(self->ctx, "--%s takes %s, not \"%s\"", self->option->about.name,
+                          expected, self->value);
+}
+
+static tn_status set_switch(const setting *self) {
+    *(bool *)field_of(self) = true;
+    return TN_OK;
+}
+
+static tn_status set_text(const setting *self) {
+    const char **field = field_of(self);
+    if (!*self->value) return refuse(self, self->option->about.value);
+    if (*field)
+        return tn_fail_misuse(self->ctx, "--%s is given twice%s", self->option->about.name,
+                              strcmp(self->option->about.value, "COLUMNS") == 0
+                                  ? "; list the columns with commas"
+                                  : "");
+    *field = tn_arena_string(self->ctx, &self->ctx->arena, tn_text_of(self->value));
+    return *field ? TN_OK : TN_FAILED;
+}
+
+static tn_status set_kind(const setting *self) {
+    tn_request *request = self->request;
+    const char *name = self->option->about.name;
+    if (request->kind_option && request->kind_option != name)
+        return tn_fail_misuse(self->ctx, "--%s and --%s are different kinds of join; give one",
+                              request->kind_option, name);
+    request->kind_option = name;
+    request->kind = (tn_join_kind)self->option->detail;
+    request->cross = strcmp(name, "cross") == 0;
+    return TN_OK;
+}
+
+/* `choices` is like "left|right". */
+static tn_status choose(const setting *self, size_t *index) {
+    const char *choices = self->option->about.value;
+    for (*index = 0; *choices; ++*index) {
+        size_t size = strcspn(choices, "|");
+        if (size == strlen(self->value) && strncasecmp(choices, self->value, size) == 0)
+            return TN_OK;
+        choices += size + (choices[size] == '|');
+    }
+    return refuse(self, self->option->about.value);
+}
+
+static tn_status set_build(const setting *self) {
+    size_t index;
+    TN_TRY(choose(self, &index));
+    self->request->hints.has_build_side = true;
+    self->request->hints.build_side = (tn_side)index;
+    return TN_OK;
+}
+
+static tn_status set_algorithm(const setting *self) {
+    size_t index;
+    TN_TRY(choose(self, &index));
+    self->request->hints.algorithm = (tn_algorithm)index;
+    return TN_OK;
+}
+
+static tn_status set_format(const setting *self) {
+    size_t index;
+    TN_TRY(choose(self, &index));
+    self->request->output_delimiter = ",\t"[index];
+    return TN_OK;
+}
+
+static bool parse_count(const char *text, size_t *count) {
+    char *end;
+    errno = 0;
+    *count = strtoull(text, &end, 10);
+    return isdigit((unsigned char)*text) && !*end && !errno;
+}
+
+static tn_status set_count(const setting *self) {
+    size_t *count = field_of(self);
+    return parse_count(self->value, count) && *count > 0 ? TN_OK
+                                                         : refuse(self, "a number from 1 up");
+}
+
+static tn_status set_size(const setting *self, size_t least) {
+    static const char units[] = "KMGT";
+    char *end;
+    double size = strtod(self->value, &end);
+    end += *end == ' ';
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) size *= (double)(TN_KIB << 10 * (unit - units));
+    end += unit != NULL;
+    bool valid = isdigit((unsigned char)*self->value) && size < 0x1p60 &&
+                 (!*end || strcasecmp(end, "B") == 0 || (unit && strcasecmp(end, "iB") == 0));
+    if (!valid) return refuse(self, "a size such as 64M or 2G");
+    if (size < (double)least)
+        return tn_fail_misuse(self->ctx, "--%s must be at least %s, not %s",
+                              self->option->about.name, tn_size_text(least).text, self->value);
+    *(size_t *)field_of(self) = (size_t)size;
+    return TN_OK;
+}
+
+static tn_status set_memory(const setting *self) { return set_size(self, TN_MIN_MEMORY); }
+static tn_status set_work_mem(const setting *self) { return set_size(self, TN_MIN_WORK_MEM); }
+
+static tn_status set_delimiter(const setting *self) {
+    const char *value = self->value;
+    if (strcmp(value, "\\t") == 0 || strcasecmp(value, "tab") == 0) value = "\t";
+    if (strlen(value) != 1 || strchr("\"\r\n", *value) || (unsigned char)*value > 127)
+        return refuse(self, "one ASCII character other than a quote or line end, or \"tab\"");
+    self->request->reading[self->option->detail].delimiter = *value;
+    return TN_OK;
+}
+
+static tn_status set_skip(const setting *self) {
+    tn_reading_request *reading = &self->request->reading[self->option->detail];
+    reading->has_skip = true;
+    return parse_count(self->value, &reading->skip) ? TN_OK : refuse(self, "a number of lines");
+}
+
+static const char matching[] = "Matching", kinds[] = "Kind of join (inner by default)",
+                  output[] = "Output", reading[] = "Reading", resources[] = "Resources",
+                  planning[] = "Planning";
+
+// clang-format off
+static const option options[] = {
+    {{"on", "COLUMNS", matching, "the key: id, or a,b, or cust=id; by default the one name that both inputs have"}, set_text, FIELD(on)},
+    {{"nulls-equal", NULL, matching, "let empty keys match each other"}, set_switch, FIELD(nulls_equal)},
+
+    {{"left", NULL, kinds, "also keep left rows that match nothing"}, set_kind, TN_LEFT_JOIN},
+    {{"right", NULL, kinds, "also keep right rows that match nothing"}, set_kind, TN_RIGHT_JOIN},
+    {{"full", NULL, kinds, "also keep all rows that match nothing"}, set_kind, TN_FULL_JOIN},
+    {{"semi", NULL, kinds, "only the left rows that have a match, once each"}, set_kind, TN_SEMI_JOIN},
+    {{"anti", NULL, kinds, "only the left rows that have no match"}, set_kind, TN_ANTI_JOIN},
+    {{"cross", NULL, kinds, "every left row with every right row"}, set_kind, TN_INNER_JOIN},
+
+    {{"output", "PATH", output, "write to a file, which appears whole or not at all"}, set_text, FIELD(output)},
+    {{"format", "csv|tsv", output, "by default from PATH's extension, or else as the left input"}, set_format, 0},
+    {{"select", "COLUMNS", output, "the columns to write, such as 'l.*,r.name as customer'"}, set_text, FIELD(select)},
+    {{"unordered", NULL, output, "give up row order where that is faster"}, set_switch, FIELD(unordered)},
+    {{"quiet", NULL, output, "make no notes on standard error"}, set_switch, FIELD(quiet)},
+
+    {{"delimiter", "C", reading, "by default comma, semicolon, tab or pipe is recognised"}, set_delimiter, TN_BOTH_SIDES},
+    {{"left-delimiter", "C", reading, "the same, for the left input"}, set_delimiter, TN_LEFT},
+    {{"right-delimiter", "C", reading, "the same, for the right input"}, set_delimiter, TN_RIGHT},
+    {{"skip", "N", reading, "pass over N lines above the header"}, set_skip, TN_BOTH_SIDES},
+    {{"left-skip", "N", reading, "the same, for the left input"}, set_skip, TN_LEFT},
+    {{"right-skip", "N", reading, "the same, for the right input"}, set_skip, TN_RIGHT},
+
+    {{"memory", "SIZE", resources, "the most that the process uses, from 16M; by default half of what there is"}, set_memory, FIELD(resources.memory)},
+    {{"work-mem", "SIZE", resources, "the most that the join itself uses, from 64K"}, set_work_mem, FIELD(resources.work_mem)},
+    {{"threads", "N", resources, "by default one for each core"}, set_count, FIELD(resources.threads)},
+    {{"temp-dir", "DIR", resources, "where to spill; by default TMPDIR, or else a directory on disk"}, set_text, FIELD(resources.temp_dir)},
+
+    {{"build", "left|right", planning, "hash this input, not the cheaper one"}, set_build, 0},
+    {{"algorithm", "auto|hash|grace", planning, "grace partitions both inputs to disk first"}, set_algorithm, 0},
+    {{"explain", NULL, planning, "print the plan and stop"}, set_switch, FIELD(explain)},
+    {{"analyze", NULL, planning, "run, then print the plan with what happened to standard error"}, set_switch, FIELD(analyze)},
+    {{"trace", "PATH", planning, "write the hash join's full account of itself; - is standard error"}, set_text, FIELD(trace)},
+
+    {{"chunk-size", "BYTES", NULL, "for tests: cut inputs into chunks this small"}, set_count, FIELD(resources.chunk_size)},
+    {{"scanner", "NAME", NULL, "for tests: scan with this instruction set"}, set_text, FIELD(scanner)},
+};
+// clang-format on
+
+const tenon_option *tenon_option_at(size_t index) {
+    return index < TN_COUNT(options) ? &options[index].about : NULL;
+}
+
+static tn_status refuse_unknown(tn_context *ctx, const char *name) {
+    tn_suggestion nearest = tn_suggestion_for(name);
+    for (size_t i = 0; i < TN_COUNT(options); i++)
+        if (options[i].about.group) tn_suggest(&nearest, options[i].about.name);
+    if (!nearest.name) return tn_fail_misuse(ctx, "unknown option --%s; see tenon --help", name);
+    return tn_fail_misuse(ctx, "unknown option --%s; did you mean --%s?", name, nearest.name);
+}
+
+tn_status tn_request_set(tn_context *ctx, tn_request *request, const char *name,
+                         const char *value) {
+    for (const option *one = options; one < options + TN_COUNT(options); one++) {
+        if (strcmp(one->about.name, name) != 0) continue;
+        if (value && !one->about.value) return tn_fail_misuse(ctx, "--%s takes no value", name);
+        if (!value && one->about.value)
+            return tn_fail_misuse(ctx, "--%s needs a value: %s", name, one->about.value);
+        return one->set(&(setting){ctx, request, one, value});
+    }
+    return refuse_unknown(ctx, name);
+}
+
+void tn_note(const tn_request *request, const char *format, ...) {
+    if (request->quiet || !request->on_note) return;
+    char note[TN_MESSAGE_SIZE], escaped[TN_MESSAGE_SIZE * TN_ESCAPE_GROWTH];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    *tn_escape(escaped, tn_text_of(note), false) = '\0';
+    request->on_note(request->note_data, escaped);
+}

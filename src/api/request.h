@@ -1,0 +1,44 @@
+/* request.h: a join as the user asked for it: inputs and options, checked but not yet resolved. */
+#ifndef TN_REQUEST_H
+#define TN_REQUEST_H
+
+#include "plan/logical.h"
+#include "tenon.h"
+
+/* What is unset for a side is taken from the options for both. */
+typedef struct {
+    char delimiter;
+    bool has_skip;
+    size_t skip;
+} tn_reading_request;
+
+enum { TN_BOTH_SIDES = 2 };
+
+typedef struct {
+    const char *inputs[2];
+    size_t input_count;
+    tn_reading_request reading[3]; /* by side, then for both */
+    const char *scanner;
+    const char *on, *select;
+    const char *kind_option; /* the one that set the kind, if any */
+    tn_join_kind kind;
+    bool cross, nulls_equal, unordered;
+    tn_hints hints;
+    const char *output;
+    char output_delimiter; /* 0: by the output's name, or else the left input's */
+    tn_resources resources;
+    bool explain, analyze, quiet;
+    const char *trace;
+
+    tenon_note_fn *on_note;
+    void *note_data;
+} tn_request;
+
+/* Sets an option by its name. `value` is copied. */
+TN_CHECKED tn_status tn_request_set(tn_context *ctx, tn_request *request, const char *name,
+                                    const char *value);
+
+/* Makes a remark to the user, unless asked to be quiet. */
+void tn_note(const tn_request *request, const char *format, ...) TN_PRINTF(2, 3);
+
+#endif

@@ -1,0 +1,124 @@
+#include "api/run.h"
+
+#include "api/columns.h"
+#include "io/csv/writer.h"
+#include "plan/explain.h"
+
+#include <errno.h>
+#include <strings.h>
+
+static tn_status check(tn_context *ctx, const tn_request *request) {
+    if (request->input_count != 2)
+        return tn_fail_misuse(ctx, "a join takes two inputs, LEFT and RIGHT; see tenon --help");
+    if (strcmp(request->inputs[TN_LEFT], "-") == 0 && strcmp(request->inputs[TN_RIGHT], "-") == 0)
+        return tn_fail_misuse(ctx, "only one input can be standard input");
+    if (request->cross && request->on)
+        return tn_fail_misuse(ctx, "--cross pairs all rows, so it takes no --on");
+    return TN_OK;
+}
+
+/* Leaves `*delimiter` 0 if neither --format nor the output's name says. */
+static tn_status choose_format(tn_context *ctx, const tn_request *request, char *delimiter) {
+    static const char *const unwritten[] = {".gz", ".zst", ".parquet", ".jsonl", ".json", ".xlsx"};
+    const char *extension = request->output ? strrchr(request->output, '.') : NULL;
+    *delimiter = request->output_delimiter;
+    if (!extension || *delimiter) return TN_OK;
+    if (strcasecmp(extension, ".csv") == 0) *delimiter = ',';
+    if (strcasecmp(extension, ".tsv") == 0) *delimiter = '\t';
+    for (size_t i = 0; i < TN_COUNT(unwritten); i++)
+        if (strcasecmp(extension, unwritten[i]) == 0)
+            return tn_fail_misuse(ctx, "%s: only plain CSV and TSV can be written, not %s",
+                                  request->output, extension);
+    return TN_OK;
+}
+
+static ssize_t write_trace(void *output, const char *bytes, size_t size) {
+    tn_output *trace = output;
+    return tn_output_write(trace, (tn_text){bytes, size}) == TN_FAILED ? 0 : (ssize_t)size;
+}
+
+/* The trace is an output like any other, so it too can name an input without harm to the run. */
+static tn_status run_traced(tn_context *ctx, const char *path, const tn_plan *plan, tn_sink *sink) {
+    if (!path) return plan->op->run(plan->op, sink);
+    tn_output output;
+    tn_status status = strcmp(path, "-") == 0 ? tn_output_open_standard_error(ctx, &output)
+                                              : tn_output_open(ctx, &output, path);
+    if (status == TN_OK &&
+        !(ctx->trace = fopencookie(&output, "w", (cookie_io_functions_t){.write = write_trace})))
+        status = tn_fail(ctx, "cannot write %s: %s", path, strerror(errno));
+    if (status == TN_OK) {
+        status = plan->op->run(plan->op, sink);
+        bool flushed = fclose(ctx->trace) == 0;
+        ctx->trace = NULL;
+        if (!flushed || tn_failed(ctx) || tn_output_commit(&output) != TN_OK) status = TN_FAILED;
+    }
+    tn_output_close(&output);
+    return status;
+}
+
+static tn_status write_result(tn_context *ctx, const tn_request *request, const tn_plan *plan,
+                              const char *const *names, char delimiter) {
+    tn_output output;
+    tn_status status = tn_output_open(ctx, &output, request->output);
+    if (status == TN_OK) {
+        tn_csv_writer writer;
+        status = tn_csv_writer_init(ctx, &writer, &output, plan->op->schema, names, delimiter,
+                                    !request->unordered);
+        if (status == TN_OK) status = run_traced(ctx, request->trace, plan, &writer.sink);
+        if (status == TN_OK) status = tn_csv_writer_finish(&writer);
+        tn_csv_writer_destroy(&writer);
+    }
+    if (status == TN_OK) status = tn_output_commit(&output);
+    tn_output_close(&output);
+    return status == TN_STOP ? TN_OK : status; /* whoever read the output has seen enough */
+}
+
+static tn_status explain(tn_context *ctx, const tn_plan *plan, tn_query_times times, char **text) {
+    size_t size;
+    FILE *out = open_memstream(text, &size);
+    if (out) tn_explain(out, plan, times);
+    return out && fclose(out) == 0 ? TN_OK
+                                   : tn_fail(ctx, "cannot describe the plan: %s", strerror(errno));
+}
+
+static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inputs,
+                      char **plan_text) {
+    tn_query_times times = {.begun = tn_now()};
+    char delimiter;
+    TN_TRY(choose_format(ctx, request, &delimiter));
+    TN_TRY(tn_inputs_open(ctx, request, inputs));
+    if (!delimiter) delimiter = inputs->findings[TN_LEFT].delimiter;
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        TN_TRY(tn_csv_set_output_delimiter(inputs->relations[side].table, delimiter));
+    tn_result_columns columns;
+    TN_TRY(tn_choose_columns(ctx, request, inputs, &columns));
+
+    tn_relation relation = {
+        .inputs = {&inputs->relations[TN_LEFT], &inputs->relations[TN_RIGHT]},
+        .kind = request->kind,
+        .keys = {inputs->keys[TN_LEFT], inputs->keys[TN_RIGHT]},
+        .key_count = inputs->key_count,
+        .nulls_equal = request->nulls_equal,
+        .columns = columns.sources,
+        .column_count = columns.count,
+        .hints = request->hints,
+    };
+    const tn_plan *plan;
+    TN_TRY(tn_plan_query(ctx, &relation, (tn_plan_options){!request->unordered, request->analyze},
+                         &plan));
+    times.planned = tn_now();
+    if (request->explain && !request->analyze) return explain(ctx, plan, times, plan_text);
+    TN_TRY(write_result(ctx, request, plan, columns.names, delimiter));
+    times.ended = tn_now();
+    return request->analyze ? explain(ctx, plan, times, plan_text) : TN_OK;
+}
+
+tn_status tn_run_request(tn_context *ctx, const tn_request *request, char **plan_text) {
+    TN_TRY(check(ctx, request));
+    tn_limits limits = tn_limits_from(request->resources);
+    tn_context_limit(ctx, &limits);
+    tn_inputs inputs = {0};
+    tn_status status = join(ctx, request, &inputs, plan_text);
+    tn_inputs_close(&inputs);
+    return status;
+}

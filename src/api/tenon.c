@@ -1,0 +1,70 @@
+#include "tenon.h"
+
+#include "api/run.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+struct tenon_query {
+    tn_context ctx;
+    tn_request request;
+    bool has_run;
+    char *plan_text;
+    char message[TN_MESSAGE_SIZE * TN_ESCAPE_GROWTH];
+};
+
+const char *tenon_version(void) { return TN_VERSION; }
+
+tenon_query *tenon_query_new(void) {
+    tenon_query *query = calloc(1, sizeof *query);
+    if (query) tn_context_init(&query->ctx);
+    return query;
+}
+
+void tenon_query_free(tenon_query *query) {
+    if (!query) return;
+    tn_context_destroy(&query->ctx);
+    free(query->plan_text);
+    free(query);
+}
+
+/* Moves the context's error to the query's message. */
+static tenon_status conclude(tenon_query *query, tn_status status) {
+    tn_error *error = &query->ctx.error;
+    if (status == TN_OK) return TENON_OK;
+    assert(error->raised);
+    *tn_escape(query->message, tn_text_of(error->message), false) = '\0';
+    error->raised = false;
+    return error->misuse ? TENON_MISUSE : TENON_FAILED;
+}
+
+tenon_status tenon_add_input(tenon_query *query, const char *path) {
+    tn_context *ctx = &query->ctx;
+    tn_request *request = &query->request;
+    if (request->input_count == TN_COUNT(request->inputs))
+        return conclude(
+            query, tn_fail_misuse(ctx, "a join takes two inputs, but \"%s\" is a third", path));
+    const char *copy = tn_arena_string(ctx, &ctx->arena, tn_text_of(path));
+    if (copy) request->inputs[request->input_count++] = copy;
+    return conclude(query, copy ? TN_OK : TN_FAILED);
+}
+
+tenon_status tenon_set(tenon_query *query, const char *name, const char *value) {
+    return conclude(query, tn_request_set(&query->ctx, &query->request, name, value));
+}
+
+void tenon_on_note(tenon_query *query, tenon_note_fn *fn, void *data) {
+    query->request.on_note = fn;
+    query->request.note_data = data;
+}
+
+tenon_status tenon_run(tenon_query *query) {
+    if (query->has_run)
+        return conclude(query, tn_fail_misuse(&query->ctx, "a query runs only once"));
+    query->has_run = true;
+    return conclude(query, tn_run_request(&query->ctx, &query->request, &query->plan_text));
+}
+
+const char *tenon_plan_text(const tenon_query *query) { return query->plan_text; }
+
+const char *tenon_message(const tenon_query *query) { return query->message; }

@@ -1,0 +1,71 @@
+#include "base/context.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <time.h>
+
+void tn_context_init(tn_context *ctx) {
+    *ctx = (tn_context){
+        .budget = {.lock = PTHREAD_MUTEX_INITIALIZER, .limit = SIZE_MAX},
+        .error = {.lock = PTHREAD_MUTEX_INITIALIZER},
+        .batch_rows = TN_BATCH_ROWS,
+    };
+    tn_workers_init(&ctx->workers);
+    arc4random_buf(&ctx->seed, sizeof ctx->seed);
+}
+
+void tn_context_limit(tn_context *ctx, const tn_limits *limits) {
+    ctx->limits = *limits;
+    ctx->budget.limit = limits->allocations;
+}
+
+void tn_context_destroy(tn_context *ctx) {
+    tn_workers_stop(&ctx->workers);
+    tn_arena_free(ctx, &ctx->arena);
+    tn_budget_destroy(&ctx->budget);
+}
+
+static TN_PRINTF(5, 0) void raise_error(tn_error *error, bool misuse, const char *file,
+                                        uint64_t line, const char *format, va_list arguments) {
+    pthread_mutex_lock(&error->lock);
+    if (!error->raised || (line && line < error->line)) {
+        int place = 0;
+        if (file) place = sprintf(error->message, "%.512s:%" PRIu64 ": ", file, line);
+        vsnprintf(error->message + place, sizeof error->message - place, format, arguments);
+        error->misuse = misuse;
+        error->line = line;
+        error->raised = true;
+    }
+    pthread_mutex_unlock(&error->lock);
+}
+
+tn_status tn_fail(tn_context *ctx, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    raise_error(&ctx->error, false, NULL, 0, format, arguments);
+    va_end(arguments);
+    return TN_FAILED;
+}
+
+tn_status tn_fail_misuse(tn_context *ctx, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    raise_error(&ctx->error, true, NULL, 0, format, arguments);
+    va_end(arguments);
+    return TN_FAILED;
+}
+
+tn_status tn_fail_at(tn_context *ctx, const char *file, uint64_t line, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    raise_error(&ctx->error, false, file, line, format, arguments);
+    va_end(arguments);
+    return TN_FAILED;
+}
+
+double tn_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}

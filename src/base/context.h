@@ -1,0 +1,53 @@
+/* context.h: what all parts of one query share: limits, memory, workers and the error. */
+#ifndef TN_CONTEXT_H
+#define TN_CONTEXT_H
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/workers.h"
+
+#include <stdio.h>
+
+#define TN_MESSAGE_SIZE 1024
+
+typedef struct {
+    pthread_mutex_t lock;
+    atomic_bool raised;
+    bool misuse;   /* the call was wrong, not the data or the machine */
+    uint64_t line; /* of bad data; 0 for other errors */
+    char message[TN_MESSAGE_SIZE];
+} tn_error;
+
+struct tn_context {
+    tn_limits limits;
+    tn_budget budget;
+    tn_workers workers;
+    tn_error error;
+    tn_arena arena;    /* lives as long as the query; for the thread that runs it */
+    uint64_t seed;     /* of all hashing, new for each query so that no input is always unlucky */
+    size_t batch_rows; /* the most rows in a batch; the planner lowers it for very wide rows */
+    FILE *trace;       /* NULL unless an account was asked for */
+};
+
+/* The most rows that a batch ever has: its columns then stay in the first-level cache. */
+#define TN_BATCH_ROWS 512
+
+void tn_context_init(tn_context *ctx);
+void tn_context_limit(tn_context *ctx, const tn_limits *limits);
+void tn_context_destroy(tn_context *ctx);
+
+/* These record an error and return TN_FAILED. The first error stands, except that of two faults in
+ * the data the earlier line does, whichever worker met its fault first. */
+tn_status tn_fail(tn_context *ctx, const char *format, ...) TN_PRINTF(2, 3);
+tn_status tn_fail_misuse(tn_context *ctx, const char *format, ...) TN_PRINTF(2, 3);
+tn_status tn_fail_at(tn_context *ctx, const char *file, uint64_t line, const char *format, ...)
+    TN_PRINTF(4, 5);
+
+static inline bool tn_failed(const tn_context *ctx) {
+    return atomic_load_explicit(&ctx->error.raised, memory_order_relaxed);
+}
+
+/* Seconds on a clock that never goes back. */
+double tn_now(void);
+
+#endif

@@ -1,0 +1,110 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define MIN_RESERVED_STEP TN_MIB
+#define MAX_RESERVED_STEP (16 * TN_MIB)
+
+/* Whether a failed call is worth repeating. A parent may have left a pipe non-blocking. */
+static bool may_retry(int fd, short event) {
+    if (errno == EAGAIN) poll(&(struct pollfd){.fd = fd, .events = event}, 1, -1);
+    return errno == EINTR || errno == EAGAIN;
+}
+
+static ssize_t read_fully(int fd, char *to, size_t size, const uint64_t *offset) {
+    size_t done = 0;
+    while (done < size) {
+        ssize_t got = offset ? pread(fd, to + done, size - done, (off_t)(*offset + done))
+                             : read(fd, to + done, size - done);
+        if (got == 0) break;
+        if (got > 0) done += (size_t)got;
+        if (got < 0 && !may_retry(fd, POLLIN)) return -1;
+    }
+    return (ssize_t)done;
+}
+
+ssize_t tn_read(int fd, void *to, size_t size) { return read_fully(fd, to, size, NULL); }
+
+ssize_t tn_read_at(int fd, void *to, size_t size, uint64_t offset) {
+    return read_fully(fd, to, size, &offset);
+}
+
+bool tn_write(int fd, const void *from, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t put = write(fd, (const char *)from + done, size - done);
+        if (put > 0) done += (size_t)put;
+        if (put < 0 && !may_retry(fd, POLLOUT)) return false;
+    }
+    return true;
+}
+
+static char *hidden_path(const char *folder) {
+    char *path;
+    return asprintf(&path, "%s/.tenon-%08x%08x", folder, arc4random(), arc4random()) < 0 ? NULL
+                                                                                         : path;
+}
+
+static void forget_path(tn_new_file *file) {
+    free(file->path);
+    file->path = NULL;
+}
+
+bool tn_new_file_open(tn_new_file *file, const char *folder, mode_t mode) {
+    *file = (tn_new_file){.fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode)};
+    if (file->fd >= 0 || errno != EOPNOTSUPP) return file->fd >= 0;
+    file->path = hidden_path(folder);
+    if (file->path) file->fd = open(file->path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+    if (file->fd < 0) forget_path(file);
+    return file->fd >= 0;
+}
+
+bool tn_new_file_append(tn_new_file *file, const void *from, size_t size) {
+    /* Writing into space that is already allotted takes about half the time. Where that is
+     * refused, the write itself tells whether there is room. */
+    if (file->size + size > file->reserved && file->size >= MIN_RESERVED_STEP) {
+        size_t step = tn_max(tn_min(file->size, MAX_RESERVED_STEP), size);
+        fallocate(file->fd, FALLOC_FL_KEEP_SIZE, (off_t)file->size, (off_t)step);
+        file->reserved = file->size + step;
+    }
+    file->size += size;
+    return tn_write(file->fd, from, size);
+}
+
+static bool link_as(const tn_new_file *file, const char *path) {
+    char self[32];
+    snprintf(self, sizeof self, "/proc/self/fd/%d", file->fd);
+    return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ||
+           (errno == ENOENT && linkat(file->fd, "", AT_FDCWD, path, AT_EMPTY_PATH) == 0);
+}
+
+bool tn_new_file_publish(tn_new_file *file, const char *folder, const char *path) {
+    if (file->reserved && ftruncate(file->fd, (off_t)file->size) != 0) return false;
+    if (file->path) {
+        if (fdatasync(file->fd) != 0)
+            return false; /* a remote disk says only now that it is full */
+    } else {
+        if (link_as(file, path)) return true;
+        if (errno != EEXIST) return false;
+        file->path = hidden_path(folder); /* only a rename replaces a file */
+        if (!file->path || !link_as(file, file->path)) return false;
+    }
+    if (rename(file->path, path) != 0) return false;
+    forget_path(file);
+    return true;
+}
+
+void tn_new_file_unlink(tn_new_file *file) {
+    if (file->path) unlink(file->path);
+    forget_path(file);
+}
+
+void tn_new_file_close(tn_new_file *file) {
+    tn_new_file_unlink(file);
+    if (file->fd >= 0) close(file->fd);
+    file->fd = -1;
+}

@@ -1,0 +1,35 @@
+/* file.h: whole reads and writes, and files that have no name.
+ * These report failure as the system does, in errno; the caller knows what the file is for. */
+#ifndef TN_FILE_H
+#define TN_FILE_H
+
+#include "base/common.h"
+
+#include <sys/types.h>
+
+/* These return the bytes read, fewer than `size` only at the end of the file, or -1. */
+ssize_t tn_read(int fd, void *to, size_t size);
+ssize_t tn_read_at(int fd, void *to, size_t size, uint64_t offset);
+
+TN_CHECKED bool tn_write(int fd, const void *from, size_t size);
+
+/* A new regular file that is written from start to end. */
+typedef struct {
+    int fd;
+    uint64_t size, reserved;
+    /* NULL while the file has no name, so that nothing is left if the process is killed. A file
+     * system that cannot do that (NFS) gives it a hidden name, which closing removes. */
+    char *path;
+} tn_new_file;
+
+TN_CHECKED bool tn_new_file_open(tn_new_file *file, const char *folder, mode_t mode);
+TN_CHECKED bool tn_new_file_append(tn_new_file *file, const void *from, size_t size);
+
+/* Puts the file at `path`, which is in `folder`, in one step. */
+TN_CHECKED bool tn_new_file_publish(tn_new_file *file, const char *folder, const char *path);
+
+/* Removes a hidden name now: the file will only be read through `fd`. */
+void tn_new_file_unlink(tn_new_file *file);
+void tn_new_file_close(tn_new_file *file);
+
+#endif

@@ -1,0 +1,52 @@
+#include "base/limits.h"
+
+#include "base/machine.h"
+
+#define PROCESS_BYTES (2 * TN_MIB + 512 * TN_KIB) /* code, libc, and malloc's own waste */
+#define STACK_BYTES (128 * TN_KIB)                /* what a thread touches of its stack */
+#define SCRATCH_BYTES (384 * TN_KIB)              /* a worker's batches, in all stages */
+#define MEMORY_PER_THREAD (8 * TN_MIB)
+#define WORK_MEM_PER_THREAD (32 * TN_KIB)
+
+/* A worker's chunk, its index and its output fit the second-level cache together. */
+#define BEST_CHUNK (256 * TN_KIB)
+
+/* A long record exists a few times at once: read, indexed, requoted and stored. */
+#define RECORD_SHARE 32
+#define RECORD_COPIES 5
+
+tn_limits tn_limits_from(tn_resources asked) {
+    size_t memory = asked.memory ? asked.memory : tn_max(tn_machine_memory() / 2, TN_MIN_MEMORY);
+    size_t threads = asked.threads ? asked.threads : tn_machine_cores();
+    threads = tn_min(tn_min(threads, TN_MAX_THREADS), memory / MEMORY_PER_THREAD);
+    if (asked.work_mem) threads = tn_min(threads, asked.work_mem / WORK_MEM_PER_THREAD);
+
+    size_t chunk = tn_min(tn_power_of_two_below(memory / threads / 64), BEST_CHUNK);
+    tn_limits limits = {
+        .memory = memory,
+        .allocations = memory - PROCESS_BYTES - threads * STACK_BYTES,
+        .record_size = tn_min(memory / RECORD_SHARE, TN_MAX_RECORD),
+        .chunk_size = asked.chunk_size ? tn_min(asked.chunk_size, chunk) : chunk,
+        .output_size = chunk,
+        .output_buffers = tn_clamp(memory / threads / 16 / chunk, 2, 64),
+        .threads = (unsigned)threads,
+        .temp_dir = asked.temp_dir ? asked.temp_dir : tn_machine_temp_dir(),
+    };
+    size_t per_worker = (3 + limits.output_buffers) * chunk + SCRATCH_BYTES;
+    size_t spare = limits.allocations - threads * per_worker - RECORD_COPIES * limits.record_size;
+    limits.work_mem_is_set = asked.work_mem && asked.work_mem <= spare;
+    limits.work_mem = limits.work_mem_is_set ? asked.work_mem : spare;
+    return limits;
+}
+
+size_t tn_limits_setting_for(const tn_limits *limits, size_t work_mem) {
+    if (limits->work_mem_is_set) return tn_max(work_mem, TN_MIN_WORK_MEM);
+    tn_resources trial = {
+        .memory = tn_max(tn_round_up(work_mem, TN_MIB), TN_MIN_MEMORY),
+        .threads = limits->threads,
+        .temp_dir = limits->temp_dir,
+    };
+    while (tn_limits_from(trial).work_mem < work_mem)
+        trial.memory = tn_round_up(trial.memory + trial.memory / 64, TN_MIB);
+    return trial.memory;
+}

@@ -1,0 +1,36 @@
+/* limits.h: how a memory budget is divided. */
+#ifndef TN_LIMITS_H
+#define TN_LIMITS_H
+
+#include "base/common.h"
+
+#define TN_MIN_MEMORY (16 * TN_MIB)
+#define TN_MIN_WORK_MEM (64 * TN_KIB)
+#define TN_MAX_RECORD (256 * TN_MIB)
+#define TN_MAX_THREADS 256
+
+/* What the user asked for; zero and NULL leave the choice open. */
+typedef struct {
+    size_t memory, work_mem, threads, chunk_size;
+    const char *temp_dir;
+} tn_resources;
+
+typedef struct {
+    size_t memory;         /* the process's peak resident memory */
+    size_t allocations;    /* the part of it that is not code and stacks */
+    size_t work_mem;       /* the part of that for hash tables, sorts and spill buffers */
+    bool work_mem_is_set;  /* the user's --work-mem is the bound, not --memory */
+    size_t record_size;    /* the longest record that is accepted */
+    size_t chunk_size;     /* bytes of input that a worker takes at a time */
+    size_t output_size;    /* bytes in an output buffer */
+    size_t output_buffers; /* how many a worker may fill before its turn to write has come */
+    unsigned threads;
+    const char *temp_dir;
+} tn_limits;
+
+tn_limits tn_limits_from(tn_resources asked);
+
+/* The least --memory, or --work-mem if that is the bound, that gives operators `work_mem`. */
+size_t tn_limits_setting_for(const tn_limits *limits, size_t work_mem);
+
+#endif

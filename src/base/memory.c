@@ -1,0 +1,162 @@
+#include "base/context.h"
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#ifdef TN_SANITIZED
+#define MAP_FROM SIZE_MAX
+#else
+#define MAP_FROM (32 * TN_KIB)
+#endif
+
+#define ARENA_BLOCK (16 * TN_KIB)
+
+static size_t charge_of(tn_buffer buffer) { return buffer.capacity + TN_SLACK; }
+
+static char *map_pages(size_t size) {
+    size_t margin = size >= TN_HUGE_PAGE ? TN_HUGE_PAGE : 0;
+    char *start =
+        mmap(NULL, size + margin, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) return NULL;
+    if (!margin) return start;
+    size_t lead = tn_round_up((uintptr_t)start, margin) - (uintptr_t)start;
+    if (lead) munmap(start, lead);
+    munmap(start + lead + size, margin - lead);
+    madvise(start + lead, size, MADV_HUGEPAGE);
+    return start + lead;
+}
+
+static size_t drop_idle(tn_budget *budget) {
+    tn_buffer buffer = budget->idle[--budget->idle_count];
+    munmap(buffer.data, charge_of(buffer));
+    budget->used -= charge_of(buffer);
+    return charge_of(buffer);
+}
+
+/* Charges `size` bytes, or hands over an idle mapping that is charged already. */
+static bool charge(tn_budget *budget, size_t size, tn_buffer *idle) {
+    for (size_t i = budget->idle_count; size >= MAP_FROM && i-- > 0;) {
+        size_t held = charge_of(budget->idle[i]);
+        if (held < size || held > size + size / 8) continue;
+        *idle = budget->idle[i];
+        budget->idle[i] = budget->idle[--budget->idle_count];
+        return true;
+    }
+    while (budget->idle_count && budget->used + size > budget->peak) drop_idle(budget);
+    if (size > budget->limit - budget->used) return false;
+    budget->used += size;
+    budget->peak = tn_max(budget->peak, budget->used);
+    return true;
+}
+
+static tn_status allocate(tn_context *ctx, size_t capacity, tn_buffer *buffer) {
+    tn_budget *budget = &ctx->budget;
+    size_t size = tn_round_up(capacity + TN_SLACK, TN_CACHE_LINE);
+    if (size >= MAP_FROM) size = tn_round_up(size, (size_t)getpagesize());
+    *buffer = (tn_buffer){.capacity = size - TN_SLACK};
+
+    pthread_mutex_lock(&budget->lock);
+    bool charged = charge(budget, size, buffer);
+    pthread_mutex_unlock(&budget->lock);
+    if (!charged)
+        return tn_fail(ctx, "rows this wide need more than %s of memory; raise --memory",
+                       tn_size_text(ctx->limits.memory).text);
+    if (!buffer->data)
+        buffer->data = size >= MAP_FROM ? map_pages(size) : aligned_alloc(TN_CACHE_LINE, size);
+    if (buffer->data) return TN_OK;
+
+    pthread_mutex_lock(&budget->lock);
+    budget->used -= size;
+    pthread_mutex_unlock(&budget->lock);
+    return tn_fail(ctx, "the system has no more memory to give; lower --memory from %s",
+                   tn_size_text(ctx->limits.memory).text);
+}
+
+tn_status tn_buffer_grow(tn_context *ctx, tn_buffer *buffer, size_t size, size_t keep) {
+    if (buffer->data && size <= buffer->capacity) return TN_OK;
+    size = tn_max(size, buffer->capacity + buffer->capacity / 4);
+    if (!keep) tn_buffer_free(ctx, buffer);
+    tn_buffer grown;
+    TN_TRY(allocate(ctx, size, &grown));
+    if (keep) memcpy(grown.data, buffer->data, keep);
+    tn_buffer_free(ctx, buffer);
+    *buffer = grown;
+    return TN_OK;
+}
+
+void tn_buffer_free(tn_context *ctx, tn_buffer *buffer) {
+    if (!buffer->data) return;
+    tn_budget *budget = &ctx->budget;
+    pthread_mutex_lock(&budget->lock);
+    if (charge_of(*buffer) >= MAP_FROM) {
+        if (budget->idle_count == TN_COUNT(budget->idle)) drop_idle(budget);
+        budget->idle[budget->idle_count++] = *buffer;
+    } else {
+        free(buffer->data);
+        budget->used -= charge_of(*buffer);
+    }
+    pthread_mutex_unlock(&budget->lock);
+    *buffer = (tn_buffer){0};
+}
+
+void tn_budget_destroy(tn_budget *budget) {
+    while (budget->idle_count) drop_idle(budget);
+    assert(budget->used == 0);
+}
+
+char *tn_arena_bytes(tn_context *ctx, tn_arena *arena, size_t size) {
+    if (arena->used + size > arena->block.capacity || !arena->block.data) {
+        tn_buffer block;
+        if (allocate(ctx, tn_max(TN_CACHE_LINE + size, ARENA_BLOCK), &block) != TN_OK) return NULL;
+        memcpy(block.data, &arena->block, sizeof arena->block);
+        *arena = (tn_arena){block, TN_CACHE_LINE};
+    }
+    arena->used += size;
+    return arena->block.data + arena->used - size;
+}
+
+void *tn_arena_zeroed(tn_context *ctx, tn_arena *arena, size_t size) {
+    arena->used = tn_round_up(arena->used, TN_CACHE_LINE);
+    char *bytes = tn_arena_bytes(ctx, arena, tn_round_up(size, TN_CACHE_LINE));
+    return bytes ? memset(bytes, 0, size) : NULL;
+}
+
+char *tn_arena_string(tn_context *ctx, tn_arena *arena, tn_text text) {
+    char *string = tn_arena_bytes(ctx, arena, text.size + 1);
+    if (string) *(char *)mempcpy(string, text.data, text.size) = '\0';
+    return string;
+}
+
+char *tn_arena_printf(tn_context *ctx, tn_arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *string = tn_arena_bytes(ctx, arena, size);
+    va_start(arguments, format);
+    if (string) vsnprintf(string, size, format, arguments);
+    va_end(arguments);
+    return string;
+}
+
+static tn_buffer block_before(tn_buffer block) { return *(const tn_buffer *)block.data; }
+
+static void pop_block(tn_context *ctx, tn_arena *arena) {
+    tn_buffer newest = arena->block;
+    arena->block = block_before(newest);
+    tn_buffer_free(ctx, &newest);
+}
+
+void tn_arena_reset(tn_context *ctx, tn_arena *arena) {
+    while (arena->block.data &&
+           (block_before(arena->block).data || arena->block.capacity > ARENA_BLOCK))
+        pop_block(ctx, arena);
+    arena->used = TN_CACHE_LINE;
+}
+
+void tn_arena_free(tn_context *ctx, tn_arena *arena) {
+    while (arena->block.data) pop_block(ctx, arena);
+}

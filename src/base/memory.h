@@ -1,0 +1,59 @@
+/* memory.h: every allocation of a query, charged to its budget.
+ * - Operators keep within their own share by spilling. The budget is the last line: an allocation
+ *   that would pass it fails with a message.
+ * - Large buffers are mapped, so that freeing them really lowers the resident size. */
+#ifndef TN_MEMORY_H
+#define TN_MEMORY_H
+
+#include "base/common.h"
+
+#include <pthread.h>
+
+#define TN_HUGE_PAGE (2 * TN_MIB)
+
+/* Aligned to a cache line, and followed by TN_SLACK bytes. Zeroed, it is empty. */
+typedef struct {
+    char *data;
+    size_t capacity;
+} tn_buffer;
+
+typedef struct {
+    pthread_mutex_t lock;
+    size_t limit, used, peak;
+    /* Freed mappings, still charged, kept so that the next phase need not fault their pages in
+     * again. They are given up before anything new is allocated, so they never raise the peak. */
+    tn_buffer idle[64];
+    size_t idle_count;
+} tn_budget;
+
+void tn_budget_destroy(tn_budget *budget);
+
+/* Makes the capacity at least `size`, keeping the first `keep` bytes. */
+TN_CHECKED tn_status tn_buffer_grow(tn_context *ctx, tn_buffer *buffer, size_t size, size_t keep);
+void tn_buffer_free(tn_context *ctx, tn_buffer *buffer);
+
+static inline TN_CHECKED tn_status tn_buffer_reserve(tn_context *ctx, tn_buffer *buffer,
+                                                     size_t size) {
+    return buffer->data && size <= buffer->capacity ? TN_OK : tn_buffer_grow(ctx, buffer, size, 0);
+}
+
+/* Allocations that are freed together. Zeroed, it is empty. One thread uses it at a time. */
+typedef struct {
+    tn_buffer block; /* the newest; each begins with the one before it */
+    size_t used;
+} tn_arena;
+
+/* These return NULL, with the context's error set, when memory runs out. */
+char *tn_arena_bytes(tn_context *ctx, tn_arena *arena, size_t size);
+void *tn_arena_zeroed(tn_context *ctx, tn_arena *arena, size_t size); /* aligned to a cache line */
+char *tn_arena_string(tn_context *ctx, tn_arena *arena, tn_text text);
+char *tn_arena_printf(tn_context *ctx, tn_arena *arena, const char *format, ...) TN_PRINTF(3, 4);
+
+#define TN_NEW(ctx, arena, type, count)                                                            \
+    ((type *)tn_arena_zeroed(ctx, arena, sizeof(type) * (count)))
+
+/* Ends all allocations, and keeps a block of ordinary size for the next. */
+void tn_arena_reset(tn_context *ctx, tn_arena *arena);
+void tn_arena_free(tn_context *ctx, tn_arena *arena);
+
+#endif

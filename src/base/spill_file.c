@@ -1,0 +1,41 @@
+#include "base/spill_file.h"
+
+#include "base/context.h"
+
+#include <errno.h>
+
+static tn_status append(tn_context *ctx, tn_new_file *file, const void *from, size_t size) {
+    const char *folder = ctx->limits.temp_dir;
+    if (file->fd < 0) {
+        if (!tn_new_file_open(file, folder, 0600))
+            return tn_fail(ctx, "cannot create a temporary file in %s: %s; %s", folder,
+                           strerror(errno),
+                           errno == EMFILE ? "raise ulimit -n, or --memory"
+                                           : "choose another directory with --temp-dir");
+        tn_new_file_unlink(file);
+    }
+    if (tn_new_file_append(file, from, size)) return TN_OK;
+    return tn_fail(ctx,
+                   "cannot write a temporary file in %s: %s; free some space there, choose another "
+                   "directory with --temp-dir, or raise --memory",
+                   folder, strerror(errno));
+}
+
+tn_status tn_spill_append(tn_context *ctx, tn_spill_file *spill, const void *from, size_t size,
+                          uint64_t *offset) {
+    pthread_mutex_lock(&spill->lock);
+    *offset = spill->file.size;
+    tn_status status = append(ctx, &spill->file, from, size);
+    pthread_mutex_unlock(&spill->lock);
+    return status;
+}
+
+tn_status tn_spill_read(tn_context *ctx, const tn_spill_file *spill, void *to, size_t size,
+                        uint64_t offset) {
+    ssize_t got = tn_read_at(spill->file.fd, to, size, offset);
+    if (got == (ssize_t)size) return TN_OK;
+    return tn_fail(ctx, "cannot read a temporary file in %s: %s", ctx->limits.temp_dir,
+                   got < 0 ? strerror(errno) : "it has been cut short");
+}
+
+void tn_spill_close(tn_spill_file *spill) { tn_new_file_close(&spill->file); }

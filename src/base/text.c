@@ -1,0 +1,45 @@
+#include "base/text.h"
+
+#include <stdio.h>
+
+char *tn_escape(char *to, tn_text text, bool keep_layout) {
+    const unsigned char *bytes = (const unsigned char *)text.data;
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned byte = bytes[i], next = i + 1 < text.size ? bytes[i + 1] : 0;
+        bool layout = byte == '\t' || byte == '\n' || (byte == '\r' && next == '\n');
+        bool control = (byte < ' ' || byte == 0x7f) && !(keep_layout && layout);
+        if (byte == 0xc2 && next >= 0x80 && next < 0xa0) { /* U+0080 to U+009F */
+            byte = bytes[++i];
+            control = true;
+        }
+        if (!control) {
+            *to++ = (char)byte;
+            continue;
+        }
+        *to++ = '\\';
+        *to++ = 'x';
+        *to++ = "0123456789abcdef"[byte >> 4];
+        *to++ = "0123456789abcdef"[byte & 15];
+    }
+    return to;
+}
+
+tn_phrase tn_size_text(size_t bytes) {
+    size_t count = (bytes + TN_KIB - 1) / TN_KIB;
+    const char *unit = "KMGT";
+    for (; unit[1] && count && (count % 1024 == 0 || count >= 10000); unit++)
+        count = (count + 1023) / 1024;
+    tn_phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%zu%c", count, *unit);
+    return phrase;
+}
+
+tn_phrase tn_excerpt(tn_text text) {
+    tn_phrase phrase;
+    size_t size = tn_min(text.size, (sizeof phrase.text - sizeof "...") / TN_ESCAPE_GROWTH);
+    bool cut = size < text.size;
+    while (cut && size && (text.data[size] & 0xc0) == 0x80) size--; /* not within a character */
+    char *end = tn_escape(phrase.text, (tn_text){text.data, size}, false);
+    snprintf(end, sizeof "...", "%s", cut ? "..." : "");
+    return phrase;
+}

@@ -1,0 +1,82 @@
+#include "base/context.h"
+
+#include <sched.h>
+
+#define SPIN_SECONDS 200e-6
+#define STACK_SIZE TN_MIB
+
+void tn_counter_raise(tn_counter *counter) {
+    counter->value++;
+    if (!counter->sleepers) return;
+    pthread_mutex_lock(&counter->lock);
+    pthread_cond_broadcast(&counter->raised);
+    pthread_mutex_unlock(&counter->lock);
+}
+
+void tn_counter_await(tn_counter *counter, uint64_t value) {
+    if (counter->value >= value) return;
+    for (double until = tn_now() + SPIN_SECONDS; tn_now() < until; sched_yield())
+        if (counter->value >= value) return;
+    pthread_mutex_lock(&counter->lock);
+    counter->sleepers++;
+    while (counter->value < value) pthread_cond_wait(&counter->raised, &counter->lock);
+    counter->sleepers--;
+    pthread_mutex_unlock(&counter->lock);
+}
+
+void tn_workers_init(tn_workers *workers) {
+    *workers = (tn_workers){.posted = TN_COUNTER_INIT, .finished = TN_COUNTER_INIT};
+}
+
+static void run_task(tn_workers *workers, unsigned worker) {
+    tn_status status = workers->task(workers->argument, worker), none = TN_OK;
+    if (status == TN_FAILED) workers->status = status;
+    if (status == TN_STOP) atomic_compare_exchange_strong(&workers->status, &none, status);
+}
+
+static void *serve(void *argument) {
+    tn_workers *workers = argument;
+    unsigned worker = ++workers->numbered;
+    for (uint64_t post = workers->first_post[worker];; post++) {
+        tn_counter_await(&workers->posted, post);
+        if (!workers->task) return NULL;
+        if (worker < workers->wanted) run_task(workers, worker);
+        tn_counter_raise(&workers->finished);
+    }
+}
+
+/* A thread that the system refuses is done without. */
+static void start_threads(tn_workers *workers, unsigned count) {
+    for (unsigned worker = workers->started + 1; worker <= count; worker++)
+        workers->first_post[worker] = workers->posted.value + 1;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    while (workers->started < count &&
+           pthread_create(&workers->threads[workers->started], &attributes, serve, workers) == 0)
+        workers->started++;
+    pthread_attr_destroy(&attributes);
+}
+
+tn_status tn_parallel(tn_context *ctx, size_t wanted, tn_task *task, void *argument) {
+    tn_workers *workers = &ctx->workers;
+    wanted = tn_min(wanted, ctx->limits.threads);
+    if (wanted <= 1) return task(argument, 0);
+    if (workers->started < wanted - 1) start_threads(workers, (unsigned)wanted - 1);
+
+    workers->task = task;
+    workers->argument = argument;
+    workers->wanted = (unsigned)wanted;
+    workers->status = TN_OK;
+    uint64_t all_finished = workers->finished.value + workers->started;
+    tn_counter_raise(&workers->posted);
+    run_task(workers, 0);
+    tn_counter_await(&workers->finished, all_finished);
+    return workers->status;
+}
+
+void tn_workers_stop(tn_workers *workers) {
+    workers->task = NULL;
+    tn_counter_raise(&workers->posted);
+    while (workers->started) pthread_join(workers->threads[--workers->started], NULL);
+}

@@ -1,0 +1,47 @@
+/* workers.h: the query's threads, and the one way in which they wait for each other. */
+#ifndef TN_WORKERS_H
+#define TN_WORKERS_H
+
+#include "base/limits.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* A count that only rises. Waits between workers are mostly shorter than falling asleep and being
+ * woken, so a waiter spins first. Raising publishes the raiser's writes. */
+typedef struct {
+    _Atomic uint64_t value;
+    atomic_uint sleepers;
+    pthread_mutex_t lock;
+    pthread_cond_t raised;
+} tn_counter;
+
+#define TN_COUNTER_INIT                                                                            \
+    { .lock = PTHREAD_MUTEX_INITIALIZER, .raised = PTHREAD_COND_INITIALIZER }
+
+void tn_counter_raise(tn_counter *counter);
+void tn_counter_await(tn_counter *counter, uint64_t value);
+
+typedef tn_status tn_task(void *argument, unsigned worker);
+
+/* Worker 0 is the caller. The others start when a task first needs them. */
+typedef struct {
+    pthread_t threads[TN_MAX_THREADS];
+    unsigned started;
+    atomic_uint numbered;
+    tn_counter posted, finished;
+    uint64_t first_post[TN_MAX_THREADS];
+    tn_task *task; /* NULL tells the threads to end */
+    void *argument;
+    unsigned wanted;
+    _Atomic tn_status status;
+} tn_workers;
+
+void tn_workers_init(tn_workers *workers);
+void tn_workers_stop(tn_workers *workers);
+
+/* Runs `task` on at most `wanted` workers, and returns when all have: TN_FAILED if any failed, else
+ * TN_STOP if any stopped. Tasks share out their work themselves, and do not nest. */
+TN_CHECKED tn_status tn_parallel(tn_context *ctx, size_t wanted, tn_task *task, void *argument);
+
+#endif

@@ -1,0 +1,53 @@
+#include "data/batch.h"
+
+tn_status tn_vectors_init(tn_context *ctx, tn_arena *arena, tn_vectors *vectors, tn_schema schema) {
+    size_t values = ctx->batch_rows * sizeof(tn_text);
+    *vectors = (tn_vectors){
+        .schema = schema,
+        .columns = TN_NEW(ctx, arena, tn_column, schema.count),
+        .stride = values + tn_round_up(ctx->batch_rows, 8 * sizeof(tn_text)) / 8,
+        .validity_offset = values,
+    };
+    vectors->storage = tn_arena_zeroed(ctx, arena, vectors->stride * schema.count);
+    return vectors->columns && vectors->storage ? TN_OK : TN_FAILED;
+}
+
+void tn_vectors_set_null(tn_vectors *vectors, size_t column, size_t row) {
+    uint8_t *validity =
+        (uint8_t *)vectors->storage + column * vectors->stride + vectors->validity_offset;
+    if (!vectors->columns[column].validity) {
+        memset(validity, 0xff, vectors->stride - vectors->validity_offset);
+        vectors->columns[column].validity = validity;
+    }
+    validity[row / 8] &= (uint8_t) ~(1U << row % 8);
+}
+
+static TN_ALWAYS_INLINE void gather(char *restrict to, const char *from, const uint16_t *rows,
+                                    size_t count, size_t size) {
+    for (size_t i = 0; i < count; i++) memcpy(to + i * size, from + rows[i] * size, size);
+}
+
+void tn_vectors_gather(tn_vectors *vectors, size_t column, const tn_column *from,
+                       const uint16_t *rows, size_t count) {
+    char *values = tn_vectors_fill(vectors, column);
+    if (vectors->schema.fields[column].type == TN_INT64)
+        gather(values, from->values, rows, count, sizeof(int64_t));
+    else
+        gather(values, from->values, rows, count, sizeof(tn_text));
+    for (size_t i = 0; from->validity && i < count; i++)
+        if (tn_is_null(from, rows[i])) tn_vectors_set_null(vectors, column, i);
+}
+
+void tn_vectors_pad(tn_vectors *vectors, size_t column, size_t count) {
+    static const char nothing[TN_SLACK];
+    const tn_field *field = &vectors->schema.fields[column];
+    void *values = tn_vectors_fill(vectors, column);
+    if (field->type == TN_INT64) {
+        memset(values, 0, count * sizeof(int64_t));
+    } else {
+        tn_text padding = field->type == TN_RAW ? field->padding : (tn_text){nothing, 0};
+        for (size_t row = 0; row < count; row++) ((tn_text *)values)[row] = padding;
+    }
+    for (size_t row = 0; field->type != TN_RAW && row < count; row++)
+        tn_vectors_set_null(vectors, column, row);
+}

@@ -1,0 +1,90 @@
+/* batch.h: rows on their way through a pipeline, a column at a time. */
+#ifndef TN_BATCH_H
+#define TN_BATCH_H
+
+#include "base/context.h"
+
+typedef enum {
+    TN_INT64, /* values are int64_t */
+    TN_TEXT,  /* values are tn_text */
+    /* Values are tn_text: one or more neighbouring cells, already as the output wants them. Only
+     * the reader that made them and the writer know what is inside. Never NULL. */
+    TN_RAW,
+} tn_type;
+
+typedef struct {
+    tn_type type;
+    size_t cells;    /* how many of the table's columns this stands for; above 1 only if raw */
+    tn_text padding; /* raw: what stands for the cells of a missing row */
+    double width;    /* estimated mean bytes */
+} tn_field;
+
+typedef struct {
+    size_t count;
+    const tn_field *fields;
+} tn_schema;
+
+static inline double tn_schema_width(tn_schema schema) {
+    double width = 0;
+    for (size_t i = 0; i < schema.count; i++) width += schema.fields[i].width;
+    return width;
+}
+
+/* Every text value, even an empty or NULL one, is followed by TN_SLACK readable bytes. */
+typedef struct {
+    const void *values;
+    const uint8_t *validity; /* Arrow's bitmap, in which 0 is NULL; absent if none is */
+} tn_column;
+
+typedef struct tn_keys tn_keys;
+
+typedef struct {
+    size_t count; /* from 1 to the context's batch_rows */
+    const tn_column *columns;
+    const tn_keys *keys;       /* within a join or a sort */
+    const uint64_t *positions; /* where order matters: rising with the rows' place in their input */
+} tn_batch;
+
+/* Some of a batch's rows, by rising index. */
+typedef struct {
+    size_t count;
+    uint16_t rows[TN_BATCH_ROWS];
+} tn_selection;
+
+static inline bool tn_is_null(const tn_column *column, size_t row) {
+    return column->validity && !(column->validity[row / 8] >> row % 8 & 1);
+}
+
+static inline void tn_select_all(tn_selection *selection, size_t count) {
+    selection->count = count;
+    for (unsigned row = 0; row < TN_BATCH_ROWS; row++) selection->rows[row] = (uint16_t)row;
+}
+
+/* Storage for the columns of a batch that a stage makes itself. */
+typedef struct {
+    tn_schema schema;
+    tn_column *columns;
+    char *storage;
+    size_t stride, validity_offset;
+} tn_vectors;
+
+TN_CHECKED tn_status tn_vectors_init(tn_context *ctx, tn_arena *arena, tn_vectors *vectors,
+                                     tn_schema schema);
+
+/* Begins new contents for a column, without NULLs, and returns its values to be filled in. */
+static inline void *tn_vectors_fill(tn_vectors *vectors, size_t column) {
+    char *values = vectors->storage + column * vectors->stride;
+    vectors->columns[column] = (tn_column){.values = values};
+    return values;
+}
+
+void tn_vectors_set_null(tn_vectors *vectors, size_t column, size_t row);
+
+/* Fills a column with the values that `from` has at `rows`. */
+void tn_vectors_gather(tn_vectors *vectors, size_t column, const tn_column *from,
+                       const uint16_t *rows, size_t count);
+
+/* Fills a column with what pads an outer join's rows: NULLs, or a raw field's padding. */
+void tn_vectors_pad(tn_vectors *vectors, size_t column, size_t count);
+
+#endif

@@ -1,0 +1,149 @@
+#include "data/key.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "short keys are read as words");
+
+/* Each step can be undone, so different words never collide. */
+static TN_ALWAYS_INLINE uint64_t scramble(uint64_t word) {
+    word *= 0x9e3779b97f4a7c15;
+    word ^= word >> 32;
+    word *= 0xd6e8feb86659fd93;
+    return word ^ word >> 32;
+}
+
+static void hash_bytes(tn_keys *keys, const tn_text *bytes, size_t count, uint64_t seed) {
+    static const uint64_t low_bytes[] = {
+        0,
+        0xff,
+        0xffff,
+        0xffffff,
+        0xffffffff,
+        0xffffffffff,
+        0xffffffffffff,
+        0xffffffffffffff,
+        0xffffffffffffffff,
+    };
+    keys->bytes = bytes;
+    for (size_t row = 0; row < count; row++) {
+        tn_text key = bytes[row];
+        if (key.size <= TN_KEY_SHORT_MAX) {
+            keys->hashes[row] = scramble((tn_load64(key.data) & low_bytes[key.size]) ^ seed);
+            keys->classes[row] = (uint8_t)key.size;
+        } else {
+            keys->hashes[row] = XXH3_64bits_withSeed(key.data, key.size, seed);
+            keys->classes[row] = TN_KEY_LONG;
+        }
+    }
+}
+
+static void hash_integers(tn_key_encoder *encoder, const int64_t *values, size_t count,
+                          uint64_t seed) {
+    encoder->keys.bytes = encoder->bytes;
+    for (size_t row = 0; row < count; row++)
+        encoder->keys.hashes[row] = scramble((uint64_t)values[row] ^ seed);
+    memset(encoder->keys.classes, sizeof *values, count);
+}
+
+/* Each part of a key follows a mark, so that parts cannot run together: NULL, its size, or a sign
+ * that four bytes with its size come next. */
+enum { MARK_SIZE_FOLLOWS = 254, MARK_NULL = 255, MAX_MARK = 5 };
+
+static TN_ALWAYS_INLINE char *put_part(char *to, tn_type type, const tn_column *column,
+                                       size_t row) {
+    if (tn_is_null(column, row)) {
+        *to = (char)MARK_NULL;
+        return to + 1;
+    }
+    if (type == TN_INT64) {
+        *to = sizeof(int64_t);
+        return mempcpy(to + 1, (const int64_t *)column->values + row, sizeof(int64_t));
+    }
+    tn_text part = ((const tn_text *)column->values)[row];
+    *to++ = (char)tn_min(part.size, MARK_SIZE_FOLLOWS);
+    if (TN_UNLIKELY(part.size >= MARK_SIZE_FOLLOWS)) {
+        tn_store32(to, (uint32_t)part.size);
+        to += sizeof(uint32_t);
+    }
+    return tn_copy(to, part);
+}
+
+static tn_status concatenate(tn_context *ctx, tn_key_encoder *encoder, tn_schema schema,
+                             const tn_column *columns, size_t count) {
+    size_t size = schema.count * count * (MAX_MARK + sizeof(int64_t));
+    for (size_t part = 0; part < schema.count; part++)
+        for (size_t row = 0; schema.fields[part].type != TN_INT64 && row < count; row++)
+            size += ((const tn_text *)columns[part].values)[row].size;
+    TN_TRY(tn_buffer_reserve(ctx, &encoder->encoded, size));
+
+    char *to = encoder->encoded.data;
+    for (size_t row = 0; row < count; row++) {
+        const char *start = to;
+        for (size_t part = 0; part < schema.count; part++)
+            to = put_part(to, schema.fields[part].type, &columns[part], row);
+        encoder->bytes[row] = (tn_text){start, (size_t)(to - start)};
+    }
+    return TN_OK;
+}
+
+static void mark_nulls(tn_key_encoder *encoder, const tn_column *column, size_t count, bool equal) {
+    for (size_t row = 0; column->validity && row < count; row++) {
+        if (!tn_is_null(column, row)) continue;
+        encoder->keys.classes[row] = equal ? TN_KEY_NULL_EQUAL : TN_KEY_NULL;
+        encoder->keys.hashes[row] = scramble(equal ? 1 : ++encoder->nulls_seen);
+    }
+}
+
+tn_status tn_keys_encode(tn_context *ctx, tn_key_encoder *encoder, tn_schema schema,
+                         const tn_column *columns, size_t count, bool nulls_equal) {
+    if (schema.count == 1) {
+        if (schema.fields->type == TN_INT64)
+            hash_integers(encoder, columns->values, count, ctx->seed);
+        else
+            hash_bytes(&encoder->keys, columns->values, count, ctx->seed);
+        mark_nulls(encoder, columns, count, nulls_equal);
+        return TN_OK;
+    }
+    TN_TRY(concatenate(ctx, encoder, schema, columns, count));
+    hash_bytes(&encoder->keys, encoder->bytes, count, ctx->seed);
+    for (size_t part = 0; !nulls_equal && part < schema.count; part++)
+        mark_nulls(encoder, &columns[part], count, false);
+    return TN_OK;
+}
+
+void tn_key_encoder_free(tn_context *ctx, tn_key_encoder *encoder) {
+    tn_buffer_free(ctx, &encoder->encoded);
+}
+
+void tn_keys_drop_nulls(const tn_keys *keys, tn_selection *selection) {
+    size_t kept = 0;
+    for (size_t i = 0; i < selection->count; i++) {
+        uint16_t row = selection->rows[i];
+        selection->rows[kept] = row;
+        kept += keys->classes[row] != TN_KEY_NULL;
+    }
+    selection->count = kept;
+}
+
+void tn_keys_drop_repeats(const tn_keys *keys, tn_selection *selection) {
+    uint16_t latest[2 * TN_BATCH_ROWS] = {0}; /* by hash: one more than the row last seen */
+    size_t kept = 0;
+    for (size_t i = 0; i < selection->count; i++) {
+        uint16_t row = selection->rows[i];
+        uint16_t *slot = &latest[keys->hashes[row] % TN_COUNT(latest)];
+        size_t other = *slot - (*slot != 0);
+        bool repeat = keys->hashes[other] == keys->hashes[row] && *slot &&
+                      keys->classes[other] == keys->classes[row] &&
+                      (keys->classes[row] != TN_KEY_LONG ||
+                       tn_long_keys_equal(keys->bytes[other], keys->bytes[row]));
+        *slot = (uint16_t)(row + 1);
+        selection->rows[kept] = row;
+        kept += !repeat;
+    }
+    selection->count = kept;
+}
+
+tn_partitioner tn_partitioner_for(const tn_context *ctx, unsigned level, size_t count) {
+    return (tn_partitioner){scramble(ctx->seed + level) | 1, count};
+}

@@ -1,0 +1,62 @@
+/* key.h: join keys, encoded so that equal keys have equal bytes, and hashed.
+ * The hash of a key of up to eight bytes is a one-to-one function of those bytes, so its hash and
+ * its size identify it: it is neither stored nor compared. */
+#ifndef TN_KEY_H
+#define TN_KEY_H
+
+#include "data/batch.h"
+
+/* A key's class is its size if it is short, or one of these. */
+enum {
+    TN_KEY_SHORT_MAX = 8,
+    TN_KEY_LONG,
+    TN_KEY_NULL_EQUAL, /* a NULL that matches other NULLs */
+    TN_KEY_NULL,       /* matches nothing; its hash is arbitrary, which spreads such rows out */
+};
+
+struct tn_keys {
+    uint64_t hashes[TN_BATCH_ROWS];
+    uint8_t classes[TN_BATCH_ROWS];
+    const tn_text *bytes; /* meaningful for long keys */
+};
+
+static inline bool tn_long_keys_equal(tn_text a, tn_text b) {
+    if (a.size != b.size) return false;
+    if (a.size > 16) return memcmp(a.data, b.data, a.size) == 0;
+    return tn_load64(a.data) == tn_load64(b.data) &&
+           tn_load64(a.data + a.size - 8) == tn_load64(b.data + a.size - 8);
+}
+
+/* One worker's. Zeroed, it is ready. */
+typedef struct {
+    tn_keys keys;
+    tn_text bytes[TN_BATCH_ROWS];
+    tn_buffer encoded;
+    uint64_t nulls_seen;
+} tn_key_encoder;
+
+/* Makes `encoder->keys` from the key columns of `count` rows. Without columns, all keys are equal.
+ */
+TN_CHECKED tn_status tn_keys_encode(tn_context *ctx, tn_key_encoder *encoder, tn_schema schema,
+                                    const tn_column *columns, size_t count, bool nulls_equal);
+void tn_key_encoder_free(tn_context *ctx, tn_key_encoder *encoder);
+
+/* Removes the rows whose key is NULL. */
+void tn_keys_drop_nulls(const tn_keys *keys, tn_selection *selection);
+
+/* Removes most rows whose key an earlier selected row has, and never a key's first. */
+void tn_keys_drop_repeats(const tn_keys *keys, tn_selection *selection);
+
+/* Splits hashes among `count` partitions. Each level splits what an earlier one kept together, and
+ * none depends on the bits that a hash table's buckets and tags use. */
+typedef struct {
+    uint64_t multiplier, count;
+} tn_partitioner;
+
+tn_partitioner tn_partitioner_for(const tn_context *ctx, unsigned level, size_t count);
+
+static inline size_t tn_partition_of(tn_partitioner partitioner, uint64_t hash) {
+    return (hash * partitioner.multiplier >> 32) * partitioner.count >> 32;
+}
+
+#endif

@@ -1,0 +1,119 @@
+#include "data/row.h"
+
+tn_row_layout tn_row_layout_of(tn_schema schema, bool has_position) {
+    tn_row_layout layout = {.schema = schema, .has_position = has_position, .all_raw = true};
+    layout.key_offset = sizeof(tn_row) + (has_position ? sizeof(uint64_t) : 0);
+    layout.fixed_size = layout.key_offset;
+    for (size_t column = 0; column < schema.count; column++) {
+        tn_type type = schema.fields[column].type;
+        layout.all_raw &= type == TN_RAW;
+        layout.fixed_size +=
+            (type != TN_RAW) + (type == TN_INT64 ? sizeof(int64_t) : sizeof(uint32_t));
+    }
+    return layout;
+}
+
+void tn_rows_measure(const tn_row_layout *layout, const tn_batch *batch, uint32_t *restrict sizes) {
+    const tn_keys *keys = batch->keys;
+    size_t count = batch->count, fixed = layout->fixed_size;
+    for (size_t row = 0; row < count; row++) {
+        size_t key =
+            keys->classes[row] == TN_KEY_LONG ? sizeof(uint32_t) + keys->bytes[row].size : 0;
+        sizes[row] = (uint32_t)(fixed + key);
+    }
+    for (size_t column = 0; column < layout->schema.count; column++) {
+        if (layout->schema.fields[column].type == TN_INT64) continue;
+        const tn_text *values = batch->columns[column].values;
+        for (size_t row = 0; row < count; row++) sizes[row] += (uint32_t)values[row].size;
+    }
+}
+
+static TN_ALWAYS_INLINE char *put_text(char *to, tn_text text) {
+    tn_store32(to, (uint32_t)text.size);
+    return tn_copy(to + sizeof(uint32_t), text);
+}
+
+static TN_ALWAYS_INLINE void encode(const tn_row_layout layout, const tn_batch batch,
+                                    const uint32_t *sizes, const uint16_t *rows,
+                                    char *const *places, size_t count, bool all_raw) {
+    const tn_keys *keys = batch.keys;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = rows[i];
+        char *to = places[i];
+        *(tn_row *)to = (tn_row){keys->hashes[row], sizes[row], keys->classes[row], false};
+        if (layout.has_position) tn_store64(to + sizeof(tn_row), batch.positions[row]);
+        to += layout.key_offset;
+        if (keys->classes[row] == TN_KEY_LONG) to = put_text(to, keys->bytes[row]);
+        for (size_t index = 0; index < layout.schema.count; index++) {
+            const tn_column *column = &batch.columns[index];
+            tn_type type = all_raw ? TN_RAW : layout.schema.fields[index].type;
+            if (type != TN_RAW) *to++ = (char)!tn_is_null(column, row);
+            if (type == TN_INT64)
+                to = mempcpy(to, (const int64_t *)column->values + row, sizeof(int64_t));
+            else
+                to = put_text(to, ((const tn_text *)column->values)[row]);
+        }
+    }
+}
+
+void tn_rows_encode(const tn_row_layout *layout, const tn_batch *batch, const uint32_t *sizes,
+                    const uint16_t *rows, char *const *places, size_t count) {
+    if (layout->all_raw)
+        encode(*layout, *batch, sizes, rows, places, count, true);
+    else
+        encode(*layout, *batch, sizes, rows, places, count, false);
+}
+
+tn_status tn_row_decoder_init(tn_context *ctx, tn_arena *arena, tn_row_decoder *decoder,
+                              const tn_row_layout *layout) {
+    decoder->layout = layout;
+    decoder->keys.bytes = decoder->key_bytes;
+    return tn_vectors_init(ctx, arena, &decoder->vectors, layout->schema);
+}
+
+/* Reads one column at each row's cursor, and moves the cursors past it. */
+static void decode_column(tn_vectors *vectors, size_t column, const char **cursors, size_t count) {
+    tn_type type = vectors->schema.fields[column].type;
+    void *values = tn_vectors_fill(vectors, column);
+    for (size_t row = 0; type != TN_RAW && row < count; row++)
+        if (!*cursors[row]++) tn_vectors_set_null(vectors, column, row);
+    if (type == TN_INT64) {
+        for (size_t row = 0; row < count; row++) {
+            ((uint64_t *)values)[row] = tn_load64(cursors[row]);
+            cursors[row] += sizeof(int64_t);
+        }
+        return;
+    }
+    for (size_t row = 0; row < count; row++) {
+        tn_text text = {cursors[row] + sizeof(uint32_t), tn_load32(cursors[row])};
+        ((tn_text *)values)[row] = text;
+        cursors[row] = text.data + text.size;
+    }
+}
+
+tn_batch tn_rows_decode(tn_row_decoder *decoder, tn_row *const *rows, size_t count,
+                        unsigned extras) {
+    const tn_row_layout layout = *decoder->layout;
+    tn_batch batch = {.count = count, .columns = decoder->vectors.columns};
+    const char *cursors[TN_BATCH_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        cursors[i] = (const char *)rows[i] + layout.key_offset;
+        if (rows[i]->key_class != TN_KEY_LONG) continue;
+        tn_text key = decoder->key_bytes[i] = tn_row_long_key(&layout, rows[i]);
+        cursors[i] = key.data + key.size;
+    }
+    for (size_t column = 0; column < layout.schema.count; column++)
+        decode_column(&decoder->vectors, column, cursors, count);
+    if (extras & TN_DECODE_KEYS) {
+        batch.keys = &decoder->keys;
+        for (size_t i = 0; i < count; i++) {
+            decoder->keys.hashes[i] = rows[i]->hash;
+            decoder->keys.classes[i] = rows[i]->key_class;
+        }
+    }
+    if (extras & TN_DECODE_POSITIONS && layout.has_position) {
+        batch.positions = decoder->positions;
+        for (size_t i = 0; i < count; i++) decoder->positions[i] = tn_row_position(rows[i]);
+    }
+    return batch;
+}

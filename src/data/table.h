@@ -1,0 +1,62 @@
+/* table.h: an input, as the planner and the operators see it, whatever its format. */
+#ifndef TN_TABLE_H
+#define TN_TABLE_H
+
+#include "data/stream.h"
+
+typedef struct {
+    const char *name;
+    tn_type type; /* of its values */
+    double width; /* estimated mean bytes */
+} tn_table_column;
+
+typedef enum {
+    TN_AS_VALUE,  /* decoded, to be looked at */
+    TN_AS_OUTPUT, /* only passed on: raw if the table is text, else as a value */
+    TN_AS_OFFSET, /* with TN_AS_SIZE, two integers by which the row can be fetched */
+    TN_AS_SIZE,
+} tn_form;
+
+/* One column of a scan's batches. */
+typedef struct {
+    tn_form form;
+    size_t first, cells; /* the table's columns; several only if they come raw */
+} tn_scan_column;
+
+typedef struct {
+    const tn_scan_column *columns;
+    tn_schema schema;
+    /* If not 0: read about this many bytes from all over the table, on one worker, passing over
+     * faults. */
+    size_t sample_bytes;
+} tn_scan_spec;
+
+/* Reads rows by offset and size, for one worker. */
+typedef struct tn_fetcher tn_fetcher;
+struct tn_fetcher {
+    /* Reads the first of `count` rows, and as many more as are handy, into `batch`. */
+    tn_status (*fetch)(tn_fetcher *fetcher, const int64_t *offsets, const int64_t *sizes,
+                       size_t count, tn_batch *batch);
+    void (*close)(tn_fetcher *fetcher);
+};
+
+typedef struct tn_table tn_table;
+struct tn_table {
+    const char *name;
+    size_t column_count;
+    const tn_table_column *columns;
+    double rows, bytes; /* estimates */
+    size_t morsels;
+    bool size_is_known; /* if not, the estimates are a guess */
+    bool seekable;      /* it can be scanned again */
+    bool can_be_sampled;
+    /* What is only passed on comes raw, and `cells` cells are padded by `padding(cells)`. NULL if
+     * the table is typed. */
+    tn_text (*padding)(const tn_table *table, size_t cells);
+    tn_status (*open_scan)(tn_table *table, const tn_scan_spec *spec, tn_source **source);
+    tn_status (*open_fetcher)(tn_table *table, const tn_scan_spec *spec,
+                              tn_fetcher **fetcher); /* may be NULL */
+    void (*close)(tn_table *table);
+};
+
+#endif

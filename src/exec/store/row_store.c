@@ -1,0 +1,257 @@
+#include "exec/store/row_store.h"
+
+#define MIN_BLOCK TN_KIB
+#define LEAST_GOOD_BLOCK (8 * TN_KIB) /* below this, the cost of a write is mostly the call */
+#define MAX_BLOCK (64 * TN_KIB)
+
+tn_store_shape tn_store_shape_for(const tn_context *ctx, size_t memory, size_t wanted,
+                                  double expected_bytes, double row_size) {
+    size_t per_worker = memory / 3 / ctx->limits.threads;
+    size_t least = tn_clamp(16 * (size_t)row_size, LEAST_GOOD_BLOCK, MAX_BLOCK);
+    least = tn_max(tn_power_of_two_below(tn_min(least, per_worker / 8)), MIN_BLOCK);
+    size_t partitions = tn_clamp(wanted, 1, tn_clamp(per_worker / least, 2, TN_MAX_PARTITIONS));
+    per_worker = tn_min(per_worker / 2, (size_t)expected_bytes / 8 / ctx->limits.threads);
+    return (tn_store_shape){
+        partitions, tn_clamp(tn_power_of_two_below(per_worker / partitions), least, MAX_BLOCK)};
+}
+
+tn_status tn_store_init(tn_context *ctx, tn_row_store *store, tn_store_settings settings) {
+    *store = (tn_row_store){
+        .ctx = ctx,
+        .settings = settings,
+        .lanes_per_worker = settings.partition_count + 1, /* workers share no cache line */
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    for (size_t i = 0; i < TN_STORE_FILES; i++) store->files[i] = (tn_spill_file)TN_SPILL_FILE_INIT;
+    store->partitions = TN_NEW(ctx, &store->arena, tn_partition, settings.partition_count);
+    store->lanes =
+        TN_NEW(ctx, &store->arena, tn_lane, ctx->limits.threads * store->lanes_per_worker);
+    return store->partitions && store->lanes ? TN_OK : TN_FAILED;
+}
+
+size_t tn_store_footprint(const tn_row_store *store) {
+    return store->settings.pool->bytes + store->long_row_bytes +
+           store->resident_rows * store->settings.row_overhead;
+}
+
+static void release_block(tn_row_store *store, tn_block *block) {
+    if (!block->own_capacity) {
+        tn_block_pool_give(store->settings.pool, block);
+        return;
+    }
+    store->long_row_bytes -= block->own_capacity;
+    tn_buffer_free(store->ctx, &(tn_buffer){(char *)block, block->own_capacity});
+}
+
+static size_t size_on_disk(const tn_row_store *store, size_t size) {
+    return tn_round_up(size, tn_min(store->settings.pool->block_size, TN_PAGE));
+}
+
+static tn_status write_block(tn_row_store *store, unsigned worker, size_t partition,
+                             tn_block *block) {
+    const tn_store_settings *settings = &store->settings;
+    if (settings->on_spill) TN_TRY(settings->on_spill(settings->observer, partition, block));
+    tn_lane *lane = tn_store_lane(store, worker, partition);
+    size_t size = size_on_disk(store, block->size);
+    block->previous = lane->newest;
+    lane->newest.size = block->size;
+    settings->traffic->written += size;
+    return tn_spill_append(store->ctx, &store->files[worker % TN_STORE_FILES], block, size,
+                           &lane->newest.offset);
+}
+
+/* Takes the partition's full blocks out of memory, and with `keep` writes them first. */
+static tn_status unload(tn_row_store *store, size_t index, bool keep) {
+    for (unsigned worker = 0; worker < store->ctx->limits.threads; worker++) {
+        tn_lane *lane = tn_store_lane(store, worker, index);
+        while (lane->first) {
+            tn_block *block = lane->first;
+            if (keep) TN_TRY(write_block(store, worker, index, block));
+            lane->first = block->next;
+            store->resident_rows -= block->rows;
+            release_block(store, block);
+        }
+    }
+    return TN_OK;
+}
+
+static tn_status spill(tn_row_store *store, size_t index) {
+    tn_partition *partition = &store->partitions[index];
+    TN_TRY(unload(store, index, true));
+    partition->spilled = true;
+    partition->blocks_written = partition->blocks_held;
+    partition->blocks_held = 0;
+    store->spilled_count++;
+    return TN_OK;
+}
+
+/* Spills until the footprint is within the limit, with `extra` more bytes or one more block. */
+static tn_status make_room(tn_row_store *store, size_t extra, bool for_block) {
+    const tn_store_settings *settings = &store->settings;
+    for (;;) {
+        size_t needed = tn_store_footprint(store) + extra +
+                        (for_block ? tn_block_pool_growth(settings->pool) : 0);
+        if (needed > settings->limit && settings->never_spills) store->is_full = true;
+        size_t largest = SIZE_MAX;
+        for (size_t i = 0; needed > settings->limit && i < settings->partition_count; i++)
+            if (store->partitions[i].blocks_held &&
+                (largest == SIZE_MAX ||
+                 store->partitions[i].bytes > store->partitions[largest].bytes))
+                largest = i;
+        if (largest == SIZE_MAX || settings->never_spills) {
+            store->peak = tn_max(store->peak, needed);
+            return TN_OK;
+        }
+        TN_TRY(spill(store, largest));
+    }
+}
+
+/* Files a block that is full. Called with the lock held, which it drops while writing. */
+static tn_status file_block(tn_row_store *store, unsigned worker, size_t index, tn_block *block) {
+    tn_partition *partition = &store->partitions[index];
+    partition->rows += block->rows;
+    partition->bytes += block->size;
+    partition->largest_block = tn_max(partition->largest_block, block->size);
+    if (partition->spilled) {
+        partition->blocks_written++;
+        pthread_mutex_unlock(&store->lock);
+        tn_status status = write_block(store, worker, index, block);
+        pthread_mutex_lock(&store->lock);
+        release_block(store, block);
+        return status;
+    }
+    tn_lane *lane = tn_store_lane(store, worker, index);
+    *(lane->first ? &lane->last->next : &lane->first) = block;
+    lane->last = block;
+    partition->blocks_held++;
+    store->resident_rows += block->rows;
+    return TN_OK;
+}
+
+/* Called with the lock held. */
+static tn_status close_open_block(tn_row_store *store, unsigned worker, size_t partition) {
+    tn_lane *lane = tn_store_lane(store, worker, partition);
+    tn_block *block = lane->open;
+    if (!block) return TN_OK;
+    *block = (tn_block){.size = (uint32_t)(lane->cursor - (char *)block), .rows = lane->rows};
+    lane->open = NULL;
+    lane->cursor = lane->limit = NULL;
+    lane->rows = 0;
+    return file_block(store, worker, partition, block);
+}
+
+static tn_status open_block(tn_row_store *store, unsigned worker, size_t partition) {
+    tn_lane *lane = tn_store_lane(store, worker, partition);
+    pthread_mutex_lock(&store->lock);
+    tn_status status = close_open_block(store, worker, partition);
+    if (status == TN_OK) status = make_room(store, 0, true);
+    if (status == TN_OK) status = tn_block_pool_take(store->settings.pool, &lane->open);
+    pthread_mutex_unlock(&store->lock);
+    TN_TRY(status);
+    lane->cursor = (char *)tn_block_first_row(lane->open);
+    lane->limit = (char *)lane->open + store->settings.pool->block_size - TN_SLACK;
+    return TN_OK;
+}
+
+static tn_status add_long_row(tn_row_store *store, unsigned worker, size_t partition,
+                              const tn_batch *batch, const uint32_t *sizes, uint16_t row) {
+    size_t size = sizeof(tn_block) + tn_row_stride(sizes[row]);
+    tn_buffer own = {0};
+    pthread_mutex_lock(&store->lock);
+    /* A resident lane stays in order; a spilled one has none to keep. */
+    tn_status status =
+        store->partitions[partition].spilled ? TN_OK : close_open_block(store, worker, partition);
+    if (status == TN_OK) status = make_room(store, size, false);
+    if (status == TN_OK) status = tn_buffer_reserve(store->ctx, &own, size_on_disk(store, size));
+    store->long_row_bytes += own.capacity;
+    pthread_mutex_unlock(&store->lock);
+    TN_TRY(status);
+
+    tn_block *block = (tn_block *)own.data;
+    *block = (tn_block){.size = (uint32_t)size, .rows = 1, .own_capacity = own.capacity};
+    char *place = (char *)tn_block_first_row(block);
+    tn_rows_encode(store->settings.layout, batch, sizes, &row, &place, 1);
+    pthread_mutex_lock(&store->lock);
+    status = file_block(store, worker, partition, block);
+    pthread_mutex_unlock(&store->lock);
+    return status;
+}
+
+tn_status tn_store_add(tn_row_store *store, unsigned worker, const tn_batch *batch,
+                       const tn_selection *selection, const uint16_t *partitions) {
+    const tn_row_layout *layout = store->settings.layout;
+    const size_t longest = store->settings.pool->block_size - sizeof(tn_block) - TN_SLACK;
+    tn_lane *lanes = tn_store_lane(store, worker, 0);
+    uint32_t sizes[TN_BATCH_ROWS];
+    char *places[TN_BATCH_ROWS];
+    tn_rows_measure(layout, batch, sizes);
+
+    /* Rows are given places, which are fetched into the cache, until one finds its block full. */
+    for (size_t next = 0, count = selection->count; next < count;) {
+        size_t first = next;
+        for (; next < count; next++) {
+            size_t row = selection->rows[next], stride = tn_row_stride(sizes[row]);
+            tn_lane *lane = &lanes[partitions[row]];
+            if (TN_UNLIKELY(stride > (size_t)(lane->limit - lane->cursor))) break;
+            places[next] = lane->cursor;
+            lane->cursor += stride;
+            lane->rows++;
+            __builtin_prefetch(lane->cursor + TN_SLACK, 1);
+        }
+        tn_rows_encode(layout, batch, sizes, selection->rows + first, places + first, next - first);
+        if (next == count) break;
+        uint16_t row = selection->rows[next];
+        if (sizes[row] <= longest) {
+            TN_TRY(open_block(store, worker, partitions[row]));
+        } else {
+            TN_TRY(add_long_row(store, worker, partitions[row], batch, sizes, row));
+            next++;
+        }
+    }
+    return TN_OK;
+}
+
+typedef struct {
+    tn_row_store *store;
+    atomic_uint next_worker;
+} finishing;
+
+static tn_status close_lanes(void *argument, unsigned own) {
+    (void)own;
+    finishing *self = argument;
+    tn_row_store *store = self->store;
+    tn_status status = TN_OK;
+    pthread_mutex_lock(&store->lock);
+    for (unsigned worker; (worker = self->next_worker++) < store->ctx->limits.threads;)
+        for (size_t i = 0; status == TN_OK && i < store->settings.partition_count; i++)
+            status = close_open_block(store, worker, i);
+    pthread_mutex_unlock(&store->lock);
+    return status;
+}
+
+tn_status tn_store_finish(tn_row_store *store) {
+    finishing self = {.store = store};
+    TN_TRY(tn_parallel(store->ctx, store->spilled_count, close_lanes, &self));
+    return make_room(store, 0, false);
+}
+
+tn_status tn_store_spill_all(tn_row_store *store) {
+    for (size_t i = 0; i < store->settings.partition_count; i++)
+        if (!store->partitions[i].spilled) TN_TRY(spill(store, i));
+    return TN_OK;
+}
+
+void tn_store_drop_resident(tn_row_store *store) {
+    if (!store->lanes || !store->partitions) return;
+    for (size_t i = 0; store->long_row_bytes && i < store->settings.partition_count; i++)
+        unload(store, i, false);
+    store->resident_rows = 0;
+}
+
+void tn_store_destroy(tn_row_store *store) {
+    if (!store->ctx) return;
+    tn_store_drop_resident(store);
+    for (size_t i = 0; i < TN_STORE_FILES; i++) tn_spill_close(&store->files[i]);
+    tn_arena_free(store->ctx, &store->arena);
+    *store = (tn_row_store){0};
+}

@@ -1,0 +1,183 @@
+#include "io/csv/access.h"
+
+#include "io/csv/chunks.h"
+#include "io/csv/parser.h"
+
+#define LEAST_STRETCHES 64
+#define LONGEST_STRETCH (64 * TN_KIB)
+
+static tn_status push_block(tn_csv_parser *parser, const tn_csv_block *block, tn_sink *sink,
+                            unsigned worker) {
+    for (size_t at = 0;;) {
+        tn_batch batch;
+        TN_TRY(tn_csv_parse(parser, block, &at, &batch));
+        if (!batch.count) return TN_OK;
+        TN_TRY(sink->push(sink, worker, &batch));
+    }
+}
+
+/* Frees the arena of an object that lies in it. */
+static void free_home(tn_context *ctx, tn_arena arena) { tn_arena_free(ctx, &arena); }
+
+typedef struct {
+    _Alignas(TN_CACHE_LINE) tn_csv_chunk chunk;
+    tn_csv_parser parser;
+} scan_worker;
+
+typedef struct {
+    tn_source source;
+    tn_arena arena;
+    const tn_scan_spec *spec;
+    tn_csv_chunker chunker;
+    scan_worker workers[];
+} scan;
+
+static tn_status scan_claim(tn_source *source, unsigned worker, bool *claimed) {
+    scan *self = (scan *)source;
+    scan_worker *own = &self->workers[worker];
+    if (!own->parser.file) TN_TRY(tn_csv_parser_init(&own->parser, self->chunker.file, self->spec));
+    return tn_csv_chunk_claim(&self->chunker, &own->chunk, claimed);
+}
+
+static tn_status scan_produce(tn_source *source, unsigned worker, tn_sink *sink) {
+    scan *self = (scan *)source;
+    scan_worker *own = &self->workers[worker];
+    tn_status cut = tn_csv_chunk_cut(&self->chunker, &own->chunk);
+    tn_status status = push_block(&own->parser, &own->chunk.seam, sink, worker);
+    if (status == TN_OK) status = push_block(&own->parser, &own->chunk.body, sink, worker);
+    tn_csv_chunk_release(&self->chunker, &own->chunk);
+    return cut == TN_OK ? status : cut;
+}
+
+static void scan_close(tn_source *source) {
+    scan *self = (scan *)source;
+    tn_context *ctx = self->chunker.file->ctx;
+    for (size_t worker = 0; worker < source->workers; worker++) {
+        tn_csv_chunk_free(ctx, &self->workers[worker].chunk);
+        tn_csv_parser_destroy(&self->workers[worker].parser);
+    }
+    tn_csv_chunker_destroy(&self->chunker);
+    free_home(ctx, self->arena);
+}
+
+tn_status tn_csv_open_scan(tn_csv_file *file, const tn_scan_spec *spec, size_t chunk_size,
+                           tn_source **source) {
+    size_t workers = file->ctx->limits.threads;
+    if (file->input.seekable || file->input.head_is_all)
+        workers = tn_clamp(file->input.size / chunk_size, 1, workers);
+    tn_arena arena = {0};
+    scan *self = tn_arena_zeroed(file->ctx, &arena, sizeof(scan) + workers * sizeof(scan_worker));
+    if (!self) return TN_FAILED;
+    self->source = (tn_source){scan_claim, scan_produce, scan_close, workers};
+    self->arena = arena;
+    self->spec = spec;
+    tn_csv_chunker_init(&self->chunker, file, chunk_size);
+    *source = &self->source;
+    return TN_OK;
+}
+
+/* Reads bytes from anywhere in the file, for one worker. */
+typedef struct {
+    union {
+        tn_source source;
+        tn_fetcher fetcher;
+    };
+    tn_arena arena;
+    tn_csv_parser parser;
+    tn_buffer bytes;
+    tn_csv_block block;
+    size_t stretches, stretches_claimed;
+} seeker;
+
+static void seeker_close(seeker *self) {
+    tn_context *ctx = self->parser.file->ctx;
+    tn_buffer_free(ctx, &self->bytes);
+    tn_buffer_free(ctx, &self->block.marks);
+    tn_csv_parser_destroy(&self->parser);
+    free_home(ctx, self->arena);
+}
+
+static seeker *seeker_open(const tn_csv_file *file, const tn_scan_spec *spec) {
+    tn_arena arena = {0};
+    seeker *self = TN_NEW(file->ctx, &arena, seeker, 1);
+    if (!self) return NULL;
+    self->arena = arena;
+    if (tn_csv_parser_init(&self->parser, file, spec) == TN_OK) return self;
+    seeker_close(self);
+    return NULL;
+}
+
+static tn_status sample_claim(tn_source *source, unsigned worker, bool *claimed) {
+    (void)worker;
+    seeker *self = (seeker *)source;
+    *claimed = self->stretches_claimed++ < self->stretches;
+    return TN_OK;
+}
+
+/* A stretch lies at an arbitrary place in its share of the file. Were the places regular, those of
+ * two sorted inputs would coincide. They depend on the size alone, so that plans repeat. */
+static tn_status sample_produce(tn_source *source, unsigned worker, tn_sink *sink) {
+    seeker *self = (seeker *)source;
+    const tn_csv_file *file = self->parser.file;
+    uint64_t number = self->stretches_claimed - 1;
+    uint64_t share = (file->input.size - file->data_offset) / self->stretches;
+    size_t size = tn_min(self->parser.spec->sample_bytes / self->stretches, share);
+    uint64_t arbitrary = (file->input.size + number) * 0x9e3779b97f4a7c15;
+    uint64_t offset = file->data_offset + number * share + (arbitrary >> 16) % (share - size + 1);
+    TN_TRY(tn_buffer_reserve(file->ctx, &self->bytes, size));
+    TN_TRY(tn_input_read_at(file->ctx, &file->input, self->bytes.data, size, offset));
+    size_t start =
+        offset == file->data_offset
+            ? 0
+            : tn_csv_guess_record_start((tn_text){self->bytes.data, size}, file->dialect.delimiter);
+    TN_TRY(tn_csv_block_index(file, &self->block, self->bytes.data + start, size - start));
+    return push_block(&self->parser, &self->block, sink, worker);
+}
+
+static void sample_close(tn_source *source) { seeker_close((seeker *)source); }
+
+tn_status tn_csv_open_sample(const tn_csv_file *file, const tn_scan_spec *spec,
+                             tn_source **source) {
+    seeker *self = seeker_open(file, spec);
+    if (!self) return TN_FAILED;
+    size_t size = file->input.size - file->data_offset;
+    self->stretches = size <= spec->sample_bytes
+                          ? size / LONGEST_STRETCH + 1
+                          : tn_max(spec->sample_bytes / LONGEST_STRETCH, LEAST_STRETCHES);
+    self->source = (tn_source){sample_claim, sample_produce, sample_close, 1};
+    *source = &self->source;
+    return TN_OK;
+}
+
+static tn_status fetch(tn_fetcher *fetcher, const int64_t *offsets, const int64_t *sizes,
+                       size_t count, tn_batch *batch) {
+    seeker *self = (seeker *)fetcher;
+    const tn_csv_file *file = self->parser.file;
+    tn_context *ctx = file->ctx;
+    size_t room = tn_max((size_t)*sizes + 1, ctx->limits.output_size / 2), size = 0, rows = 0;
+    TN_TRY(tn_buffer_reserve(ctx, &self->bytes, room));
+    count = tn_min(count, self->parser.batch_rows);
+    for (; rows < count && size + (size_t)sizes[rows] < room; rows++) {
+        TN_TRY(tn_input_read_at(ctx, &file->input, self->bytes.data + size, (size_t)sizes[rows],
+                                (uint64_t)offsets[rows]));
+        size += (size_t)sizes[rows];
+        self->bytes.data[size++] = '\n';
+    }
+    TN_TRY(tn_csv_block_index(file, &self->block, self->bytes.data, size));
+    size_t at = 0;
+    TN_TRY(tn_csv_parse(&self->parser, &self->block, &at, batch));
+    if (batch->count == rows && at == size) return TN_OK;
+    return tn_fail(ctx, "%s: the file changed while it was being read", file->input.name);
+}
+
+static void fetcher_close(tn_fetcher *fetcher) { seeker_close((seeker *)fetcher); }
+
+tn_status tn_csv_open_fetcher(const tn_csv_file *file, const tn_scan_spec *spec,
+                              tn_fetcher **fetcher) {
+    seeker *self = seeker_open(file, spec);
+    if (!self) return TN_FAILED;
+    self->parser.passes_over_faults = true; /* they show in the count, and have no line to name */
+    self->fetcher = (tn_fetcher){fetch, fetcher_close};
+    *fetcher = &self->fetcher;
+    return TN_OK;
+}

@@ -1,0 +1,46 @@
+/* block.h: a text input, and a stretch of it that starts a record, with its index. */
+#ifndef TN_CSV_BLOCK_H
+#define TN_CSV_BLOCK_H
+
+#include "io/csv/index.h"
+#include "io/input.h"
+
+typedef struct {
+    tn_context *ctx;
+    tn_input input;
+    const tn_csv_scanner *scanner;
+    tn_csv_dialect dialect;
+    size_t column_count;
+    uint64_t data_offset, data_line; /* where the records after the header start */
+} tn_csv_file;
+
+typedef struct {
+    char *bytes;
+    size_t size; /* only the summary's whole_size of it is records */
+    tn_csv_summary summary;
+    tn_buffer marks;
+    uint64_t offset, line; /* of the first byte, in the input */
+} tn_csv_block;
+
+static inline const tn_csv_marks *tn_csv_block_marks(const tn_csv_block *block) {
+    return (const tn_csv_marks *)block->marks.data;
+}
+
+TN_CHECKED tn_status tn_csv_block_index(const tn_csv_file *file, tn_csv_block *block, char *bytes,
+                                        size_t size);
+
+/* The line that the byte `at` is on. Takes a pass over the bytes before it. */
+uint64_t tn_csv_block_line(const tn_csv_block *block, size_t at);
+
+/* Whether the record at `bytes`, whose end is indexed, is only blanks and delimiters. */
+bool tn_csv_is_no_row(const char *bytes, char delimiter);
+
+/* Where a record probably starts, in bytes cut from anywhere; 0 if there is no line end. */
+size_t tn_csv_guess_record_start(tn_text text, char delimiter);
+
+/* These fail, naming the line. */
+tn_status tn_csv_fail_too_long(const tn_csv_file *file, uint64_t line, bool in_quotes);
+tn_status tn_csv_fail_unclosed(const tn_csv_file *file, uint64_t line);
+tn_status tn_csv_fail_broken(const tn_csv_file *file, uint64_t line, tn_text field);
+
+#endif

@@ -1,0 +1,56 @@
+#include "io/csv/field.h"
+
+tn_text tn_csv_trim(tn_text text, char delimiter) {
+    while (text.size && tn_csv_is_blank(*text.data, delimiter)) text.data++, text.size--;
+    while (text.size && tn_csv_is_blank(text.data[text.size - 1], delimiter)) text.size--;
+    return text;
+}
+
+static bool holds_a_separator(tn_text text, char delimiter) {
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] == delimiter || tn_csv_is_line_end(text.data[i])) return true;
+    return false;
+}
+
+tn_csv_field tn_csv_field_read(tn_text bytes, char delimiter) {
+    tn_text trimmed = tn_csv_trim(bytes, delimiter);
+    if (!trimmed.size || *trimmed.data != '"') return (tn_csv_field){.text = bytes};
+    const char *start = trimmed.data + 1, *last = trimmed.data + trimmed.size - 1;
+    const char *quote = memchr(start, '"', trimmed.size - 1);
+    bool escaped = false;
+    while (quote && quote < last && quote[1] == '"') {
+        quote = memchr(quote + 2, '"', (size_t)(last - quote - 1));
+        escaped = true;
+    }
+    if (quote == last)
+        return (tn_csv_field){{start, (size_t)(last - start)}, .quoted = true, .escaped = escaped};
+    /* Many programs write tab-separated text with no quoting at all. */
+    bool plain = delimiter == '\t' && !holds_a_separator(bytes, delimiter);
+    return (tn_csv_field){.text = bytes, .broken = !plain};
+}
+
+char *tn_csv_field_value(char *to, tn_csv_field field) {
+    if (!field.escaped) return mempcpy(to, field.text.data, field.text.size);
+    for (size_t i = 0; i < field.text.size; i += 1 + (field.text.data[i] == '"'))
+        *to++ = field.text.data[i];
+    return to;
+}
+
+static bool needs_quotes(tn_text text, char delimiter) {
+    if (holds_a_separator(text, delimiter)) return true;
+    if (delimiter != '\t') return memchr(text.data, '"', text.size) != NULL;
+    text = tn_csv_trim(text, delimiter);
+    return text.size && *text.data == '"';
+}
+
+char *tn_csv_field_write(char *to, tn_csv_field field, char delimiter) {
+    if (!needs_quotes(field.text, delimiter)) return tn_csv_field_value(to, field);
+    *to++ = '"';
+    if (field.quoted) to = mempcpy(to, field.text.data, field.text.size);
+    for (size_t i = 0; !field.quoted && i < field.text.size; i++) {
+        *to++ = field.text.data[i];
+        if (field.text.data[i] == '"') *to++ = '"';
+    }
+    *to++ = '"';
+    return to;
+}

@@ -1,0 +1,27 @@
+/* field.h: one field's value, and its spelling in another dialect. The slow, exact path. */
+#ifndef TN_CSV_FIELD_H
+#define TN_CSV_FIELD_H
+
+#include "io/csv/index.h"
+
+typedef struct {
+    tn_text text; /* if quoted, what is between the quotes; else the whole field */
+    bool quoted;
+    bool escaped; /* `text` holds doubled quotes */
+    bool broken;  /* text follows the closing quote, so its value is in doubt */
+} tn_csv_field;
+
+tn_text tn_csv_trim(tn_text text, char delimiter);
+
+/* `bytes` are all that lies between two separators. */
+tn_csv_field tn_csv_field_read(tn_text bytes, char delimiter);
+
+/* Writes the value, at most `field.text.size` bytes, and returns its end. */
+char *tn_csv_field_value(char *to, tn_csv_field field);
+
+/* Writes the field, quoted only if it needs to be, and returns its end. */
+char *tn_csv_field_write(char *to, tn_csv_field field, char delimiter);
+
+static inline size_t tn_csv_written_size_max(size_t size) { return 2 * size + 2; }
+
+#endif

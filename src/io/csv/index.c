@@ -1,0 +1,227 @@
+/* The loops are written once. Each instruction set supplies only the comparison of 64 bytes. */
+#include "io/csv/index.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+/* A bit for each of the 64 bytes at `bytes` that is `wanted`. */
+typedef uint64_t match_fn(const char *bytes, char wanted);
+
+/* Each bit becomes the parity of the bits up to it. */
+static TN_ALWAYS_INLINE uint64_t running_parity(uint64_t bits) {
+    bits ^= bits << 1;
+    bits ^= bits << 2;
+    bits ^= bits << 4;
+    bits ^= bits << 8;
+    bits ^= bits << 16;
+    return bits ^ bits << 32;
+}
+
+static bool starts_a_field(const char *text, size_t at, char delimiter) {
+    while (at > 0 && tn_csv_is_blank(text[at - 1], delimiter)) at--;
+    return at == 0 || text[at - 1] == delimiter || tn_csv_is_line_end(text[at - 1]);
+}
+
+/* What a stretch of 64 bytes needs to know of the one before. */
+typedef struct {
+    uint64_t inside;      /* all ones within quotes */
+    uint64_t after_break; /* 1 after a delimiter or line end */
+    uint64_t after_close; /* 1 after a closing quote */
+} quote_state;
+
+/* Returns the bytes within quotes. Parity alone would take a quote in mid-field for an opening one,
+ * so the first opening quote that follows no break is looked at, and the parity taken again. */
+static TN_ALWAYS_INLINE uint64_t follow_quotes(quote_state *state, const char *text, size_t base,
+                                               char delimiter, uint64_t quotes, uint64_t breaks,
+                                               uint64_t *odd) {
+    uint64_t may_open = breaks << 1 | state->after_break;
+    for (;;) {
+        uint64_t inside = running_parity(quotes) ^ state->inside;
+        uint64_t closing = quotes & ~inside;
+        uint64_t after_close = closing << 1 | state->after_close;
+        uint64_t doubtful = quotes & inside & ~(may_open | after_close);
+        if (TN_LIKELY(!doubtful)) {
+            *odd |= after_close & ~(breaks | quotes);
+            state->inside = 0 - (inside >> 63);
+            state->after_close = closing >> 63;
+            return inside;
+        }
+        uint64_t first = doubtful & (0 - doubtful);
+        *odd |= first;
+        if (starts_a_field(text, base + (size_t)__builtin_ctzll(first), delimiter))
+            may_open |= first;
+        else
+            quotes &= ~first;
+    }
+}
+
+static TN_ALWAYS_INLINE tn_csv_summary index_text(tn_text text, tn_csv_dialect dialect,
+                                                  tn_csv_marks *restrict marks, match_fn *match) {
+    const bool converting = dialect.delimiter != dialect.output_delimiter;
+    quote_state state = {.after_break = 1};
+    uint64_t all_cr = 0, all_odd = 0;
+    size_t line_ends = 0, count = 0;
+    for (size_t base = 0; base < text.size; base += 64) {
+        const char *bytes = text.data + base;
+        uint64_t delimiters = match(bytes, dialect.delimiter), quotes = match(bytes, '"');
+        uint64_t lf = match(bytes, '\n'), cr = match(bytes, '\r');
+        uint64_t valid = UINT64_MAX, followed = UINT64_MAX;
+        if (TN_UNLIKELY(text.size - base <= 64)) {
+            valid >>= 64 - (text.size - base);
+            followed = valid >> 1;
+            delimiters &= valid, quotes &= valid, lf &= valid, cr &= valid;
+        }
+        uint64_t ends = lf, breaks = delimiters | lf | cr;
+        uint64_t odd = converting ? quotes | match(bytes, dialect.output_delimiter) : 0;
+        if (cr) {
+            ends |= cr & followed & ~(lf >> 1 | (uint64_t)(bytes[64] == '\n') << 63);
+            all_cr = 1;
+        }
+        line_ends += (size_t)__builtin_popcountll(ends);
+        if (quotes | state.inside | state.after_close) {
+            uint64_t inside =
+                follow_quotes(&state, text.data, base, dialect.delimiter, quotes, breaks, &odd);
+            delimiters &= ~inside;
+            ends &= ~inside;
+        }
+        state.after_break = breaks >> 63;
+        all_odd |= odd & valid;
+        marks[count++] = (tn_csv_marks){{delimiters | ends, ends, odd & valid}};
+    }
+    while (count > 0 && !marks[count - 1].bits[TN_CSV_ENDS]) count--;
+    return (tn_csv_summary){
+        .whole_size =
+            count ? count * 64 - (size_t)__builtin_clzll(marks[count - 1].bits[TN_CSV_ENDS]) : 0,
+        .line_ends = line_ends,
+        .ends_in_quotes = state.inside != 0,
+        .has_cr = all_cr != 0,
+        .has_odd = all_odd != 0,
+    };
+}
+
+/* Takes the four lowest bits, and writes rubbish for those that are not there: a loop over the
+ * exact number would be mispredicted on most stretches. */
+static TN_ALWAYS_INLINE uint64_t list_four(uint64_t bits, uint32_t base, uint32_t *offsets) {
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        offsets[i] = base + (uint32_t)(bits ? __builtin_ctzll(bits) : 64);
+        bits &= bits - 1;
+        __asm__("" ::: "memory"); /* packing the four into a vector is slower than storing them */
+    }
+    return bits;
+}
+
+static TN_ALWAYS_INLINE size_t list_separators(const tn_csv_marks *marks, size_t from, size_t to,
+                                               size_t wanted, uint32_t *offsets, size_t *ends) {
+    size_t count = 0, end_count = 0;
+    uint64_t valid = UINT64_MAX << from % 64;
+    for (size_t base = from - from % 64; base < to && count < wanted; base += 64) {
+        if (TN_UNLIKELY(to - base < 64)) valid &= UINT64_MAX >> (64 - (to - base));
+        uint64_t bits = marks[base / 64].bits[TN_CSV_SEPARATORS] & valid;
+        end_count += (size_t)__builtin_popcountll(marks[base / 64].bits[TN_CSV_ENDS] & valid);
+        uint32_t *next = offsets + count;
+        count += (size_t)__builtin_popcountll(bits);
+        bits = list_four(list_four(bits, (uint32_t)base, next), (uint32_t)base, next + 4);
+        for (next += 8; next < offsets + count; next += 4)
+            bits = list_four(bits, (uint32_t)base, next);
+        valid = UINT64_MAX;
+    }
+    *ends = end_count;
+    return count;
+}
+
+static inline uint64_t match_portable(const char *bytes, char wanted) {
+    const uint64_t ones = 0x0101010101010101, low = 0x7f * ones;
+    uint64_t bits = 0;
+    for (size_t at = 0; at < 64; at += 8) {
+        uint64_t difference = tn_load64(bytes + at) ^ (uint8_t)wanted * ones;
+        uint64_t zero_bytes = ~(((difference & low) + low) | difference | low);
+        bits |= ((zero_bytes >> 7) * 0x0102040810204080 >> 56) << at;
+    }
+    return bits;
+}
+
+static tn_csv_summary index_portable(tn_text text, tn_csv_dialect dialect, tn_csv_marks *marks) {
+    return index_text(text, dialect, marks, match_portable);
+}
+
+static size_t list_portable(const tn_csv_marks *marks, size_t from, size_t to, size_t wanted,
+                            uint32_t *offsets, size_t *ends) {
+    return list_separators(marks, from, to, wanted, offsets, ends);
+}
+
+#if defined(__x86_64__)
+
+#define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+
+static inline AVX2 uint64_t match_avx2(const char *bytes, char wanted) {
+    __m256i pattern = _mm256_set1_epi8(wanted);
+    __m256i low = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)bytes), pattern);
+    __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(bytes + 32)), pattern);
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+}
+
+static AVX2 tn_csv_summary index_avx2(tn_text text, tn_csv_dialect dialect, tn_csv_marks *marks) {
+    return index_text(text, dialect, marks, match_avx2);
+}
+
+static AVX2 size_t list_avx2(const tn_csv_marks *marks, size_t from, size_t to, size_t wanted,
+                             uint32_t *offsets, size_t *ends) {
+    return list_separators(marks, from, to, wanted, offsets, ends);
+}
+
+static const tn_csv_scanner scanners[] = {
+    {"avx2", index_avx2, list_avx2},
+    {"portable", index_portable, list_portable},
+};
+
+static size_t first_usable(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? 0 : 1;
+}
+
+#elif defined(__aarch64__)
+
+static inline uint64_t match_neon(const char *bytes, char wanted) {
+    const uint8x16_t weights = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
+    uint8x16_t pattern = vdupq_n_u8((uint8_t)wanted), parts[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        parts[i] = vandq_u8(vceqq_u8(vld1q_u8((const uint8_t *)bytes + 16 * i), pattern), weights);
+    uint8x16_t sums = vpaddq_u8(vpaddq_u8(parts[0], parts[1]), vpaddq_u8(parts[2], parts[3]));
+    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
+}
+
+static tn_csv_summary index_neon(tn_text text, tn_csv_dialect dialect, tn_csv_marks *marks) {
+    return index_text(text, dialect, marks, match_neon);
+}
+
+static const tn_csv_scanner scanners[] = {
+    {"neon", index_neon, list_portable},
+    {"portable", index_portable, list_portable},
+};
+
+static size_t first_usable(void) { return 0; }
+
+#else
+
+static const tn_csv_scanner scanners[] = {{"portable", index_portable, list_portable}};
+
+static size_t first_usable(void) { return 0; }
+
+#endif
+
+const tn_csv_scanner *tn_csv_scanner_at(size_t index) {
+    index += first_usable();
+    return index < TN_COUNT(scanners) ? &scanners[index] : NULL;
+}
+
+size_t tn_csv_count_line_ends(tn_text text) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.size; i++)
+        count += text.data[i] == '\n' ||
+                 (text.data[i] == '\r' && i + 1 < text.size && text.data[i + 1] != '\n');
+    return count;
+}

@@ -1,0 +1,255 @@
+#include "io/csv/parser.h"
+
+#include "base/text.h"
+#include "io/csv/field.h"
+
+#define FIELDS_PER_BATCH 4096 /* so that their offsets stay in the first-level cache */
+
+tn_status tn_csv_parser_init(tn_csv_parser *parser, const tn_csv_file *file,
+                             const tn_scan_spec *spec) {
+    tn_context *ctx = file->ctx;
+    parser->file = file;
+    parser->spec = spec;
+    parser->passes_over_faults = spec->sample_bytes > 0;
+    parser->batch_rows = tn_clamp(FIELDS_PER_BATCH / file->column_count, 1, ctx->batch_rows);
+    for (const char *byte = " \t\r\n"; *byte; byte++)
+        parser->may_start_no_row[(uint8_t)*byte] = true;
+    parser->may_start_no_row[(uint8_t)file->dialect.delimiter] = true;
+    parser->ends = TN_NEW(ctx, &parser->arena, uint32_t,
+                          parser->batch_rows * file->column_count + TN_CSV_LIST_SLACK);
+    parser->odd_fields = TN_NEW(ctx, &parser->arena, bool, file->column_count);
+    if (!parser->ends || !parser->odd_fields) return TN_FAILED;
+    return tn_vectors_init(ctx, &parser->arena, &parser->vectors, spec->schema);
+}
+
+void tn_csv_parser_destroy(tn_csv_parser *parser) {
+    if (!parser->file) return;
+    tn_arena_free(parser->file->ctx, &parser->arena);
+    tn_arena_free(parser->file->ctx, &parser->rewritten);
+}
+
+/* Finds rows on the assumption that every record is one, with the right number of fields. Returns
+ * their number, or 0 if that is not so. */
+static size_t frame_regular_rows(tn_csv_parser *parser, const tn_csv_block *block, size_t *at) {
+    const size_t width = parser->file->column_count;
+    const char delimiter = parser->file->dialect.delimiter, *bytes = block->bytes;
+    size_t record_ends;
+    size_t found =
+        parser->file->scanner->list(tn_csv_block_marks(block), *at, block->summary.whole_size,
+                                    parser->batch_rows * width, parser->ends, &record_ends);
+    size_t count = tn_min(found / width, parser->batch_rows);
+    for (size_t i = count * width; i < found; i++)
+        record_ends -= bytes[parser->ends[i]] != delimiter;
+    if (record_ends != count) return 0;
+
+    uint32_t start = (uint32_t)*at;
+    const uint32_t *end = parser->ends + width - 1;
+    for (size_t row = 0; row < count; row++, end += width) {
+        if (TN_UNLIKELY(bytes[*end] == delimiter)) return 0;
+        if (TN_UNLIKELY(parser->may_start_no_row[(uint8_t)bytes[start]]) &&
+            tn_csv_is_no_row(bytes + start, delimiter))
+            return 0;
+        parser->starts[row] = start;
+        start = *end + 1;
+    }
+    *at = start;
+    return count;
+}
+
+static tn_status fail_ragged(const tn_csv_parser *parser, const tn_csv_block *block, size_t start,
+                             size_t end) {
+    const tn_csv_file *file = parser->file;
+    const tn_csv_marks *marks = tn_csv_block_marks(block);
+    uint64_t line = tn_csv_block_line(block, start);
+    size_t fields = 0;
+    for (size_t from = start; from <= end; fields++) {
+        size_t to = tn_csv_find(marks, TN_CSV_SEPARATORS, from, end);
+        tn_text field = {block->bytes + from, to - from};
+        if (to == end && field.size && field.data[field.size - 1] == '\r') field.size--;
+        if (tn_csv_field_read(field, file->dialect.delimiter).broken)
+            return tn_csv_fail_broken(file, line, field);
+        from = to + 1;
+    }
+    bool after_title = file->column_count == 1 && line < file->data_line + 10;
+    return tn_fail_at(
+        file->ctx, file->input.name, line, "this row has %zu field%s, but the header has %zu%s",
+        fields, tn_plural(fields), file->column_count,
+        after_title ? "; if the first lines are a title, pass over them with --skip" : "");
+}
+
+/* Finds rows one at a time, passing over blank ones. */
+static tn_status frame_any_rows(tn_csv_parser *parser, const tn_csv_block *block, size_t *at,
+                                size_t *count) {
+    const tn_csv_file *file = parser->file;
+    const tn_csv_marks *marks = tn_csv_block_marks(block);
+    const size_t width = file->column_count, size = block->summary.whole_size;
+    while (*count < parser->batch_rows && *at < size) {
+        size_t start = *at, end = tn_csv_find(marks, TN_CSV_ENDS, start, size), record_ends;
+        *at = end + 1;
+        if (tn_csv_is_no_row(block->bytes + start, file->dialect.delimiter)) continue;
+        size_t found = file->scanner->list(marks, start, end + 1, width,
+                                           parser->ends + *count * width, &record_ends);
+        if (found == width && record_ends == 1) {
+            parser->starts[(*count)++] = (uint32_t)start;
+        } else if (!parser->passes_over_faults) {
+            if (!*count) return fail_ragged(parser, block, start, end);
+            *at = start; /* the rows before it may have a fault too */
+            break;
+        }
+    }
+    return TN_OK;
+}
+
+static void drop_carriage_returns(tn_csv_parser *parser, const char *bytes, size_t count) {
+    size_t width = parser->file->column_count;
+    uint32_t *end = parser->ends + width - 1;
+    for (size_t row = 0; row < count; row++, end += width) *end -= bytes[*end - 1] == '\r';
+}
+
+static tn_text cells_at(const tn_csv_parser *parser, const char *bytes, size_t row, size_t first,
+                        size_t cells) {
+    const uint32_t *ends = parser->ends + row * parser->file->column_count + first;
+    uint32_t start = first ? ends[-1] + 1 : parser->starts[row];
+    return (tn_text){bytes + start, ends[cells - 1] - start};
+}
+
+/* As cells_at for every row. With `inspect`, tells whether any cell is other than its own value. */
+static TN_ALWAYS_INLINE bool slice(const tn_csv_parser *parser, const char *bytes,
+                                   tn_scan_column column, size_t count, tn_text *restrict values,
+                                   bool inspect) {
+    const size_t width = parser->file->column_count;
+    const size_t start_step = column.first ? width : 1, past_separator = column.first != 0;
+    const uint32_t *start = column.first ? parser->ends + column.first - 1 : parser->starts;
+    const uint32_t *end = parser->ends + column.first + column.cells - 1;
+    bool special = false;
+    for (size_t row = 0; row < count; row++, start += start_step, end += width) {
+        size_t from = *start + past_separator;
+        values[row] = (tn_text){bytes + from, *end - from};
+        /* Blanks and the quote are the bytes up to '"'. */
+        if (inspect && TN_UNLIKELY(from == *end || (uint8_t)bytes[from] <= '"' ||
+                                   (uint8_t)bytes[*end - 1] <= ' '))
+            special = true;
+    }
+    return special;
+}
+
+static tn_status decode_values(tn_csv_parser *parser, size_t column, tn_text *values,
+                               size_t count) {
+    const char delimiter = parser->file->dialect.delimiter;
+    for (size_t row = 0; row < count; row++) {
+        tn_text *value = &values[row];
+        if (value->size && (uint8_t)*value->data > '"' &&
+            (uint8_t)value->data[value->size - 1] > ' ')
+            continue;
+        tn_csv_field field = tn_csv_field_read(*value, delimiter);
+        *value = field.quoted ? field.text : tn_csv_trim(field.text, delimiter);
+        if (field.escaped) {
+            char *to = tn_arena_bytes(parser->file->ctx, &parser->rewritten, value->size);
+            if (!to) return TN_FAILED;
+            *value = (tn_text){to, (size_t)(tn_csv_field_value(to, field) - to)};
+        }
+        if (!value->size) tn_vectors_set_null(&parser->vectors, column, row);
+    }
+    return TN_OK;
+}
+
+static tn_status fill_column(tn_csv_parser *parser, const tn_csv_block *block, size_t index,
+                             size_t count) {
+    tn_scan_column column = parser->spec->columns[index];
+    void *values = tn_vectors_fill(&parser->vectors, index);
+    switch (column.form) {
+    case TN_AS_OUTPUT: slice(parser, block->bytes, column, count, values, false); break;
+    case TN_AS_VALUE:
+        if (!slice(parser, block->bytes, column, count, values, true)) break;
+        return decode_values(parser, index, values, count);
+    case TN_AS_OFFSET:
+        for (size_t row = 0; row < count; row++)
+            ((uint64_t *)values)[row] = block->offset + parser->starts[row];
+        break;
+    case TN_AS_SIZE:
+        for (size_t row = 0; row < count; row++)
+            ((uint64_t *)values)[row] =
+                cells_at(parser, block->bytes, row, 0, parser->file->column_count).size;
+        break;
+    }
+    return TN_OK;
+}
+
+/* Writes a row's raw columns anew, requoting its odd fields. */
+static tn_status rewrite_row(tn_csv_parser *parser, const char *bytes, size_t row) {
+    const tn_csv_dialect dialect = parser->file->dialect;
+    for (size_t index = 0; index < parser->spec->schema.count; index++) {
+        tn_scan_column column = parser->spec->columns[index];
+        if (column.form != TN_AS_OUTPUT ||
+            !memchr(parser->odd_fields + column.first, true, column.cells))
+            continue;
+        tn_text *value = (tn_text *)parser->vectors.columns[index].values + row;
+        size_t room = tn_csv_written_size_max(value->size + column.cells);
+        char *start = tn_arena_bytes(parser->file->ctx, &parser->rewritten, room), *to = start;
+        if (!start) return TN_FAILED;
+        for (size_t field = column.first; field < column.first + column.cells; field++) {
+            tn_text cell = cells_at(parser, bytes, row, field, 1);
+            to = parser->odd_fields[field]
+                     ? tn_csv_field_write(to, tn_csv_field_read(cell, dialect.delimiter),
+                                          dialect.output_delimiter)
+                     : tn_copy(to, cell);
+            *to++ = dialect.output_delimiter;
+        }
+        *value = (tn_text){start, (size_t)(to - start) - 1};
+        parser->rewritten.used -= room - value->size;
+    }
+    return TN_OK;
+}
+
+static tn_status mend_odd_rows(tn_csv_parser *parser, const tn_csv_block *block, size_t count) {
+    const tn_csv_file *file = parser->file;
+    const tn_csv_marks *marks = tn_csv_block_marks(block);
+    const size_t width = file->column_count, last = parser->ends[count * width - 1];
+    size_t odd = 0;
+    for (size_t row = 0; row < count; row++) {
+        const uint32_t *ends = parser->ends + row * width;
+        if (odd <= parser->starts[row])
+            odd = tn_csv_find(marks, TN_CSV_ODD, parser->starts[row], last);
+        if (odd >= ends[width - 1]) continue;
+        for (size_t field = 0; field < width; field++) {
+            parser->odd_fields[field] = odd < ends[field];
+            if (!parser->odd_fields[field]) continue;
+            tn_text cell = cells_at(parser, block->bytes, row, field, 1);
+            if (tn_csv_field_read(cell, file->dialect.delimiter).broken &&
+                !parser->passes_over_faults)
+                return tn_csv_fail_broken(file, tn_csv_block_line(block, parser->starts[row]),
+                                          cell);
+            odd = tn_csv_find(marks, TN_CSV_ODD, ends[field], last);
+        }
+        TN_TRY(rewrite_row(parser, block->bytes, row));
+    }
+    return TN_OK;
+}
+
+static void change_delimiters(const tn_csv_parser *parser, char *bytes, size_t count) {
+    const size_t width = parser->file->column_count;
+    const char delimiter = parser->file->dialect.output_delimiter;
+    const uint32_t *ends = parser->ends;
+    for (size_t row = 0; row < count; row++, ends += width)
+        for (size_t field = 0; field + 1 < width; field++) bytes[ends[field]] = delimiter;
+}
+
+tn_status tn_csv_parse(tn_csv_parser *parser, const tn_csv_block *block, size_t *at,
+                       tn_batch *batch) {
+    const tn_csv_dialect dialect = parser->file->dialect;
+    *batch = (tn_batch){.columns = parser->vectors.columns};
+    tn_arena_reset(parser->file->ctx, &parser->rewritten);
+    if (*at >= block->summary.whole_size) return TN_OK;
+    size_t count = frame_regular_rows(parser, block, at);
+    if (!count) TN_TRY(frame_any_rows(parser, block, at, &count));
+    if (!count) return TN_OK;
+
+    if (block->summary.has_cr) drop_carriage_returns(parser, block->bytes, count);
+    for (size_t column = 0; column < parser->spec->schema.count; column++)
+        TN_TRY(fill_column(parser, block, column, count));
+    if (block->summary.has_odd) TN_TRY(mend_odd_rows(parser, block, count));
+    if (dialect.delimiter != dialect.output_delimiter)
+        change_delimiters(parser, block->bytes, count);
+    batch->count = count;
+    return TN_OK;
+}

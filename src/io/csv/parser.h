@@ -1,0 +1,35 @@
+/* parser.h: turns a block's records into batches.
+ * Cells that are only passed on stay where they are, a slice for each run of neighbours. Only those
+ * that the index marks as odd are written anew. Values are unquoted and trimmed; an empty one is
+ * NULL. */
+#ifndef TN_CSV_PARSER_H
+#define TN_CSV_PARSER_H
+
+#include "data/table.h"
+#include "io/csv/block.h"
+
+/* One worker's. */
+typedef struct {
+    const tn_csv_file *file;
+    const tn_scan_spec *spec;
+    size_t batch_rows; /* a batch has fewer only at a block's end */
+    bool passes_over_faults;
+    tn_vectors vectors;
+    tn_arena arena, rewritten;
+    uint32_t starts[TN_BATCH_ROWS + 1]; /* of each row */
+    uint32_t *ends;                     /* of each field, row after row */
+    bool *odd_fields;                   /* of one row */
+    bool may_start_no_row[256];
+} tn_csv_parser;
+
+/* It is safe to destroy the parser whether or not this fails, and while it is zeroed. */
+TN_CHECKED tn_status tn_csv_parser_init(tn_csv_parser *parser, const tn_csv_file *file,
+                                        const tn_scan_spec *spec);
+void tn_csv_parser_destroy(tn_csv_parser *parser);
+
+/* Makes a batch of the records from `*at` on, and moves `*at` past them. The batch is empty at the
+ * block's end, and lasts until the next call. May change the block's delimiters to the output's. */
+TN_CHECKED tn_status tn_csv_parse(tn_csv_parser *parser, const tn_csv_block *block, size_t *at,
+                                  tn_batch *batch);
+
+#endif

@@ -1,0 +1,98 @@
+#include "io/csv/reader.h"
+
+#include "io/csv/access.h"
+#include "io/csv/header.h"
+
+/* What a stream is taken to hold while its end is out of sight. */
+#define ASSUMED_STREAM_BYTES (128 * TN_MIB)
+
+/* A small file is still cut into this many chunks for each worker, as a few rows may make many. */
+#define CHUNKS_PER_WORKER 16
+#define MIN_CHUNK (16 * TN_KIB)
+
+typedef struct {
+    tn_table table;
+    tn_csv_file file;
+    size_t chunk_size;
+    char *output_delimiters; /* one for each column */
+} csv_table;
+
+static tn_text padding(const tn_table *table, size_t cells) {
+    return (tn_text){((const csv_table *)table)->output_delimiters, cells - 1};
+}
+
+static tn_status open_scan(tn_table *table, const tn_scan_spec *spec, tn_source **source) {
+    csv_table *self = (csv_table *)table;
+    return spec->sample_bytes ? tn_csv_open_sample(&self->file, spec, source)
+                              : tn_csv_open_scan(&self->file, spec, self->chunk_size, source);
+}
+
+static tn_status open_fetcher(tn_table *table, const tn_scan_spec *spec, tn_fetcher **fetcher) {
+    return tn_csv_open_fetcher(&((csv_table *)table)->file, spec, fetcher);
+}
+
+static void close_table(tn_table *table) {
+    tn_csv_file *file = &((csv_table *)table)->file;
+    tn_input_close(file->ctx, &file->input);
+}
+
+static tn_status choose_scanner(tn_csv_file *file, const char *name) {
+    for (size_t i = 0; (file->scanner = tn_csv_scanner_at(i)); i++)
+        if (!name || strcmp(file->scanner->name, name) == 0) return TN_OK;
+    return tn_fail_misuse(file->ctx, "this processor has no scanner \"%s\"", name);
+}
+
+static void describe(csv_table *self, const tn_csv_header *header) {
+    const tn_csv_file *file = &self->file;
+    const tn_limits *limits = &file->ctx->limits;
+    bool known = file->input.seekable || file->input.head_is_all;
+    size_t bytes = known ? file->input.size - file->data_offset : ASSUMED_STREAM_BYTES;
+    /* One byte and the slack short of a power of two, a chunk's buffer is exactly that. */
+    size_t largest = tn_min(limits->chunk_size, limits->output_size - TN_SLACK - 1);
+    self->chunk_size = tn_clamp(bytes / limits->threads / CHUNKS_PER_WORKER, MIN_CHUNK, largest);
+    self->table = (tn_table){
+        .name = file->input.name,
+        .column_count = file->column_count,
+        .columns = header->columns,
+        .rows = (double)bytes / header->row_size,
+        .bytes = (double)bytes,
+        .morsels = bytes / self->chunk_size + 1,
+        .size_is_known = known,
+        .seekable = file->input.seekable,
+        .can_be_sampled = file->input.seekable,
+        .padding = padding,
+        .open_scan = open_scan,
+        .open_fetcher = file->input.seekable ? open_fetcher : NULL,
+        .close = close_table,
+    };
+}
+
+tn_status tn_csv_open(tn_context *ctx, const char *path, const tn_csv_options *options,
+                      tn_table **table, tn_csv_findings *findings) {
+    *table = NULL;
+    csv_table *self = TN_NEW(ctx, &ctx->arena, csv_table, 1);
+    if (!self) return TN_FAILED;
+    self->file.ctx = ctx;
+    TN_TRY(choose_scanner(&self->file, options->scanner));
+    tn_csv_header header;
+    tn_status status = tn_input_open(ctx, &self->file.input, path);
+    if (status == TN_OK) status = tn_csv_read_header(&self->file, options, &header);
+    if (status != TN_OK) {
+        close_table(&self->table);
+        return status;
+    }
+    describe(self, &header);
+    *findings = header.findings;
+    *table = &self->table;
+    return TN_OK;
+}
+
+tn_status tn_csv_set_output_delimiter(tn_table *table, char delimiter) {
+    csv_table *self = (csv_table *)table;
+    tn_context *ctx = self->file.ctx;
+    self->file.dialect.output_delimiter = delimiter;
+    self->output_delimiters = tn_arena_bytes(ctx, &ctx->arena, table->column_count);
+    if (!self->output_delimiters) return TN_FAILED;
+    memset(self->output_delimiters, delimiter, table->column_count);
+    return TN_OK;
+}

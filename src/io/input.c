@@ -1,0 +1,85 @@
+#include "io/input.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PIPE_BYTES TN_MIB
+
+static tn_status cannot_read(tn_context *ctx, const tn_input *input) {
+    return tn_fail(ctx, "%s: %s", input->name, strerror(errno));
+}
+
+tn_status tn_input_open(tn_context *ctx, tn_input *input, const char *path) {
+    bool standard = strcmp(path, "-") == 0;
+    *input = (tn_input){
+        .name = standard ? "standard input" : path,
+        .fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC),
+    };
+    struct stat about;
+    if (input->fd < 0 || fstat(input->fd, &about) != 0) return cannot_read(ctx, input);
+    if (S_ISFIFO(about.st_mode)) fcntl(input->fd, F_SETPIPE_SZ, PIPE_BYTES);
+
+    /* The kernel's own files have sizes that mean nothing, and no blocks. */
+    off_t origin = lseek(input->fd, 0, SEEK_CUR);
+    input->seekable = S_ISREG(about.st_mode) && origin >= 0 && origin < about.st_size &&
+                      (about.st_blocks > 0 || (size_t)about.st_size > TN_PAGE);
+    if (input->seekable) {
+        input->origin = (uint64_t)origin;
+        input->size = (uint64_t)(about.st_size - origin);
+    }
+    return TN_OK;
+}
+
+void tn_input_close(tn_context *ctx, tn_input *input) {
+    if (input->fd >= 0) close(input->fd);
+    input->fd = -1;
+    tn_buffer_free(ctx, &input->head);
+}
+
+static tn_status read_stream(tn_context *ctx, tn_input *input, char *to, size_t size, size_t *got) {
+    ssize_t count = input->head_is_all ? 0 : tn_read(input->fd, to, size);
+    if (count < 0) return cannot_read(ctx, input);
+    *got = (size_t)count;
+    return TN_OK;
+}
+
+tn_status tn_input_peek(tn_context *ctx, tn_input *input, size_t size) {
+    if (input->seekable) size = tn_min(size, input->size);
+    if (size <= input->head_size) return TN_OK;
+    TN_TRY(tn_buffer_grow(ctx, &input->head, size, input->head_size));
+    char *to = input->head.data + input->head_size;
+    size_t got = size - input->head_size;
+    TN_TRY(input->seekable ? tn_input_read_at(ctx, input, to, got, input->head_size)
+                           : read_stream(ctx, input, to, got, &got));
+    input->head_size += got;
+    input->head_is_all = input->seekable ? size == input->size : input->head_size < size;
+    if (input->head_is_all) input->size = input->head_size;
+    return TN_OK;
+}
+
+void tn_input_start_at(tn_context *ctx, tn_input *input, size_t offset) {
+    input->head_used = offset;
+    if (input->seekable) tn_buffer_free(ctx, &input->head);
+}
+
+tn_status tn_input_read(tn_context *ctx, tn_input *input, char *to, size_t size, size_t *got) {
+    size_t peeked = tn_min(size, input->head_size - input->head_used);
+    if (peeked) memcpy(to, input->head.data + input->head_used, peeked);
+    input->head_used += peeked;
+    if (input->head_used == input->head_size) tn_buffer_free(ctx, &input->head);
+    TN_TRY(read_stream(ctx, input, to + peeked, size - peeked, got));
+    *got += peeked;
+    return TN_OK;
+}
+
+tn_status tn_input_read_at(tn_context *ctx, const tn_input *input, char *to, size_t size,
+                           uint64_t offset) {
+    ssize_t got = tn_read_at(input->fd, to, size, input->origin + offset);
+    if (got < 0) return cannot_read(ctx, input);
+    if ((size_t)got == size) return TN_OK;
+    return tn_fail(ctx, "%s: the file shrank while it was being read", input->name);
+}

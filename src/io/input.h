@@ -1,0 +1,37 @@
+/* input.h: the bytes of a file, a pipe or standard input. */
+#ifndef TN_INPUT_H
+#define TN_INPUT_H
+
+#include "base/context.h"
+
+typedef struct {
+    const char *name; /* for messages */
+    int fd;
+    bool seekable;
+    uint64_t origin; /* seekable: where in the file the input starts */
+    uint64_t size;   /* when it was opened; of a stream, known once `head_is_all` */
+    tn_buffer head;  /* the first bytes, from peeking */
+    size_t head_size;
+    size_t head_used; /* of a stream: how much of the head has been read again */
+    bool head_is_all;
+} tn_input;
+
+/* `path` outlives the input. It is safe to close the input whether or not this fails. */
+TN_CHECKED tn_status tn_input_open(tn_context *ctx, tn_input *input, const char *path);
+void tn_input_close(tn_context *ctx, tn_input *input);
+
+/* Extends the head to `size` bytes, or to all there are. */
+TN_CHECKED tn_status tn_input_peek(tn_context *ctx, tn_input *input, size_t size);
+
+/* Ends peeking: a stream will next be read at `offset`, which is within the head. */
+void tn_input_start_at(tn_context *ctx, tn_input *input, size_t offset);
+
+/* For a stream. `*got` is below `size` only at its end. */
+TN_CHECKED tn_status tn_input_read(tn_context *ctx, tn_input *input, char *to, size_t size,
+                                   size_t *got);
+
+/* For a seekable input, from any worker. The bytes lie within its size. */
+TN_CHECKED tn_status tn_input_read_at(tn_context *ctx, const tn_input *input, char *to, size_t size,
+                                      uint64_t offset);
+
+#endif

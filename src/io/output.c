@@ -1,0 +1,125 @@
+#include "io/output.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <linux/limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PIPE_BYTES TN_MIB
+#define MAX_LINKS 40
+
+static tn_status cannot_write(const tn_output *output) {
+    if (errno != ENOSPC && errno != EDQUOT && errno != EFBIG)
+        return tn_fail(output->ctx, "cannot write %s: %s", output->name, strerror(errno));
+    return tn_fail(output->ctx,
+                   "cannot write %s: %s; free some space%s%s, or write elsewhere with -o",
+                   output->name, strerror(errno), output->folder ? " in " : "",
+                   output->folder ? output->folder : "");
+}
+
+/* Where `path` leads, even if no file is there yet. The caller frees it. */
+static char *follow_links(const char *path) {
+    char *current = strdup(path), target[PATH_MAX];
+    for (int links = 0; current && links < MAX_LINKS; links++) {
+        ssize_t size = readlink(current, target, sizeof target - 1);
+        if (size < 0) break;
+        target[size] = '\0';
+        bool relative = *target != '/';
+        char *next;
+        if (asprintf(&next, "%s%s%s", relative ? dirname(current) : "", relative ? "/" : "",
+                     target) < 0)
+            next = NULL;
+        free(current);
+        current = next;
+    }
+    return current;
+}
+
+static tn_status open_replacement(tn_output *output, const struct stat *old) {
+    output->path = follow_links(output->name);
+    char *copy = output->path ? strdup(output->path) : NULL;
+    output->folder = copy ? strdup(dirname(copy)) : NULL;
+    free(copy);
+    if (!output->folder || (old && access(output->path, W_OK) != 0)) return cannot_write(output);
+    if (!tn_new_file_open(&output->file, output->folder, old ? 0600 : 0666))
+        return tn_fail(output->ctx, "cannot create %s in %s: %s; write elsewhere with -o",
+                       output->name, output->folder, strerror(errno));
+    if (!old) return TN_OK;
+    /* Nobody may read the new file who could not read the old one. */
+    int fd = output->file.fd;
+    bool same_group = fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, -1, old->st_gid) == 0;
+    fchmod(fd, old->st_mode & (same_group ? 0777 : 0707));
+    return TN_OK;
+}
+
+static bool names_a_descriptor(const char *path) {
+    static const char *const prefixes[] = {"/dev/std", "/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < TN_COUNT(prefixes); i++)
+        if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0) return true;
+    return false;
+}
+
+static tn_status write_in_place(tn_output *output, int fd) {
+    output->file.fd = fd;
+    if (fd < 0) return cannot_write(output);
+    fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES);
+    output->is_terminal = isatty(fd);
+    return TN_OK;
+}
+
+tn_status tn_output_open(tn_context *ctx, tn_output *output, const char *path) {
+    bool standard = !path || strcmp(path, "-") == 0;
+    *output = (tn_output){ctx, standard ? "standard output" : path, .file = {.fd = -1}};
+    if (standard) return write_in_place(output, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (!exists && errno != ENOENT) return cannot_write(output);
+    if (names_a_descriptor(path) || (exists && !S_ISREG(old.st_mode)))
+        return write_in_place(output, open(path, O_WRONLY | O_APPEND | O_CLOEXEC));
+    return open_replacement(output, exists ? &old : NULL);
+}
+
+tn_status tn_output_open_standard_error(tn_context *ctx, tn_output *output) {
+    *output = (tn_output){ctx, "standard error", .file = {.fd = -1}};
+    return write_in_place(output, fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
+}
+
+static bool write_escaped(int fd, tn_text bytes) {
+    enum { PIECE = 4096 };
+    char escaped[(PIECE + 1) * TN_ESCAPE_GROWTH];
+    for (size_t done = 0; done < bytes.size;) {
+        tn_text piece = {bytes.data + done, tn_min(PIECE, bytes.size - done)};
+        char last = piece.data[piece.size - 1]; /* these two are judged with the byte after them */
+        if (done + piece.size < bytes.size && (last == '\r' || last == '\xc2')) piece.size--;
+        if (!tn_write(fd, escaped, (size_t)(tn_escape(escaped, piece, true) - escaped)))
+            return false;
+        done += piece.size;
+    }
+    return true;
+}
+
+tn_status tn_output_write(tn_output *output, tn_text bytes) {
+    bool written = output->path          ? tn_new_file_append(&output->file, bytes.data, bytes.size)
+                   : output->is_terminal ? write_escaped(output->file.fd, bytes)
+                                         : tn_write(output->file.fd, bytes.data, bytes.size);
+    if (written) return TN_OK;
+    return errno == EPIPE ? TN_STOP : cannot_write(output);
+}
+
+tn_status tn_output_commit(tn_output *output) {
+    if (!output->path || tn_new_file_publish(&output->file, output->folder, output->path))
+        return TN_OK;
+    return cannot_write(output);
+}
+
+void tn_output_close(tn_output *output) {
+    tn_new_file_close(&output->file);
+    free(output->path);
+    free(output->folder);
+    output->path = output->folder = NULL;
+}

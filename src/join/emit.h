@@ -1,0 +1,33 @@
+/* emit.h: turns matches into the rows that a kind of join gives, in batches of bounded size. */
+#ifndef TN_EMIT_H
+#define TN_EMIT_H
+
+#include "join/matches.h"
+#include "join/order.h"
+
+typedef struct tn_emit_worker tn_emit_worker;
+
+typedef struct {
+    tn_order order;
+    tn_row_layout layouts[2]; /* of the sides' stored rows */
+    tn_row *missing_right;    /* a stored row of padding */
+    tn_emit_worker *workers;
+    tn_arena arena;
+} tn_emitter;
+
+/* It is safe to destroy the emitter whether or not this fails. */
+TN_CHECKED tn_status tn_emitter_init(tn_emitter *emitter, const tn_join_spec *spec,
+                                     const tn_operator *join, tn_sink *out, tn_sort_stats *stats);
+void tn_emitter_destroy(tn_emitter *emitter);
+
+/* Emits the pairs, and the batch's rows that come out alone; left rows stay in their order. If the
+ * stored side has rows that come out alone, marks those that matched, for a later tn_emit_alone. */
+TN_CHECKED tn_status tn_emit_matches(tn_emitter *emitter, unsigned worker, tn_join_rules rules,
+                                     tn_side side, const tn_batch *batch,
+                                     const tn_matches *matches);
+
+/* Emits the selected rows of one side, or all if there is no selection, padded. */
+TN_CHECKED tn_status tn_emit_alone(tn_emitter *emitter, unsigned worker, tn_side side,
+                                   const tn_batch *batch, const tn_selection *selection);
+
+#endif

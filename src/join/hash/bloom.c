@@ -1,0 +1,85 @@
+#include "join/hash/bloom.h"
+
+#define BYTES_PER_KEY 2
+#define TRIAL_ROWS 16384
+#define PAUSE_ROWS (32 * TRIAL_ROWS)
+#define WORTHWHILE_SHARE 16 /* testing a row costs about a sixteenth of spilling it */
+
+size_t tn_bloom_size_for(double keys, size_t memory) {
+    return tn_min((size_t)keys * BYTES_PER_KEY + TN_KIB, memory / 8);
+}
+
+void tn_bloom_init(tn_context *ctx, tn_bloom *bloom, size_t bytes, size_t partitions) {
+    size_t words = tn_clamp(bytes / sizeof(uint64_t) / partitions, 1, UINT32_MAX);
+    *bloom = (tn_bloom){.ctx = ctx,
+                        .words_per_partition = words,
+                        .bytes = words * partitions * sizeof(uint64_t),
+                        .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void tn_bloom_destroy(tn_bloom *bloom) {
+    tn_buffer_free(bloom->ctx, &bloom->words);
+    bloom->exists = false;
+}
+
+static _Atomic uint64_t *word_of(const tn_bloom *bloom, size_t partition, uint64_t hash) {
+    size_t words = bloom->words_per_partition;
+    return (_Atomic uint64_t *)bloom->words.data + partition * words +
+           ((uint32_t)hash * words >> 32);
+}
+
+static uint64_t bits_of(uint64_t hash) {
+    return (uint64_t)1 << (hash >> 32 & 63) | (uint64_t)1 << (hash >> 38 & 63) |
+           (uint64_t)1 << (hash >> 44 & 63);
+}
+
+static tn_status allocate(tn_bloom *bloom) {
+    tn_status status = TN_OK;
+    pthread_mutex_lock(&bloom->lock);
+    if (!bloom->exists) {
+        status = tn_buffer_reserve(bloom->ctx, &bloom->words, bloom->bytes);
+        if (status == TN_OK) memset(bloom->words.data, 0, bloom->bytes);
+        bloom->exists = status == TN_OK;
+    }
+    pthread_mutex_unlock(&bloom->lock);
+    return status;
+}
+
+tn_status tn_bloom_add(void *argument, size_t partition, const tn_block *block) {
+    tn_bloom *bloom = argument;
+    if (!bloom->exists) TN_TRY(allocate(bloom));
+    const tn_row *end = tn_block_end(block);
+    for (const tn_row *row = tn_block_first_row(block); row < end; row = tn_row_after(row))
+        __builtin_prefetch((const void *)word_of(bloom, partition, row->hash), 1);
+    for (const tn_row *row = tn_block_first_row(block); row < end; row = tn_row_after(row))
+        atomic_fetch_or_explicit(word_of(bloom, partition, row->hash), bits_of(row->hash),
+                                 memory_order_relaxed);
+    return TN_OK;
+}
+
+void tn_bloom_filter(const tn_bloom *bloom, tn_bloom_trial *trial, const tn_keys *keys,
+                     const uint16_t *partitions, const tn_selection *selection, bool *spills) {
+    const size_t count = selection->count;
+    if (!bloom->exists) return;
+    if (trial->pause) {
+        trial->pause -= tn_min(trial->pause, count);
+        trial->untested += count;
+        return;
+    }
+    size_t rejected = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = selection->rows[i];
+        uint64_t hash = keys->hashes[row], bits = bits_of(hash);
+        uint64_t word =
+            atomic_load_explicit(word_of(bloom, partitions[row], hash), memory_order_relaxed);
+        spills[row] = (word & bits) == bits;
+        rejected += !spills[row];
+    }
+    trial->tested += count;
+    trial->rejected += rejected;
+    trial->trial_tested += count;
+    trial->trial_rejected += rejected;
+    if (trial->trial_tested < TRIAL_ROWS) return;
+    if (trial->trial_rejected < trial->trial_tested / WORTHWHILE_SHARE) trial->pause = PAUSE_ROWS;
+    trial->trial_tested = trial->trial_rejected = 0;
+}

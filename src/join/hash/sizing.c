@@ -1,0 +1,87 @@
+#include "join/hash/sizing.h"
+
+#include "join/hash/bloom.h"
+#include "join/hash/table.h"
+
+#define CACHED_ROWS 16384         /* a partition whose buckets a worker builds in its cache */
+#define MAX_CACHED_PARTITIONS 256 /* more would cost more to write to than they save */
+#define ROWS_WORTH_A_WORKER 4096
+#define CACHED_PARTITION (4 * TN_MIB) /* a spilled partition that is joined in the shared cache */
+#define PARTITIONS_IF_GUESSING 64
+
+double tn_load_footprint(tn_load load) { return load.bytes + load.rows * TN_TABLE_ROW_OVERHEAD; }
+
+static double row_size_of(tn_load load) { return load.rows >= 1 ? load.bytes / load.rows : 0; }
+
+static bool fits(const tn_context *ctx, tn_load load, tn_round_layout layout) {
+    double block = (double)layout.shape.block_size, row = row_size_of(load);
+    /* A block's tail is unused where the next row did not fit, and so is part of each open block.
+     */
+    double waste = row < block / 2 ? (row + 2 * TN_SLACK) / block : 0.5;
+    double blocks =
+        load.bytes * (1 + waste) + block * (double)(layout.shape.partitions * ctx->limits.threads);
+    double excess = (double)tn_block_pool_excess((size_t)blocks, layout.limit);
+    return blocks + excess + load.rows * TN_TABLE_ROW_OVERHEAD <= (double)layout.limit;
+}
+
+tn_round_layout tn_round_layout_for(const tn_context *ctx, size_t memory, tn_load build,
+                                    bool is_first) {
+    tn_round_layout layout = {0};
+    if (is_first)
+        layout.filter_bytes =
+            tn_bloom_size_for(build.is_guess ? 8 * build.rows : build.rows, memory);
+    layout.limit = memory - (is_first ? layout.filter_bytes : memory / 16);
+
+    size_t rows = (size_t)build.rows, threads = ctx->limits.threads;
+    size_t wanted = tn_min(rows / CACHED_ROWS, MAX_CACHED_PARTITIONS);
+    if (threads > 1) wanted = tn_max(wanted, tn_min(rows / ROWS_WORTH_A_WORKER, 4 * threads));
+    if (build.is_guess) wanted = tn_max(wanted, PARTITIONS_IF_GUESSING);
+    /* Near the limit there are enough partitions that spilling a few of them is enough. */
+    double footprint = tn_load_footprint(build);
+    if (footprint > (double)layout.limit / 4) wanted = tn_max(wanted, 8);
+    size_t for_shape = layout.limit / 4;
+    layout.shape = tn_store_shape_for(ctx, for_shape, wanted, build.bytes, row_size_of(build));
+    layout.fits = fits(ctx, build, layout);
+    if (layout.fits && !build.is_guess) return layout;
+
+    size_t best = tn_min(layout.limit / 2, CACHED_PARTITION);
+    wanted = tn_max(wanted, tn_min((size_t)(footprint / (double)best), MAX_CACHED_PARTITIONS));
+    wanted = tn_max(wanted, (size_t)(2 * footprint / (double)layout.limit));
+    for_shape = footprint > 4.0 * (double)layout.limit ? 2 * layout.limit : layout.limit;
+    layout.shape = tn_store_shape_for(ctx, for_shape, wanted, build.bytes, row_size_of(build));
+    return layout;
+}
+
+size_t tn_hash_memory(const tn_context *ctx, size_t memory, tn_load build, bool ordered) {
+    if (!ordered) return memory;
+    size_t most = memory - memory / 8;
+    return tn_round_layout_for(ctx, most, build, true).fits ? most : memory / 8 * 5;
+}
+
+static size_t a_little_more(size_t memory) { return tn_round_up(memory + memory / 32, TN_KIB); }
+
+/* A run plans by an estimate and not by the figure measured here, which this allows for. */
+static tn_load with_margin(tn_load load, double margin) {
+    return (tn_load){load.rows * margin, load.bytes * margin, false};
+}
+
+size_t tn_memory_for_optimal(const tn_context *ctx, tn_load build, bool ordered) {
+    build = with_margin(build, 1.05);
+    size_t memory = TN_MIN_WORK_MEM;
+    while (!tn_round_layout_for(ctx, tn_hash_memory(ctx, memory, build, ordered), build, true).fits)
+        memory = a_little_more(memory);
+    return memory;
+}
+
+size_t tn_memory_for_one_pass(const tn_context *ctx, tn_load build, tn_load smaller, tn_load hot,
+                              bool ordered) {
+    for (size_t memory = TN_MIN_WORK_MEM;; memory = a_little_more(memory)) {
+        size_t own = tn_hash_memory(ctx, memory, build, ordered);
+        tn_round_layout first = tn_round_layout_for(ctx, own, build, true);
+        double partitions = (double)first.shape.partitions;
+        tn_load pair = {hot.rows + smaller.rows / partitions,
+                        hot.bytes + smaller.bytes / partitions, false};
+        if (first.fits || tn_round_layout_for(ctx, own, with_margin(pair, 1.2), false).fits)
+            return memory;
+    }
+}

@@ -1,0 +1,38 @@
+/* sizing.h: how a hash join divides its memory, and how much it would need.
+ * The join acts on these figures, the planner costs by them, and ANALYZE advises from them. */
+#ifndef TN_SIZING_H
+#define TN_SIZING_H
+
+#include "exec/store/row_store.h"
+
+/* Stored rows. */
+typedef struct {
+    double rows, bytes;
+    bool is_guess;
+} tn_load;
+
+/* The memory that a load takes with its hash table. */
+double tn_load_footprint(tn_load load);
+
+typedef struct {
+    tn_store_shape shape;
+    size_t filter_bytes;
+    size_t limit; /* for rows and table: the memory less the filter and the buffers for reading */
+    bool fits;
+} tn_round_layout;
+
+/* The first round reads the inputs and has a filter. Later ones read spilled partitions. */
+tn_round_layout tn_round_layout_for(const tn_context *ctx, size_t memory, tn_load build,
+                                    bool is_first);
+
+/* The part of a join's memory that its rounds get. Keeping order takes the rest. */
+size_t tn_hash_memory(const tn_context *ctx, size_t memory, tn_load build, bool ordered);
+
+/* The least memory with which a join does not spill. */
+size_t tn_memory_for_optimal(const tn_context *ctx, tn_load build, bool ordered);
+
+/* The least with which it spills only once. Of `smaller`, the smaller side, `hot` is on one key. */
+size_t tn_memory_for_one_pass(const tn_context *ctx, tn_load build, tn_load smaller, tn_load hot,
+                              bool ordered);
+
+#endif

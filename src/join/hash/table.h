@@ -1,0 +1,57 @@
+/* table.h: a hash table over the resident rows of a store, which stay where they are.
+ * - It is built after the last row has come, so it is sized once, for a pipe too.
+ * - Each partition has its own buckets, so workers build theirs in cache and without locks.
+ * - A bucket is one cache line: eight keys, each a 16-bit tag and a 48-bit address. Most keys that
+ *   are absent cost that one line, and a match costs one more, for the row.
+ * - A key takes one slot however many rows have it, so a hot key slows no other. */
+#ifndef TN_HASH_TABLE_H
+#define TN_HASH_TABLE_H
+
+#include "exec/store/row_store.h"
+#include "join/matches.h"
+
+#define TN_BUCKET_SLOTS 8
+
+/* The most memory that the table needs for a row: its share of the buckets, of a list of rows with
+ * its key, and of the counts from which lists are sized. */
+#define TN_TABLE_ROW_OVERHEAD 36
+
+/* Slots fill from the first. A key whose bucket is full is in the next one that is not. */
+typedef struct {
+    uint16_t tags[TN_BUCKET_SLOTS]; /* 0: empty */
+    uint8_t matches[TN_BUCKET_SLOTS][6];
+} tn_bucket;
+
+typedef struct {
+    tn_bucket *buckets;
+    uint64_t count;
+} tn_bucket_range;
+
+/* Zeroed, it is safe to destroy. */
+typedef struct {
+    tn_row_store *store;
+    bool one_row_per_key; /* repeats are left out */
+    size_t bucket_count, bytes;
+    tn_bucket_range *ranges; /* by partition; one empty bucket if it is spilled */
+    tn_buffer buckets;
+    tn_buffer *lists; /* by partition */
+    tn_arena arena;
+} tn_hash_table;
+
+TN_CHECKED tn_status tn_hash_table_build(tn_hash_table *table, tn_row_store *store,
+                                         bool one_row_per_key);
+void tn_hash_table_destroy(tn_hash_table *table);
+
+/* Looks up the rows in `matches->tried`. `partitions` has an element for each row of the batch. */
+void tn_hash_table_probe(const tn_hash_table *table, const tn_keys *keys,
+                         const uint16_t *partitions, tn_matches *matches);
+
+/* Buckets by their number of rows: 0 to 8 exactly, then up to 16, 32, 64 and so on. */
+typedef struct {
+    uint64_t buckets[TN_BUCKET_SLOTS + 62];
+    uint64_t total, rows, largest;
+} tn_bucket_histogram;
+
+void tn_hash_table_tally(const tn_hash_table *table, tn_bucket_histogram *histogram);
+
+#endif

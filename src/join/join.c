@@ -1,0 +1,40 @@
+#include "join/join.h"
+
+tn_row_layout tn_join_layout(const tn_join_spec *spec, tn_side side) {
+    bool has_position = spec->ordered && !tn_only_keys_matter(tn_rules_of(spec->kind), side);
+    return tn_row_layout_of(tn_join_payload(spec, side), has_position);
+}
+
+double tn_join_row_size(const tn_join_spec *spec, tn_side side) {
+    double key = tn_schema_width(tn_join_keys(spec, side));
+    return (double)tn_join_layout(spec, side).fixed_size +
+           tn_schema_width(tn_join_payload(spec, side)) +
+           (key > TN_KEY_SHORT_MAX + 1 ? key + sizeof(uint32_t) : 0);
+}
+
+double tn_join_rows_led_by(const tn_join_spec *spec, tn_side side) {
+    tn_join_rules rules = tn_rules_of(spec->kind);
+    double rows = spec->inputs[side]->estimate.rows;
+    double matched = rows < spec->pairs ? rows : spec->pairs;
+    double alone = rules.alone[side] == TN_MATCHED_ALONE     ? matched
+                   : rules.alone[side] == TN_UNMATCHED_ALONE ? rows - matched
+                                                             : 0;
+    return alone + (side == TN_LEFT && rules.pairs ? spec->pairs : 0);
+}
+
+tn_status tn_join_describe(const tn_join_spec *spec, tn_operator *op) {
+    const tn_operator *left = spec->inputs[TN_LEFT], *right = spec->inputs[TN_RIGHT];
+    tn_field *fields = TN_NEW(left->ctx, &left->ctx->arena, tn_field, spec->column_count);
+    if (!fields) return TN_FAILED;
+    for (size_t i = 0; i < spec->column_count; i++)
+        fields[i] = spec->inputs[spec->columns[i].side]->schema.fields[spec->columns[i].column];
+    *op = (tn_operator){
+        .ctx = left->ctx,
+        .schema = {spec->column_count, fields},
+        .estimate = {.rows =
+                         tn_join_rows_led_by(spec, TN_LEFT) + tn_join_rows_led_by(spec, TN_RIGHT),
+                     .morsels = tn_max(left->estimate.morsels, right->estimate.morsels),
+                     .is_guess = left->estimate.is_guess || right->estimate.is_guess},
+    };
+    return TN_OK;
+}

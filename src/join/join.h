@@ -1,0 +1,52 @@
+/* join.h: what a join is asked to do, whatever its algorithm. */
+#ifndef TN_JOIN_H
+#define TN_JOIN_H
+
+#include "data/row.h"
+#include "exec/operator.h"
+#include "join/kind.h"
+
+#define TN_NO_COLUMN SIZE_MAX
+
+typedef struct {
+    tn_side side;
+    size_t column;
+    size_t fallback; /* for a left column: the right one that stands in if there is no left row */
+} tn_join_column;
+
+typedef struct {
+    tn_join_kind kind;
+    /* An input's columns are its payload, which the join only carries, then its keys. */
+    const tn_operator *inputs[2];
+    size_t key_count;
+    bool nulls_equal;
+    const tn_join_column *columns; /* of the output, from the payloads */
+    size_t column_count;
+    /* Left rows in their order, each one's matches in the right's, then right-only rows in theirs.
+     */
+    bool ordered;
+    double pairs; /* estimated */
+    size_t memory;
+} tn_join_spec;
+
+static inline tn_schema tn_join_payload(const tn_join_spec *spec, tn_side side) {
+    tn_schema schema = spec->inputs[side]->schema;
+    return (tn_schema){schema.count - spec->key_count, schema.fields};
+}
+
+static inline tn_schema tn_join_keys(const tn_join_spec *spec, tn_side side) {
+    tn_schema payload = tn_join_payload(spec, side);
+    return (tn_schema){spec->key_count, payload.fields + payload.count};
+}
+
+tn_row_layout tn_join_layout(const tn_join_spec *spec, tn_side side);
+
+/* Estimates: the bytes of one of a side's rows when stored; the output rows that have a left row,
+ * or else a right row only. */
+double tn_join_row_size(const tn_join_spec *spec, tn_side side);
+double tn_join_rows_led_by(const tn_join_spec *spec, tn_side side);
+
+/* The output's schema and estimate, in an operator that lacks only `run`. */
+TN_CHECKED tn_status tn_join_describe(const tn_join_spec *spec, tn_operator *op);
+
+#endif

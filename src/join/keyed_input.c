@@ -1,0 +1,85 @@
+#include "join/keyed_input.h"
+
+#define ROW_BITS 32
+
+typedef struct {
+    _Alignas(TN_CACHE_LINE) tn_key_encoder encoder;
+    uint64_t positions[TN_BATCH_ROWS];
+    uint64_t morsel, rows, most_rows;
+} keying_worker;
+
+typedef struct {
+    tn_stage stage;
+    const tn_keyed_input *input;
+    bool numbered;
+    size_t morsels;
+    keying_worker *workers;
+} keying;
+
+static void begin(tn_sink *sink, unsigned worker) {
+    keying *self = (keying *)sink;
+    self->workers[worker].morsel = self->morsels++;
+    self->workers[worker].rows = 0;
+    tn_sink_begin(self->stage.next, worker);
+}
+
+static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+    keying *self = (keying *)sink;
+    keying_worker *own = &self->workers[worker];
+    const tn_keyed_input *input = self->input;
+    tn_schema key_schema = tn_join_keys(input->spec, input->side);
+    const tn_column *key_columns = batch->columns + input->op.schema.count;
+    TN_TRY(tn_keys_encode(input->op.ctx, &own->encoder, key_schema, key_columns, batch->count,
+                          input->spec->nulls_equal));
+    tn_batch keyed = {batch->count, batch->columns, .keys = &own->encoder.keys};
+    if (input->hot_keys) tn_hot_keys_count(input->hot_keys, &keyed, key_schema, key_columns);
+    if (self->numbered) {
+        uint64_t first = own->morsel << ROW_BITS | own->rows;
+        for (size_t row = 0; row < TN_BATCH_ROWS; row++) own->positions[row] = first + row;
+        keyed.positions = own->positions;
+        own->rows += batch->count;
+        own->most_rows = tn_max(own->most_rows, own->rows);
+        if ((own->rows | own->morsel) >> ROW_BITS)
+            return tn_fail(input->op.ctx, "too many rows to keep in order; use --unordered");
+    }
+    return self->stage.next->push(self->stage.next, worker, &keyed);
+}
+
+static tn_status run(const tn_operator *op, tn_sink *sink) {
+    const tn_keyed_input *input = (const tn_keyed_input *)op;
+    const tn_operator *rows = input->spec->inputs[input->side];
+    tn_context *ctx = op->ctx;
+    tn_arena arena = {0};
+    keying self = {
+        .stage = tn_stage_of(push, sink),
+        .input = input,
+        .numbered = tn_join_layout(input->spec, input->side).has_position,
+        .workers = TN_NEW(ctx, &arena, keying_worker, ctx->limits.threads),
+    };
+    if (!self.workers) return TN_FAILED;
+    self.stage.sink.begin = begin;
+    tn_status status = rows->run(rows, &self.stage.sink);
+    *input->extent = (tn_input_extent){.morsels = self.morsels};
+    for (unsigned i = 0; i < ctx->limits.threads; i++) {
+        input->extent->most_rows = tn_max(input->extent->most_rows, self.workers[i].most_rows);
+        tn_key_encoder_free(ctx, &self.workers[i].encoder);
+    }
+    tn_arena_free(ctx, &arena);
+    return status;
+}
+
+tn_keyed_input tn_keyed_input_of(const tn_join_spec *spec, tn_side side, tn_input_extent *extent) {
+    tn_keyed_input input = {*spec->inputs[side], spec, side, extent, NULL};
+    input.op.run = run;
+    input.op.schema = tn_join_payload(spec, side);
+    size_t morsels = tn_max(input.op.estimate.morsels, 1);
+    *extent = (tn_input_extent){morsels, (uint64_t)(input.op.estimate.rows / (double)morsels)};
+    return input;
+}
+
+uint64_t tn_position_at(tn_input_extent extent, double fraction) {
+    double place = fraction * (double)extent.morsels;
+    uint64_t morsel = (uint64_t)place;
+    double rows = (double)tn_min(extent.most_rows, UINT32_MAX);
+    return morsel << ROW_BITS | (uint64_t)((place - (double)morsel) * rows);
+}

@@ -1,0 +1,47 @@
+/* kind.h: what each kind of join gives, said the same way for both sides.
+ * That is what lets an algorithm give either side either role. */
+#ifndef TN_KIND_H
+#define TN_KIND_H
+
+#include "base/common.h"
+
+typedef enum { TN_LEFT, TN_RIGHT } tn_side;
+
+static inline tn_side tn_other(tn_side side) { return side == TN_LEFT ? TN_RIGHT : TN_LEFT; }
+
+/* A cross join is an inner join without keys. */
+typedef enum {
+    TN_INNER_JOIN,
+    TN_LEFT_JOIN,
+    TN_RIGHT_JOIN,
+    TN_FULL_JOIN,
+    TN_SEMI_JOIN,
+    TN_ANTI_JOIN,
+} tn_join_kind;
+
+/* Which of a side's rows come out alone, once each. */
+typedef enum { TN_NONE_ALONE, TN_UNMATCHED_ALONE, TN_MATCHED_ALONE } tn_alone;
+
+typedef struct {
+    bool pairs;
+    tn_alone alone[2];
+} tn_join_rules;
+
+static inline tn_join_rules tn_rules_of(tn_join_kind kind) {
+    static const tn_join_rules rules[] = {
+        [TN_INNER_JOIN] = {true, {TN_NONE_ALONE, TN_NONE_ALONE}},
+        [TN_LEFT_JOIN] = {true, {TN_UNMATCHED_ALONE, TN_NONE_ALONE}},
+        [TN_RIGHT_JOIN] = {true, {TN_NONE_ALONE, TN_UNMATCHED_ALONE}},
+        [TN_FULL_JOIN] = {true, {TN_UNMATCHED_ALONE, TN_UNMATCHED_ALONE}},
+        [TN_SEMI_JOIN] = {false, {TN_MATCHED_ALONE, TN_NONE_ALONE}},
+        [TN_ANTI_JOIN] = {false, {TN_UNMATCHED_ALONE, TN_NONE_ALONE}},
+    };
+    return rules[kind];
+}
+
+/* Whether nothing matters of a side but which keys it has. */
+static inline bool tn_only_keys_matter(tn_join_rules rules, tn_side side) {
+    return !rules.pairs && rules.alone[side] == TN_NONE_ALONE;
+}
+
+#endif

@@ -1,0 +1,64 @@
+#include "join/order.h"
+
+static tn_sort_key position_quantile(const void *extent, double fraction) {
+    return tn_sort_key_of(tn_position_at(*(const tn_input_extent *)extent, fraction), 0);
+}
+
+tn_status tn_order_prepare(tn_order *order, const bool sorted[2], const tn_input_extent extents[2],
+                           size_t memory) {
+    const tn_join_spec *spec = order->spec;
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
+        if (!sorted[side]) continue;
+        bool has_pairs = side == TN_LEFT && tn_rules_of(spec->kind).pairs;
+        order->layouts[side] = tn_row_layout_of(order->join->schema, has_pairs);
+        /* Too many partitions cost far less than too few. */
+        double rows = tn_join_rows_led_by(spec, side), input = spec->inputs[side]->estimate.rows;
+        TN_TRY(tn_sorter_init(order->join->ctx, &order->sorters[side],
+                              (tn_sort_settings){
+                                  .layout = &order->layouts[side],
+                                  .memory = sorted[tn_other(side)] ? memory / 2 : memory,
+                                  .drain_memory = spec->memory,
+                                  .rows = rows > input ? rows : input,
+                                  .width = tn_schema_width(order->join->schema),
+                                  .quantile = position_quantile,
+                                  .argument = &extents[side],
+                                  .stats = order->stats,
+                              }));
+    }
+    return TN_OK;
+}
+
+tn_status tn_order_push(tn_order *order, unsigned worker, tn_side leader, const uint64_t *positions,
+                        tn_batch batch) {
+    static const uint64_t no_right_rows[TN_BATCH_ROWS];
+    if (order->direct) return order->out->push(order->out, worker, &batch);
+    tn_keys keys;
+    keys.bytes = NULL;
+    memcpy(keys.hashes, positions, batch.count * sizeof *positions);
+    memset(keys.classes, 0, batch.count);
+    batch.keys = &keys;
+    if (!batch.positions && order->layouts[leader].has_position) batch.positions = no_right_rows;
+    return tn_sorter_add(&order->sorters[leader], worker, &batch);
+}
+
+tn_status tn_order_drain(tn_order *order, size_t memory) {
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
+        tn_sorter *sorter = &order->sorters[side];
+        const tn_row_store *waiting = &order->sorters[tn_other(side)].store;
+        if (!sorter->store.ctx) continue;
+        size_t held = waiting->ctx ? tn_min(tn_store_footprint(waiting), memory / 2) : 0;
+        TN_TRY(tn_sorter_drain(sorter, memory - held, order->out));
+        tn_sorter_destroy(sorter);
+    }
+    order->direct = true;
+    return TN_OK;
+}
+
+void tn_order_destroy(tn_order *order) {
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) tn_sorter_destroy(&order->sorters[side]);
+}
+
+tn_stage tn_order_stage(const tn_order *order,
+                        tn_status (*push)(tn_sink *, unsigned, const tn_batch *)) {
+    return order->direct ? tn_stage_of(push, order->out) : (tn_stage){.sink = {.push = push}};
+}

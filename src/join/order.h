@@ -1,0 +1,40 @@
+/* order.h: the way out of a join, which puts rows back in order where they come out of it.
+ * The result is the rows that have a left row, by left and then right position, and after them the
+ * right-only rows by right position. Each of the two has a sorter, made only if it is needed. */
+#ifndef TN_ORDER_H
+#define TN_ORDER_H
+
+#include "exec/sort/sorter.h"
+#include "join/keyed_input.h"
+
+typedef struct {
+    const tn_join_spec *spec;
+    const tn_operator *join;
+    tn_sink *out;
+    tn_sort_stats *stats;
+    /* Rows go straight out: they come in order, or need none. Changed only between pipelines. */
+    bool direct;
+    tn_row_layout layouts[2];
+    tn_sorter sorters[2]; /* by the side that leads */
+} tn_order;
+
+/* Makes ready for rows out of order that are led by the sides in `sorted`. `extents` are those of
+ * the inputs, and `memory` is for the time until draining. */
+TN_CHECKED tn_status tn_order_prepare(tn_order *order, const bool sorted[2],
+                                      const tn_input_extent extents[2], size_t memory);
+
+/* `positions` are those of the leading side's rows. The batch's own are the right's, for pairs. */
+TN_CHECKED tn_status tn_order_push(tn_order *order, unsigned worker, tn_side leader,
+                                   const uint64_t *positions, tn_batch batch);
+
+/* Passes on all rows that were held back, using `memory`. From then on rows go straight out. */
+TN_CHECKED tn_status tn_order_drain(tn_order *order, size_t memory);
+
+void tn_order_destroy(tn_order *order);
+
+/* A sink for a pipeline that ends in tn_order_push: its morsels are the output's if it is direct.
+ */
+tn_stage tn_order_stage(const tn_order *order,
+                        tn_status (*push)(tn_sink *, unsigned, const tn_batch *));
+
+#endif

@@ -1,0 +1,73 @@
+#include "plan/cost.h"
+
+#include "join/hash/hash_join.h"
+
+/* Nanoseconds for a row and for each of its bytes. Only their proportions matter. */
+typedef struct {
+    double row, byte;
+} rate;
+
+static const rate scan = {2, 0.12};
+static const rate store = {12, 0.15};  /* into memory and the hash table */
+static const rate probe = {3, 0};      /* with the table in cache */
+static const rate probe_miss = {8, 0}; /* more, where it is not */
+static const rate spill = {10, 0.35};  /* out and back */
+static const rate sort = {18, 0.2};    /* in memory */
+static const rate fetch = {500, 0.15}; /* from the system's cache */
+static const rate emit = {4, 0.12};
+
+#define CACHE_BYTES (8.0 * TN_MIB)
+
+static double cost_of(rate of, double rows, double bytes) {
+    return (of.row * rows + of.byte * bytes) / 1000;
+}
+
+static double share_beyond(double capacity, double needed) {
+    return needed > capacity ? 1 - capacity / needed : 0;
+}
+
+double tn_scan_cost(const tn_table *table) { return cost_of(scan, table->rows, table->bytes); }
+
+double tn_fetch_cost(const tn_operator *late, double rows) {
+    return cost_of(fetch, rows, rows * tn_schema_width(late->schema));
+}
+
+bool tn_hash_join_fits(const tn_join_spec *spec, tn_side build_side) {
+    const tn_context *ctx = spec->inputs[build_side]->ctx;
+    tn_load load = tn_expected_load(spec, build_side);
+    return tn_round_layout_for(ctx, tn_hash_memory(ctx, spec->memory, load, spec->ordered), load,
+                               true)
+        .fits;
+}
+
+static double sort_cost(const tn_join_spec *spec, double rows, double width) {
+    double bytes = rows * (width + 2 * sizeof(tn_row));
+    return cost_of(sort, rows, bytes) +
+           share_beyond((double)spec->memory, bytes) * cost_of(spill, rows, bytes);
+}
+
+tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side) {
+    tn_load build = tn_expected_load(spec, build_side);
+    tn_load other = tn_expected_load(spec, tn_other(build_side));
+    double width = tn_schema_width(tn_join_payload(spec, TN_LEFT)) +
+                   tn_schema_width(tn_join_payload(spec, TN_RIGHT));
+    double led[2] = {tn_join_rows_led_by(spec, TN_LEFT), tn_join_rows_led_by(spec, TN_RIGHT)};
+    double footprint = tn_load_footprint(build), rows = led[TN_LEFT] + led[TN_RIGHT];
+
+    tn_join_cost cost = {cost_of(store, build.rows, build.bytes), cost_of(probe, other.rows, 0)};
+    cost.rest += share_beyond(CACHE_BYTES, footprint) * cost_of(probe_miss, other.rows, 0);
+    cost.rest += cost_of(emit, rows, rows * width);
+    bool spills = !tn_hash_join_fits(spec, build_side);
+    if (spills)
+        cost.rest += share_beyond((double)spec->memory / 2, footprint) *
+                     cost_of(spill, build.rows + other.rows, build.bytes + other.bytes);
+    if (!spec->ordered) return cost;
+
+    if (spills || build_side == TN_LEFT) cost.rest += sort_cost(spec, led[TN_LEFT], width);
+    if (tn_rules_of(spec->kind).alone[TN_RIGHT] == TN_NONE_ALONE) return cost;
+    if (!spills && build_side == TN_LEFT && spec->inputs[TN_RIGHT]->repeatable)
+        cost.rest += cost_of(scan, other.rows, other.bytes) + cost_of(probe, other.rows, 0);
+    else
+        cost.rest += sort_cost(spec, led[TN_RIGHT], width);
+    return cost;
+}

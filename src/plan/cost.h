@@ -1,0 +1,23 @@
+/* cost.h: what the planner expects work to take, in microseconds of one core. */
+#ifndef TN_COST_H
+#define TN_COST_H
+
+#include "join/join.h"
+
+/* From this many bytes on, a row is worth leaving in its file. */
+#define TN_WIDE_ROW 256
+
+typedef struct {
+    double build;
+    double rest; /* probing, spilling and restoring order */
+} tn_join_cost;
+
+double tn_scan_cost(const tn_table *table);
+double tn_fetch_cost(const tn_operator *scan, double rows);
+
+/* Without the cost of the inputs. */
+tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side);
+
+bool tn_hash_join_fits(const tn_join_spec *spec, tn_side build_side);
+
+#endif
