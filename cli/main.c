@@ -65,12 +65,20 @@ int main(int argc, char **argv) {
         print_help(stdout);
         return TENON_OK;
     }
+    if (argc < 2) {
+        print_help(stderr);
+        return TENON_MISUSE;
+    }
     if (is(command, "--version")) {
         printf("tenon %s\n", tenon_version());
         return TENON_OK;
     }
     if (!is(command, "join")) {
-        say(NULL, "the command is tenon join LEFT RIGHT [options]; see tenon --help");
+        /* Only as far as it is a plain word: it is going to a terminal. */
+        int size = (int)strspn(
+            command, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./");
+        fprintf(stderr, "tenon: no command \"%.*s\"; the form is tenon join LEFT RIGHT [options]\n",
+                size, command);
         return TENON_MISUSE;
     }
     /* A closed pipe and a file size limit then come back from write, to be dealt with there. */

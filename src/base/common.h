@@ -81,7 +81,10 @@ static inline void tn_store32(void *to, uint32_t value) { memcpy(to, &value, siz
 static TN_ALWAYS_INLINE char *tn_copy(char *to, tn_text from) {
 #ifndef TN_SANITIZED
     if (TN_LIKELY(from.size <= TN_SLACK)) {
-        memcpy(to, from.data, TN_SLACK);
+        memcpy(to, from.data, TN_SLACK / 2);
+        /* The second half overlaps the first, so as to touch no cache line that is not needed. */
+        size_t second = from.size > TN_SLACK / 2 ? from.size - TN_SLACK / 2 : 0;
+        memcpy(to + second, from.data + second, TN_SLACK / 2);
         return to + from.size;
     }
 #endif

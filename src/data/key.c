@@ -43,12 +43,11 @@ static void hash_integers(tn_key_encoder *encoder, const int64_t *values, size_t
     encoder->keys.bytes = encoder->bytes;
     for (size_t row = 0; row < count; row++)
         encoder->keys.hashes[row] = scramble((uint64_t)values[row] ^ seed);
-    memset(encoder->keys.classes, sizeof *values, count);
+    memset(encoder->keys.classes, (int)sizeof *values, count);
 }
 
-/* Each part of a key follows a mark, so that parts cannot run together: NULL, its size, or a sign
- * that four bytes with its size come next. */
-enum { MARK_SIZE_FOLLOWS = 254, MARK_NULL = 255, MAX_MARK = 5 };
+/* Each part of a key follows its size or this mark, so that parts cannot run together. */
+#define MARK_NULL (TN_SIZE_FOLLOWS + 1)
 
 static TN_ALWAYS_INLINE char *put_part(char *to, tn_type type, const tn_column *column,
                                        size_t row) {
@@ -61,17 +60,12 @@ static TN_ALWAYS_INLINE char *put_part(char *to, tn_type type, const tn_column *
         return mempcpy(to + 1, (const int64_t *)column->values + row, sizeof(int64_t));
     }
     tn_text part = ((const tn_text *)column->values)[row];
-    *to++ = (char)tn_min(part.size, MARK_SIZE_FOLLOWS);
-    if (TN_UNLIKELY(part.size >= MARK_SIZE_FOLLOWS)) {
-        tn_store32(to, (uint32_t)part.size);
-        to += sizeof(uint32_t);
-    }
-    return tn_copy(to, part);
+    return tn_copy(tn_put_size(to, part.size), part);
 }
 
 static tn_status concatenate(tn_context *ctx, tn_key_encoder *encoder, tn_schema schema,
                              const tn_column *columns, size_t count) {
-    size_t size = schema.count * count * (MAX_MARK + sizeof(int64_t));
+    size_t size = schema.count * count * (1 + sizeof(int64_t));
     for (size_t part = 0; part < schema.count; part++)
         for (size_t row = 0; schema.fields[part].type != TN_INT64 && row < count; row++)
             size += ((const tn_text *)columns[part].values)[row].size;

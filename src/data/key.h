@@ -20,6 +20,27 @@ struct tn_keys {
     const tn_text *bytes; /* meaningful for long keys */
 };
 
+/* In keys and stored rows a size is one byte, or a sign and four more. */
+#define TN_SIZE_FOLLOWS 254
+
+static TN_ALWAYS_INLINE size_t tn_size_bytes(size_t size) {
+    return size < TN_SIZE_FOLLOWS ? 1 : 1 + sizeof(uint32_t);
+}
+
+static TN_ALWAYS_INLINE char *tn_put_size(char *to, size_t size) {
+    *to = (char)size;
+    if (TN_LIKELY(size < TN_SIZE_FOLLOWS)) return to + 1;
+    *to = (char)TN_SIZE_FOLLOWS;
+    tn_store32(to + 1, (uint32_t)size);
+    return to + tn_size_bytes(size);
+}
+
+/* The size at `from`, and where it ends. */
+static TN_ALWAYS_INLINE tn_text tn_get_sized(const char *from) {
+    if (TN_LIKELY((uint8_t)*from < TN_SIZE_FOLLOWS)) return (tn_text){from + 1, (uint8_t)*from};
+    return (tn_text){from + tn_size_bytes(TN_SIZE_FOLLOWS), tn_load32(from + 1)};
+}
+
 static inline bool tn_long_keys_equal(tn_text a, tn_text b) {
     if (a.size != b.size) return false;
     if (a.size > 16) return memcmp(a.data, b.data, a.size) == 0;

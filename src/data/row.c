@@ -7,43 +7,68 @@ tn_row_layout tn_row_layout_of(tn_schema schema, bool has_position) {
     for (size_t column = 0; column < schema.count; column++) {
         tn_type type = schema.fields[column].type;
         layout.all_raw &= type == TN_RAW;
-        layout.fixed_size +=
-            (type != TN_RAW) + (type == TN_INT64 ? sizeof(int64_t) : sizeof(uint32_t));
+        layout.fixed_size += (type != TN_RAW) + (type == TN_INT64 ? sizeof(int64_t) : 1);
     }
     return layout;
 }
 
+static const tn_text *first_column_if_raw(const tn_row_layout *layout, const tn_batch *batch) {
+    return layout->schema.count && layout->schema.fields->type == TN_RAW ? batch->columns->values
+                                                                         : NULL;
+}
+
+/* From the end of a stored key's distance to its bytes in the first column; 0 if not near. */
+static TN_ALWAYS_INLINE size_t distance_to(tn_text key, const tn_text *first_column, size_t row) {
+    if (!first_column) return 0;
+    tn_text cells = first_column[row];
+    size_t offset = (uintptr_t)key.data - (uintptr_t)cells.data;
+    bool is_near = offset <= UINT8_MAX - tn_size_bytes(SIZE_MAX) && offset + key.size <= cells.size;
+    return is_near ? tn_size_bytes(cells.size) + offset : 0;
+}
+
 void tn_rows_measure(const tn_row_layout *layout, const tn_batch *batch, uint32_t *restrict sizes) {
     const tn_keys *keys = batch->keys;
-    size_t count = batch->count, fixed = layout->fixed_size;
+    const tn_text *first_column = first_column_if_raw(layout, batch);
+    const size_t count = batch->count, fixed = layout->fixed_size;
     for (size_t row = 0; row < count; row++) {
-        size_t key =
-            keys->classes[row] == TN_KEY_LONG ? sizeof(uint32_t) + keys->bytes[row].size : 0;
-        sizes[row] = (uint32_t)(fixed + key);
+        sizes[row] = (uint32_t)fixed;
+        if (keys->classes[row] != TN_KEY_LONG) continue;
+        tn_text key = keys->bytes[row];
+        sizes[row] +=
+            tn_size_bytes(key.size) + 1 + (distance_to(key, first_column, row) ? 0 : key.size);
     }
     for (size_t column = 0; column < layout->schema.count; column++) {
         if (layout->schema.fields[column].type == TN_INT64) continue;
         const tn_text *values = batch->columns[column].values;
-        for (size_t row = 0; row < count; row++) sizes[row] += (uint32_t)values[row].size;
+        for (size_t row = 0; row < count; row++)
+            sizes[row] += (uint32_t)(values[row].size + tn_size_bytes(values[row].size) - 1);
     }
 }
 
+static TN_ALWAYS_INLINE char *put_long_key(char *to, tn_text key, size_t distance) {
+    to = tn_put_size(to, key.size);
+    *to++ = (char)distance;
+    return distance ? to : tn_copy(to, key);
+}
+
 static TN_ALWAYS_INLINE char *put_text(char *to, tn_text text) {
-    tn_store32(to, (uint32_t)text.size);
-    return tn_copy(to + sizeof(uint32_t), text);
+    return tn_copy(tn_put_size(to, text.size), text);
 }
 
 static TN_ALWAYS_INLINE void encode(const tn_row_layout layout, const tn_batch batch,
                                     const uint32_t *sizes, const uint16_t *rows,
                                     char *const *places, size_t count, bool all_raw) {
     const tn_keys *keys = batch.keys;
+    const tn_text *first_column = first_column_if_raw(&layout, &batch);
     for (size_t i = 0; i < count; i++) {
         size_t row = rows[i];
         char *to = places[i];
         *(tn_row *)to = (tn_row){keys->hashes[row], sizes[row], keys->classes[row], false};
         if (layout.has_position) tn_store64(to + sizeof(tn_row), batch.positions[row]);
         to += layout.key_offset;
-        if (keys->classes[row] == TN_KEY_LONG) to = put_text(to, keys->bytes[row]);
+        if (keys->classes[row] == TN_KEY_LONG)
+            to = put_long_key(to, keys->bytes[row],
+                              distance_to(keys->bytes[row], first_column, row));
         for (size_t index = 0; index < layout.schema.count; index++) {
             const tn_column *column = &batch.columns[index];
             tn_type type = all_raw ? TN_RAW : layout.schema.fields[index].type;
@@ -85,7 +110,7 @@ static void decode_column(tn_vectors *vectors, size_t column, const char **curso
         return;
     }
     for (size_t row = 0; row < count; row++) {
-        tn_text text = {cursors[row] + sizeof(uint32_t), tn_load32(cursors[row])};
+        tn_text text = tn_get_sized(cursors[row]);
         ((tn_text *)values)[row] = text;
         cursors[row] = text.data + text.size;
     }
@@ -99,8 +124,9 @@ tn_batch tn_rows_decode(tn_row_decoder *decoder, tn_row *const *rows, size_t cou
     for (size_t i = 0; i < count; i++) {
         cursors[i] = (const char *)rows[i] + layout.key_offset;
         if (rows[i]->key_class != TN_KEY_LONG) continue;
-        tn_text key = decoder->key_bytes[i] = tn_row_long_key(&layout, rows[i]);
-        cursors[i] = key.data + key.size;
+        decoder->key_bytes[i] = tn_row_long_key(&layout, rows[i]);
+        tn_text key = tn_get_sized(cursors[i]);
+        cursors[i] = key.data + 1 + (*key.data ? 0 : key.size);
     }
     for (size_t column = 0; column < layout.schema.count; column++)
         decode_column(&decoder->vectors, column, cursors, count);

@@ -1,9 +1,10 @@
 /* row.h: a row that outlives its batch. It holds no pointers, so it can go to disk as it is.
  *
- *     header | position? | size, bytes of a long key? | column | column ...
+ *     header | position? | long key? | column | column ...
  *
- * A column is a validity byte unless it is raw, then an integer, or a size and bytes. Rows lie one
- * after another at even addresses. */
+ * A column is a validity byte unless it is raw, then an integer, or a size and bytes. A long key is
+ * a size, a distance and bytes; if the bytes are part of the first column, as a text row's key
+ * usually is, they are left out and the distance leads to them. Rows lie at even addresses. */
 #ifndef TN_ROW_H
 #define TN_ROW_H
 
@@ -21,7 +22,7 @@ typedef struct {
     bool has_position;
     bool all_raw;
     size_t key_offset;
-    size_t fixed_size; /* all but the key and the bytes of text */
+    size_t fixed_size; /* with a short key and empty text */
 } tn_row_layout;
 
 tn_row_layout tn_row_layout_of(tn_schema schema, bool has_position);
@@ -34,9 +35,10 @@ static inline tn_row *tn_row_after(const tn_row *row) {
 
 static inline uint64_t tn_row_position(const tn_row *row) { return tn_load64(row + 1); }
 
-static inline tn_text tn_row_long_key(const tn_row_layout *layout, const tn_row *row) {
-    const char *key = (const char *)row + layout->key_offset;
-    return (tn_text){key + sizeof(uint32_t), tn_load32(key)};
+static TN_ALWAYS_INLINE tn_text tn_row_long_key(const tn_row_layout *layout, const tn_row *row) {
+    tn_text key = tn_get_sized((const char *)row + layout->key_offset);
+    key.data += 1 + (uint8_t)*key.data;
+    return key;
 }
 
 static inline bool tn_row_is_marked(const tn_row *row) {

@@ -8,12 +8,20 @@
 #define ENTRY_BYTES (2 * sizeof(tn_sort_entry))
 #define SAMPLES 4096
 
+/* A partition is split until this many fit in memory together. */
+static size_t sorting_workers(const tn_context *ctx) { return tn_min(ctx->limits.threads, 4); }
+
 tn_status tn_sorter_init(tn_context *ctx, tn_sorter *sorter, tn_sort_settings settings) {
     double row_size = (double)settings.layout->fixed_size + settings.width;
     double bytes = settings.rows * row_size, to_sort = bytes + settings.rows * ENTRY_BYTES;
-    size_t best = tn_min(settings.drain_memory / ctx->limits.threads / 2, CACHED_PARTITION);
-    tn_store_shape shape = tn_store_shape_for(
-        ctx, 2 * settings.memory, (size_t)(to_sort / (double)best) + 2, bytes, row_size);
+    double share = (double)settings.drain_memory / (double)sorting_workers(ctx);
+    tn_store_shape shape = tn_store_shape_for(ctx, settings.memory / 4 * 3,
+                                              (tn_store_wishes){
+                                                  .needed = (size_t)(1.25 * to_sort / share) + 2,
+                                                  .wanted = (size_t)to_sort / CACHED_PARTITION,
+                                                  .bytes = bytes,
+                                                  .row_size = row_size,
+                                              });
     *sorter = (tn_sorter){
         .stats = settings.stats,
         .pool = tn_block_pool_of(ctx, shape.block_size, (size_t)bytes, settings.memory),
@@ -237,10 +245,9 @@ static tn_status drain_by_splitting(tn_sorter *sorter, size_t index, size_t memo
     return status;
 }
 
-/* One that takes over half of the memory would leave all workers but one idle. */
 static bool fits(const tn_row_store *store, size_t partition, size_t memory) {
     const tn_partition *about = &store->partitions[partition];
-    size_t share = memory / tn_min(store->ctx->limits.threads, 2);
+    size_t share = memory / sorting_workers(store->ctx);
     return about->rows <= 1 || (room_to_sort(about) <= share && about->rows <= UINT32_MAX);
 }
 

@@ -1,16 +1,19 @@
 #include "exec/store/row_store.h"
 
 #define MIN_BLOCK TN_KIB
-#define LEAST_GOOD_BLOCK (8 * TN_KIB) /* below this, the cost of a write is mostly the call */
+#define SMALL_BLOCK (8 * TN_KIB) /* below this, the cost of a write is mostly the call */
+#define GOOD_BLOCK (32 * TN_KIB)
 #define MAX_BLOCK (64 * TN_KIB)
 
-tn_store_shape tn_store_shape_for(const tn_context *ctx, size_t memory, size_t wanted,
-                                  double expected_bytes, double row_size) {
-    size_t per_worker = memory / 3 / ctx->limits.threads;
-    size_t least = tn_clamp(16 * (size_t)row_size, LEAST_GOOD_BLOCK, MAX_BLOCK);
+tn_store_shape tn_store_shape_for(const tn_context *ctx, size_t open_bytes,
+                                  tn_store_wishes wishes) {
+    size_t per_worker = open_bytes / ctx->limits.threads;
+    size_t least = tn_clamp(16 * (size_t)wishes.row_size, SMALL_BLOCK, MAX_BLOCK);
     least = tn_max(tn_power_of_two_below(tn_min(least, per_worker / 8)), MIN_BLOCK);
-    size_t partitions = tn_clamp(wanted, 1, tn_clamp(per_worker / least, 2, TN_MAX_PARTITIONS));
-    per_worker = tn_min(per_worker / 2, (size_t)expected_bytes / 8 / ctx->limits.threads);
+    size_t partitions = tn_max(tn_min(wishes.needed, tn_max(per_worker / least, 2)),
+                               tn_min(wishes.wanted, per_worker / tn_max(least, GOOD_BLOCK)));
+    partitions = tn_clamp(partitions, 1, TN_MAX_PARTITIONS);
+    per_worker = tn_min(per_worker, (size_t)wishes.bytes / 8 / ctx->limits.threads);
     return (tn_store_shape){
         partitions, tn_clamp(tn_power_of_two_below(per_worker / partitions), least, MAX_BLOCK)};
 }
@@ -213,16 +216,16 @@ tn_status tn_store_add(tn_row_store *store, unsigned worker, const tn_batch *bat
 
 typedef struct {
     tn_row_store *store;
-    atomic_uint next_worker;
-} finishing;
+    atomic_uint next;
+} shared_task;
 
 static tn_status close_lanes(void *argument, unsigned own) {
     (void)own;
-    finishing *self = argument;
+    shared_task *self = argument;
     tn_row_store *store = self->store;
     tn_status status = TN_OK;
     pthread_mutex_lock(&store->lock);
-    for (unsigned worker; (worker = self->next_worker++) < store->ctx->limits.threads;)
+    for (unsigned worker; (worker = self->next++) < store->ctx->limits.threads;)
         for (size_t i = 0; status == TN_OK && i < store->settings.partition_count; i++)
             status = close_open_block(store, worker, i);
     pthread_mutex_unlock(&store->lock);
@@ -230,7 +233,7 @@ static tn_status close_lanes(void *argument, unsigned own) {
 }
 
 tn_status tn_store_finish(tn_row_store *store) {
-    finishing self = {.store = store};
+    shared_task self = {.store = store};
     TN_TRY(tn_parallel(store->ctx, store->spilled_count, close_lanes, &self));
     return make_room(store, 0, false);
 }
@@ -248,10 +251,21 @@ void tn_store_drop_resident(tn_row_store *store) {
     store->resident_rows = 0;
 }
 
+static tn_status close_files(void *argument, unsigned own) {
+    (void)own;
+    shared_task *self = argument;
+    for (unsigned i; (i = self->next++) < TN_STORE_FILES;) tn_spill_close(&self->store->files[i]);
+    return TN_OK;
+}
+
 void tn_store_destroy(tn_row_store *store) {
     if (!store->ctx) return;
     tn_store_drop_resident(store);
-    for (size_t i = 0; i < TN_STORE_FILES; i++) tn_spill_close(&store->files[i]);
+    /* Closing a large file takes a while: the system frees its cached pages. */
+    size_t large = 0;
+    for (size_t i = 0; i < TN_STORE_FILES; i++) large += store->files[i].file.size > TN_MIB;
+    tn_status closed = tn_parallel(store->ctx, large, close_files, &(shared_task){.store = store});
+    (void)closed;
     tn_arena_free(store->ctx, &store->arena);
     *store = (tn_row_store){0};
 }

@@ -19,10 +19,14 @@ typedef struct {
     size_t partitions, block_size;
 } tn_store_shape;
 
-/* As near to `wanted` partitions as leaves most of `memory` for rows, not for half-filled blocks.
- */
-tn_store_shape tn_store_shape_for(const tn_context *ctx, size_t memory, size_t wanted,
-                                  double expected_bytes, double row_size);
+typedef struct {
+    size_t needed;          /* partitions, for each to fit in memory: worth small blocks */
+    size_t wanted;          /* partitions, for each to fit in cache: not worth them */
+    double bytes, row_size; /* expected */
+} tn_store_wishes;
+
+/* `open_bytes` is the memory for the blocks that are being filled. */
+tn_store_shape tn_store_shape_for(const tn_context *ctx, size_t open_bytes, tn_store_wishes wishes);
 
 typedef struct {
     _Atomic uint64_t written, read;

@@ -1,4 +1,4 @@
-/* The loops are written once. Each instruction set supplies only the comparison of 64 bytes. */
+/* The loops are written once. An instruction set supplies only the steps on 64 bytes. */
 #include "io/csv/index.h"
 
 #if defined(__x86_64__)
@@ -9,6 +9,10 @@
 
 /* A bit for each of the 64 bytes at `bytes` that is `wanted`. */
 typedef uint64_t match_fn(const char *bytes, char wanted);
+
+/* Writes `base` plus the number of each set bit, and then rubbish: a loop over the exact count
+ * would be mispredicted on most stretches. */
+typedef void spread_fn(uint64_t bits, size_t count, uint32_t base, uint32_t *offsets);
 
 /* Each bit becomes the parity of the bits up to it. */
 static TN_ALWAYS_INLINE uint64_t running_parity(uint64_t bits) {
@@ -102,35 +106,34 @@ static TN_ALWAYS_INLINE tn_csv_summary index_text(tn_text text, tn_csv_dialect d
     };
 }
 
-/* Takes the four lowest bits, and writes rubbish for those that are not there: a loop over the
- * exact number would be mispredicted on most stretches. */
-static TN_ALWAYS_INLINE uint64_t list_four(uint64_t bits, uint32_t base, uint32_t *offsets) {
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; i++) {
-        offsets[i] = base + (uint32_t)(bits ? __builtin_ctzll(bits) : 64);
-        bits &= bits - 1;
-        __asm__("" ::: "memory"); /* packing the four into a vector is slower than storing them */
-    }
-    return bits;
-}
-
 static TN_ALWAYS_INLINE size_t list_separators(const tn_csv_marks *marks, size_t from, size_t to,
-                                               size_t wanted, uint32_t *offsets, size_t *ends) {
+                                               size_t wanted, uint32_t *offsets, size_t *ends,
+                                               spread_fn *spread) {
     size_t count = 0, end_count = 0;
     uint64_t valid = UINT64_MAX << from % 64;
     for (size_t base = from - from % 64; base < to && count < wanted; base += 64) {
         if (TN_UNLIKELY(to - base < 64)) valid &= UINT64_MAX >> (64 - (to - base));
         uint64_t bits = marks[base / 64].bits[TN_CSV_SEPARATORS] & valid;
         end_count += (size_t)__builtin_popcountll(marks[base / 64].bits[TN_CSV_ENDS] & valid);
-        uint32_t *next = offsets + count;
-        count += (size_t)__builtin_popcountll(bits);
-        bits = list_four(list_four(bits, (uint32_t)base, next), (uint32_t)base, next + 4);
-        for (next += 8; next < offsets + count; next += 4)
-            bits = list_four(bits, (uint32_t)base, next);
+        size_t more = (size_t)__builtin_popcountll(bits);
+        spread(bits, more, (uint32_t)base, offsets + count);
+        count += more;
         valid = UINT64_MAX;
     }
     *ends = end_count;
     return count;
+}
+
+static inline void spread_portable(uint64_t bits, size_t count, uint32_t base, uint32_t *offsets) {
+    const uint32_t *end = offsets + count;
+    do {
+#pragma GCC unroll 6
+        for (int i = 0; i < 6; i++) {
+            *offsets++ = base + (uint32_t)__builtin_ctzll(bits | (uint64_t)1 << 63);
+            bits &= bits - 1;
+            __asm__("" ::: "memory"); /* packing them into a vector is slower than storing them */
+        }
+    } while (offsets < end);
 }
 
 static inline uint64_t match_portable(const char *bytes, char wanted) {
@@ -150,7 +153,7 @@ static tn_csv_summary index_portable(tn_text text, tn_csv_dialect dialect, tn_cs
 
 static size_t list_portable(const tn_csv_marks *marks, size_t from, size_t to, size_t wanted,
                             uint32_t *offsets, size_t *ends) {
-    return list_separators(marks, from, to, wanted, offsets, ends);
+    return list_separators(marks, from, to, wanted, offsets, ends, spread_portable);
 }
 
 #if defined(__x86_64__)
@@ -170,16 +173,49 @@ static AVX2 tn_csv_summary index_avx2(tn_text text, tn_csv_dialect dialect, tn_c
 
 static AVX2 size_t list_avx2(const tn_csv_marks *marks, size_t from, size_t to, size_t wanted,
                              uint32_t *offsets, size_t *ends) {
-    return list_separators(marks, from, to, wanted, offsets, ends);
+    return list_separators(marks, from, to, wanted, offsets, ends, spread_portable);
+}
+
+#define AVX512 __attribute__((target("avx512bw,avx512vbmi2,bmi,bmi2,popcnt")))
+
+static inline AVX512 uint64_t match_avx512(const char *bytes, char wanted) {
+    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(bytes), _mm512_set1_epi8(wanted));
+}
+
+static inline AVX512 void spread_avx512(uint64_t bits, size_t count, uint32_t base,
+                                        uint32_t *offsets) {
+    const __m512i numbers = _mm512_setr_epi64(
+        0x0706050403020100, 0x0f0e0d0c0b0a0908, 0x1716151413121110, 0x1f1e1d1c1b1a1918,
+        0x2726252423222120, 0x2f2e2d2c2b2a2928, 0x3736353433323130, 0x3f3e3d3c3b3a3938);
+    const uint32_t *end = offsets + count;
+    __m512i packed = _mm512_maskz_compress_epi8(bits, numbers);
+    do {
+        __m512i sixteen = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(packed));
+        _mm512_storeu_si512(offsets, _mm512_add_epi32(sixteen, _mm512_set1_epi32((int)base)));
+        packed = _mm512_alignr_epi32(packed, packed, 4);
+        offsets += 16;
+    } while (offsets < end);
+}
+
+static AVX512 tn_csv_summary index_avx512(tn_text text, tn_csv_dialect dialect,
+                                          tn_csv_marks *marks) {
+    return index_text(text, dialect, marks, match_avx512);
+}
+
+static AVX512 size_t list_avx512(const tn_csv_marks *marks, size_t from, size_t to, size_t wanted,
+                                 uint32_t *offsets, size_t *ends) {
+    return list_separators(marks, from, to, wanted, offsets, ends, spread_avx512);
 }
 
 static const tn_csv_scanner scanners[] = {
+    {"avx512", index_avx512, list_avx512},
     {"avx2", index_avx2, list_avx2},
     {"portable", index_portable, list_portable},
 };
 
 static size_t first_usable(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? 0 : 1;
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return 2;
+    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2") ? 0 : 1;
 }
 
 #elif defined(__aarch64__)

@@ -11,10 +11,9 @@ size_t tn_bloom_size_for(double keys, size_t memory) {
 
 void tn_bloom_init(tn_context *ctx, tn_bloom *bloom, size_t bytes, size_t partitions) {
     size_t words = tn_clamp(bytes / sizeof(uint64_t) / partitions, 1, UINT32_MAX);
-    *bloom = (tn_bloom){.ctx = ctx,
-                        .words_per_partition = words,
-                        .bytes = words * partitions * sizeof(uint64_t),
-                        .lock = PTHREAD_MUTEX_INITIALIZER};
+    *bloom = (tn_bloom){
+        .ctx = ctx, .words_per_partition = words, .bytes = words * partitions * sizeof(uint64_t)};
+    for (size_t i = 0; i < TN_COUNT(bloom->locks); i++) pthread_mutex_init(&bloom->locks[i], NULL);
 }
 
 void tn_bloom_destroy(tn_bloom *bloom) {
@@ -22,10 +21,9 @@ void tn_bloom_destroy(tn_bloom *bloom) {
     bloom->exists = false;
 }
 
-static _Atomic uint64_t *word_of(const tn_bloom *bloom, size_t partition, uint64_t hash) {
+static uint64_t *word_of(const tn_bloom *bloom, size_t partition, uint64_t hash) {
     size_t words = bloom->words_per_partition;
-    return (_Atomic uint64_t *)bloom->words.data + partition * words +
-           ((uint32_t)hash * words >> 32);
+    return (uint64_t *)bloom->words.data + partition * words + ((uint32_t)hash * words >> 32);
 }
 
 static uint64_t bits_of(uint64_t hash) {
@@ -35,25 +33,27 @@ static uint64_t bits_of(uint64_t hash) {
 
 static tn_status allocate(tn_bloom *bloom) {
     tn_status status = TN_OK;
-    pthread_mutex_lock(&bloom->lock);
+    pthread_mutex_lock(bloom->locks);
     if (!bloom->exists) {
         status = tn_buffer_reserve(bloom->ctx, &bloom->words, bloom->bytes);
         if (status == TN_OK) memset(bloom->words.data, 0, bloom->bytes);
         bloom->exists = status == TN_OK;
     }
-    pthread_mutex_unlock(&bloom->lock);
+    pthread_mutex_unlock(bloom->locks);
     return status;
 }
 
 tn_status tn_bloom_add(void *argument, size_t partition, const tn_block *block) {
     tn_bloom *bloom = argument;
     if (!bloom->exists) TN_TRY(allocate(bloom));
-    const tn_row *end = tn_block_end(block);
-    for (const tn_row *row = tn_block_first_row(block); row < end; row = tn_row_after(row))
-        __builtin_prefetch((const void *)word_of(bloom, partition, row->hash), 1);
-    for (const tn_row *row = tn_block_first_row(block); row < end; row = tn_row_after(row))
-        atomic_fetch_or_explicit(word_of(bloom, partition, row->hash), bits_of(row->hash),
-                                 memory_order_relaxed);
+    pthread_mutex_t *lock = &bloom->locks[partition % TN_COUNT(bloom->locks)];
+    pthread_mutex_lock(lock);
+    for (const tn_row *row = tn_block_first_row(block), *end = tn_block_end(block); row < end;
+         row = tn_row_after(row)) {
+        __builtin_prefetch((const char *)row + 8 * TN_CACHE_LINE);
+        *word_of(bloom, partition, row->hash) |= bits_of(row->hash);
+    }
+    pthread_mutex_unlock(lock);
     return TN_OK;
 }
 
@@ -66,13 +66,16 @@ void tn_bloom_filter(const tn_bloom *bloom, tn_bloom_trial *trial, const tn_keys
         trial->untested += count;
         return;
     }
+    const uint64_t *words[TN_BATCH_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        size_t row = selection->rows[i];
+        __builtin_prefetch(words[i] = word_of(bloom, partitions[row], keys->hashes[row]));
+    }
     size_t rejected = 0;
     for (size_t i = 0; i < count; i++) {
         size_t row = selection->rows[i];
-        uint64_t hash = keys->hashes[row], bits = bits_of(hash);
-        uint64_t word =
-            atomic_load_explicit(word_of(bloom, partitions[row], hash), memory_order_relaxed);
-        spills[row] = (word & bits) == bits;
+        uint64_t bits = bits_of(keys->hashes[row]);
+        spills[row] = (*words[i] & bits) == bits;
         rejected += !spills[row];
     }
     trial->tested += count;

@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     tn_context *ctx;
     size_t words_per_partition, bytes;
-    pthread_mutex_t lock;
-    atomic_bool exists; /* memory is taken only when the first block is spilled */
+    pthread_mutex_t locks[32]; /* each for the words of some partitions */
+    atomic_bool exists;        /* memory is taken only when the first block is spilled */
     tn_buffer words;
 } tn_bloom;
 

@@ -33,22 +33,26 @@ tn_round_layout tn_round_layout_for(const tn_context *ctx, size_t memory, tn_loa
     layout.limit = memory - (is_first ? layout.filter_bytes : memory / 16);
 
     size_t rows = (size_t)build.rows, threads = ctx->limits.threads;
-    size_t wanted = tn_min(rows / CACHED_ROWS, MAX_CACHED_PARTITIONS);
-    if (threads > 1) wanted = tn_max(wanted, tn_min(rows / ROWS_WORTH_A_WORKER, 4 * threads));
-    if (build.is_guess) wanted = tn_max(wanted, PARTITIONS_IF_GUESSING);
-    /* Near the limit there are enough partitions that spilling a few of them is enough. */
-    double footprint = tn_load_footprint(build);
-    if (footprint > (double)layout.limit / 4) wanted = tn_max(wanted, 8);
-    size_t for_shape = layout.limit / 4;
-    layout.shape = tn_store_shape_for(ctx, for_shape, wanted, build.bytes, row_size_of(build));
+    double footprint = tn_load_footprint(build), limit = (double)layout.limit;
+    tn_store_wishes wishes = {
+        /* Near the limit, spilling a few partitions should be enough. */
+        .needed =
+            tn_max(footprint > limit / 4 ? 8 : 1, tn_min(rows / ROWS_WORTH_A_WORKER, 4 * threads)),
+        .wanted = build.is_guess ? PARTITIONS_IF_GUESSING
+                                 : tn_min(rows / CACHED_ROWS, MAX_CACHED_PARTITIONS),
+        .bytes = build.bytes,
+        .row_size = row_size_of(build),
+    };
+    layout.shape = tn_store_shape_for(ctx, layout.limit / 8, wishes);
     layout.fits = fits(ctx, build, layout);
     if (layout.fits && !build.is_guess) return layout;
 
-    size_t best = tn_min(layout.limit / 2, CACHED_PARTITION);
-    wanted = tn_max(wanted, tn_min((size_t)(footprint / (double)best), MAX_CACHED_PARTITIONS));
-    wanted = tn_max(wanted, (size_t)(2 * footprint / (double)layout.limit));
-    for_shape = footprint > 4.0 * (double)layout.limit ? 2 * layout.limit : layout.limit;
-    layout.shape = tn_store_shape_for(ctx, for_shape, wanted, build.bytes, row_size_of(build));
+    /* The more that will be spilled anyway, the more memory goes to writing it in large blocks. */
+    wishes.needed = tn_max(wishes.needed, (size_t)(1.6 * footprint / limit));
+    wishes.wanted = tn_max(wishes.wanted / 4,
+                           tn_min((size_t)footprint / CACHED_PARTITION, MAX_CACHED_PARTITIONS));
+    layout.shape = tn_store_shape_for(
+        ctx, footprint > 4 * limit ? layout.limit / 4 * 3 : layout.limit / 4, wishes);
     return layout;
 }
 

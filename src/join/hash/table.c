@@ -43,7 +43,6 @@ static TN_ALWAYS_INLINE uint64_t slots_with(const tn_bucket *bucket, uint16_t ta
 #endif
 
 static size_t first_slot(uint64_t slots) { return (size_t)__builtin_ctzll(slots) / SLOT_BITS; }
-static bool is_full(const tn_bucket *bucket) { return bucket->tags[TN_BUCKET_SLOTS - 1] != 0; }
 
 /* Reads the two bytes before the match too, which keeps the load within the bucket. */
 static tn_match match_at(const tn_bucket *bucket, size_t slot) {
@@ -84,7 +83,7 @@ static TN_ALWAYS_INLINE place find(const tn_row_layout *layout, tn_bucket_range 
     }
 }
 
-/* Three passes, so that the misses of each are all in flight before the next needs them. */
+/* Several passes, so that the misses of each are all in flight before the next needs them. */
 void tn_hash_table_probe(const tn_hash_table *table, const tn_keys *keys,
                          const uint16_t *partitions, tn_matches *matches) {
     const tn_row_layout *layout = table->store->settings.layout;
@@ -98,25 +97,26 @@ void tn_hash_table_probe(const tn_hash_table *table, const tn_keys *keys,
                                home_of(ranges[partitions[tried[i]]], keys->hashes[tried[i]]));
 
     uint16_t *candidates = matches->matched.rows;
+    uint64_t tagged[TN_BATCH_ROWS];
     size_t candidate_count = 0;
     for (size_t i = 0; i < count; i++) {
-        size_t row = tried[i];
-        uint64_t slots = slots_with(homes[i], tag_of(keys->hashes[row]));
-        uint64_t last = (uint64_t)1 << (TN_BUCKET_SLOTS - 1) * SLOT_BITS;
-        tn_match match =
-            match_at(homes[i], first_slot(slots | last)) & (0 - (tn_match)(slots != 0));
-        found[row] = match;
-        candidates[candidate_count] = (uint16_t)row;
-        candidate_count += (slots != 0) | is_full(homes[i]);
+        uint64_t slots = slots_with(homes[i], tag_of(keys->hashes[tried[i]]));
+        tagged[i] = slots;
+        candidates[candidate_count] = (uint16_t)i;
+        candidate_count += (slots | homes[i]->tags[TN_BUCKET_SLOTS - 1]) != 0;
     }
+    memset(matches->found, 0, sizeof matches->found);
     tn_match any_list = 0;
-    for (size_t i = 0; i < candidate_count; i++) {
-        tn_match match = found[candidates[i]];
-        tn_row_prefetch(match ? (const void *)match : homes);
+    for (size_t k = 0; k < candidate_count; k++) {
+        size_t i = candidates[k];
+        candidates[k] = tried[i];
+        if (!tagged[i]) continue; /* it may have overflowed */
+        tn_match match = found[tried[i]] = match_at(homes[i], first_slot(tagged[i]));
+        tn_row_prefetch((const void *)match);
         any_list |= match;
     }
     for (size_t i = 0; tn_match_is_list(any_list) && i < candidate_count; i++)
-        tn_row_prefetch(tn_match_first(found[candidates[i]]));
+        if (found[candidates[i]]) tn_row_prefetch(tn_match_first(found[candidates[i]]));
 
     size_t matched = 0;
     for (size_t i = 0; i < candidate_count; i++) {
