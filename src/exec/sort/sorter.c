@@ -165,21 +165,26 @@ static tn_status drain_partitions(tn_sorter *sorter, size_t first, size_t end, s
 /* Distributing a partition that does not fit. */
 
 typedef struct {
-    tn_sink sink;
-    uint64_t step; /* every so many rows are sampled */
-    _Atomic uint64_t seen;
     size_t count;
-    tn_sort_key *keys;
+    tn_sort_key keys[SAMPLES + 2];
 } sampling;
 
-static tn_status sample(tn_sink *sink, unsigned worker, const tn_batch *batch) {
-    (void)worker;
-    sampling *self = (sampling *)sink;
-    uint64_t before = atomic_fetch_add(&self->seen, batch->count);
-    for (uint64_t row = tn_round_up(before, self->step) - before; row < batch->count;
-         row += self->step)
-        self->keys[(before + row) / self->step] =
-            tn_sort_key_of(batch->keys->hashes[row], batch->positions ? batch->positions[row] : 0);
+/* Takes the first keys of blocks, spread evenly by bytes, and of two blocks at least. */
+static tn_status sample(tn_row_store *store, size_t partition, sampling *samples) {
+    tn_block_cursor cursor = tn_block_cursor_of(store, partition, partition + 1, true);
+    size_t step = store->partitions[partition].bytes / SAMPLES + 1, passed = 0;
+    for (samples->count = 0; !tn_block_cursor_is_done(&cursor);) {
+        tn_block_ref ref;
+        TN_TRY(tn_block_cursor_next(&cursor, &ref));
+        passed += ref.extent.size;
+        if (passed < step && samples->count >= 2) continue;
+        passed = 0;
+        _Alignas(tn_block) char start[sizeof(tn_block) + sizeof(tn_row) + sizeof(uint64_t)];
+        TN_TRY(tn_block_peek(store, ref, start, tn_min(sizeof start, ref.extent.size)));
+        const tn_row *row = tn_block_first_row((const tn_block *)start);
+        samples->keys[samples->count++] = tn_sort_key_of(
+            row->hash, store->settings.layout->has_position ? tn_row_position(row) : 0);
+    }
     return TN_OK;
 }
 
@@ -203,43 +208,40 @@ static tn_status split(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     return tn_sorter_add(&((splitting *)sink)->sorter, worker, batch);
 }
 
-static tn_status read_partition(tn_row_store *store, size_t partition, size_t memory,
-                                tn_sink *sink) {
-    tn_block_cursor cursor = tn_block_cursor_of(store, partition, partition + 1, true);
-    tn_store_reader reader = tn_store_reader_of(&cursor, memory);
-    return reader.op.run(&reader.op, sink);
+static tn_status prepare_split(tn_sorter *sorter, size_t index, size_t memory, tn_sorter *finer) {
+    tn_row_store *store = &sorter->store;
+    const tn_partition *partition = &store->partitions[index];
+    tn_buffer buffer = {0};
+    TN_TRY(tn_buffer_reserve(store->ctx, &buffer, sizeof(sampling)));
+    sampling *samples = (sampling *)buffer.data;
+    tn_status status = sample(store, index, samples);
+    if (status == TN_OK) {
+        qsort(samples->keys, samples->count, sizeof *samples->keys, compare_keys);
+        double rows = (double)partition->rows;
+        tn_sort_settings settings = {
+            .layout = store->settings.layout,
+            .memory = memory / 4 * 3,
+            .drain_memory = memory,
+            .rows = rows,
+            .width = (double)partition->bytes / rows - (double)store->settings.layout->fixed_size,
+            .quantile = sampled_quantile,
+            .argument = samples,
+            .stats = sorter->stats,
+        };
+        status = tn_sorter_init(store->ctx, finer, settings);
+    }
+    tn_buffer_free(store->ctx, &buffer);
+    return status;
 }
 
 static tn_status drain(tn_sorter *sorter, size_t memory, tn_sink *sink);
 
 static tn_status drain_by_splitting(tn_sorter *sorter, size_t index, size_t memory, tn_sink *sink) {
-    tn_row_store *store = &sorter->store;
-    const tn_partition *partition = &store->partitions[index];
-    sampling samples = {.sink = {.push = sample}, .step = partition->rows / SAMPLES + 1};
-    samples.count = (partition->rows + samples.step - 1) / samples.step;
-    tn_buffer keys = {0};
-    TN_TRY(tn_buffer_reserve(store->ctx, &keys, samples.count * sizeof(tn_sort_key)));
-    samples.keys = (tn_sort_key *)keys.data;
     splitting finer = {.sink = {.push = split}};
-    tn_status status = read_partition(store, index, memory, &samples.sink);
-    if (status == TN_OK) {
-        qsort(samples.keys, samples.count, sizeof *samples.keys, compare_keys);
-        double rows = (double)partition->rows;
-        status = tn_sorter_init(store->ctx, &finer.sorter,
-                                (tn_sort_settings){
-                                    .layout = store->settings.layout,
-                                    .memory = memory / 4 * 3,
-                                    .drain_memory = memory,
-                                    .rows = rows,
-                                    .width = (double)partition->bytes / rows -
-                                             (double)store->settings.layout->fixed_size,
-                                    .quantile = sampled_quantile,
-                                    .argument = &samples,
-                                    .stats = sorter->stats,
-                                });
-    }
-    tn_buffer_free(store->ctx, &keys);
-    if (status == TN_OK) status = read_partition(store, index, memory, &finer.sink);
+    tn_block_cursor cursor = tn_block_cursor_of(&sorter->store, index, index + 1, true);
+    tn_store_reader reader = tn_store_reader_of(&cursor, memory);
+    tn_status status = prepare_split(sorter, index, memory, &finer.sorter);
+    if (status == TN_OK) status = reader.op.run(&reader.op, &finer.sink);
     if (status == TN_OK) status = drain(&finer.sorter, memory, sink);
     tn_sorter_destroy(&finer.sorter);
     return status;
@@ -248,7 +250,8 @@ static tn_status drain_by_splitting(tn_sorter *sorter, size_t index, size_t memo
 static bool fits(const tn_row_store *store, size_t partition, size_t memory) {
     const tn_partition *about = &store->partitions[partition];
     size_t share = memory / sorting_workers(store->ctx);
-    return about->rows <= 1 || (room_to_sort(about) <= share && about->rows <= UINT32_MAX);
+    return about->blocks_written + about->blocks_held <= 1 ||
+           (room_to_sort(about) <= share && about->rows <= UINT32_MAX);
 }
 
 static tn_status drain(tn_sorter *sorter, size_t memory, tn_sink *sink) {

@@ -199,6 +199,8 @@ tn_status tn_store_add(tn_row_store *store, unsigned worker, const tn_batch *bat
             places[next] = lane->cursor;
             lane->cursor += stride;
             lane->rows++;
+            __builtin_prefetch(places[next], 1);
+            __builtin_prefetch(lane->cursor, 1);
             __builtin_prefetch(lane->cursor + TN_SLACK, 1);
         }
         tn_rows_encode(layout, batch, sizes, selection->rows + first, places + first, next - first);

@@ -23,7 +23,7 @@ tn_block_cursor tn_block_cursor_of(tn_row_store *store, size_t partition, size_t
     return cursor;
 }
 
-static tn_status read_block(const tn_row_store *store, tn_block_ref ref, void *to, size_t size) {
+tn_status tn_block_peek(const tn_row_store *store, tn_block_ref ref, void *to, size_t size) {
     return tn_spill_read(store->ctx, &store->files[ref.lane % TN_STORE_FILES], to, size,
                          ref.extent.offset);
 }
@@ -34,7 +34,7 @@ tn_status tn_block_cursor_next(tn_block_cursor *cursor, tn_block_ref *ref) {
     if (ref->resident)
         next->resident = ref->resident->next;
     else
-        TN_TRY(read_block(cursor->store, *ref, &next->extent, sizeof next->extent));
+        TN_TRY(tn_block_peek(cursor->store, *ref, &next->extent, sizeof next->extent));
     if (!next->resident && !next->extent.size) settle(cursor, ref->lane + 1);
     return TN_OK;
 }
@@ -43,7 +43,7 @@ tn_status tn_block_load(tn_row_store *store, tn_block_ref ref, char **room,
                         const tn_block **block) {
     *block = ref.resident;
     if (ref.resident) return TN_OK;
-    TN_TRY(read_block(store, ref, *room, ref.extent.size));
+    TN_TRY(tn_block_peek(store, ref, *room, ref.extent.size));
     store->settings.traffic->read += ref.extent.size;
     *block = (const tn_block *)*room;
     *room += tn_block_room(ref);

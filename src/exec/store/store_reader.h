@@ -28,6 +28,10 @@ static inline bool tn_block_cursor_is_done(const tn_block_cursor *cursor) {
 
 TN_CHECKED tn_status tn_block_cursor_next(tn_block_cursor *cursor, tn_block_ref *ref);
 
+/* Reads the first `size` bytes of a block that is on disk. */
+TN_CHECKED tn_status tn_block_peek(const tn_row_store *store, tn_block_ref ref, void *to,
+                                   size_t size);
+
 /* The room that a block takes when loaded; none if it is resident. */
 static inline size_t tn_block_room(tn_block_ref ref) {
     return tn_round_up(ref.extent.size, _Alignof(tn_block));

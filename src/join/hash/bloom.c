@@ -1,12 +1,14 @@
 #include "join/hash/bloom.h"
 
 #define BYTES_PER_KEY 2
+#define LEAST_BITS_PER_KEY 1.5 /* with fewer, nearly all bits would be set */
 #define TRIAL_ROWS 16384
 #define PAUSE_ROWS (32 * TRIAL_ROWS)
 #define WORTHWHILE_SHARE 16 /* testing a row costs about a sixteenth of spilling it */
 
 size_t tn_bloom_size_for(double keys, size_t memory) {
-    return tn_min((size_t)keys * BYTES_PER_KEY + TN_KIB, memory / 8);
+    size_t bytes = tn_min((size_t)keys * BYTES_PER_KEY + TN_KIB, memory / 8);
+    return (double)bytes * 8 < keys * LEAST_BITS_PER_KEY ? 0 : bytes;
 }
 
 void tn_bloom_init(tn_context *ctx, tn_bloom *bloom, size_t bytes, size_t partitions) {

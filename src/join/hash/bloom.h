@@ -22,7 +22,7 @@ typedef struct {
     tn_buffer words;
 } tn_bloom;
 
-/* How much of `memory` a filter for this many keys should have. */
+/* How much of `memory` a filter for this many keys should have; 0 if it would be of no use. */
 size_t tn_bloom_size_for(double keys, size_t memory);
 
 void tn_bloom_init(tn_context *ctx, tn_bloom *bloom, size_t bytes, size_t partitions);

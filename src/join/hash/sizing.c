@@ -8,6 +8,7 @@
 #define ROWS_WORTH_A_WORKER 4096
 #define CACHED_PARTITION (4 * TN_MIB) /* a spilled partition that is joined in the shared cache */
 #define PARTITIONS_IF_GUESSING 64
+#define GUESSED_KEYS ((size_t)1 << 27)
 
 double tn_load_footprint(tn_load load) { return load.bytes + load.rows * TN_TABLE_ROW_OVERHEAD; }
 
@@ -28,8 +29,8 @@ tn_round_layout tn_round_layout_for(const tn_context *ctx, size_t memory, tn_loa
                                     bool is_first) {
     tn_round_layout layout = {0};
     if (is_first)
-        layout.filter_bytes =
-            tn_bloom_size_for(build.is_guess ? 8 * build.rows : build.rows, memory);
+        layout.filter_bytes = tn_bloom_size_for(
+            build.is_guess ? (double)tn_min(memory / 16, GUESSED_KEYS) : build.rows, memory);
     layout.limit = memory - (is_first ? layout.filter_bytes : memory / 16);
 
     size_t rows = (size_t)build.rows, threads = ctx->limits.threads;
