@@ -52,7 +52,7 @@ static taken_name *take(chooser *self, void **tree, taken_name *entry, const cha
     if (!name) return NULL;
     entry->name = name;
     taken_name **found = tsearch(entry, tree, by_name);
-    if (!found) tn_fail(self->ctx, "the system has no more memory to give");
+    if (!found) (void)tn_fail(self->ctx, "the system has no more memory to give");
     return found ? *found : NULL;
 }
 
@@ -94,6 +94,7 @@ static tn_status choose_default(chooser *self) {
     tn_join_rules rules = tn_rules_of(self->request->kind);
     for (size_t column = 0; column < inputs->names[TN_LEFT].count; column++)
         TN_TRY(add_own(self, &self->all, TN_LEFT, column));
+    assert(self->all.count > 0);
     bool *is_merged = NEW(bool, inputs->names[TN_RIGHT].count);
     if (!is_merged) return TN_FAILED;
     for (size_t i = 0; i < inputs->key_count; i++) {
@@ -138,6 +139,7 @@ static tn_status select_from_side(chooser *self, tn_result_columns *to, tn_side 
  */
 static tn_status select_columns(chooser *self, tn_result_columns *to, tn_text text) {
     const tn_result_columns *all = &self->all;
+    assert(all->count > 0);
     const char *name = tn_name_of(self->ctx, text);
     if (!name) return TN_FAILED;
     size_t found = tn_find_name(default_names(self), name);

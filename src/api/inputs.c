@@ -137,7 +137,7 @@ tn_status tn_inputs_open(tn_context *ctx, const tn_request *request, tn_inputs *
     TN_TRY(open_input(ctx, request, &keys, TN_RIGHT, inputs));
     if (!request->on && !request->cross) TN_TRY(use_shared_name(ctx, request, inputs, &keys));
     const char *all = request->on; /* one name with a comma in it */
-    if (keys.count > 1 && both_have(inputs, all)) keys = (key_names){1, &all, {&all, &all}};
+    if (all && keys.count > 1 && both_have(inputs, all)) keys = (key_names){1, &all, {&all, &all}};
     return find_keys(ctx, &keys, inputs);
 }
 

@@ -26,42 +26,22 @@ void tn_context_destroy(tn_context *ctx) {
     tn_budget_destroy(&ctx->budget);
 }
 
-static TN_PRINTF(5, 0) void raise_error(tn_error *error, bool misuse, const char *file,
-                                        uint64_t line, const char *format, va_list arguments) {
+void tn_raise(tn_context *ctx, bool misuse, const char *file, uint64_t line, const char *format,
+              ...) {
+    tn_error *error = &ctx->error;
     pthread_mutex_lock(&error->lock);
     if (!error->raised || (line && line < error->line)) {
         int place = 0;
         if (file) place = sprintf(error->message, "%.512s:%" PRIu64 ": ", file, line);
+        va_list arguments;
+        va_start(arguments, format);
         vsnprintf(error->message + place, sizeof error->message - place, format, arguments);
+        va_end(arguments);
         error->misuse = misuse;
         error->line = line;
         error->raised = true;
     }
     pthread_mutex_unlock(&error->lock);
-}
-
-tn_status tn_fail(tn_context *ctx, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    raise_error(&ctx->error, false, NULL, 0, format, arguments);
-    va_end(arguments);
-    return TN_FAILED;
-}
-
-tn_status tn_fail_misuse(tn_context *ctx, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    raise_error(&ctx->error, true, NULL, 0, format, arguments);
-    va_end(arguments);
-    return TN_FAILED;
-}
-
-tn_status tn_fail_at(tn_context *ctx, const char *file, uint64_t line, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    raise_error(&ctx->error, false, file, line, format, arguments);
-    va_end(arguments);
-    return TN_FAILED;
 }
 
 double tn_now(void) {

@@ -36,12 +36,15 @@ void tn_context_init(tn_context *ctx);
 void tn_context_limit(tn_context *ctx, const tn_limits *limits);
 void tn_context_destroy(tn_context *ctx);
 
-/* These record an error and return TN_FAILED. The first error stands, except that of two faults in
- * the data the earlier line does, whichever worker met its fault first. */
-tn_status tn_fail(tn_context *ctx, const char *format, ...) TN_PRINTF(2, 3);
-tn_status tn_fail_misuse(tn_context *ctx, const char *format, ...) TN_PRINTF(2, 3);
-tn_status tn_fail_at(tn_context *ctx, const char *file, uint64_t line, const char *format, ...)
-    TN_PRINTF(4, 5);
+/* Records an error. The first stands, except that of two faults in the data the earlier line does,
+ * whichever worker met its fault first. `file` is NULL if no line is at fault. */
+void tn_raise(tn_context *ctx, bool misuse, const char *file, uint64_t line, const char *format,
+              ...) TN_PRINTF(5, 6);
+
+/* These record an error, and are TN_FAILED. */
+#define tn_fail(ctx, ...) (tn_raise(ctx, false, NULL, 0, __VA_ARGS__), TN_FAILED)
+#define tn_fail_misuse(ctx, ...) (tn_raise(ctx, true, NULL, 0, __VA_ARGS__), TN_FAILED)
+#define tn_fail_at(ctx, file, line, ...) (tn_raise(ctx, false, file, line, __VA_ARGS__), TN_FAILED)
 
 static inline bool tn_failed(const tn_context *ctx) {
     return atomic_load_explicit(&ctx->error.raised, memory_order_relaxed);

@@ -81,7 +81,7 @@ tn_status tn_buffer_grow(tn_context *ctx, tn_buffer *buffer, size_t size, size_t
     if (!keep) tn_buffer_free(ctx, buffer);
     tn_buffer grown;
     TN_TRY(allocate(ctx, size, &grown));
-    if (keep) memcpy(grown.data, buffer->data, keep);
+    if (buffer->data) memcpy(grown.data, buffer->data, keep);
     tn_buffer_free(ctx, buffer);
     *buffer = grown;
     return TN_OK;

@@ -45,7 +45,7 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     tn_fetcher *fetcher = self->workers[worker].fetcher;
     const tn_column *place = batch->columns + self->plan->input->schema.count - 2;
     int64_t offsets[TN_BATCH_ROWS], sizes[TN_BATCH_ROWS];
-    uint16_t present[TN_BATCH_ROWS];
+    uint16_t present[TN_BATCH_ROWS] = {0};
     size_t count = 0;
     for (size_t row = 0; row < batch->count; row++) {
         if (tn_is_null(place, row)) continue;

@@ -13,7 +13,7 @@ typedef struct {
 } tn_join_cost;
 
 double tn_scan_cost(const tn_table *table);
-double tn_fetch_cost(const tn_operator *scan, double rows);
+double tn_fetch_cost(const tn_operator *late, double rows);
 
 /* Without the cost of the inputs. */
 tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side);

@@ -241,9 +241,10 @@ static tn_hash_mode check(uint64_t seed, const tn_join_kind kinds[2], size_t wor
     assert_memory_equal(sink.result.rows, expected.rows, sink.result.count * sizeof(row));
 
     tn_hash_mode mode = plan->join->stats->mode;
-    row *all[] = {data[0].rows, data[1].rows,  data[2].rows,
-                  between.rows, expected.rows, sink.result.rows};
-    for (size_t i = 0; i < TN_COUNT(all); i++) free(all[i]);
+    for (size_t i = 0; i < 3; i++) free(data[i].rows);
+    free(between.rows);
+    free(expected.rows);
+    free(sink.result.rows);
     tn_context_destroy(&ctx);
     return mode;
 }

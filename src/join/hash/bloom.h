@@ -29,7 +29,7 @@ void tn_bloom_init(tn_context *ctx, tn_bloom *bloom, size_t bytes, size_t partit
 void tn_bloom_destroy(tn_bloom *bloom); /* also while zeroed */
 
 /* Adds a block's keys, from any worker. Has the form of a store's on_spill. */
-tn_status tn_bloom_add(void *bloom, size_t partition, const tn_block *block);
+tn_status tn_bloom_add(void *argument, size_t partition, const tn_block *block);
 
 /* Clears `spills[row]` for selected rows whose key is certainly absent. Where that proves rare, it
  * does nothing for a long while before it tries again. */

@@ -65,8 +65,7 @@ tn_load tn_round_load(const tn_round *round, tn_side side, size_t first, size_t 
 
 static void find_partitions(const tn_round *round, const tn_batch *batch, uint16_t *partitions) {
     const tn_partitioner partitioner = round->partitioner;
-    if (partitioner.count == 1) memset(partitions, 0, batch->count * sizeof *partitions);
-    for (size_t row = 0; partitioner.count > 1 && row < batch->count; row++)
+    for (size_t row = 0; row < batch->count; row++)
         partitions[row] = (uint16_t)tn_partition_of(partitioner, batch->keys->hashes[row]);
 }
 
