@@ -3,7 +3,7 @@
 #include <sched.h>
 
 #define SPIN_SECONDS 200e-6
-#define STACK_SIZE TN_MIB
+#define STACK_SIZE (8 * TN_MIB) /* a batch goes through all the joins of a pipeline on it */
 
 void tn_counter_raise(tn_counter *counter) {
     counter->value++;

@@ -1,7 +1,10 @@
 #include "data/batch.h"
 
 tn_status tn_vectors_init(tn_context *ctx, tn_arena *arena, tn_vectors *vectors, tn_schema schema) {
-    size_t values = ctx->batch_rows * sizeof(tn_text);
+    size_t widest = 0;
+    for (size_t i = 0; i < schema.count; i++)
+        widest = tn_max(widest, tn_value_size(schema.fields[i].type));
+    size_t values = tn_round_up(ctx->batch_rows * widest, sizeof(tn_text));
     *vectors = (tn_vectors){
         .schema = schema,
         .columns = TN_NEW(ctx, arena, tn_column, schema.count),
@@ -30,10 +33,11 @@ static TN_ALWAYS_INLINE void gather(char *restrict to, const char *from, const u
 void tn_vectors_gather(tn_vectors *vectors, size_t column, const tn_column *from,
                        const uint16_t *rows, size_t count) {
     char *values = tn_vectors_fill(vectors, column);
-    if (vectors->schema.fields[column].type == TN_INT64)
-        gather(values, from->values, rows, count, sizeof(int64_t));
-    else
-        gather(values, from->values, rows, count, sizeof(tn_text));
+    switch (tn_value_size(vectors->schema.fields[column].type)) {
+    case sizeof(int64_t): gather(values, from->values, rows, count, sizeof(int64_t)); break;
+    case sizeof(tn_text): gather(values, from->values, rows, count, sizeof(tn_text)); break;
+    default: gather(values, from->values, rows, count, sizeof(tn_decimal)); break;
+    }
     for (size_t i = 0; from->validity && i < count; i++)
         if (tn_is_null(from, rows[i])) tn_vectors_set_null(vectors, column, i);
 }
@@ -42,8 +46,8 @@ void tn_vectors_pad(tn_vectors *vectors, size_t column, size_t count) {
     static const char nothing[TN_SLACK];
     const tn_field *field = &vectors->schema.fields[column];
     void *values = tn_vectors_fill(vectors, column);
-    if (field->type == TN_INT64) {
-        memset(values, 0, count * sizeof(int64_t));
+    if (!tn_is_text(field->type)) {
+        memset(values, 0, count * tn_value_size(field->type));
     } else {
         tn_text padding = field->type == TN_RAW ? field->padding : (tn_text){nothing, 0};
         for (size_t row = 0; row < count; row++) ((tn_text *)values)[row] = padding;

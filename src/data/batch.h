@@ -3,14 +3,25 @@
 #define TN_BATCH_H
 
 #include "base/context.h"
+#include "value/decimal.h"
 
 typedef enum {
-    TN_INT64, /* values are int64_t */
-    TN_TEXT,  /* values are tn_text */
+    TN_INT64,   /* values are int64_t */
+    TN_DOUBLE,  /* double */
+    TN_DECIMAL, /* tn_decimal */
+    TN_TEXT,    /* tn_text */
     /* Values are tn_text: one or more neighbouring cells, already as the output wants them. Only
      * the reader that made them and the writer know what is inside. Never NULL. */
     TN_RAW,
 } tn_type;
+
+static inline bool tn_is_text(tn_type type) { return type >= TN_TEXT; }
+
+static inline size_t tn_value_size(tn_type type) {
+    return tn_is_text(type)     ? sizeof(tn_text)
+           : type == TN_DECIMAL ? sizeof(tn_decimal)
+                                : sizeof(int64_t);
+}
 
 typedef struct {
     tn_type type;
@@ -30,7 +41,8 @@ static inline double tn_schema_width(tn_schema schema) {
     return width;
 }
 
-/* Every text value, even an empty or NULL one, is followed by TN_SLACK readable bytes. */
+/* Every text value is followed by TN_SLACK readable bytes. A NULL's value is zero, or empty text.
+ */
 typedef struct {
     const void *values;
     const uint8_t *validity; /* Arrow's bitmap, in which 0 is NULL; absent if none is */

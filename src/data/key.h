@@ -56,7 +56,8 @@ typedef struct {
     uint64_t nulls_seen;
 } tn_key_encoder;
 
-/* Makes `encoder->keys` from the key columns of `count` rows. Without columns, all keys are equal.
+/* Makes `encoder->keys` from the key columns of `count` rows. They are integers or text. Without
+ * columns, all keys are equal.
  */
 TN_CHECKED tn_status tn_keys_encode(tn_context *ctx, tn_key_encoder *encoder, tn_schema schema,
                                     const tn_column *columns, size_t count, bool nulls_equal);

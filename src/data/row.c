@@ -7,7 +7,7 @@ tn_row_layout tn_row_layout_of(tn_schema schema, bool has_position) {
     for (size_t column = 0; column < schema.count; column++) {
         tn_type type = schema.fields[column].type;
         layout.all_raw &= type == TN_RAW;
-        layout.fixed_size += (type != TN_RAW) + (type == TN_INT64 ? sizeof(int64_t) : 1);
+        layout.fixed_size += (type != TN_RAW) + (tn_is_text(type) ? 1 : tn_value_size(type));
     }
     return layout;
 }
@@ -38,7 +38,7 @@ void tn_rows_measure(const tn_row_layout *layout, const tn_batch *batch, uint32_
             tn_size_bytes(key.size) + 1 + (distance_to(key, first_column, row) ? 0 : key.size);
     }
     for (size_t column = 0; column < layout->schema.count; column++) {
-        if (layout->schema.fields[column].type == TN_INT64) continue;
+        if (!tn_is_text(layout->schema.fields[column].type)) continue;
         const tn_text *values = batch->columns[column].values;
         for (size_t row = 0; row < count; row++)
             sizes[row] += (uint32_t)(values[row].size + tn_size_bytes(values[row].size) - 1);
@@ -73,10 +73,12 @@ static TN_ALWAYS_INLINE void encode(const tn_row_layout layout, const tn_batch b
             const tn_column *column = &batch.columns[index];
             tn_type type = all_raw ? TN_RAW : layout.schema.fields[index].type;
             if (type != TN_RAW) *to++ = (char)!tn_is_null(column, row);
-            if (type == TN_INT64)
-                to = mempcpy(to, (const int64_t *)column->values + row, sizeof(int64_t));
-            else
+            if (tn_is_text(type))
                 to = put_text(to, ((const tn_text *)column->values)[row]);
+            else if (type == TN_DECIMAL)
+                to = mempcpy(to, (const tn_decimal *)column->values + row, sizeof(tn_decimal));
+            else
+                to = mempcpy(to, (const int64_t *)column->values + row, sizeof(int64_t));
         }
     }
 }
@@ -96,17 +98,25 @@ tn_status tn_row_decoder_init(tn_context *ctx, tn_arena *arena, tn_row_decoder *
     return tn_vectors_init(ctx, arena, &decoder->vectors, layout->schema);
 }
 
+static TN_ALWAYS_INLINE void decode_fixed(char *values, const char **cursors, size_t count,
+                                          size_t size) {
+    for (size_t row = 0; row < count; row++) {
+        memcpy(values + row * size, cursors[row], size);
+        cursors[row] += size;
+    }
+}
+
 /* Reads one column at each row's cursor, and moves the cursors past it. */
 static void decode_column(tn_vectors *vectors, size_t column, const char **cursors, size_t count) {
     tn_type type = vectors->schema.fields[column].type;
     void *values = tn_vectors_fill(vectors, column);
     for (size_t row = 0; type != TN_RAW && row < count; row++)
         if (!*cursors[row]++) tn_vectors_set_null(vectors, column, row);
-    if (type == TN_INT64) {
-        for (size_t row = 0; row < count; row++) {
-            ((uint64_t *)values)[row] = tn_load64(cursors[row]);
-            cursors[row] += sizeof(int64_t);
-        }
+    if (!tn_is_text(type)) {
+        if (type == TN_DECIMAL)
+            decode_fixed(values, cursors, count, sizeof(tn_decimal));
+        else
+            decode_fixed(values, cursors, count, sizeof(int64_t));
         return;
     }
     for (size_t row = 0; row < count; row++) {

@@ -2,7 +2,7 @@
  *
  *     header | position? | long key? | column | column ...
  *
- * A column is a validity byte unless it is raw, then an integer, or a size and bytes. A long key is
+ * A column is a validity byte unless it is raw, then a number, or a size and bytes. A long key is
  * a size, a distance and bytes; if the bytes are part of the first column, as a text row's key
  * usually is, they are left out and the distance leads to them. Rows lie at even addresses. */
 #ifndef TN_ROW_H

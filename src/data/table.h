@@ -6,8 +6,10 @@
 
 typedef struct {
     const char *name;
-    tn_type type; /* of its values */
-    double width; /* estimated mean bytes */
+    tn_type type;                /* of its values */
+    double width;                /* estimated mean bytes */
+    const tn_text *first_values; /* of a text file: those in its first rows that are not NULL */
+    size_t first_count;
 } tn_table_column;
 
 typedef enum {
@@ -56,6 +58,9 @@ struct tn_table {
     tn_status (*open_scan)(tn_table *table, const tn_scan_spec *spec, tn_source **source);
     tn_status (*open_fetcher)(tn_table *table, const tn_scan_spec *spec,
                               tn_fetcher **fetcher); /* may be NULL */
+    /* For messages, from any worker: the first line on which a column has this value; 0 if that
+     * cannot be told. May be NULL. */
+    uint64_t (*find_line)(const tn_table *table, size_t column, tn_text value);
     void (*close)(tn_table *table);
 };
 

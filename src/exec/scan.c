@@ -24,8 +24,8 @@ tn_scan *tn_scan_new(tn_context *ctx, tn_table *table, const tn_scan_column *col
     if (!scan || !fields) return NULL;
     for (size_t i = 0; i < count; i++) {
         fields[i] = field_of(table, columns[i]);
-        fields[i].width = fields[i].type == TN_INT64 ? sizeof(int64_t) : 0;
-        for (size_t cell = 0; fields[i].type != TN_INT64 && cell < columns[i].cells; cell++)
+        fields[i].width = tn_is_text(fields[i].type) ? 0 : (double)tn_value_size(fields[i].type);
+        for (size_t cell = 0; tn_is_text(fields[i].type) && cell < columns[i].cells; cell++)
             fields[i].width += table->columns[columns[i].first + cell].width;
     }
     tn_schema schema = {count, fields};

@@ -4,6 +4,7 @@
 
 #include "data/row.h"
 #include "exec/operator.h"
+#include "join/key_filter.h"
 #include "join/kind.h"
 
 #define TN_NO_COLUMN SIZE_MAX
@@ -19,7 +20,14 @@ typedef struct {
     /* An input's columns are its payload, which the join only carries, then its keys. */
     const tn_operator *inputs[2];
     size_t key_count;
-    bool nulls_equal;
+    const bool *nulls_equal; /* for each key */
+    /* NOT IN, an anti join on one key that hashes the right: a NULL key may be equal to any. */
+    bool null_aware;
+    /* If not NULL, rows with equal keys match only if this is true of their payloads, which
+     * `layouts` list. */
+    const tn_expr *residual;
+    tn_exprs layouts[2];
+    tn_key_filter *key_filter;     /* if not NULL, is given the hashed side's keys */
     const tn_join_column *columns; /* of the output, from the payloads */
     size_t column_count;
     /* Left rows in their order, each one's matches in the right's, then right-only rows in theirs.

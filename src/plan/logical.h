@@ -1,8 +1,14 @@
-/* logical.h: what a query means, as every front end says it: a tree of joins over tables. */
+/* logical.h: what a query means, as every front end says it.
+ * A relation is a list of columns and a way to get their rows. Expressions name the columns of its
+ * inputs. A relation stands at one place in one tree; what is used twice is built twice.
+ * Constructors keep the lists that they are given, and return NULL as those of expressions do. */
 #ifndef TN_LOGICAL_H
 #define TN_LOGICAL_H
 
-#include "join/join.h"
+#include "exec/aggregate/aggregate.h"
+#include "exec/limit.h"
+#include "expr/expr.h"
+#include "join/kind.h"
 
 typedef enum { TN_ANY_ALGORITHM, TN_HASH_ALGORITHM, TN_GRACE_ALGORITHM } tn_algorithm;
 
@@ -13,23 +19,96 @@ typedef struct {
     tn_side build_side;
 } tn_hints;
 
+typedef enum {
+    TN_SCAN_RELATION,
+    TN_FILTER_RELATION,
+    TN_PROJECT_RELATION,
+    TN_JOIN_RELATION,
+    TN_GROUP_RELATION,
+    TN_SORT_RELATION,
+    TN_LIMIT_RELATION,
+    TN_UNION_RELATION,
+} tn_relation_kind;
+
+typedef struct {
+    tn_aggregate_function function;
+    const tn_expr *operand; /* NULL for count(*) */
+    bool distinct;
+    const tn_expr *column; /* that holds its result */
+} tn_aggregation;
+
+/* A join's column that has the left's value, or the right's where there is no left row. */
+typedef struct {
+    const tn_expr *column, *sides[2];
+} tn_merged_column;
+
+typedef enum { TN_TABLE_SCAN, TN_FUNCTION_SCAN, TN_VALUES_SCAN, TN_RESULT_SCAN } tn_scan_kind;
+
 typedef struct tn_relation tn_relation;
 struct tn_relation {
-    tn_table *table; /* NULL for a join */
-    const char *alias;
+    tn_relation_kind kind;
+    tn_exprs columns;
+    tn_relation **inputs;
+    size_t input_count;
 
-    const tn_relation *inputs[2];
-    tn_join_kind kind;
-    const size_t *keys[2]; /* columns of the inputs, equal in pairs and of the same types */
-    size_t key_count;
-    bool nulls_equal;
-    const tn_join_column *columns; /* of the inputs */
-    size_t column_count;
+    tn_table *table;
+    const char *alias;
+    tn_scan_kind scan_kind; /* what EXPLAIN calls it */
+
+    const tn_expr *condition; /* of a filter or join */
+    tn_exprs values;          /* of a projection's columns, or of a grouping's first ones */
+
+    tn_join_kind join_kind;
     tn_hints hints;
+    tn_merged_column *merged;
+    size_t merged_count;
+
+    const tn_aggregation *aggregations;
+    size_t aggregation_count;
+    const tn_order_item *order;
+    size_t order_count;
+    uint64_t offset, limit;
 };
 
-static inline size_t tn_relation_width(const tn_relation *relation) {
-    return relation->table ? relation->table->column_count : relation->column_count;
-}
+/* Has a new column for each of the table's. `types` is NULL for a text file, whose columns are
+ * cells. */
+tn_relation *tn_relation_scan(tn_context *ctx, tn_table *table, const char *alias,
+                              const tn_sql_type *types);
+
+tn_relation *tn_relation_filter(tn_context *ctx, tn_relation *input, const tn_expr *condition);
+
+/* A value that is a column stays that column. Any other gets a new one. */
+tn_relation *tn_relation_project(tn_context *ctx, tn_relation *input, tn_exprs values);
+
+/* Has the left's columns and, unless it is a semi or anti join, the right's. The planner finds the
+ * keys in `condition`, which is NULL for a cross join. NOT IN is an anti join on
+ * NOT((a = b) IS FALSE). */
+tn_relation *tn_relation_join(tn_context *ctx, tn_join_kind kind, tn_relation *left,
+                              tn_relation *right, const tn_expr *condition);
+
+/* Adds a merged column to a join, from a column of each input, and returns it. They have one kind.
+ */
+const tn_expr *tn_relation_merge(tn_context *ctx, tn_relation *join, const tn_expr *left,
+                                 const tn_expr *right);
+
+/* Types a call of count, sum, avg, min or max, and gives it a column. */
+TN_CHECKED tn_status tn_aggregation_init(tn_context *ctx, tn_aggregation *aggregation,
+                                         tn_aggregate_function function, const tn_expr *operand,
+                                         bool distinct);
+
+/* Has a new column for each key, and then the aggregations' columns. DISTINCT is one of these too.
+ */
+tn_relation *tn_relation_group(tn_context *ctx, tn_relation *input, tn_exprs keys,
+                               const tn_aggregation *aggregations, size_t count);
+
+/* The order lasts through projections, filters and limits. */
+tn_relation *tn_relation_sort(tn_context *ctx, tn_relation *input, const tn_order_item *order,
+                              size_t count);
+
+tn_relation *tn_relation_limit(tn_context *ctx, tn_relation *input, uint64_t offset,
+                               uint64_t limit);
+
+/* UNION ALL, of inputs whose columns have the same types. Has new columns. */
+tn_relation *tn_relation_union(tn_context *ctx, tn_relation **inputs, size_t count);
 
 #endif

@@ -3,30 +3,57 @@
 #define TN_PLAN_H
 
 #include "exec/meter.h"
+#include "exec/sort/sort.h"
 #include "join/hash/hash_join.h"
 #include "plan/logical.h"
 
-typedef enum { TN_SCAN_NODE, TN_JOIN_NODE, TN_FETCH_NODE } tn_node_kind;
+typedef enum {
+    TN_SCAN_NODE,
+    TN_JOIN_NODE,
+    TN_FETCH_NODE,
+    TN_AGGREGATE_NODE,
+    TN_SORT_NODE,
+    TN_LIMIT_NODE,
+    TN_APPEND_NODE,
+} tn_node_kind;
 
-/* An operator, with what EXPLAIN says of it. */
+/* An operator with the filter and the projection that follow it, and what EXPLAIN says of them. */
 typedef struct tn_plan tn_plan;
 struct tn_plan {
     tn_node_kind kind;
-    const tn_relation *relation; /* of a fetch, the table that it reads */
+    const tn_relation *relation; /* of a fetch, the scan that it reads from */
     const tn_operator *op;
-    const tn_plan *inputs[2];
-    const tn_hash_join *join;
+    tn_exprs layout;  /* the columns of its batches */
+    tn_exprs outputs; /* the same, as the query wrote them */
+    tn_plan **inputs; /* of a join, by side */
+    size_t input_count;
     double startup_cost, cost; /* with its inputs'; about a microsecond of one core each */
-    tn_reading *reading;       /* under ANALYZE */
+
+    const tn_expr *filter;             /* may be NULL */
+    const tn_key_filter **key_filters; /* of a scan: from the hashed sides of joins above it */
+    size_t key_filter_count;
+    tn_reading *reading, *before_filter; /* under ANALYZE; the second if there is a filter */
+
+    const tn_hash_join *join;
+    tn_exprs keys[2];        /* of a join, by side */
+    const tn_expr *residual; /* may be NULL */
+    const tn_aggregate *aggregate;
+    const tn_sort *sort;
 };
 
 typedef struct {
-    bool ordered; /* the rows come in the order that joins define */
+    bool ordered; /* the rows come in the order that joins define, and no join is moved */
     bool analyze;
+    /* If not 0, the columns come raw, ready for a CSV writer with this delimiter. Otherwise they
+     * come as values, one for each of the relation's. */
+    char delimiter;
 } tn_plan_options;
 
-/* Plans to give all of the relation's columns as output. The plan lasts as the query does. */
-TN_CHECKED tn_status tn_plan_query(tn_context *ctx, const tn_relation *relation,
-                                   tn_plan_options options, const tn_plan **plan);
+/* The plan lasts as the query does. The relation is used up. Sets the context's batch_rows. */
+TN_CHECKED tn_status tn_plan_query(tn_context *ctx, tn_relation *relation, tn_plan_options options,
+                                   const tn_plan **plan);
+
+/* Whether the order of the relation's rows is one that the query asked for. */
+bool tn_relation_is_sorted(const tn_relation *relation);
 
 #endif

@@ -1,0 +1,19 @@
+/* sort.h: the operator that sorts rows, within its memory, by the bytes of their last column.
+ * That column is text and never NULL, and is not passed on. Equal rows keep their input's order. */
+#ifndef TN_SORT_H
+#define TN_SORT_H
+
+#include "exec/sort/sorter.h"
+
+typedef struct {
+    tn_operator op;
+    const tn_operator *input;
+    size_t memory;
+    uint64_t needed; /* only so many of the first rows will be taken; UINT64_MAX for all */
+    tn_sort_stats *stats;
+} tn_sort;
+
+/* The caller sets `memory` before it runs. Lasts as the query does. NULL if memory ran out. */
+tn_sort *tn_sort_new(const tn_operator *input, uint64_t needed);
+
+#endif

@@ -1,0 +1,118 @@
+/* expr.h: typed expressions. They never change, and last as the query does.
+ * The constructors apply PostgreSQL's rules for types, and tenon's for cells, and fold constants.
+ * So the operands of a call always have the types that it works on. A constructor returns NULL with
+ * the error set if it fails, and NULL if it is given NULL, so calls nest without checks. */
+#ifndef TN_EXPR_H
+#define TN_EXPR_H
+
+#include "expr/type.h"
+
+typedef enum {
+    TN_COLUMN,
+    TN_CONSTANT,
+    TN_AND, /* these two take any number of operands, none of their own kind */
+    TN_OR,
+    TN_NOT,
+    TN_EQUAL,
+    TN_NOT_EQUAL,
+    TN_LESS,
+    TN_LESS_EQUAL,
+    TN_GREATER,
+    TN_GREATER_EQUAL,
+    TN_NOT_DISTINCT,
+    TN_IS_NULL,
+    TN_IS_TRUE,
+    TN_IS_FALSE,
+    TN_IN,   /* the value, then the list */
+    TN_CASE, /* conditions and results in turn, then the ELSE */
+    TN_COALESCE,
+    TN_FUNCTION, /* any other operator, function or conversion */
+} tn_expr_kind;
+
+typedef union {
+    int64_t integer;
+    double real;
+    tn_decimal decimal;
+    tn_text text;
+} tn_datum;
+
+typedef struct tn_expr tn_expr;
+typedef struct tn_function tn_function;
+
+typedef struct {
+    const tn_expr **items;
+    size_t count;
+} tn_exprs;
+
+struct tn_expr {
+    tn_expr_kind kind;
+    tn_sql_type type;
+    tn_exprs operands;
+    const tn_function *function;
+
+    /* A column has one node, so columns are the same if their addresses are. */
+    uint32_t number;              /* below the context's column_count */
+    const char *qualifier, *name; /* for EXPLAIN; the qualifier may be NULL */
+
+    bool is_null;
+    tn_datum value;
+};
+
+/* Appends to a list that started zeroed and was only appended to. Fails if `item` is NULL. */
+TN_CHECKED tn_status tn_exprs_add(tn_context *ctx, tn_exprs *list, const tn_expr *item);
+
+/* The names outlive the column. */
+const tn_expr *tn_expr_column(tn_context *ctx, const char *qualifier, const char *name,
+                              tn_sql_type type);
+
+/* Copies text. `value` is NULL for a NULL. */
+const tn_expr *tn_expr_constant(tn_context *ctx, tn_sql_type type, const tn_datum *value);
+
+/* An integer, a bigint or a numeric, as PostgreSQL types a literal. */
+const tn_expr *tn_expr_number(tn_context *ctx, const char *literal);
+
+/* For the kinds from TN_AND to TN_COALESCE. Copies the list. AND of nothing is true. */
+const tn_expr *tn_expr_make(tn_context *ctx, tn_expr_kind kind, const tn_expr *const *operands,
+                            size_t count);
+
+#define TN_EXPR(ctx, kind, ...)                                                                    \
+    tn_expr_make(ctx, kind, (const tn_expr *[]){__VA_ARGS__},                                      \
+                 TN_COUNT(((const tn_expr *[]){__VA_ARGS__})))
+
+/* An operator or a function, by PostgreSQL's name for it: "=", "+", "||", "~~", "lower", "extract",
+ * "nullif". One that does not exist is refused by name. */
+const tn_expr *tn_expr_call(tn_context *ctx, const char *name, const tn_expr *const *operands,
+                            size_t count);
+
+typedef enum { TN_IMPLICIT_CAST, TN_ASSIGNMENT_CAST, TN_EXPLICIT_CAST } tn_cast_context;
+
+const tn_expr *tn_expr_cast(tn_context *ctx, const tn_expr *value, tn_sql_type type,
+                            tn_cast_context context);
+
+/* A boolean, or else an error that names `clause`. */
+const tn_expr *tn_expr_condition(tn_context *ctx, const tn_expr *value, const char *clause);
+
+/* The type that `values` can all be cast to implicitly, as in `clause`: "UNION", "VALUES". */
+TN_CHECKED tn_status tn_common_type(tn_context *ctx, const tn_expr *const *values, size_t count,
+                                    const char *clause, tn_sql_type *type);
+
+/* The value as an operand of arithmetic: a cell is read as a numeric. Fails if it is no number. */
+const tn_expr *tn_expr_as_number(tn_context *ctx, const tn_expr *value, const char *user);
+
+/* A bigint or text that is equal for equal values of this type, and NULL for NULL: what a join or a
+ * grouping hashes. The keys of the two operands of a TN_EQUAL or TN_NOT_DISTINCT can be compared.
+ */
+const tn_expr *tn_expr_equality_key(tn_context *ctx, const tn_expr *value);
+
+typedef struct {
+    const tn_expr *value;
+    bool descending, nulls_first;
+} tn_order_item;
+
+/* Text, never NULL, whose bytes are ordered as rows are by `items`. */
+const tn_expr *tn_expr_sort_key(tn_context *ctx, const tn_order_item *items, size_t count);
+
+/* The value as a raw CSV field: empty for NULL, and "" for the empty string. */
+const tn_expr *tn_expr_output(tn_context *ctx, const tn_expr *value, char delimiter);
+
+#endif

@@ -1,0 +1,54 @@
+/* type.h: SQL's types, and that of a text file's cells. */
+#ifndef TN_EXPR_TYPE_H
+#define TN_EXPR_TYPE_H
+
+#include "data/table.h"
+
+typedef enum {
+    TN_SQL_UNKNOWN, /* a quoted literal or NULL, until its context gives it a type */
+    TN_SQL_BOOLEAN,
+    TN_SQL_SMALLINT,
+    TN_SQL_INTEGER,
+    TN_SQL_BIGINT,
+    TN_SQL_NUMERIC,
+    TN_SQL_DOUBLE,
+    TN_SQL_DATE,
+    TN_SQL_TIMESTAMP,
+    TN_SQL_TEXT,
+    TN_SQL_CELL, /* text as it was spelled, which each use reads as it needs to */
+    TN_SQL_RAW,  /* ready for the output; no expression looks into it */
+} tn_sql_kind;
+
+/* What a column's first rows look like. */
+typedef enum {
+    TN_CELLS_TEXT,
+    TN_CELLS_NUMBERS,
+    TN_CELLS_TIMES,
+    TN_CELLS_MOSTLY_NUMBERS, /* equal as text is, but never ordered as text */
+    TN_CELLS_MOSTLY_TIMES,
+} tn_cell_pattern;
+
+typedef struct {
+    const tn_table *table; /* for messages */
+    size_t column;
+    tn_cell_pattern pattern;
+    tn_text twins[2]; /* two of the first rows' spellings of one number, if there are such */
+} tn_cell_origin;
+
+typedef struct {
+    tn_sql_kind kind;
+    int32_t size, scale; /* varchar(size), numeric(size, scale); a size of 0 sets no limit */
+    const tn_cell_origin *origin;
+} tn_sql_type;
+
+/* Booleans, integers, dates and timestamps are all held as TN_INT64. */
+tn_type tn_storage_of(tn_sql_type type);
+
+/* "integer", "character varying(20)". NULL if memory ran out. */
+const char *tn_sql_type_name(tn_context *ctx, tn_sql_type type);
+
+/* The type of a column of a text file. */
+TN_CHECKED tn_status tn_cell_type(tn_context *ctx, const tn_table *table, size_t column,
+                                  tn_sql_type *type);
+
+#endif

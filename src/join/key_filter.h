@@ -1,0 +1,23 @@
+/* key_filter.h: a Bloom filter of a join's hashed keys, applied early on its probing side.
+ * Rows that the join would drop are then dropped as they are scanned, before other joins work on
+ * them. */
+#ifndef TN_KEY_FILTER_H
+#define TN_KEY_FILTER_H
+
+#include "exec/operator.h"
+#include "expr/expr.h"
+
+typedef struct tn_key_filter tn_key_filter;
+
+/* Lasts as the query does; its bits exist while its join runs. NULL if memory ran out. */
+tn_key_filter *tn_key_filter_new(tn_context *ctx, tn_exprs keys);
+
+/* What is tested: expressions that give the join's keys from the scanned rows. */
+tn_exprs tn_key_filter_keys(const tn_key_filter *filter);
+uint64_t tn_key_filter_removed(const tn_key_filter *filter);
+
+/* An operator that gives the rows of `input` that may pass. `layout` lists its columns. It lets all
+ * rows through while the filter removes too few. NULL if memory ran out. */
+tn_operator *tn_key_filter_apply(tn_key_filter *filter, const tn_operator *input, tn_exprs layout);
+
+#endif

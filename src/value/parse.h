@@ -1,0 +1,27 @@
+/* parse.h: values from text, as PostgreSQL reads them, blanks around them allowed.
+ * The text is followed by TN_SLACK readable bytes. */
+#ifndef TN_PARSE_H
+#define TN_PARSE_H
+
+#include "value/decimal.h"
+
+typedef enum { TN_PARSED, TN_MALFORMED, TN_OUT_OF_RANGE } tn_parse_result;
+
+tn_parse_result tn_parse_boolean(tn_text text, int64_t *value);
+tn_parse_result tn_parse_integer(tn_text text, int64_t *value);
+tn_parse_result tn_parse_decimal(tn_text text, tn_decimal *value); /* exponents, inf and nan too */
+tn_parse_result tn_parse_double(tn_text text, double *value);
+
+/* ISO 8601: a date, then perhaps a time after "T" or a space, then perhaps "Z" or an offset, which
+ * is honoured. A date drops the time. */
+tn_parse_result tn_parse_date(tn_text text, int64_t *days);
+tn_parse_result tn_parse_timestamp(tn_text text, int64_t *microseconds);
+
+/* These read the listed rows, or the first `count` if `rows` is NULL, each into its own place in
+ * `values`. They return how many they read before the first that they could not. */
+size_t tn_parse_decimals(const tn_text *texts, const uint16_t *rows, size_t count,
+                         tn_decimal *values);
+size_t tn_parse_timestamps(const tn_text *texts, const uint16_t *rows, size_t count,
+                           int64_t *values);
+
+#endif
