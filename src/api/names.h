@@ -3,6 +3,7 @@
 #define TN_NAMES_H
 
 #include "base/context.h"
+#include "base/suggest.h"
 #include "base/text.h"
 
 /* Takes the text before the first `separator` that is outside double quotes off `*rest`, and trims
@@ -29,14 +30,5 @@ tn_status tn_fail_lookup(tn_context *ctx, tn_names names, const char *name, cons
 
 /* "a, b, c", cut short if there are many. */
 tn_phrase tn_list_names(tn_names names);
-
-typedef struct {
-    const char *typed;
-    const char *name; /* the nearest so far; NULL while none is near */
-    size_t distance;
-} tn_suggestion;
-
-tn_suggestion tn_suggestion_for(const char *typed);
-void tn_suggest(tn_suggestion *suggestion, const char *name);
 
 #endif
