@@ -13,7 +13,29 @@ typedef struct {
     int year, month, day;
 } tn_civil_date;
 
-int64_t tn_days_of(tn_civil_date date);
+static inline int tn_days_in_month(int year, int month) {
+    static const uint8_t days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    if (month != 2) return days[month - 1];
+    return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) ? 29 : 28;
+}
+
+static inline bool tn_date_exists(tn_civil_date date) {
+    return date.year >= 1 && date.year <= 9999 && date.month >= 1 && date.month <= 12 &&
+           date.day >= 1 && (date.day <= 28 || date.day <= tn_days_in_month(date.year, date.month));
+}
+
+/* Days are counted in years that begin in March, so that a leap day comes last. This is the first
+ * of March of the year 0. */
+#define TN_FIRST_MARCH (-719468)
+
+static inline int64_t tn_days_of(tn_civil_date date) {
+    static const uint16_t since_march[] = {306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275};
+    uint32_t years = (uint32_t)date.year - (date.month <= 2), centuries = years / 100;
+    int64_t leap_days = years / 4 - centuries + centuries / 4;
+    return TN_FIRST_MARCH + (int64_t)years * 365 + leap_days + since_march[date.month - 1] +
+           date.day - 1;
+}
+
 tn_civil_date tn_civil_date_of(int64_t days);
 
 static inline int64_t tn_day_of_timestamp(int64_t microseconds) {

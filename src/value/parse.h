@@ -9,11 +9,14 @@ typedef enum { TN_PARSED, TN_MALFORMED, TN_OUT_OF_RANGE } tn_parse_result;
 
 tn_parse_result tn_parse_boolean(tn_text text, int64_t *value);
 tn_parse_result tn_parse_integer(tn_text text, int64_t *value);
-tn_parse_result tn_parse_decimal(tn_text text, tn_decimal *value); /* exponents, inf and nan too */
+
+/* These take exponents, inf and nan too. A decimal is never rounded: one that needs more than 38
+ * digits or TN_DECIMAL_MAX_SCALE places is out of range. */
+tn_parse_result tn_parse_decimal(tn_text text, tn_decimal *value);
 tn_parse_result tn_parse_double(tn_text text, double *value);
 
 /* ISO 8601: a date, then perhaps a time after "T" or a space, then perhaps "Z" or an offset, which
- * is honoured. A date drops the time. */
+ * is honoured. A date drops the time and the offset. */
 tn_parse_result tn_parse_date(tn_text text, int64_t *days);
 tn_parse_result tn_parse_timestamp(tn_text text, int64_t *microseconds);
 

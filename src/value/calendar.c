@@ -1,0 +1,16 @@
+#include "value/calendar.h"
+
+enum { DAYS_IN_4_YEARS = 4 * 365 + 1, DAYS_IN_4_CENTURIES = 100 * DAYS_IN_4_YEARS - 3 };
+
+/* Counting in quarters of days gives every century one length, and every year in a century too. */
+tn_civil_date tn_civil_date_of(int64_t days) {
+    uint32_t quarters = 4 * (uint32_t)(days - TN_FIRST_MARCH) + 3;
+    uint32_t century = quarters / DAYS_IN_4_CENTURIES;
+    quarters = quarters % DAYS_IN_4_CENTURIES | 3;
+    int year = (int)(100 * century + quarters / DAYS_IN_4_YEARS);
+    int day = (int)(quarters % DAYS_IN_4_YEARS / 4);
+    int month = (5 * day + 2) / 153; /* from March on, every five months have 153 days */
+    day -= (153 * month + 2) / 5;
+    return month < 10 ? (tn_civil_date){year, month + 3, day + 1}
+                      : (tn_civil_date){year + 1, month - 9, day + 1};
+}

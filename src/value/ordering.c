@@ -1,0 +1,91 @@
+#include "value/ordering.h"
+
+#include <math.h>
+
+#include "value/digits.h"
+#include "value/format.h"
+#include "value/numeral.h"
+
+#define SIGN_BIT (UINT64_C(1) << 63)
+
+char *tn_order_integer(char *to, int64_t value) {
+    tn_store64(to, __builtin_bswap64((uint64_t)value ^ SIGN_BIT));
+    return to + sizeof value;
+}
+
+char *tn_order_double(char *to, double value) {
+    if (isnan(value)) return tn_order_integer(to, INT64_MAX);
+    int64_t magnitude = (int64_t)(tn_load64(&value) & ~SIGN_BIT);
+    return tn_order_integer(to, value < 0 ? -magnitude : magnitude);
+}
+
+/* Two zero bytes end the text, and a one follows each zero byte within it. */
+char *tn_order_text(char *to, tn_text value) {
+    while (value.size) {
+        const char *zero = memchr(value.data, 0, value.size);
+        size_t size = zero ? (size_t)(zero - value.data) + 1 : value.size;
+        to = mempcpy(to, value.data, size);
+        if (zero) *to++ = 1;
+        value = tn_text_after(value, size);
+    }
+    *to++ = 0;
+    *to++ = 0;
+    return to;
+}
+
+/* A number's first byte. Most exponents fit in it, which leaves more of a key's start to digits.
+ * The bytes of a negative number are those of its magnitude, inverted. */
+enum {
+    NEAR_EXPONENTS = 60,
+    MARK_ZERO = 0x80,
+    MARK_TINY, /* the exponent follows */
+    MARK_EXPONENT_ZERO = MARK_TINY + NEAR_EXPONENTS + 1,
+    MARK_HUGE = MARK_EXPONENT_ZERO + NEAR_EXPONENTS + 1, /* the exponent follows */
+    MARK_INFINITY,
+    MARK_NOT_A_NUMBER,
+};
+
+static char *order_exponent(char *to, int64_t exponent) {
+    if (exponent >= -NEAR_EXPONENTS && exponent <= NEAR_EXPONENTS) {
+        *to = (char)(MARK_EXPONENT_ZERO + exponent);
+        return to + 1;
+    }
+    *to = (char)(exponent < 0 ? MARK_TINY : MARK_HUGE);
+    return tn_order_integer(to + 1, exponent);
+}
+
+/* Two digits to a byte, whose lowest bit says that more follow. */
+static char *order_digits(char *to, const tn_numeral *numeral) {
+    const char *digits = to;
+    *tn_numeral_put_digits(to, numeral, numeral->count) = '0';
+    for (int64_t i = 0; i < numeral->count; i += 2) {
+        int pair = (digits[i] - '0') * 10 + (digits[i + 1] - '0');
+        *to++ = (char)(2 * pair + (i + 2 < numeral->count));
+    }
+    return to;
+}
+
+static char *order_numeral(char *to, const tn_numeral *numeral) {
+    char *end = to + 1;
+    if (numeral->number_class != TN_FINITE) {
+        *to = (char)(numeral->number_class == TN_NOT_A_NUMBER ? MARK_NOT_A_NUMBER : MARK_INFINITY);
+    } else if (numeral->count) {
+        end = order_digits(order_exponent(to, numeral->exponent + numeral->count), numeral);
+    } else {
+        *to = (char)MARK_ZERO;
+        return end;
+    }
+    for (; numeral->negative && to < end; to++) *to = (char)~*to;
+    return end;
+}
+
+char *tn_order_decimal(char *to, tn_decimal value) {
+    char room[TN_FORMAT_ROOM];
+    tn_numeral numeral = tn_numeral_of_decimal(value, room);
+    return order_numeral(to, &numeral);
+}
+
+char *tn_order_number_cell(char *to, tn_text cell) {
+    tn_numeral numeral;
+    return tn_numeral_read(cell, &numeral) ? order_numeral(to, &numeral) : NULL;
+}
