@@ -1,6 +1,7 @@
 #include "base/limits.h"
 
 #include "base/machine.h"
+#include "base/text.h"
 
 #define PROCESS_BYTES (2 * TN_MIB + 512 * TN_KIB) /* code, libc, and malloc's own waste */
 #define STACK_BYTES (128 * TN_KIB)                /* what a thread touches of its stack */
@@ -31,22 +32,23 @@ tn_limits tn_limits_from(tn_resources asked) {
         .output_buffers = tn_clamp(memory / threads / 16 / chunk, 2, 64),
         .threads = (unsigned)threads,
         .temp_dir = asked.temp_dir ? asked.temp_dir : tn_machine_temp_dir(),
+        .asked = asked,
     };
     size_t per_worker = (3 + limits.output_buffers) * chunk + SCRATCH_BYTES;
-    size_t spare = limits.allocations - threads * per_worker - RECORD_COPIES * limits.record_size;
+    limits.reserved = threads * per_worker + RECORD_COPIES * limits.record_size;
+    size_t spare = limits.allocations - limits.reserved;
     limits.work_mem_is_set = asked.work_mem && asked.work_mem <= spare;
     limits.work_mem = limits.work_mem_is_set ? asked.work_mem : spare;
     return limits;
 }
 
-size_t tn_limits_setting_for(const tn_limits *limits, size_t work_mem) {
-    if (limits->work_mem_is_set) return tn_max(work_mem, TN_MIN_WORK_MEM);
-    tn_resources trial = {
-        .memory = tn_max(tn_round_up(work_mem, TN_MIB), TN_MIN_MEMORY),
-        .threads = limits->threads,
-        .temp_dir = limits->temp_dir,
-    };
-    while (tn_limits_from(trial).work_mem < work_mem)
-        trial.memory = tn_round_up(trial.memory + trial.memory / 64, TN_MIB);
-    return trial.memory;
+tn_resources tn_resources_raised(tn_resources asked) {
+    tn_limits limits = tn_limits_from(asked);
+    if (limits.work_mem_is_set) {
+        asked.work_mem = tn_size_shown(asked.work_mem + asked.work_mem / 32);
+        limits = tn_limits_from(asked);
+    }
+    if (!limits.work_mem_is_set)
+        asked.memory = tn_size_shown(tn_round_up(limits.memory + limits.memory / 32, TN_MIB));
+    return asked;
 }

@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     size_t memory;         /* the process's peak resident memory */
     size_t allocations;    /* the part of it that is not code and stacks */
-    size_t work_mem;       /* the part of that for hash tables, sorts and spill buffers */
+    size_t reserved;       /* the part of that for workers' buffers and a long record */
+    size_t work_mem;       /* the most for one operator's hash tables, sorts and spill buffers */
     bool work_mem_is_set;  /* the user's --work-mem is the bound, not --memory */
     size_t record_size;    /* the longest record that is accepted */
     size_t chunk_size;     /* bytes of input that a worker takes at a time */
@@ -26,11 +27,13 @@ typedef struct {
     size_t output_buffers; /* how many a worker may fill before its turn to write has come */
     unsigned threads;
     const char *temp_dir;
+    tn_resources asked;
 } tn_limits;
 
 tn_limits tn_limits_from(tn_resources asked);
 
-/* The least --memory, or --work-mem if that is the bound, that gives operators `work_mem`. */
-size_t tn_limits_setting_for(const tn_limits *limits, size_t work_mem);
+/* The same request with a little more memory for operators: --work-mem if that is set, and --memory
+ * if that is the bound. */
+tn_resources tn_resources_raised(tn_resources asked);
 
 #endif

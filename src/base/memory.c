@@ -102,6 +102,12 @@ void tn_buffer_free(tn_context *ctx, tn_buffer *buffer) {
     *buffer = (tn_buffer){0};
 }
 
+size_t tn_budget_live(const tn_budget *budget) {
+    size_t live = budget->used;
+    for (size_t i = 0; i < budget->idle_count; i++) live -= charge_of(budget->idle[i]);
+    return live;
+}
+
 void tn_budget_destroy(tn_budget *budget) {
     while (budget->idle_count) drop_idle(budget);
     assert(budget->used == 0);

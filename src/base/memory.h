@@ -28,6 +28,9 @@ typedef struct {
 
 void tn_budget_destroy(tn_budget *budget);
 
+/* The bytes in use, without idle ones. For when no task is running. */
+size_t tn_budget_live(const tn_budget *budget);
+
 /* Makes the capacity at least `size`, keeping the first `keep` bytes. */
 TN_CHECKED tn_status tn_buffer_grow(tn_context *ctx, tn_buffer *buffer, size_t size, size_t keep);
 void tn_buffer_free(tn_context *ctx, tn_buffer *buffer);

@@ -24,14 +24,27 @@ char *tn_escape(char *to, tn_text text, bool keep_layout) {
     return to;
 }
 
+static const char units[] = "KMGT";
+
+/* Returns the index of the unit. */
+static size_t in_units(size_t bytes, size_t *count) {
+    size_t unit = 0;
+    *count = (bytes + TN_KIB - 1) / TN_KIB;
+    for (; units[unit + 1] && *count && (*count % 1024 == 0 || *count >= 10000); unit++)
+        *count = (*count + 1023) / 1024;
+    return unit;
+}
+
 tn_phrase tn_size_text(size_t bytes) {
-    size_t count = (bytes + TN_KIB - 1) / TN_KIB;
-    const char *unit = "KMGT";
-    for (; unit[1] && count && (count % 1024 == 0 || count >= 10000); unit++)
-        count = (count + 1023) / 1024;
+    size_t count, unit = in_units(bytes, &count);
     tn_phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%zu%c", count, *unit);
+    snprintf(phrase.text, sizeof phrase.text, "%zu%c", count, units[unit]);
     return phrase;
+}
+
+size_t tn_size_shown(size_t bytes) {
+    size_t count, unit = in_units(bytes, &count);
+    return count * TN_KIB << 10 * unit;
 }
 
 tn_phrase tn_excerpt(tn_text text) {

@@ -18,6 +18,7 @@ typedef struct {
 
 /* As a size is given in an option, rounded up: "64K", "16M", "12G". */
 tn_phrase tn_size_text(size_t bytes);
+size_t tn_size_shown(size_t bytes); /* the size that this text stands for */
 
 /* The start of `text`, escaped, with "..." if there is more. */
 tn_phrase tn_excerpt(tn_text text);

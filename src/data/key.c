@@ -106,6 +106,10 @@ tn_status tn_keys_encode(tn_context *ctx, tn_key_encoder *encoder, tn_schema sch
     return TN_OK;
 }
 
+void tn_keys_exclude_nulls(tn_key_encoder *encoder, const tn_column *column, size_t count) {
+    mark_nulls(encoder, column, count, false);
+}
+
 void tn_key_encoder_free(tn_context *ctx, tn_key_encoder *encoder) {
     tn_buffer_free(ctx, &encoder->encoded);
 }

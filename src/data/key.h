@@ -61,6 +61,8 @@ typedef struct {
  */
 TN_CHECKED tn_status tn_keys_encode(tn_context *ctx, tn_key_encoder *encoder, tn_schema schema,
                                     const tn_column *columns, size_t count, bool nulls_equal);
+/* After encoding with NULLs equal: makes a NULL in this key column match nothing after all. */
+void tn_keys_exclude_nulls(tn_key_encoder *encoder, const tn_column *column, size_t count);
 void tn_key_encoder_free(tn_context *ctx, tn_key_encoder *encoder);
 
 /* Removes the rows whose key is NULL. */

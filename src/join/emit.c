@@ -1,8 +1,11 @@
 #include "join/emit.h"
 
+#include "join/residual.h"
+
 struct tn_emit_worker {
     _Alignas(TN_CACHE_LINE) tn_vectors output;
     tn_row_decoder decoders[2];
+    tn_residual residual;
 };
 
 /* One side's share of some output rows. */
@@ -42,12 +45,16 @@ tn_status tn_emitter_init(tn_emitter *emitter, const tn_join_spec *spec, const t
         for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
             TN_TRY(tn_row_decoder_init(ctx, &emitter->arena, &own->decoders[side],
                                        &emitter->layouts[side]));
+        if (spec->residual)
+            TN_TRY(tn_residual_init(ctx, &emitter->arena, &own->residual, spec, emitter->layouts));
     }
     return store_missing_right(emitter);
 }
 
 void tn_emitter_destroy(tn_emitter *emitter) {
     tn_order_destroy(&emitter->order);
+    for (unsigned i = 0; emitter->workers && i < emitter->order.join->ctx->limits.threads; i++)
+        tn_residual_destroy(&emitter->workers[i].residual);
     tn_arena_free(emitter->order.join->ctx, &emitter->arena);
 }
 
@@ -91,15 +98,9 @@ tn_status tn_emit_alone(tn_emitter *emitter, unsigned worker, tn_side side, cons
     return count ? emit(emitter, worker, parts, count) : TN_OK;
 }
 
-typedef struct {
-    size_t count;
-    uint16_t rows[TN_BATCH_ROWS]; /* of the batch */
-    tn_row *stored[TN_BATCH_ROWS];
-} pairs;
-
 /* With `one_each`, the pairs have all the batch's rows, once each. */
 static tn_status emit_pairs(tn_emitter *emitter, unsigned worker, tn_side side,
-                            const tn_batch *batch, const pairs *some, bool one_each) {
+                            const tn_batch *batch, const tn_pairs *some, bool one_each) {
     tn_batch stored =
         tn_rows_decode(&emitter->workers[worker].decoders[tn_other(side)], some->stored,
                        some->count, emitter->order.direct ? 0 : TN_DECODE_POSITIONS);
@@ -109,12 +110,29 @@ static tn_status emit_pairs(tn_emitter *emitter, unsigned worker, tn_side side,
     return emit(emitter, worker, parts, some->count);
 }
 
+/* The emitting of one batch's matches. */
+typedef struct {
+    tn_emitter *emitter;
+    unsigned worker;
+    tn_join_rules rules;
+    tn_side side;
+    const tn_batch *batch;
+    size_t room; /* for pairs */
+} emission;
+
+static tn_status flush(const emission *self, tn_pairs *some, bool one_each) {
+    if (!some->count) return TN_OK;
+    tn_status status =
+        emit_pairs(self->emitter, self->worker, self->side, self->batch, some, one_each);
+    some->count = 0;
+    return status;
+}
+
 /* Pairs each selected row with its matches, or with padding if it has none. */
-static tn_status expand(tn_emitter *emitter, unsigned worker, tn_side side, const tn_batch *batch,
-                        const tn_selection *selection, const tn_match *found) {
-    const size_t room = emitter->order.join->ctx->batch_rows;
-    const tn_match missing = (tn_match)emitter->missing_right;
-    pairs some;
+static tn_status expand(const emission *self, const tn_selection *selection,
+                        const tn_match *found) {
+    const tn_match missing = (tn_match)self->emitter->missing_right;
+    tn_pairs some;
     tn_match any_list = 0;
     for (size_t i = 0; i < selection->count; i++) {
         tn_match match = found[some.rows[i] = selection->rows[i]];
@@ -122,30 +140,12 @@ static tn_status expand(tn_emitter *emitter, unsigned worker, tn_side side, cons
         any_list |= match;
     }
     some.count = selection->count;
-    if (!tn_match_is_list(any_list))
-        return some.count
-                   ? emit_pairs(emitter, worker, side, batch, &some, some.count == batch->count)
-                   : TN_OK;
+    if (!tn_match_is_list(any_list)) return flush(self, &some, some.count == self->batch->count);
 
-    size_t count = 0;
-    for (size_t i = 0; i < selection->count; i++) {
-        uint16_t row = selection->rows[i];
-        tn_match match = found[row] ? found[row] : missing;
-        tn_row *single = (tn_row *)match, *const *next = &single;
-        size_t left = 1;
-        if (tn_match_is_list(match))
-            next = tn_match_list(match)->rows, left = tn_match_list(match)->count;
-        for (; left; left--) {
-            tn_row_prefetch(some.stored[count] = *next++);
-            some.rows[count++] = row;
-            if (TN_LIKELY(count < room)) continue;
-            some.count = count;
-            TN_TRY(emit_pairs(emitter, worker, side, batch, &some, false));
-            count = 0;
-        }
-    }
-    some.count = count;
-    return count ? emit_pairs(emitter, worker, side, batch, &some, false) : TN_OK;
+    for (tn_pair_cursor cursor = {.selection = selection, .found = found, .missing = missing};
+         tn_next_pairs(&cursor, &some, self->room);)
+        TN_TRY(flush(self, &some, false));
+    return TN_OK;
 }
 
 /* A list's rows are marked together, so a marked first row saves going over the others again. */
@@ -160,29 +160,84 @@ static void mark(const tn_matches *matches) {
     }
 }
 
-static void select_unmatched(const tn_matches *matches, tn_selection *unmatched) {
+static bool pads_in_place(const emission *self) {
+    return self->rules.pairs && self->side == TN_LEFT &&
+           self->rules.alone[TN_LEFT] == TN_UNMATCHED_ALONE;
+}
+
+static tn_status add_pair(const emission *self, tn_pairs *some, uint16_t row, tn_row *stored) {
+    some->rows[some->count] = row;
+    some->stored[some->count++] = stored;
+    return some->count < self->room ? TN_OK : flush(self, some, false);
+}
+
+/* Pads the tried rows from `*next` up to the row `end` that found nothing. */
+static tn_status pad_up_to(const emission *self, const tn_matches *settled, size_t *next,
+                           size_t end, tn_pairs *out) {
+    for (; *next < settled->tried.count && settled->tried.rows[*next] < end; ++*next) {
+        uint16_t row = settled->tried.rows[*next];
+        if (!settled->found[row]) TN_TRY(add_pair(self, out, row, self->emitter->missing_right));
+    }
+    return TN_OK;
+}
+
+/* Tests each candidate pair, and emits and marks those that pass. Leaves in `settled` one true
+ * match for each row that has any. */
+static tn_status test_pairs(const emission *self, const tn_matches *candidates,
+                            tn_matches *settled) {
+    const bool marks = self->rules.alone[tn_other(self->side)] != TN_NONE_ALONE,
+               pads = pads_in_place(self);
+    tn_residual *residual = &self->emitter->workers[self->worker].residual;
+    *settled = (tn_matches){.tried = candidates->tried};
+    tn_pairs tested, out;
+    out.count = 0;
+    size_t padded = 0;
+    tn_pair_cursor cursor = {.selection = &candidates->matched, .found = candidates->found};
+    while (tn_next_pairs(&cursor, &tested, self->room)) {
+        tn_selection passed;
+        TN_TRY(tn_residual_test(residual, self->side, self->batch, &tested, &passed));
+        for (size_t i = 0; i < passed.count; i++) {
+            uint16_t row = tested.rows[passed.rows[i]];
+            tn_row *stored = tested.stored[passed.rows[i]];
+            if (!settled->found[row]) settled->matched.rows[settled->matched.count++] = row;
+            settled->found[row] = (tn_match)stored;
+            if (marks) tn_row_mark(stored);
+            if (pads) TN_TRY(pad_up_to(self, settled, &padded, row, &out));
+            if (self->rules.pairs) TN_TRY(add_pair(self, &out, row, stored));
+        }
+        /* Where one match is all that a row needs, the rest of its candidates are left. */
+        if (!self->rules.pairs && !marks && settled->found[tested.rows[tested.count - 1]])
+            cursor.left = 0;
+    }
+    if (pads) TN_TRY(pad_up_to(self, settled, &padded, TN_BATCH_ROWS, &out));
+    return flush(self, &out, false);
+}
+
+static tn_status emit_lone_rows(const emission *self, const tn_matches *matches) {
+    tn_alone alone = self->rules.alone[self->side];
+    if (alone == TN_NONE_ALONE || pads_in_place(self)) return TN_OK;
+    tn_selection unmatched;
     size_t count = 0;
-    for (size_t i = 0; i < matches->tried.count; i++) {
-        uint16_t row = unmatched->rows[count] = matches->tried.rows[i];
+    for (size_t i = 0; alone == TN_UNMATCHED_ALONE && i < matches->tried.count; i++) {
+        uint16_t row = unmatched.rows[count] = matches->tried.rows[i];
         count += !matches->found[row];
     }
-    unmatched->count = count;
+    unmatched.count = count;
+    return tn_emit_alone(self->emitter, self->worker, self->side, self->batch,
+                         alone == TN_MATCHED_ALONE ? &matches->matched : &unmatched);
 }
 
 tn_status tn_emit_matches(tn_emitter *emitter, unsigned worker, tn_join_rules rules, tn_side side,
                           const tn_batch *batch, const tn_matches *matches) {
-    if (rules.alone[tn_other(side)] != TN_NONE_ALONE) mark(matches);
-    tn_alone alone = rules.alone[side];
-    if (rules.pairs) {
-        bool in_place = side == TN_LEFT && alone == TN_UNMATCHED_ALONE;
-        TN_TRY(expand(emitter, worker, side, batch, in_place ? &matches->tried : &matches->matched,
-                      matches->found));
-        if (in_place) return TN_OK;
+    emission self = {emitter, worker, rules, side, batch, emitter->order.join->ctx->batch_rows};
+    if (emitter->order.spec->residual) {
+        tn_matches settled;
+        TN_TRY(test_pairs(&self, matches, &settled));
+        return emit_lone_rows(&self, &settled);
     }
-    if (alone == TN_NONE_ALONE) return TN_OK;
-    if (alone == TN_MATCHED_ALONE)
-        return tn_emit_alone(emitter, worker, side, batch, &matches->matched);
-    tn_selection unmatched;
-    select_unmatched(matches, &unmatched);
-    return tn_emit_alone(emitter, worker, side, batch, &unmatched);
+    if (rules.alone[tn_other(side)] != TN_NONE_ALONE) mark(matches);
+    if (rules.pairs)
+        TN_TRY(expand(&self, pads_in_place(&self) ? &matches->tried : &matches->matched,
+                      matches->found));
+    return emit_lone_rows(&self, matches);
 }

@@ -1,7 +1,7 @@
 #include "join/join.h"
 
 tn_row_layout tn_join_layout(const tn_join_spec *spec, tn_side side) {
-    bool has_position = spec->ordered && !tn_only_keys_matter(tn_rules_of(spec->kind), side);
+    bool has_position = spec->ordered && !tn_only_keys_matter(tn_join_rules_of(spec), side);
     return tn_row_layout_of(tn_join_payload(spec, side), has_position);
 }
 

@@ -47,6 +47,12 @@ static inline tn_schema tn_join_keys(const tn_join_spec *spec, tn_side side) {
     return (tn_schema){spec->key_count, payload.fields + payload.count};
 }
 
+static inline tn_join_rules tn_join_rules_of(const tn_join_spec *spec) {
+    tn_join_rules rules = tn_rules_of(spec->kind);
+    rules.has_residual = spec->residual != NULL;
+    return rules;
+}
+
 tn_row_layout tn_join_layout(const tn_join_spec *spec, tn_side side);
 
 /* Estimates: the bytes of one of a side's rows when stored; the output rows that have a left row,

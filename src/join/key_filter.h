@@ -5,12 +5,17 @@
 #define TN_KEY_FILTER_H
 
 #include "exec/operator.h"
+#include "exec/store/row_store.h"
 #include "expr/expr.h"
 
 typedef struct tn_key_filter tn_key_filter;
 
 /* Lasts as the query does; its bits exist while its join runs. NULL if memory ran out. */
 tn_key_filter *tn_key_filter_new(tn_context *ctx, tn_exprs keys);
+
+/* Adds the keys of a store that is all resident. Until then, and once emptied, all rows pass. */
+TN_CHECKED tn_status tn_key_filter_fill(tn_key_filter *filter, const tn_row_store *store);
+void tn_key_filter_empty(tn_key_filter *filter);
 
 /* What is tested: expressions that give the join's keys from the scanned rows. */
 tn_exprs tn_key_filter_keys(const tn_key_filter *filter);

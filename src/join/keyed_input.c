@@ -6,6 +6,7 @@ typedef struct {
     _Alignas(TN_CACHE_LINE) tn_key_encoder encoder;
     uint64_t positions[TN_BATCH_ROWS];
     uint64_t morsel, rows, most_rows;
+    bool has_null_key;
 } keying_worker;
 
 typedef struct {
@@ -29,19 +30,24 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     const tn_keyed_input *input = self->input;
     tn_schema key_schema = tn_join_keys(input->spec, input->side);
     const tn_column *key_columns = batch->columns + input->op.schema.count;
-    TN_TRY(tn_keys_encode(input->op.ctx, &own->encoder, key_schema, key_columns, batch->count,
-                          input->spec->nulls_equal));
+    TN_TRY(
+        tn_keys_encode(input->op.ctx, &own->encoder, key_schema, key_columns, batch->count, true));
+    for (size_t part = 0; part < key_schema.count; part++)
+        if (!input->spec->nulls_equal[part])
+            tn_keys_exclude_nulls(&own->encoder, &key_columns[part], batch->count);
+    if (input->spec->null_aware)
+        own->has_null_key |= memchr(own->encoder.keys.classes, TN_KEY_NULL, batch->count) != NULL;
     tn_batch keyed = {batch->count, batch->columns, .keys = &own->encoder.keys};
     if (input->hot_keys) tn_hot_keys_count(input->hot_keys, &keyed, key_schema, key_columns);
     if (self->numbered) {
         uint64_t first = own->morsel << ROW_BITS | own->rows;
         for (size_t row = 0; row < TN_BATCH_ROWS; row++) own->positions[row] = first + row;
         keyed.positions = own->positions;
-        own->rows += batch->count;
-        own->most_rows = tn_max(own->most_rows, own->rows);
-        if ((own->rows | own->morsel) >> ROW_BITS)
+        if (((own->rows + batch->count) | own->morsel) >> ROW_BITS)
             return tn_fail(input->op.ctx, "too many rows to keep in order; use --unordered");
     }
+    own->rows += batch->count;
+    own->most_rows = tn_max(own->most_rows, own->rows);
     return self->stage.next->push(self->stage.next, worker, &keyed);
 }
 
@@ -62,6 +68,7 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
     *input->extent = (tn_input_extent){.morsels = self.morsels};
     for (unsigned i = 0; i < ctx->limits.threads; i++) {
         input->extent->most_rows = tn_max(input->extent->most_rows, self.workers[i].most_rows);
+        input->extent->has_null_key |= self.workers[i].has_null_key;
         tn_key_encoder_free(ctx, &self.workers[i].encoder);
     }
     tn_arena_free(ctx, &arena);
@@ -73,7 +80,8 @@ tn_keyed_input tn_keyed_input_of(const tn_join_spec *spec, tn_side side, tn_inpu
     input.op.run = run;
     input.op.schema = tn_join_payload(spec, side);
     size_t morsels = tn_max(input.op.estimate.morsels, 1);
-    *extent = (tn_input_extent){morsels, (uint64_t)(input.op.estimate.rows / (double)morsels)};
+    *extent =
+        (tn_input_extent){morsels, (uint64_t)(input.op.estimate.rows / (double)morsels), false};
     return input;
 }
 

@@ -10,6 +10,7 @@
 typedef struct {
     size_t morsels;
     uint64_t most_rows; /* in one morsel */
+    bool has_null_key;
 } tn_input_extent;
 
 typedef struct {

@@ -25,23 +25,24 @@ typedef enum { TN_NONE_ALONE, TN_UNMATCHED_ALONE, TN_MATCHED_ALONE } tn_alone;
 typedef struct {
     bool pairs;
     tn_alone alone[2];
+    bool has_residual; /* equal keys are not enough for a match */
 } tn_join_rules;
 
 static inline tn_join_rules tn_rules_of(tn_join_kind kind) {
     static const tn_join_rules rules[] = {
-        [TN_INNER_JOIN] = {true, {TN_NONE_ALONE, TN_NONE_ALONE}},
-        [TN_LEFT_JOIN] = {true, {TN_UNMATCHED_ALONE, TN_NONE_ALONE}},
-        [TN_RIGHT_JOIN] = {true, {TN_NONE_ALONE, TN_UNMATCHED_ALONE}},
-        [TN_FULL_JOIN] = {true, {TN_UNMATCHED_ALONE, TN_UNMATCHED_ALONE}},
-        [TN_SEMI_JOIN] = {false, {TN_MATCHED_ALONE, TN_NONE_ALONE}},
-        [TN_ANTI_JOIN] = {false, {TN_UNMATCHED_ALONE, TN_NONE_ALONE}},
+        [TN_INNER_JOIN] = {true, {TN_NONE_ALONE, TN_NONE_ALONE}, false},
+        [TN_LEFT_JOIN] = {true, {TN_UNMATCHED_ALONE, TN_NONE_ALONE}, false},
+        [TN_RIGHT_JOIN] = {true, {TN_NONE_ALONE, TN_UNMATCHED_ALONE}, false},
+        [TN_FULL_JOIN] = {true, {TN_UNMATCHED_ALONE, TN_UNMATCHED_ALONE}, false},
+        [TN_SEMI_JOIN] = {false, {TN_MATCHED_ALONE, TN_NONE_ALONE}, false},
+        [TN_ANTI_JOIN] = {false, {TN_UNMATCHED_ALONE, TN_NONE_ALONE}, false},
     };
     return rules[kind];
 }
 
 /* Whether nothing matters of a side but which keys it has. */
 static inline bool tn_only_keys_matter(tn_join_rules rules, tn_side side) {
-    return !rules.pairs && rules.alone[side] == TN_NONE_ALONE;
+    return !rules.pairs && !rules.has_residual && rules.alone[side] == TN_NONE_ALONE;
 }
 
 #endif

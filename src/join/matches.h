@@ -27,4 +27,44 @@ typedef struct {
     tn_match found[TN_BATCH_ROWS]; /* by row, for those tried */
 } tn_matches;
 
+typedef struct {
+    size_t count;
+    uint16_t rows[TN_BATCH_ROWS]; /* of the batch */
+    tn_row *stored[TN_BATCH_ROWS];
+} tn_pairs;
+
+/* Goes over the pairs of the selected rows and what they found, in order. */
+typedef struct {
+    const tn_selection *selection;
+    const tn_match *found;
+    tn_match missing; /* stands in for a row that found nothing */
+    size_t next;      /* in the selection */
+    tn_row *const *list;
+    size_t left; /* of the list of the row before `next` */
+} tn_pair_cursor;
+
+/* Takes up to `room` pairs, and has their rows fetched into the cache. False if there are no more.
+ */
+static inline bool tn_next_pairs(tn_pair_cursor *cursor, tn_pairs *pairs, size_t room) {
+    tn_pair_cursor at = *cursor;
+    size_t count = 0;
+    while (count < room && (at.left || at.next < at.selection->count)) {
+        uint16_t row = at.selection->rows[at.left ? at.next - 1 : at.next++];
+        tn_match match = at.found[row] ? at.found[row] : at.missing;
+        if (!tn_match_is_list(match)) {
+            pairs->rows[count] = row;
+            pairs->stored[count++] = (tn_row *)match;
+            continue;
+        }
+        if (!at.left) at.list = tn_match_list(match)->rows, at.left = tn_match_list(match)->count;
+        for (; at.left && count < room; at.left--) {
+            pairs->rows[count] = row;
+            tn_row_prefetch(pairs->stored[count++] = *at.list++);
+        }
+    }
+    *cursor = at;
+    pairs->count = count;
+    return count > 0;
+}
+
 #endif

@@ -14,6 +14,7 @@ static const rate probe_miss = {8, 0}; /* more, where it is not */
 static const rate spill = {10, 0.35};  /* out and back */
 static const rate sort = {18, 0.2};    /* in memory */
 static const rate fetch = {500, 0.15}; /* from the system's cache */
+static const rate test = {2, 0};       /* one step of an expression */
 static const rate emit = {4, 0.12};
 
 #define CACHE_BYTES (8.0 * TN_MIB)
@@ -35,15 +36,26 @@ double tn_fetch_cost(const tn_operator *late, double rows) {
 bool tn_hash_join_fits(const tn_join_spec *spec, tn_side build_side) {
     const tn_context *ctx = spec->inputs[build_side]->ctx;
     tn_load load = tn_expected_load(spec, build_side);
-    return tn_round_layout_for(ctx, tn_hash_memory(ctx, spec->memory, load, spec->ordered), load,
-                               true)
+    return tn_round_layout_for(ctx, tn_hash_memory(spec->memory, load, spec->ordered), load, true)
         .fits;
 }
 
-static double sort_cost(const tn_join_spec *spec, double rows, double width) {
+double tn_filter_cost(double rows) { return cost_of(test, rows, 0); }
+
+double tn_aggregate_cost(const tn_operator *input, double groups) {
+    double width = tn_schema_width(input->schema), rows = input->estimate.rows;
+    return cost_of(probe, rows, 0) + cost_of(test, rows * (double)input->schema.count, 0) +
+           cost_of(store, groups, groups * width);
+}
+
+double tn_held_bytes(double rows, tn_schema schema) {
+    return rows * (2 * tn_schema_width(schema) + 4 * sizeof(tn_row));
+}
+
+double tn_sort_cost(double rows, double width, size_t memory) {
     double bytes = rows * (width + 2 * sizeof(tn_row));
     return cost_of(sort, rows, bytes) +
-           share_beyond((double)spec->memory, bytes) * cost_of(spill, rows, bytes);
+           share_beyond((double)memory, bytes) * cost_of(spill, rows, bytes);
 }
 
 tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side) {
@@ -57,17 +69,20 @@ tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side) {
     tn_join_cost cost = {cost_of(store, build.rows, build.bytes), cost_of(probe, other.rows, 0)};
     cost.rest += share_beyond(CACHE_BYTES, footprint) * cost_of(probe_miss, other.rows, 0);
     cost.rest += cost_of(emit, rows, rows * width);
+    if (spec->residual)
+        cost.rest += cost_of(emit, spec->key_count ? spec->pairs : build.rows * other.rows, 0);
     bool spills = !tn_hash_join_fits(spec, build_side);
     if (spills)
         cost.rest += share_beyond((double)spec->memory / 2, footprint) *
                      cost_of(spill, build.rows + other.rows, build.bytes + other.bytes);
     if (!spec->ordered) return cost;
 
-    if (spills || build_side == TN_LEFT) cost.rest += sort_cost(spec, led[TN_LEFT], width);
+    if (spills || build_side == TN_LEFT)
+        cost.rest += tn_sort_cost(led[TN_LEFT], width, spec->memory);
     if (tn_rules_of(spec->kind).alone[TN_RIGHT] == TN_NONE_ALONE) return cost;
     if (!spills && build_side == TN_LEFT && spec->inputs[TN_RIGHT]->repeatable)
         cost.rest += cost_of(scan, other.rows, other.bytes) + cost_of(probe, other.rows, 0);
     else
-        cost.rest += sort_cost(spec, led[TN_RIGHT], width);
+        cost.rest += tn_sort_cost(led[TN_RIGHT], width, spec->memory);
     return cost;
 }

@@ -15,6 +15,13 @@ typedef struct {
 double tn_scan_cost(const tn_table *table);
 double tn_fetch_cost(const tn_operator *late, double rows);
 
+double tn_filter_cost(double rows);
+double tn_aggregate_cost(const tn_operator *input, double groups);
+double tn_sort_cost(double rows, double width, size_t memory);
+
+/* The memory that rows take in a sort or a grouping. */
+double tn_held_bytes(double rows, tn_schema schema);
+
 /* Without the cost of the inputs. */
 tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side);
 

@@ -56,7 +56,7 @@ struct tn_relation {
     tn_scan_kind scan_kind; /* what EXPLAIN calls it */
 
     const tn_expr *condition; /* of a filter or join */
-    tn_exprs values;          /* of a projection's columns, or of a grouping's first ones */
+    tn_exprs values; /* of a projection's columns, a grouping's first ones, or a union's by input */
 
     tn_join_kind join_kind;
     tn_hints hints;
@@ -67,7 +67,9 @@ struct tn_relation {
     size_t aggregation_count;
     const tn_order_item *order;
     size_t order_count;
-    uint64_t offset, limit;
+    uint64_t offset, limit; /* a sort's limit is how many of its rows are used */
+
+    double rows, pairs; /* the planner's estimates; pairs are a join's */
 };
 
 /* Has a new column for each of the table's. `types` is NULL for a text file, whose columns are
@@ -90,6 +92,9 @@ tn_relation *tn_relation_join(tn_context *ctx, tn_join_kind kind, tn_relation *l
  */
 const tn_expr *tn_relation_merge(tn_context *ctx, tn_relation *join, const tn_expr *left,
                                  const tn_expr *right);
+
+TN_CHECKED tn_status tn_relation_add_merged(tn_context *ctx, tn_relation *join,
+                                            tn_merged_column merged);
 
 /* Types a call of count, sum, avg, min or max, and gives it a column. */
 TN_CHECKED tn_status tn_aggregation_init(tn_context *ctx, tn_aggregation *aggregation,

@@ -34,6 +34,8 @@ struct tn_plan {
     size_t key_filter_count;
     tn_reading *reading, *before_filter; /* under ANALYZE; the second if there is a filter */
 
+    const tn_operator **scanned; /* of a scan: where `op` takes its rows from */
+    tn_exprs scanned_layout;
     const tn_hash_join *join;
     tn_exprs keys[2];        /* of a join, by side */
     const tn_expr *residual; /* may be NULL */
@@ -52,8 +54,5 @@ typedef struct {
 /* The plan lasts as the query does. The relation is used up. Sets the context's batch_rows. */
 TN_CHECKED tn_status tn_plan_query(tn_context *ctx, tn_relation *relation, tn_plan_options options,
                                    const tn_plan **plan);
-
-/* Whether the order of the relation's rows is one that the query asked for. */
-bool tn_relation_is_sorted(const tn_relation *relation);
 
 #endif

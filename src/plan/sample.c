@@ -1,12 +1,13 @@
-/* Two small samples of large inputs have almost no keys in common. So the side with fewer rows
- * gives a fixed number of keys and the other a fixed share of its rows, and the estimate resolves
- * about a sixtieth of the smaller side's rows whatever the sizes. */
 #include "plan/sample.h"
 
-#include "exec/scan.h"
+#include "data/key.h"
+#include "exec/project.h"
+#include "join/hot_keys.h"
+#include "plan/columns.h"
+#include "plan/planner.h"
 
-#define HELD_KEYS 16384
-#define SLOTS (2 * HELD_KEYS)
+#define SAMPLE_ROWS 4096
+#define HELD_ROWS 16384
 #define STREAMED_SHARE 256
 #define LEAST_BYTES (64 * TN_KIB)
 #define MOST_BYTES (32 * TN_MIB)
@@ -15,79 +16,165 @@ typedef struct {
     uint32_t fingerprint, rows;
 } slot;
 
-typedef struct {
+typedef struct sampler sampler;
+struct sampler {
     tn_sink sink;
     tn_context *ctx;
-    const tn_relation *join;
+    tn_arena arena;
     tn_schema schema;
-    bool holding;
-    size_t held_keys;
-    double rows[2], pairs; /* in the samples: streamed, held */
+    void (*take)(sampler *self, const tn_batch *batch); /* is given batches with keys */
     tn_key_encoder encoder;
-    slot slots[SLOTS];
-} sampler;
+    double rows, found; /* seen; and what `take` counts */
+    slot *slots;
+    size_t slot_count, keys;
+    uint64_t last_hash;
+    tn_hot_keys *hot;
+};
+
+static sampler *sampler_new(tn_context *ctx, double keys) {
+    tn_arena arena = {0};
+    sampler *self = TN_NEW(ctx, &arena, sampler, 1);
+    if (!self) return NULL;
+    self->ctx = ctx;
+    self->slot_count = tn_power_of_two_below(4 * (size_t)keys + 4 * TN_BATCH_ROWS);
+    self->slots = TN_NEW(ctx, &arena, slot, self->slot_count);
+    self->arena = arena;
+    return self;
+}
+
+static void sampler_free(tn_context *ctx, sampler *self) {
+    ctx->error.raised = false;
+    if (!self) return;
+    tn_arena arena = self->arena;
+    tn_key_encoder_free(ctx, &self->encoder);
+    tn_arena_free(ctx, &arena);
+}
+
+static slot *slot_of(const sampler *self, uint64_t hash) {
+    size_t at = hash & (self->slot_count - 1);
+    while (self->slots[at].rows && self->slots[at].fingerprint != hash >> 32)
+        at = (at + 1) & (self->slot_count - 1);
+    self->slots[at].fingerprint = (uint32_t)(hash >> 32);
+    return &self->slots[at];
+}
 
 static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     (void)worker;
     sampler *self = (sampler *)sink;
-    if (self->holding && self->held_keys > SLOTS * 3 / 4) return TN_OK;
     TN_TRY(tn_keys_encode(self->ctx, &self->encoder, self->schema, batch->columns, batch->count,
-                          self->join->nulls_equal));
-    self->rows[self->holding] += (double)batch->count;
-    for (size_t row = 0; row < batch->count; row++) {
-        if (self->encoder.keys.classes[row] == TN_KEY_NULL) continue;
-        uint64_t hash = self->encoder.keys.hashes[row];
-        uint32_t fingerprint = (uint32_t)(hash >> 32);
-        slot *at = &self->slots[hash % SLOTS];
-        while (at->rows && at->fingerprint != fingerprint)
-            at = &self->slots[(at - self->slots + 1) % SLOTS];
-        if (self->holding) {
-            self->held_keys += !at->rows;
-            *at = (slot){fingerprint, at->rows + 1};
-        } else {
-            self->pairs += at->rows;
-        }
-    }
+                          false));
+    self->take(self, &(tn_batch){batch->count, batch->columns, &self->encoder.keys, NULL});
     return TN_OK;
 }
 
-static tn_status take_sample(sampler *self, tn_side side, double bytes) {
-    tn_context *ctx = self->ctx;
-    const tn_relation *join = self->join;
-    tn_table *table = join->inputs[side]->table;
-    tn_scan_column *keys = TN_NEW(ctx, &ctx->arena, tn_scan_column, join->key_count);
-    if (!keys) return TN_FAILED;
-    for (size_t i = 0; i < join->key_count; i++)
-        keys[i] = (tn_scan_column){TN_AS_VALUE, join->keys[side][i], 1};
-    tn_scan *scan = tn_scan_new(ctx, table, keys, join->key_count);
-    if (!scan) return TN_FAILED;
-    scan->spec.sample_bytes = tn_clamp((size_t)bytes, LEAST_BYTES, MOST_BYTES);
-    self->schema = scan->op.schema;
-    return scan->op.run(&scan->op, &self->sink);
+/* Shows `self->take` the values of `keys` for about `rows` of the scan's rows. */
+static bool take_sample(sampler *self, const tn_relation *scan, tn_exprs keys, double rows) {
+    const tn_table *table = scan->table;
+    if (!self || !self->slots || !table->can_be_sampled || table->rows < 1) return false;
+    tn_column_list used = {.ctx = self->ctx};
+    tn_scan *reading = tn_list_columns_of_all(&used, keys) == TN_OK
+                           ? tn_scan_of(self->ctx, scan, used.columns)
+                           : NULL;
+    tn_operator *op = reading ? tn_project_new(&reading->op, used.columns, NULL, keys) : NULL;
+    if (!op) return false;
+    reading->spec.sample_bytes =
+        tn_clamp((size_t)(rows * table->bytes / table->rows), LEAST_BYTES, MOST_BYTES);
+    self->sink.push = push;
+    self->schema = op->schema;
+    self->rows = self->found = 0;
+    return op->run(op, &self->sink) == TN_OK && self->rows > 0;
 }
 
-tn_status tn_sample_pairs(tn_context *ctx, const tn_relation *join, double *pairs) {
-    const tn_table *tables[2] = {join->inputs[TN_LEFT]->table, join->inputs[TN_RIGHT]->table};
-    if (!tables[0] || !tables[1] || !tables[0]->can_be_sampled || !tables[1]->can_be_sampled)
-        return TN_OK;
-    if (tables[0]->bytes + tables[1]->bytes < LEAST_BYTES) return TN_OK; /* no plan is slow */
-    tn_side held = tables[TN_LEFT]->rows < tables[TN_RIGHT]->rows ? TN_LEFT : TN_RIGHT;
-    const tn_table *few = tables[held], *many = tables[tn_other(held)];
-    if (few->rows == 0) return TN_OK;
+static void count_true(sampler *self, const tn_batch *batch) {
+    self->rows += (double)batch->count;
+    for (size_t row = 0; row < batch->count; row++)
+        self->found +=
+            !tn_is_null(batch->columns, row) && ((const int64_t *)batch->columns->values)[row];
+}
 
-    tn_arena arena = {0};
-    sampler *self = TN_NEW(ctx, &arena, sampler, 1);
-    if (!self) return TN_FAILED;
-    self->sink.push = push;
-    self->ctx = ctx;
-    self->join = join;
-    self->holding = true;
-    tn_status status = take_sample(self, held, HELD_KEYS * few->bytes / few->rows);
-    self->holding = false;
-    if (status == TN_OK) status = take_sample(self, tn_other(held), many->bytes / STREAMED_SHARE);
-    if (self->rows[false] > 0 && self->rows[true] > 0)
-        *pairs = self->pairs * (few->rows / self->rows[true]) * (many->rows / self->rows[false]);
-    tn_key_encoder_free(ctx, &self->encoder);
-    tn_arena_free(ctx, &arena);
-    return status;
+void tn_sample_selectivity(tn_context *ctx, const tn_relation *scan, const tn_expr *condition,
+                           double *share) {
+    sampler *self = sampler_new(ctx, 0);
+    if (self) self->take = count_true;
+    if (take_sample(self, scan, (tn_exprs){&condition, 1}, SAMPLE_ROWS))
+        *share = (self->found > 0 ? self->found : 0.5) / self->rows;
+    sampler_free(ctx, self);
+}
+
+static bool has_room(const sampler *self) {
+    return self->keys + TN_BATCH_ROWS < self->slot_count * 3 / 4;
+}
+
+/* A run of equal values counts once: samples are stretches of rows, and files are often sorted. */
+static void count_runs(sampler *self, const tn_batch *batch) {
+    if (!has_room(self)) return;
+    self->rows += (double)batch->count;
+    for (size_t row = 0; row < batch->count; row++) {
+        uint64_t hash = batch->keys->hashes[row];
+        if (hash == self->last_hash || batch->keys->classes[row] == TN_KEY_NULL) continue;
+        self->last_hash = hash;
+        self->found++;
+        self->keys += slot_of(self, hash)->rows++ == 0;
+    }
+}
+
+/* Haas and Stokes's estimator, which goes by how many values were seen only once. */
+void tn_sample_distinct(tn_context *ctx, const tn_relation *scan, const tn_expr *value,
+                        double *distinct) {
+    const tn_expr *key = tn_expr_equality_key(ctx, value);
+    sampler *self = key ? sampler_new(ctx, scan->table->rows < SAMPLE_ROWS ? scan->table->rows
+                                                                           : 2 * SAMPLE_ROWS)
+                        : NULL;
+    if (self) self->take = count_runs;
+    if (take_sample(self, scan, (tn_exprs){&key, 1}, SAMPLE_ROWS)) {
+        double once = 0, seen = self->rows < scan->table->rows ? self->rows / scan->table->rows : 1;
+        for (size_t i = 0; i < self->slot_count; i++) once += self->slots[i].rows == 1;
+        *distinct = self->found > 0
+                        ? self->found * (double)self->keys / (self->found - once + once * seen)
+                        : 1;
+    }
+    sampler_free(ctx, self);
+}
+
+static void hold(sampler *self, const tn_batch *batch) {
+    if (!has_room(self)) return;
+    self->rows += (double)batch->count;
+    for (size_t row = 0; row < batch->count; row++)
+        if (batch->keys->classes[row] != TN_KEY_NULL)
+            self->keys += slot_of(self, batch->keys->hashes[row])->rows++ == 0;
+}
+
+static void count_pairs(sampler *self, const tn_batch *batch) {
+    self->rows += (double)batch->count;
+    tn_hot_keys_count(self->hot, batch, (tn_schema){0}, NULL);
+    for (size_t row = 0; row < batch->count; row++)
+        if (batch->keys->classes[row] != TN_KEY_NULL)
+            self->found += slot_of(self, batch->keys->hashes[row])->rows;
+}
+
+/* Two small samples of large inputs have almost no keys in common. So the side with fewer rows
+ * gives a fixed number of keys and the other a fixed share of its rows, and the estimate resolves
+ * about a sixtieth of the smaller side's rows whatever the sizes. */
+bool tn_sample_pairs(tn_context *ctx, const tn_relation *const scans[2], const tn_exprs keys[2],
+                     double *pairs) {
+    tn_side held = scans[TN_LEFT]->table->rows < scans[TN_RIGHT]->table->rows ? TN_LEFT : TN_RIGHT;
+    const tn_table *few = scans[held]->table, *many = scans[tn_other(held)]->table;
+    if (few->bytes + many->bytes < LEAST_BYTES) return false; /* no plan is slow */
+    sampler *self = sampler_new(ctx, HELD_ROWS);
+    if (self) self->take = hold;
+    bool sampled = take_sample(self, scans[held], keys[held], HELD_ROWS) &&
+                   (self->hot = tn_hot_keys_new(ctx, &self->arena));
+    if (sampled) {
+        double scale = few->rows / self->rows;
+        self->take = count_pairs;
+        sampled = take_sample(self, scans[tn_other(held)], keys[tn_other(held)],
+                              many->rows / STREAMED_SHARE);
+        /* The hottest streamed key may lie just beside the held sample, as often as one held row
+         * stands for. */
+        tn_hot_keys_rank(self->hot);
+        double unseen = scale > 2 ? (double)self->hot->slots->rows - 1 : 0;
+        if (sampled) *pairs = (self->found + unseen) * scale * many->rows / self->rows;
+    }
+    sampler_free(ctx, self);
+    return sampled;
 }

@@ -1,10 +1,21 @@
-/* sample.h: estimates how many pairs a join of two files has, by joining samples of their keys. */
+/* sample.h: estimates from samples of tables.
+ * Each leaves its result as it is if there is no sample to be had, as of a pipe, or if an
+ * expression fails on the sample: that fault is for the run to report, if the run meets it. */
 #ifndef TN_SAMPLE_H
 #define TN_SAMPLE_H
 
 #include "plan/logical.h"
 
-/* Leaves `*pairs` as it is unless both inputs are tables that can be sampled. */
-TN_CHECKED tn_status tn_sample_pairs(tn_context *ctx, const tn_relation *join, double *pairs);
+/* The share of the scan's rows that pass. */
+void tn_sample_selectivity(tn_context *ctx, const tn_relation *scan, const tn_expr *condition,
+                           double *share);
+
+/* How many different values the expression has over all of the scan's rows. */
+void tn_sample_distinct(tn_context *ctx, const tn_relation *scan, const tn_expr *value,
+                        double *distinct);
+
+/* How many pairs of rows of two scans have equal keys. Returns whether there was a sample. */
+bool tn_sample_pairs(tn_context *ctx, const tn_relation *const scans[2], const tn_exprs keys[2],
+                     double *pairs);
 
 #endif

@@ -75,9 +75,9 @@ static void every_budget_leaves_the_join_a_good_share(void **state) {
             tn_limits limits = tn_limits_from((tn_resources){.memory = memory, .threads = threads});
             assert_in_range(limits.threads, 1, threads);
             assert_in_range(limits.work_mem, memory / 3, limits.allocations);
-            size_t setting = tn_limits_setting_for(&limits, 2 * limits.work_mem);
-            assert_true(tn_limits_from((tn_resources){.memory = setting, .threads = limits.threads})
-                            .work_mem >= 2 * limits.work_mem);
+            tn_resources raised = limits.asked;
+            for (int step = 0; step < 40; step++) raised = tn_resources_raised(raised);
+            assert_true(tn_limits_from(raised).work_mem >= 2 * limits.work_mem);
         }
     }
 }

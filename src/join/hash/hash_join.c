@@ -24,20 +24,14 @@ const char *tn_hash_mode_name(tn_hash_mode mode) {
     return (const char *[]){"optimal", "one-pass", "multipass"}[mode];
 }
 
-/* Says how much memory would have saved passes, now that the sizes are known. */
-static void advise(const execution *self, tn_load hot) {
+static tn_hindsight look_back(const execution *self, tn_load hot) {
     const tn_hash_join *join = self->join;
     const size_t count = self->first.layout.shape.partitions;
     tn_load build = tn_round_load(&self->first, join->build_side, 0, count);
     tn_load probe = tn_round_load(&self->first, tn_other(join->build_side), 0, count);
     tn_load smaller = tn_load_footprint(probe) < tn_load_footprint(build) ? probe : build;
-    size_t more = join->spec.memory + join->spec.memory / 8;
-    if (!join->grace)
-        join->stats->memory_for_optimal =
-            tn_max(tn_memory_for_optimal(join->op.ctx, build, join->spec.ordered), more);
-    if (join->stats->mode != TN_MULTIPASS) return;
-    size_t one_pass = tn_memory_for_one_pass(join->op.ctx, build, smaller, hot, join->spec.ordered);
-    join->stats->memory_for_one_pass = tn_max(one_pass, more);
+    return (tn_hindsight){
+        join->spec.memory, join->spec.ordered, self->first.settings.load, build, smaller, hot};
 }
 
 /* Probing with the left gives rows in order, if no partition is spilled. Otherwise they are sorted,
@@ -81,7 +75,7 @@ static tn_status probe_and_emit(execution *self) {
         tn_load hot = {0};
         join->stats->mode = TN_ONE_PASS;
         TN_TRY(tn_join_spilled_pairs(first, &hot));
-        advise(self, hot);
+        join->stats->sizes = look_back(self, hot);
     }
     tn_round_destroy(first); /* its files go before the sort's are read */
     return tn_order_drain(order, spec->memory);
@@ -103,9 +97,9 @@ static tn_status execute(execution *self, tn_sink *sink) {
                          (tn_round_settings){
                              .emitter = &self->emitter,
                              .stats = join->stats,
-                             .rules = tn_rules_of(spec->kind),
+                             .rules = tn_join_rules_of(spec),
                              .build_side = join->build_side,
-                             .memory = tn_hash_memory(ctx, spec->memory, load, spec->ordered),
+                             .memory = tn_hash_memory(spec->memory, load, spec->ordered),
                              .load = load,
                              .spills_all = join->grace,
                              .histogram = ctx->trace ? &self->histogram : NULL,
@@ -113,6 +107,13 @@ static tn_status execute(execution *self, tn_sink *sink) {
     tn_trace_start(&self->first, spec);
     TN_TRY(tn_round_build(&self->first, &self->inputs[join->build_side].op));
     join->stats->built_at = tn_now();
+    /* NOT IN is never true if the list holds a NULL, nor of a NULL unless the list is empty. */
+    const tn_input_extent *right = &self->extents[TN_RIGHT];
+    assert(!spec->null_aware || join->build_side == TN_RIGHT);
+    if (spec->null_aware && right->has_null_key) return TN_OK;
+    self->first.drops_null_keys = spec->null_aware && right->most_rows > 0;
+    if (spec->key_filter && !tn_round_has_spilled(&self->first))
+        TN_TRY(tn_key_filter_fill(spec->key_filter, tn_round_build_store(&self->first)));
     TN_TRY(probe_and_emit(self));
     tn_trace_end(ctx, join->stats, &self->histogram, self->hot_keys);
     return TN_OK;
@@ -123,6 +124,7 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
     tn_status status = execute(&self, sink);
     tn_round_destroy(&self.first);
     tn_emitter_destroy(&self.emitter);
+    if (self.join->spec.key_filter) tn_key_filter_empty(self.join->spec.key_filter);
     return status;
 }
 

@@ -25,7 +25,7 @@ typedef struct {
     size_t repartitions, role_reversals, extra_passes;
     bool probe_was_read_twice;
     tn_sort_stats sort;
-    size_t memory_for_optimal, memory_for_one_pass; /* 0 if the run had as much */
+    tn_hindsight sizes; /* if it spilled */
 } tn_hash_stats;
 
 typedef struct {

@@ -130,7 +130,8 @@ static tn_status join_pair(const pair *self, tn_load *hot) {
         piece_cost += sweep_cost(self, tn_other(pieces));
     double partition_cost = 2.5 * (loads[TN_LEFT].bytes + loads[TN_RIGHT].bytes);
     /* A side of which only the keys matter shrinks with each partitioning, hot key or not. */
-    bool stuck = !fits && is_stuck(self) && (rules.pairs || settings->depth > 4);
+    bool stuck =
+        !fits && is_stuck(self) && (!tn_only_keys_matter(rules, TN_RIGHT) || settings->depth > 4);
     bool in_pieces = !fits && (stuck || piece_cost < partition_cost);
 
     tn_side hashed = in_pieces ? pieces : side;

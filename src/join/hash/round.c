@@ -128,8 +128,9 @@ static tn_status spill_probe_rows(round_stage *self, unsigned worker, const tn_b
         count += spills[row];
     }
     spilled.count = count;
-    tn_bloom_filter(&round->bloom, &self->trials[worker], batch->keys, partitions, &spilled,
-                    spills);
+    if (round->bloom.exists && !tn_bloom_is_paused(&self->trials[worker], count))
+        tn_bloom_filter(&round->bloom, &self->trials[worker], batch->keys, partitions, &spilled,
+                        spills);
     for (size_t row = count = 0; row < batch->count; row++) {
         spilled.rows[count] = tried->rows[kept] = (uint16_t)row;
         count += spills[row];
@@ -151,6 +152,7 @@ static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
         TN_TRY(spill_probe_rows(self, worker, batch, partitions, &matches.tried));
     else
         tn_select_all(&matches.tried, batch->count);
+    if (round->drops_null_keys) tn_keys_drop_nulls(batch->keys, &matches.tried);
     tn_hash_table_probe(&round->table, batch->keys, partitions, &matches);
     return tn_emit_matches(round->settings.emitter, worker, self->rules,
                            tn_other(round->settings.build_side), batch, &matches);

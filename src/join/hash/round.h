@@ -5,8 +5,8 @@
 #ifndef TN_ROUND_H
 #define TN_ROUND_H
 
+#include "join/bloom.h"
 #include "join/emit.h"
-#include "join/hash/bloom.h"
 #include "join/hash/hash_join.h"
 #include "join/hash/table.h"
 
@@ -31,7 +31,10 @@ typedef struct {
     tn_block_pool pool;
     tn_row_store stores[2]; /* by side; the probe side's only if the build side spilled */
     tn_hash_table table;
+    /* Holds every key of every spilled build partition, and keeps probe rows of those that cannot
+     * match from being spilled. The others meet the table itself. */
     tn_bloom bloom;
+    bool drops_null_keys; /* probe rows that have one are as if they were not there */
 } tn_round;
 
 /* It is safe to destroy the round whether or not this fails. */

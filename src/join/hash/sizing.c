@@ -1,6 +1,6 @@
 #include "join/hash/sizing.h"
 
-#include "join/hash/bloom.h"
+#include "join/bloom.h"
 #include "join/hash/table.h"
 
 #define CACHED_ROWS 16384         /* a partition whose buckets a worker builds in its cache */
@@ -57,36 +57,37 @@ tn_round_layout tn_round_layout_for(const tn_context *ctx, size_t memory, tn_loa
     return layout;
 }
 
-size_t tn_hash_memory(const tn_context *ctx, size_t memory, tn_load build, bool ordered) {
+/* Nothing is sorted while the build side fits, so the sort gets much only if that is hopeless. */
+size_t tn_hash_memory(size_t memory, tn_load build, bool ordered) {
     if (!ordered) return memory;
-    size_t most = memory - memory / 8;
-    return tn_round_layout_for(ctx, most, build, true).fits ? most : memory / 8 * 5;
+    bool hopeless = !build.is_guess && tn_load_footprint(build) > 2.0 * (double)memory;
+    return memory / 8 * (hopeless ? 5 : 7);
 }
 
-static size_t a_little_more(size_t memory) { return tn_round_up(memory + memory / 32, TN_KIB); }
-
-/* A run plans by an estimate and not by the figure measured here, which this allows for. */
 static tn_load with_margin(tn_load load, double margin) {
     return (tn_load){load.rows * margin, load.bytes * margin, false};
 }
 
-size_t tn_memory_for_optimal(const tn_context *ctx, tn_load build, bool ordered) {
-    build = with_margin(build, 1.05);
-    size_t memory = TN_MIN_WORK_MEM;
-    while (!tn_round_layout_for(ctx, tn_hash_memory(ctx, memory, build, ordered), build, true).fits)
-        memory = a_little_more(memory);
-    return memory;
+static bool would_do(const tn_context *trial, size_t memory, const tn_hindsight *seen,
+                     bool one_pass) {
+    memory = tn_hash_memory(memory, seen->expected, seen->ordered);
+    tn_round_layout first = tn_round_layout_for(trial, memory, seen->expected, true);
+    if (fits(trial, with_margin(seen->build, 1.1), first)) return true;
+    double partitions = (double)first.shape.partitions;
+    tn_load pair = {seen->hot.rows + seen->smaller.rows / partitions,
+                    seen->hot.bytes + seen->smaller.bytes / partitions, false};
+    return one_pass && tn_round_layout_for(trial, memory, with_margin(pair, 1.25), false).fits;
 }
 
-size_t tn_memory_for_one_pass(const tn_context *ctx, tn_load build, tn_load smaller, tn_load hot,
-                              bool ordered) {
-    for (size_t memory = TN_MIN_WORK_MEM;; memory = a_little_more(memory)) {
-        size_t own = tn_hash_memory(ctx, memory, build, ordered);
-        tn_round_layout first = tn_round_layout_for(ctx, own, build, true);
-        double partitions = (double)first.shape.partitions;
-        tn_load pair = {hot.rows + smaller.rows / partitions,
-                        hot.bytes + smaller.bytes / partitions, false};
-        if (first.fits || tn_round_layout_for(ctx, own, with_margin(pair, 1.2), false).fits)
-            return memory;
+/* More memory may allow more threads, which take some of it, so each setting is tried in full. */
+tn_resources tn_resources_for(const tn_context *ctx, const tn_hindsight *seen, bool one_pass) {
+    double share = (double)seen->memory / (double)ctx->limits.work_mem;
+    tn_resources asked = ctx->limits.asked;
+    for (tn_context trial = {0};;) {
+        asked = tn_resources_raised(asked);
+        trial.limits = tn_limits_from(asked);
+        size_t memory = (size_t)(share * (double)trial.limits.work_mem);
+        if (memory > seen->memory + seen->memory / 8 && would_do(&trial, memory, seen, one_pass))
+            return asked;
     }
 }

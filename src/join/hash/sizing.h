@@ -26,13 +26,18 @@ tn_round_layout tn_round_layout_for(const tn_context *ctx, size_t memory, tn_loa
                                     bool is_first);
 
 /* The part of a join's memory that its rounds get. Keeping order takes the rest. */
-size_t tn_hash_memory(const tn_context *ctx, size_t memory, tn_load build, bool ordered);
+size_t tn_hash_memory(size_t memory, tn_load build, bool ordered);
 
-/* The least memory with which a join does not spill. */
-size_t tn_memory_for_optimal(const tn_context *ctx, tn_load build, bool ordered);
+/* What a run found out about its sizes. */
+typedef struct {
+    size_t memory;
+    bool ordered;
+    tn_load expected; /* of the build side: what a second run would plan by too */
+    tn_load build, smaller;
+    tn_load hot; /* the part of the smaller side that has one key */
+} tn_hindsight;
 
-/* The least with which it spills only once. Of `smaller`, the smaller side, `hot` is on one key. */
-size_t tn_memory_for_one_pass(const tn_context *ctx, tn_load build, tn_load smaller, tn_load hot,
-                              bool ordered);
+/* The settings with which the join would have spilled only once, or else not at all. */
+tn_resources tn_resources_for(const tn_context *ctx, const tn_hindsight *seen, bool one_pass);
 
 #endif

@@ -1,6 +1,5 @@
-/* bloom.h: a Bloom filter that keeps probe rows that cannot match from being spilled.
- * It holds every key of every spilled build partition, and is asked only about rows of those
- * partitions: the others meet the hash table itself. Each partition has its own words, so adding a
+/* bloom.h: a Bloom filter of stored rows' keys, to drop rows early that cannot match.
+ * Each partition has its own words, so adding a
  * block stays in cache, and a key's bits share one word, so a test is one miss. */
 #ifndef TN_BLOOM_H
 #define TN_BLOOM_H
@@ -18,7 +17,7 @@ typedef struct {
     tn_context *ctx;
     size_t words_per_partition, bytes;
     pthread_mutex_t locks[32]; /* each for the words of some partitions */
-    atomic_bool exists;        /* memory is taken only when the first block is spilled */
+    atomic_bool exists;        /* memory is taken only when the first block is added */
     tn_buffer words;
 } tn_bloom;
 
@@ -31,9 +30,13 @@ void tn_bloom_destroy(tn_bloom *bloom); /* also while zeroed */
 /* Adds a block's keys, from any worker. Has the form of a store's on_spill. */
 tn_status tn_bloom_add(void *argument, size_t partition, const tn_block *block);
 
-/* Clears `spills[row]` for selected rows whose key is certainly absent. Where that proves rare, it
- * does nothing for a long while before it tries again. */
+/* A filter that has removed few rows rests for a long while before it is tried again. If it does
+ * now, counts `rows` as let through. */
+bool tn_bloom_is_paused(tn_bloom_trial *trial, size_t rows);
+
+/* Sets `passes[row]` for the selected rows: false if the key is certainly absent. The filter
+ * exists. */
 void tn_bloom_filter(const tn_bloom *bloom, tn_bloom_trial *trial, const tn_keys *keys,
-                     const uint16_t *partitions, const tn_selection *selection, bool *spills);
+                     const uint16_t *partitions, const tn_selection *selection, bool *passes);
 
 #endif

@@ -1,4 +1,4 @@
-#include "join/hash/bloom.h"
+#include "join/bloom.h"
 
 #define BYTES_PER_KEY 2
 #define LEAST_BITS_PER_KEY 1.5 /* with fewer, nearly all bits would be set */
@@ -59,15 +59,16 @@ tn_status tn_bloom_add(void *argument, size_t partition, const tn_block *block) 
     return TN_OK;
 }
 
+bool tn_bloom_is_paused(tn_bloom_trial *trial, size_t rows) {
+    if (!trial->pause) return false;
+    trial->pause -= tn_min(trial->pause, rows);
+    trial->untested += rows;
+    return true;
+}
+
 void tn_bloom_filter(const tn_bloom *bloom, tn_bloom_trial *trial, const tn_keys *keys,
-                     const uint16_t *partitions, const tn_selection *selection, bool *spills) {
+                     const uint16_t *partitions, const tn_selection *selection, bool *passes) {
     const size_t count = selection->count;
-    if (!bloom->exists) return;
-    if (trial->pause) {
-        trial->pause -= tn_min(trial->pause, count);
-        trial->untested += count;
-        return;
-    }
     const uint64_t *words[TN_BATCH_ROWS];
     for (size_t i = 0; i < count; i++) {
         size_t row = selection->rows[i];
@@ -77,8 +78,8 @@ void tn_bloom_filter(const tn_bloom *bloom, tn_bloom_trial *trial, const tn_keys
     for (size_t i = 0; i < count; i++) {
         size_t row = selection->rows[i];
         uint64_t bits = bits_of(keys->hashes[row]);
-        spills[row] = (*words[i] & bits) == bits;
-        rejected += !spills[row];
+        passes[row] = (*words[i] & bits) == bits;
+        rejected += !passes[row];
     }
     trial->tested += count;
     trial->rejected += rejected;

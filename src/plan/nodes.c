@@ -1,0 +1,264 @@
+/* The plans of all relations but joins. */
+#include "exec/append.h"
+#include "exec/project.h"
+#include "expr/inspect.h"
+#include "plan/cost.h"
+#include "plan/planner.h"
+
+#define BATCH_BYTES (64 * TN_KIB) /* of one stage's columns, however many there are */
+
+static bool set_operator(tn_planner *self, tn_plan *plan, const tn_operator *op, bool metered) {
+    if (!op) return false;
+    size_t rows = BATCH_BYTES / sizeof(tn_text) / tn_max(op->schema.count, 1);
+    self->ctx->batch_rows = tn_clamp(rows, 1, self->ctx->batch_rows);
+    if (metered && self->options.analyze) {
+        plan->reading = TN_PLANNED(tn_reading, 1);
+        op = plan->reading ? tn_meter_new(op, plan->reading) : NULL;
+    }
+    plan->op = op;
+    return op != NULL;
+}
+
+tn_plan *tn_plan_node(tn_planner *self, tn_plan node, tn_plan *const *inputs, size_t input_count) {
+    tn_plan *plan = TN_PLANNED(tn_plan, 1);
+    node.inputs = TN_PLANNED(tn_plan *, input_count);
+    if (!plan || !node.inputs || !set_operator(self, &node, node.op, true)) return NULL;
+    for (; node.input_count < input_count; node.input_count++) {
+        node.inputs[node.input_count] = inputs[node.input_count];
+        node.cost += inputs[node.input_count]->cost;
+    }
+    node.outputs = node.layout;
+    *plan = node;
+    return plan;
+}
+
+static bool is_same_list(tn_exprs a, tn_exprs b) {
+    return a.count == b.count &&
+           (!a.count || memcmp(a.items, b.items, a.count * sizeof *a.items) == 0);
+}
+
+/* Adds a filter, which may be NULL, and a projection to a node. */
+static tn_plan *refine(tn_planner *self, tn_plan *plan, const tn_relation *filter,
+                       tn_exprs wanted) {
+    if (!plan || (!filter && is_same_list(plan->layout, wanted))) return plan;
+    tn_operator *op =
+        tn_project_new(plan->op, plan->layout, filter ? filter->condition : NULL, wanted);
+    if (op && filter) {
+        plan->cost += tn_filter_cost(op->estimate.rows);
+        op->estimate.rows = filter->rows;
+        if (!plan->filter) plan->before_filter = plan->reading;
+        plan->filter = plan->filter ? TN_EXPR(self->ctx, TN_AND, plan->filter, filter->condition)
+                                    : filter->condition;
+    }
+    plan->layout = plan->outputs = wanted;
+    return set_operator(self, plan, op, filter != NULL) && !tn_failed(self->ctx) ? plan : NULL;
+}
+
+tn_scan *tn_scan_of(tn_context *ctx, const tn_relation *scan, tn_exprs columns) {
+    tn_scan_column *scanned = TN_NEW(ctx, &ctx->arena, tn_scan_column, columns.count);
+    for (size_t i = 0; scanned && i < columns.count; i++)
+        scanned[i] = tn_about(columns.items[i])->scanned;
+    return scanned ? tn_scan_new(ctx, scan->table, scanned, columns.count) : NULL;
+}
+
+/* An operator whose input can be changed after others have been built on it. */
+typedef struct {
+    tn_operator op;
+    const tn_operator *input;
+} socket;
+
+static tn_status run_socket(const tn_operator *op, tn_sink *sink) {
+    const tn_operator *input = ((const socket *)op)->input;
+    return input->run(input, sink);
+}
+
+static tn_plan *plan_scan(tn_planner *self, const tn_relation *scan, tn_exprs columns) {
+    tn_scan *reading = tn_scan_of(self->ctx, scan, columns);
+    tn_plan node = {.kind = TN_SCAN_NODE,
+                    .relation = scan,
+                    .op = reading ? &reading->op : NULL,
+                    .layout = columns,
+                    .cost = tn_scan_cost(scan->table)};
+    return tn_plan_node(self, node, NULL, 0);
+}
+
+/* Lets joins that are planned later put key filters after a scan's own filter. */
+static tn_plan *with_socket(tn_planner *self, tn_plan *plan) {
+    socket *end = plan ? TN_PLANNED(socket, 1) : NULL;
+    if (!end) return NULL;
+    *end = (socket){*plan->op, plan->op};
+    end->op.run = run_socket;
+    plan->op = &end->op;
+    plan->scanned = &end->input;
+    plan->scanned_layout = plan->layout;
+    return plan;
+}
+
+/* The relation's own values for those of its columns that it has values for. */
+static tn_status values_of(tn_planner *self, const tn_relation *relation, const tn_expr **values,
+                           tn_exprs columns, tn_exprs *found) {
+    for (size_t i = 0; i < relation->columns.count; i++)
+        tn_about(relation->columns.items[i])->place = (uint32_t)i;
+    for (size_t i = 0; i < columns.count; i++) {
+        size_t place = tn_about(columns.items[i])->place;
+        bool is_own =
+            place < relation->columns.count && relation->columns.items[place] == columns.items[i];
+        TN_TRY(tn_exprs_add(self->ctx, found, is_own ? values[place] : columns.items[i]));
+    }
+    return TN_OK;
+}
+
+static tn_plan *plan_project(tn_planner *self, tn_relation *project, tn_exprs columns) {
+    tn_exprs values = {0};
+    if (values_of(self, project, project->values.items, columns, &values) != TN_OK) return NULL;
+    tn_plan *plan = tn_plan_values(self, project->inputs[0], values);
+    if (plan) plan->layout = columns;
+    return plan;
+}
+
+static tn_plan *plan_union(tn_planner *self, tn_relation *all, tn_exprs columns) {
+    tn_plan **inputs = TN_PLANNED(tn_plan *, all->input_count);
+    const tn_operator **ops = TN_PLANNED(const tn_operator *, all->input_count);
+    if (!inputs || !ops) return NULL;
+    for (size_t i = 0; i < all->input_count; i++) {
+        tn_exprs values = {0};
+        if (values_of(self, all, all->values.items + i * all->columns.count, columns, &values) !=
+                TN_OK ||
+            !(inputs[i] = tn_plan_values(self, all->inputs[i], values)))
+            return NULL;
+        ops[i] = inputs[i]->op;
+    }
+    tn_plan node = {.kind = TN_APPEND_NODE,
+                    .relation = all,
+                    .op = tn_append_new(ops, all->input_count),
+                    .layout = columns};
+    return tn_plan_node(self, node, inputs, all->input_count);
+}
+
+/* The index of `value` in `list`, which it is added to if it is new. TN_NO_INPUT on failure. */
+static size_t index_in(tn_planner *self, tn_exprs *list, const tn_expr *value) {
+    for (size_t i = 0; value && i < list->count; i++)
+        if (tn_expr_same(list->items[i], value)) return i;
+    return tn_exprs_add(self->ctx, list, value) == TN_OK ? list->count - 1 : TN_NO_INPUT;
+}
+
+static tn_aggregate_call call_for(tn_planner *self, const tn_relation *group, size_t place,
+                                  tn_exprs *inputs) {
+    tn_aggregate_call call = {TN_ANY_VALUE, TN_NO_INPUT, TN_NO_INPUT, TN_NO_INPUT,
+                              tn_storage_of(group->columns.items[place]->type)};
+    if (place < group->values.count) {
+        call.value = index_in(self, inputs, group->values.items[place]);
+        return call;
+    }
+    const tn_aggregation *written = &group->aggregations[place - group->values.count];
+    call.function = written->function;
+    if (written->operand) call.value = index_in(self, inputs, written->operand);
+    if (call.function == TN_MINIMUM || call.function == TN_MAXIMUM) {
+        tn_order_item item = {.value = written->operand};
+        call.order = item.value->type.kind == TN_SQL_CELL
+                         ? index_in(self, inputs, tn_expr_sort_key(self->ctx, &item, 1))
+                         : call.value;
+    } else if (written->distinct) {
+        call.distinct = index_in(self, inputs, tn_expr_equality_key(self->ctx, written->operand));
+    }
+    return call;
+}
+
+static tn_plan *plan_group(tn_planner *self, tn_relation *group, tn_exprs columns) {
+    tn_exprs inputs = {0};
+    for (size_t i = 0; i < group->values.count; i++)
+        index_in(self, &inputs, tn_expr_equality_key(self->ctx, group->values.items[i]));
+    size_t key_count = inputs.count;
+    tn_aggregate_call *calls = TN_PLANNED(tn_aggregate_call, columns.count);
+    for (size_t i = 0; i < group->columns.count; i++)
+        tn_about(group->columns.items[i])->place = (uint32_t)i;
+    for (size_t i = 0; calls && i < columns.count; i++)
+        calls[i] = call_for(self, group, tn_about(columns.items[i])->place, &inputs);
+    tn_plan *input = tn_failed(self->ctx) ? NULL : tn_plan_values(self, group->inputs[0], inputs);
+    tn_aggregate *aggregate =
+        input ? tn_aggregate_new(input->op, key_count, calls, columns.count, group->rows) : NULL;
+    if (!aggregate) return NULL;
+
+    bool counts_distinct = false;
+    for (size_t i = 0; i < columns.count; i++) counts_distinct |= calls[i].distinct != TN_NO_INPUT;
+    double held =
+        counts_distinct ? input->op->estimate.rows : group->rows * self->ctx->limits.threads;
+    if (tn_claim_memory(self, &aggregate->memory, tn_held_bytes(held, input->op->schema)) != TN_OK)
+        return NULL;
+    double cost = tn_aggregate_cost(input->op, group->rows);
+    tn_plan node = {.kind = TN_AGGREGATE_NODE,
+                    .relation = group,
+                    .op = &aggregate->op,
+                    .layout = columns,
+                    .aggregate = aggregate,
+                    .startup_cost = input->cost + cost,
+                    .cost = cost};
+    return tn_plan_node(self, node, &input, 1);
+}
+
+static tn_plan *plan_sort(tn_planner *self, tn_relation *sort, tn_exprs columns) {
+    tn_exprs keyed = {0};
+    for (size_t i = 0; i < columns.count; i++)
+        if (tn_exprs_add(self->ctx, &keyed, columns.items[i]) != TN_OK) return NULL;
+    if (tn_exprs_add(self->ctx, &keyed,
+                     tn_expr_sort_key(self->ctx, sort->order, sort->order_count)) != TN_OK)
+        return NULL;
+    tn_plan *input = tn_plan_values(self, sort->inputs[0], keyed);
+    tn_sort *op = input ? tn_sort_new(input->op, sort->limit) : NULL;
+    if (!op ||
+        tn_claim_memory(self, &op->memory, tn_held_bytes(sort->rows, input->op->schema)) != TN_OK)
+        return NULL;
+    input->outputs = columns;
+    double cost = tn_sort_cost(sort->rows, tn_schema_width(input->op->schema), self->equal_share);
+    tn_plan node = {.kind = TN_SORT_NODE,
+                    .relation = sort,
+                    .op = &op->op,
+                    .layout = columns,
+                    .sort = op,
+                    .startup_cost = input->cost + cost,
+                    .cost = cost};
+    return tn_plan_node(self, node, &input, 1);
+}
+
+static tn_plan *plan_limit(tn_planner *self, tn_relation *limit, tn_exprs columns) {
+    tn_relation *below = limit->inputs[0];
+    while (below->kind == TN_PROJECT_RELATION) below = below->inputs[0];
+    if (below->kind == TN_SORT_RELATION && limit->limit < TN_NO_LIMIT - limit->offset)
+        below->limit = limit->offset + limit->limit;
+    tn_plan *input = tn_plan_values(self, limit->inputs[0], columns);
+    tn_operator *op = input ? tn_limit_new(input->op, limit->offset, limit->limit) : NULL;
+    if (!op) return NULL;
+    op->estimate.rows = limit->rows;
+    tn_plan node = {.kind = TN_LIMIT_NODE,
+                    .relation = limit,
+                    .op = op,
+                    .layout = columns,
+                    .startup_cost = input->startup_cost};
+    return tn_plan_node(self, node, &input, 1);
+}
+
+static tn_plan *plan_columns(tn_planner *self, tn_relation *relation, tn_exprs columns) {
+    switch (relation->kind) {
+    case TN_SCAN_RELATION: return plan_scan(self, relation, columns);
+    case TN_PROJECT_RELATION: return plan_project(self, relation, columns);
+    case TN_JOIN_RELATION: return tn_plan_join(self, relation, columns);
+    case TN_GROUP_RELATION: return plan_group(self, relation, columns);
+    case TN_SORT_RELATION: return plan_sort(self, relation, columns);
+    case TN_LIMIT_RELATION: return plan_limit(self, relation, columns);
+    case TN_UNION_RELATION: return plan_union(self, relation, columns);
+    default: return tn_plan_values(self, relation, columns);
+    }
+}
+
+tn_plan *tn_plan_values(tn_planner *self, tn_relation *relation, tn_exprs wanted) {
+    const tn_relation *filter = relation->kind == TN_FILTER_RELATION ? relation : NULL;
+    if (filter) relation = relation->inputs[0];
+    tn_column_list used = {.ctx = self->ctx};
+    if (tn_list_columns_of_all(&used, wanted) != TN_OK) return NULL;
+    tn_exprs passed = used.columns;
+    if (filter && tn_list_columns_of(&used, filter->condition) != TN_OK) return NULL;
+    tn_plan *plan = plan_columns(self, relation, used.columns);
+    if (relation->kind != TN_SCAN_RELATION) return refine(self, plan, filter, wanted);
+    /* Nothing is computed for rows that a key filter may yet drop. */
+    return refine(self, with_socket(self, refine(self, plan, filter, passed)), NULL, wanted);
+}

@@ -1,0 +1,133 @@
+#include "plan/pushdown.h"
+
+#include "expr/inspect.h"
+#include "plan/conjuncts.h"
+
+/* Puts `*at`, with `conjuncts` applied to it, in its place. */
+static tn_status push(tn_context *ctx, tn_relation **at, tn_exprs conjuncts);
+
+static tn_status filter(tn_context *ctx, tn_relation **at, tn_exprs conjuncts) {
+    const tn_expr *condition;
+    TN_TRY(tn_conjoin(ctx, conjuncts, &condition));
+    if (condition) *at = tn_relation_filter(ctx, *at, condition);
+    return *at ? TN_OK : TN_FAILED;
+}
+
+/* The filter's own conditions stay first: they may guard the others. */
+static tn_status push_filter(tn_context *ctx, tn_relation **at, tn_exprs above) {
+    tn_exprs all = {0};
+    TN_TRY(tn_add_conjuncts(ctx, &all, (*at)->condition));
+    for (size_t i = 0; i < above.count; i++) TN_TRY(tn_exprs_add(ctx, &all, above.items[i]));
+    *at = (*at)->inputs[0];
+    return push(ctx, at, all);
+}
+
+static const tn_expr *value_of_column(void *argument, const tn_expr *part) {
+    const tn_relation *relation = argument;
+    for (size_t i = 0; part->kind == TN_COLUMN && i < relation->values.count; i++)
+        if (relation->columns.items[i] == part) return relation->values.items[i];
+    return NULL;
+}
+
+/* Through a projection or grouping go the conditions on columns that it takes over as they are.
+ * Were computed ones written out, each level of subqueries could double a condition's size. */
+static tn_status push_past_values(tn_context *ctx, tn_relation **at, tn_exprs conjuncts) {
+    tn_relation *relation = *at;
+    tn_exprs plain = {0}, below = {0}, above = {0};
+    for (size_t i = 0; i < relation->values.count; i++)
+        if (relation->values.items[i]->kind == TN_COLUMN)
+            TN_TRY(tn_exprs_add(ctx, &plain, relation->columns.items[i]));
+    if (relation->kind == TN_PROJECT_RELATION && plain.count == relation->values.count) {
+        *at = relation->inputs[0];
+        return push(ctx, at, conjuncts);
+    }
+    tn_column_set passed = tn_column_set_of(ctx, plain);
+    if (!passed.words) return TN_FAILED;
+    for (size_t i = 0; i < conjuncts.count; i++) {
+        const tn_expr *one = conjuncts.items[i];
+        if (tn_uses_any(one, passed) && tn_uses_only(one, passed) &&
+            !(above.count && tn_expr_can_fail(one)))
+            TN_TRY(tn_exprs_add(ctx, &below, tn_expr_replace(ctx, one, value_of_column, relation)));
+        else
+            TN_TRY(tn_exprs_add(ctx, &above, one));
+    }
+    TN_TRY(push(ctx, relation->inputs, below));
+    return filter(ctx, at, above);
+}
+
+static tn_join_kind simplest_kind(tn_join_kind kind, tn_exprs above, const tn_column_set sides[2]) {
+    tn_join_rules rules = tn_rules_of(kind);
+    if (!rules.pairs) return kind;
+    bool kept[2];
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
+        kept[side] = rules.alone[side] != TN_NONE_ALONE;
+        for (size_t i = 0; kept[side] && i < above.count; i++)
+            kept[side] = !tn_rejects_nulls(above.items[i], sides[tn_other(side)]);
+    }
+    if (kept[TN_LEFT]) return kept[TN_RIGHT] ? TN_FULL_JOIN : TN_LEFT_JOIN;
+    return kept[TN_RIGHT] ? TN_RIGHT_JOIN : TN_INNER_JOIN;
+}
+
+typedef struct {
+    tn_context *ctx;
+    tn_column_set sides[2];
+    tn_exprs below[2];
+} distribution;
+
+/* Hands a condition to a side that `may` filter by it, or else adds it to `rest`. */
+static tn_status distribute(distribution *self, const tn_expr *condition, const bool may[2],
+                            tn_exprs *rest) {
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        if (may[side] && tn_uses_only(condition, self->sides[side]))
+            return tn_exprs_add(self->ctx, &self->below[side], condition);
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        if (may[side])
+            TN_TRY(tn_add_implied(self->ctx, &self->below[side], condition, self->sides[side]));
+    return tn_exprs_add(self->ctx, rest, condition);
+}
+
+static tn_status push_join(tn_context *ctx, tn_relation **at, tn_exprs conjuncts) {
+    tn_relation *join = *at;
+    distribution self = {.ctx = ctx};
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        if (!(self.sides[side] = tn_column_set_of(ctx, join->inputs[side]->columns)).words)
+            return TN_FAILED;
+    join->join_kind = simplest_kind(join->join_kind, conjuncts, self.sides);
+
+    /* ON may filter a side whose unmatched rows are dropped; WHERE, one that is never padded. */
+    tn_join_rules rules = tn_rules_of(join->join_kind);
+    bool by_on[2] = {rules.alone[TN_LEFT] != TN_UNMATCHED_ALONE,
+                     rules.alone[TN_RIGHT] != TN_UNMATCHED_ALONE};
+    bool by_where[2] = {by_on[TN_RIGHT], by_on[TN_LEFT] && rules.pairs};
+    tn_exprs written = {0}, on = {0}, above = {0};
+    TN_TRY(tn_add_conjuncts(ctx, &written, join->condition));
+    for (size_t i = 0; i < written.count; i++)
+        TN_TRY(distribute(&self, written.items[i], by_on, &on));
+    bool where_is_on = join->join_kind == TN_INNER_JOIN && !join->merged_count;
+    for (size_t i = 0; i < conjuncts.count; i++)
+        TN_TRY(distribute(&self, conjuncts.items[i], by_where, where_is_on ? &on : &above));
+
+    TN_TRY(tn_conjoin(ctx, on, &join->condition));
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        TN_TRY(push(ctx, &join->inputs[side], self.below[side]));
+    return filter(ctx, at, above);
+}
+
+static tn_status push(tn_context *ctx, tn_relation **at, tn_exprs conjuncts) {
+    tn_relation *relation = *at;
+    switch (relation->kind) {
+    case TN_FILTER_RELATION: return push_filter(ctx, at, conjuncts);
+    case TN_PROJECT_RELATION:
+    case TN_GROUP_RELATION: return push_past_values(ctx, at, conjuncts);
+    case TN_JOIN_RELATION: return push_join(ctx, at, conjuncts);
+    case TN_SORT_RELATION: return push(ctx, relation->inputs, conjuncts);
+    default:
+        for (size_t i = 0; i < relation->input_count; i++)
+            TN_TRY(push(ctx, &relation->inputs[i], (tn_exprs){0}));
+        return filter(ctx, at, conjuncts);
+    }
+}
+
+tn_relation *tn_push_conditions_down(tn_context *ctx, tn_relation *relation) {
+    return push(ctx, &relation, (tn_exprs){0}) == TN_OK ? relation : NULL;
+}
