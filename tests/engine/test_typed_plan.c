@@ -76,7 +76,8 @@ static tn_status open_scan(tn_table *table, const tn_scan_spec *spec, tn_source 
 }
 
 static tn_table *make_table(tn_context *ctx, rows from) {
-    static const tn_table_column columns[] = {{"a", TN_INT64, 8}, {"b", TN_INT64, 8}};
+    static const tn_table_column columns[] = {{.name = "a", .type = TN_INT64},
+                                              {.name = "b", .type = TN_INT64}};
     integer_table *self = TN_NEW(ctx, &ctx->arena, integer_table, 1);
     self->table = (tn_table){.name = "integers",
                              .column_count = 2,
@@ -174,23 +175,14 @@ static rows nested_loop(rows left, rows right, tn_join_kind kind) {
     return out;
 }
 
-static tn_relation join_of(tn_context *ctx, const tn_relation *left, const tn_relation *right,
-                           tn_join_kind kind, tn_side build_side) {
-    size_t left_width = tn_relation_width(left);
-    size_t width = left_width + (has_right_columns(kind) ? tn_relation_width(right) : 0);
-    size_t *keys = TN_NEW(ctx, &ctx->arena, size_t, 2);
-    keys[TN_LEFT] = left_width - 1;
-    tn_join_column *columns = TN_NEW(ctx, &ctx->arena, tn_join_column, width);
-    for (size_t i = 0; i < width; i++)
-        columns[i] = i < left_width ? (tn_join_column){TN_LEFT, i, TN_NO_COLUMN}
-                                    : (tn_join_column){TN_RIGHT, i - left_width, TN_NO_COLUMN};
-    return (tn_relation){.inputs = {left, right},
-                         .kind = kind,
-                         .keys = {&keys[TN_LEFT], &keys[TN_RIGHT]},
-                         .key_count = 1,
-                         .columns = columns,
-                         .column_count = width,
-                         .hints = {TN_HASH_ALGORITHM, true, build_side}};
+static tn_relation *join_of(tn_context *ctx, tn_relation *left, tn_relation *right,
+                            tn_join_kind kind, tn_side build_side) {
+    const tn_expr *equal = TN_EXPR(ctx, TN_EQUAL, left->columns.items[left->columns.count - 1],
+                                   right->columns.items[0]);
+    tn_relation *join = tn_relation_join(ctx, kind, left, right, equal);
+    assert_non_null(join);
+    join->hints = (tn_hints){TN_HASH_ALGORITHM, true, build_side};
+    return join;
 }
 
 static rows random_rows(uint64_t *random, size_t count) {
@@ -217,21 +209,22 @@ static tn_hash_mode check(uint64_t seed, const tn_join_kind kinds[2], size_t wor
         (tn_resources){.memory = 256 * TN_MIB, .work_mem = work_mem, .threads = THREADS});
     tn_context_limit(&ctx, &limits);
     rows data[3];
-    tn_relation tables[3];
+    static const tn_sql_type types[] = {{.kind = TN_SQL_BIGINT}, {.kind = TN_SQL_BIGINT}};
+    tn_relation *tables[3];
     for (size_t i = 0; i < 3; i++) {
         data[i] = random_rows(&random, 1500 + random_below(&random, 300));
-        tables[i] = (tn_relation){.table = make_table(&ctx, data[i]), .alias = "t"};
+        tables[i] = tn_relation_scan(&ctx, make_table(&ctx, data[i]), "t", types);
     }
     size_t first = random_below(&random, 2);
-    tn_relation inner = join_of(&ctx, &tables[first], &tables[first + 1], kinds[0],
-                                (tn_side)random_below(&random, 2));
-    tn_relation outer = join_of(&ctx, first ? &tables[0] : &inner, first ? &inner : &tables[2],
-                                kinds[1], (tn_side)random_below(&random, 2));
+    tn_relation *inner = join_of(&ctx, tables[first], tables[first + 1], kinds[0],
+                                 (tn_side)random_below(&random, 2));
+    tn_relation *outer = join_of(&ctx, first ? tables[0] : inner, first ? inner : tables[2],
+                                 kinds[1], (tn_side)random_below(&random, 2));
     rows between = nested_loop(data[first], data[first + 1], kinds[0]);
     rows expected = nested_loop(first ? data[0] : between, first ? between : data[2], kinds[1]);
 
     const tn_plan *plan;
-    assert_int_equal(tn_plan_query(&ctx, &outer, (tn_plan_options){.ordered = true}, &plan), TN_OK);
+    assert_int_equal(tn_plan_query(&ctx, outer, (tn_plan_options){.ordered = true}, &plan), TN_OK);
     collector sink = {
         {begin, collect, end}, {.width = expected.width}, limit, .turn = TN_COUNTER_INIT};
     assert_int_equal(plan->op->run(plan->op, &sink.sink),
