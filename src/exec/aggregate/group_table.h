@@ -1,0 +1,56 @@
+/* group_table.h: one worker's groups, found by hashing.
+ * A group is its key and then its accumulators' states. A slot is a group's address under the top
+ * bits of its hash. Rows are taken in slices so small that no slice can pass the limit, unless a
+ * single row does. */
+#ifndef TN_GROUP_TABLE_H
+#define TN_GROUP_TABLE_H
+
+#include "exec/aggregate/recipe.h"
+
+typedef struct {
+    const tn_recipe *recipe;
+    size_t limit, peak;
+    size_t slice_rows;
+    size_t count;
+    tn_buffer slots;
+    size_t slot_count, first_slot_count;
+    tn_pile groups, texts;
+} tn_group_table;
+
+/* A batch on its way into a table. Without keys, its rows are of one group. */
+typedef struct {
+    const tn_batch *batch;
+    const tn_accumulator *accumulators; /* the recipe's, or its mergers */
+    size_t distinct;                    /* the column in which the rows were made distinct */
+    size_t taken;
+} tn_feed;
+
+size_t tn_group_header_size(tn_schema key);
+
+void tn_group_table_init(tn_context *ctx, tn_group_table *table, const tn_recipe *recipe,
+                         size_t limit);
+void tn_group_table_free(tn_group_table *table);
+
+/* Forgets the groups. About `expected` will follow. */
+void tn_group_table_clear(tn_group_table *table, size_t expected);
+
+/* Takes the next rows of the feed, at least one. */
+TN_CHECKED tn_status tn_group_table_take(tn_group_table *table, tn_feed *feed);
+
+/* Adds the one group that no rows make when there is no key. */
+TN_CHECKED tn_status tn_group_table_add_empty(tn_group_table *table);
+
+/* Whether taking more rows might pass the limit. */
+bool tn_group_table_is_full(const tn_group_table *table);
+
+/* Whether the groups differ in their hashes, so that partitioning can part them. */
+bool tn_group_table_can_split(const tn_group_table *table);
+
+size_t tn_group_table_bytes(const tn_group_table *table);
+
+/* Makes the next groups a batch of partial rows with keys, in the decoder's storage. It has no rows
+ * after the last. The cursor is one of `table->groups`. */
+tn_batch tn_group_table_export(const tn_group_table *table, tn_pile_cursor *cursor,
+                               tn_row_decoder *storage);
+
+#endif
