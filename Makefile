@@ -4,8 +4,8 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 MAKEFLAGS += --no-print-directory
 
-BUILD_PACKAGES := gcc libc6-dev cmake libxxhash-dev
-TEST_PACKAGES := libcmocka-dev python3
+BUILD_PACKAGES := gcc libc6-dev cmake libxxhash-dev libpg-query-dev libprotobuf-c-dev libedit-dev
+TEST_PACKAGES := libcmocka-dev python3 postgresql
 LINT_TOOLS := ruff=0.16 mypy=1.20
 C_FILES = $(shell find cli include src tests -name '*.[ch]')
 
@@ -29,7 +29,7 @@ test: with-tests
 	ctest --test-dir build -j $(JOBS) --output-on-failure
 
 bench: all build/env/bench/.ready
-	@scripts/install-packages time
+	@scripts/install-packages time postgresql
 	build/env/bench/bin/python -m bench $(BENCH)
 
 # CMake takes DESTDIR from the environment, where make puts it.

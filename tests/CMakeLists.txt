@@ -23,5 +23,6 @@ foreach(source IN LISTS command_tests)
                        ENVIRONMENT "TENON=$<TARGET_FILE:tenon>;TENON_SANITIZE=${TENON_SANITIZE}")
 endforeach()
 
-# Without its data this test does nothing, and CTest should list it as skipped rather than passed.
-set_tests_properties(command/test_spectrum PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
+# Without their data these do nothing, and CTest should list them as skipped rather than passed.
+set_tests_properties(command/test_spectrum command/test_select5
+                     PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")

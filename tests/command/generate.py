@@ -2,7 +2,7 @@
 
 import random
 
-from model import Join, Table, bare, quoted
+from model import Condition, Join, Table, bare, quoted
 
 DELIMITERS = ",;\t|"
 SHORT_KEYS = ["1", "2", "7", "07", "7.0", "-7", "a", "A", "ab", "é", "NA", "1234567", "12345678"]
@@ -10,6 +10,24 @@ LONG_KEYS = ["123456789", "12345678a", "k" * 16, "k" * 17, "k" * 70 + "1", "k" *
 AWKWARD_KEYS = ["", "", " a", "a ", "a b", "a,b", "a;b", "a\tb", 'a"b', '"a"', "a\nb", "a\r\nb"]
 PLAIN_PIECES = ["x", "yz", "0.50", "日本", "a b", "w" * 29, "w" * 67]
 AWKWARD_PIECES = ['"', '""', '","', '"\n', "\n", "\r", "\r\n", "\n\n", " x ", "\udcff", *DELIMITERS]
+
+LEFT_CONDITIONS = [
+    Condition("l.m > 2", lambda m, n: m is not None and m > 2),
+    Condition("l.m is null or l.m % 2 = 0", lambda m, n: m is None or m % 2 == 0),
+    Condition("1 = 2", lambda m, n: False),
+]
+LESS = Condition("l.m < r.n", lambda m, n: None not in (m, n) and m < n)
+CONDITIONS = [
+    *LEFT_CONDITIONS,
+    LESS,
+    Condition("l.m = r.n", lambda m, n: m is not None and m == n),
+    Condition("l.m + r.n = 9 or r.n = 1", lambda m, n: n == 1 or None not in (m, n) and m + n == 9),
+    Condition("l.m is distinct from r.n", lambda m, n: m != n),
+    Condition("r.n is null", lambda m, n: n is None),
+    Condition(
+        "coalesce(r.n, 0) < 5 and l.m <> 3", lambda m, n: (n or 0) < 5 and m not in (None, 3)
+    ),
+]
 
 
 def spelled(rng, value, delimiter, tidy):
@@ -61,6 +79,27 @@ def awkward_join(rng, kind, sizes):
     if kind == "cross":
         return Join(left, right, kind, [])
     return Join(left, right, kind, on, nulls_equal=rng.random() < 0.3)
+
+
+def with_digits(seed, left, right):
+    """The tables with the columns that conditions are about."""
+    rng = random.Random(seed)
+    digits = [bare(digit) for digit in ["", *"0123456789"]]
+    return [
+        Table([*t.names, name], [[*row, rng.choice(digits)] for row in t.rows], t.delimiter)
+        for t, name in ((left, "m"), (right, "n"))
+    ]
+
+
+def add_conditions(rng, join):
+    """Gives `join` a --when, a --where or both. A small one may lose its keys."""
+    join.left, join.right = with_digits(rng.random(), join.left, join.right)
+    if join.on and rng.random() < 0.8:
+        join.when = rng.choice(CONDITIONS)
+        if len(join.left.rows) * len(join.right.rows) < 1000 and rng.random() < 0.3:
+            join.on, join.nulls_equal = [], False
+    if not join.when or rng.random() < 0.3:
+        join.where = rng.choice(LEFT_CONDITIONS if join.kind in ("semi", "anti") else CONDITIONS)
 
 
 def awkward_text(rng, table):

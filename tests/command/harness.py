@@ -1,12 +1,14 @@
 """Runs the command under test, each test in a folder of its own.
 
 TENON names the command (default: build/tenon) and TENON_EMULATOR a program to run it under.
-TENON_SANITIZE is not empty when it was built with sanitizers.
+TENON_SANITIZE is not empty when it was built with sanitizers, and TENON_SQL is OFF when it was
+built without SQL. TENON_SEEDS=N makes the random tests try N times as many inputs.
 """
 
 import contextlib
 import itertools
 import os
+import re
 import resource
 import shlex
 import signal
@@ -23,6 +25,8 @@ COMMAND = [
     Path(os.environ.get("TENON", ROOT / "build/tenon")).resolve(),
 ]
 SANITIZED = bool(os.environ.get("TENON_SANITIZE"))
+HAS_SQL = os.environ.get("TENON_SQL") != "OFF"
+SEEDS = int(os.environ.get("TENON_SEEDS", "1"))
 PATIENCE = 120  # seconds until a run counts as hung
 
 
@@ -121,6 +125,19 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(list(self.temp.iterdir()), [], run)
         return run
 
+    def peak_and_lines(self, args):
+        """The peak resident KiB of a run that writes much to its end, and the lines it writes."""
+        peak_kib = lines = 0
+        # ru_maxrss would count the Python process that the command was forked from.
+        with self.started(args) as process:
+            while block := process.stdout.read(1 << 18):
+                lines += block.count(b"\n")
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                if found := re.search(r"VmHWM:\s*(\d+)", status):
+                    peak_kib = int(found[1])
+            self.assertEqual(process.wait(), 0, process.stderr.read())
+        return peak_kib, lines
+
     def succeed(self, args, **how):
         run = self.tenon(args, **how)
         self.assertEqual(run.status, 0, run)
@@ -131,6 +148,15 @@ class CommandTest(unittest.TestCase):
         self.assertRegex(run.err, r"\Atenon: [^\x00-\x1f\x7f]+\n\Z", "not one clean line")
         for text in says:
             self.assertIn(text, run.err)
+
+    def assert_sql_refused(self, run, status):
+        """One clean line, and then perhaps a line of the query with a caret under it."""
+        self.assertEqual(run.status, status, run)
+        self.assertRegex(run.err, r"\Atenon: [^\x00-\x1f\x7f]+\n(.+\n[ \t]*\^\n)?\Z")
+
+    def assert_caret(self, run, text):
+        line, caret = run.err.split("\n")[-3:-1] if run.err.endswith("^\n") else ("", "")
+        self.assertTrue(line.startswith(text, len(caret) - 1), f"no caret at {text!r} from {run}")
 
     def assert_output(self, run, expected):
         """Names the first line that differs; unittest's own diff is too slow for long texts."""

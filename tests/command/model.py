@@ -5,7 +5,9 @@ parser's mistakes.
 """
 
 import re
+import shlex
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -53,6 +55,12 @@ class Table:
         keys = (tuple(row[column].key for column in columns) for row in self.rows)
         return [key if nulls_equal or all(key) else None for key in keys]
 
+    def integers(self, name):
+        """By row number. The row None, which pads an outer join, holds NULL."""
+        column = self.names.index(name)
+        keys = (row[column].key for row in self.rows)
+        return {None: None} | {i: int(key) if key else None for i, key in enumerate(keys)}
+
     def written(self, column, delimiter):
         """One column's fields, as an output with `delimiter` holds them."""
         same = delimiter == self.delimiter
@@ -66,6 +74,13 @@ class Column(NamedTuple):
     name: str
     left: int | None
     right: int | None
+
+
+class Condition(NamedTuple):
+    """SQL about the integers l.m and r.n, and a function of the two that says when it is true."""
+
+    sql: str
+    holds: Callable[[int | None, int | None], bool]
 
 
 def nested_loop(left_keys, right_keys):
@@ -86,8 +101,10 @@ class Join:
     left: Table
     right: Table
     kind: str
-    on: list[tuple[str, str]]  # empty for a cross join
+    on: list[tuple[str, str]]  # empty for a cross join, and for one by `when` alone
     nulls_equal: bool = False
+    when: Condition | None = None
+    where: Condition | None = None
 
     def options(self):
         on = ",".join(a if a == b else f"{a}={b}" for a, b in self.on)
@@ -96,7 +113,15 @@ class Join:
             words.append(f"--{self.kind}")
         if self.nulls_equal:
             words.append("--nulls-equal")
+        for option, condition in (("--when", self.when), ("--where", self.where)):
+            if condition:
+                words.append(f"{option} {shlex.quote(condition.sql)}")
         return " ".join(words)
+
+    def test(self, condition):
+        """`condition` as a function of two row numbers."""
+        m, n = self.left.integers("m"), self.right.integers("n")
+        return lambda i, r: condition.holds(m[i], n[r])
 
     def columns(self):
         merged = {a: self.right.names.index(a) for a, b in self.on if a == b}
@@ -113,6 +138,9 @@ class Join:
         left = self.left.keys([a for a, _ in self.on], self.nulls_equal)
         right = self.right.keys([b for _, b in self.on], self.nulls_equal)
         matches = (nested_loop if len(left) * len(right) <= 100_000 else lookup)(left, right)
+        if self.when:
+            holds = self.test(self.when)
+            matches = [[r for r in found if holds(i, r)] for i, found in enumerate(matches)]
         if self.kind in ("semi", "anti"):
             wanted = self.kind == "semi"
             return [(i, None) for i, found in enumerate(matches) if bool(found) == wanted]
@@ -127,6 +155,9 @@ class Join:
         columns = columns or self.columns()
         delimiter = delimiter or self.left.delimiter
         pairs = self.pairs()
+        if self.where:
+            holds = self.test(self.where)
+            pairs = [pair for pair in pairs if holds(*pair)]
 
         def cells(column):
             left = column.left is not None and self.left.written(column.left, delimiter)

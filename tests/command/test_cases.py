@@ -3,11 +3,15 @@
 A case has `args`, and the files `l` and `r` (l.csv, r.csv) or a table `files`. It may have `stdin`,
 `status` (default 0), `out` (standard output), `writes` (a table of files and what they then hold)
 and `says` (texts that standard error must hold). A failure must be told in one line.
+
+`sql` is a script for `tenon sql`, whose options are then `args`. An error in SQL may show a line of
+it too, and `caret` is the text that the caret must be under.
 """
 
 import tomllib
+import unittest
 
-from harness import ROOT, CommandTest
+from harness import HAS_SQL, ROOT, CommandTest
 
 # No option here may change what a join writes, or what it says about bad data.
 VARIANTS = [
@@ -18,13 +22,21 @@ VARIANTS = [
     "--scanner portable",
     "--algorithm grace --work-mem 64K",
 ]
+SQL_VARIANTS = ["", "--threads 3 --work-mem 64K"]
+
+
+def needs_sql(case):
+    return not {"sql", "--when", "--where"}.isdisjoint(case["args"].split())
 
 
 def variants(case):
     if case.get("status") == 2:
         return [""]
-    unfit = {*case["args"].split(), *(["--algorithm"] if "--cross" in case["args"] else [])}
-    return [variant for variant in VARIANTS if unfit.isdisjoint(variant.split()[::2])]
+    unfit = set(case["args"].split())
+    if "--cross" in unfit or ("--when" in unfit and "--on" not in unfit):
+        unfit.add("--algorithm")
+    offered = SQL_VARIANTS if "sql" in unfit else VARIANTS
+    return [variant for variant in offered if unfit.isdisjoint(variant.split()[::2])]
 
 
 class Cases(CommandTest):
@@ -35,7 +47,11 @@ class Cases(CommandTest):
         for name, text in files.items():
             self.write(name, text)
         run = self.tenon(f"{case['args']} {variant}", stdin=case.get("stdin", ""))
-        if "status" in case:
+        if "caret" in case:
+            self.assert_caret(run, case["caret"])
+        if "status" in case and needs_sql(case):
+            self.assert_sql_refused(run, case["status"])
+        elif "status" in case:
             self.assert_refused(run, case["status"])
         else:
             self.assertEqual(run.status, 0, run)
@@ -48,6 +64,10 @@ class Cases(CommandTest):
 
 
 def as_test(case):
+    if "sql" in case:
+        case |= {"args": f"sql {case.get('args', '')}", "stdin": case["sql"]}
+
+    @unittest.skipIf(needs_sql(case) and not HAS_SQL, "built without SQL")
     def test(self):
         for variant in variants(case):
             self.check(case, variant)

@@ -1,9 +1,7 @@
 """What a join may use: memory, open files and disk."""
 
-import re
 import resource
 import unittest
-from pathlib import Path
 
 from generate import uniform_tables
 from harness import SANITIZED, CommandTest
@@ -61,14 +59,6 @@ class Limits(CommandTest):
         self.write_inputs("k,a\n" + rows, "k,b\n" + rows)
         for build in ("left", "right"):
             args = f"join l.csv r.csv --on k --full --build {build} --memory 16M --threads 64"
-            peak_kib = lines = 0
-            # ru_maxrss would count the Python process that the command was forked from.
-            with self.started(args) as process:
-                while block := process.stdout.read(1 << 18):
-                    lines += block.count(b"\n")
-                    status = Path(f"/proc/{process.pid}/status").read_text()
-                    if found := re.search(r"VmHWM:\s*(\d+)", status):
-                        peak_kib = int(found[1])
-                self.assertEqual(process.wait(), 0, process.stderr.read())
+            peak_kib, lines = self.peak_and_lines(args)
             self.assertEqual(lines, count + 1)
             self.assertIn(peak_kib, range(1, 16 << 10), args)

@@ -4,15 +4,12 @@ TENON_SEEDS=N tries N times as many. A failure names its seed and shows the inpu
 """
 
 import contextlib
-import os
 import random
 import shlex
 
-from generate import awkward_join, awkward_text
-from harness import CommandTest
+from generate import add_conditions, awkward_join, awkward_text
+from harness import SEEDS, CommandTest
 from model import KEYED_KINDS, KINDS, in_any_order
-
-SEEDS = int(os.environ.get("TENON_SEEDS", "1"))
 
 
 def selection(rng, join):
@@ -57,6 +54,8 @@ class Properties(CommandTest):
             return self.succeed(" ".join(["join", *paths, *filter(None, options)]), stdin=stdin)
 
     def check(self, seed, rng, join, options):
+        if rng.random() < 0.3:
+            add_conditions(rng, join)
         options = [join.options(), *options]
         columns, delimiter = None, join.left.delimiter
         if rng.random() < 0.3:
@@ -65,7 +64,7 @@ class Properties(CommandTest):
         if rng.random() < 0.2:
             name, delimiter = rng.choice([("csv", ","), ("tsv", "\t")])
             options.append(f"--format {name}")
-        if join.kind == "cross":  # no key settles the delimiters
+        if not join.on:  # no key settles the delimiters
             options.append(f"--left-delimiter {shlex.quote(join.left.delimiter)}")
             options.append(f"--right-delimiter {shlex.quote(join.right.delimiter)}")
         if unordered := rng.random() < 0.2:

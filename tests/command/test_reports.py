@@ -16,11 +16,12 @@ class Reports(CommandTest):
 
     def test_help_lists_the_options_but_not_those_for_tests(self):
         text = self.succeed("join --help").out
-        for option in ("--on", "--full", "--select", "--memory", "--explain"):
+        for option in ("--on", "--when", "--full", "--select", "--memory", "--explain"):
             self.assertIn(option, text)
         for option in ("--chunk-size", "--scanner"):
             self.assertNotIn(option, text)
-        self.assertIn("tenon join", self.succeed("--help").out)
+        for command in ("tenon join", "tenon sql"):
+            self.assertIn(command, self.succeed("--help").out)
 
     def test_no_arguments_is_a_wrong_call(self):
         self.assertEqual(self.tenon("").status, 2)

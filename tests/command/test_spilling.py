@@ -3,21 +3,31 @@
 import itertools
 import re
 
-from generate import plain_table, uniform_keys, uniform_tables, with_hot_key
+from generate import (
+    CONDITIONS,
+    LESS,
+    plain_table,
+    uniform_keys,
+    uniform_tables,
+    with_digits,
+    with_hot_key,
+)
 from harness import CommandTest
-from model import KEYED_KINDS, Join, in_any_order
+from model import KEYED_KINDS, Condition, Join, in_any_order
 
 BOTH_SIDES = ("--build left", "--build right")
 
 
 class Spilling(CommandTest):
-    def joins(self, left, right, variants=BOTH_SIDES, kinds=KEYED_KINDS):
+    def joins(
+        self, left, right, variants=BOTH_SIDES, kinds=KEYED_KINDS, on=(("k", "k"),), when=None
+    ):
         """Runs each kind with each variant's options, checks the output, and gives the runs."""
         self.write_inputs(left.text(), right.text())
         threads = itertools.cycle([1, 2, 4])
         runs = []
         for kind in kinds:
-            join = Join(left, right, kind, [] if kind == "cross" else [("k", "k")])
+            join = Join(left, right, kind, [] if kind == "cross" else on, when=when)
             expected = join.output()
             for variant in variants:
                 options = f"{join.options()} {variant} --threads {next(threads)}"
@@ -82,6 +92,30 @@ class Spilling(CommandTest):
                     self.assert_shown([run], "Mode: multipass")
                     self.assert_counted([run], "Extra Passes")
         self.joins(left, right)
+
+    def test_conditions_decide_what_matches_in_every_partition(self):
+        left, right = with_digits(1, *uniform_tables(2500, 2500))
+        for condition in CONDITIONS:
+            self.joins(left, right, when=condition)
+        runs = self.joins(*with_digits(2, *uniform_tables(40_000, 40_000)), when=LESS)
+        self.assert_shown(runs, "Mode: multipass")
+
+    def test_a_row_that_passes_the_condition_in_one_piece_is_matched(self):
+        left = plain_table("a", with_hot_key(1, uniform_keys(1, 20, 40), 30), width=4000)
+        right = plain_table("b", with_hot_key(2, uniform_keys(2, 20, 40), 30), width=4000)
+        left, right = with_digits(1, left, right)
+        # Few pairs pass, and the wide cells are needed to tell which, so they must be held.
+        when = Condition(
+            "l.m > r.n + 6 and l.a < r.b", lambda m, n: None not in (m, n) and m > n + 6
+        )
+        self.assert_counted(self.joins(left, right, when=when), "Extra Passes")
+
+    def test_a_condition_without_keys(self):
+        left, right = with_digits(
+            1, plain_table("a", "pq" * 40, 3000), plain_table("b", "p" * 60, 3000)
+        )
+        when = Condition("l.m > r.n + 6", lambda m, n: None not in (m, n) and m > n + 6)
+        self.assert_shown(self.joins(left, right, on=(), when=when), "Nested Loop")
 
     def test_rows_longer_than_the_working_memory(self):
         left = plain_table("a", ["p", "q", "", "p", "s", "t", "u", "q"], width=70_000)

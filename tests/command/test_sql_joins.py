@@ -1,0 +1,42 @@
+"""Random join queries against PostgreSQL, on created tables and on files with the same rows.
+
+TENON_SEEDS=N tries N times as many. A failure prints commands that reproduce it.
+"""
+
+import random
+
+from generate_sql import KEYS, TABLES, Generator, random_table
+from harness import SEEDS
+from oracle import OracleTest
+
+
+class Joins(OracleTest):
+    def compare(self, seed, count, large=False):
+        rng = random.Random(seed)
+        tables = [random_table(rng, name, large) for name in TABLES]
+        queries = [Generator(rng, tables, large).statement() for _ in range(count)]
+        created = "".join(table.sql() for table in tables)
+        # PostgreSQL runs some subqueries once for each row.
+        keys = [(table.name, key) for table in tables for key in KEYS if key in table.types]
+        indexes = "".join(f"create index on {t}({key}); analyze {t};" for t, key in keys)
+        cases = zip(queries, self.ask(created + indexes, queries), strict=True)
+        # Random conditions often leave no rows, which shows little.
+        kept = [(q, a) for q, a in cases if a.failed or a.csv.count("\n") > 1 or rng.random() < 0.3]
+        queries, answers = zip(*kept, strict=True)
+
+        settings = "set work_mem = '64kB';\n" if large else ""
+        options = f"--threads {rng.randint(1, 4)}"
+        with self.subTest(seed=seed, tables="created"):
+            self.check(settings + created, queries, answers, options)
+        files = [self.write(f"{table.name}.csv", table.csv()).name for table in tables]
+        options += "".join(f" -t {table.name}={table.name}.csv" for table in tables)
+        with self.subTest(seed=seed, tables="files"):
+            self.check(settings, queries, answers, options, files)
+
+    def test_small_tables(self):
+        for seed in range(40 * SEEDS):
+            self.compare(seed, 30)
+
+    def test_tables_larger_than_the_working_memory(self):
+        for seed in range(4 * SEEDS):
+            self.compare(seed, 20, large=True)
