@@ -60,13 +60,13 @@ class Cells:
         return np.where(self.rng.random(len(numbers)) < share, 0, numbers)
 
     def choice(self, texts: Sequence[str]) -> pl.Series:
-        return pl.Series(texts).gather(self.integers(0, len(texts)))
+        return pl.Series(list(texts)).gather(self.integers(0, len(texts)))
 
     def dates(self) -> pl.Series:
         return pl.Series(self.integers(18_262, 20_089)).cast(pl.Date)
 
-    def amounts(self) -> pl.Series:
-        cents = self.integers(100, 100_000)
+    def amounts(self, cents_below: int = 100_000) -> pl.Series:
+        cents = self.integers(100, cents_below)
         return pl.Series(cents // 100).cast(pl.String) + "." + self._padded(cents % 100, 2)
 
     def codes(self, prefix: str, numbers: Numbers, digits: int) -> pl.Series:
@@ -97,6 +97,11 @@ class Cells:
             return " ".join(parts)
 
         return self.choice([sentence() for _ in range(5_000)])
+
+    def phrases(self, words: int) -> pl.Series:
+        """Text on one line, of which one cell in eight holds a comma."""
+        drawn = self.rng.choice(VOCABULARY.split(), (5_000, words))
+        return self.choice([(" " if i % 8 else ", ").join(row) for i, row in enumerate(drawn)])
 
     @staticmethod
     def _padded(numbers: Numbers, digits: int) -> pl.Series:

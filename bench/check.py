@@ -1,6 +1,9 @@
-"""Compare results: as bytes, or as rows in any order and with any quoting."""
+"""Compare results: as bytes, as rows in any order and with any quoting, or as values."""
 
+import csv
 import hashlib
+import math
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,3 +42,22 @@ def expect_rows(path: Path, expected: Rows, who: str) -> None:
 def expect_bytes(path: Path, expected: str, who: str) -> None:
     if hash_bytes(path) != expected:
         raise BenchError(f"{who}: the bytes differ from those with the default budget")
+
+
+def read_values(path: Path) -> list[list[str]]:
+    with path.open(newline="") as file:
+        return list(csv.reader(file))
+
+
+def agree(exact: str, rounded: str) -> bool:
+    """A sum of millions of doubles is good to about ten digits."""
+    try:
+        return exact == rounded or math.isclose(float(exact), float(rounded), rel_tol=1e-9)
+    except ValueError:
+        return False
+
+
+def expect_values(path: Path, expected: list[list[str]], who: str) -> None:
+    for ours, theirs in zip_longest(expected, read_values(path), fillvalue=list[str]()):
+        if len(ours) != len(theirs) or not all(map(agree, ours, theirs)):
+            raise BenchError(f"{who}: a row differs\n  tenon's: {ours}\n  this:    {theirs}")

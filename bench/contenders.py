@@ -1,15 +1,16 @@
-"""Time a join by tenon or a peer: the best of `settings.runs` runs, for all alike."""
+"""Time a join or a query by tenon or a peer: the best of `settings.runs` runs, for all alike."""
 
 import pickle
 import shlex
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from bench.check import Rows, expect_rows
 from bench.join import Join
 from bench.process import CommandError, Run, best, measure
-from bench.query import Peer, Query
+from bench.query import Peer, Query, SqlQuery
 from bench.settings import Settings
 
 SORT_JOIN = """
@@ -33,9 +34,29 @@ def tenon_command(settings: Settings, join: Join, *options: str) -> list[str]:
 
 
 def tenon(settings: Settings, join: Join, *options: str) -> Run:
-    """The whole process is timed. Its result stays in `settings.output`."""
-    command = tenon_command(settings, join, *options)
+    return whole_process(settings, tenon_command(settings, join, *options))
+
+
+def tenon_sql(settings: Settings, text: str, files: dict[str, Path]) -> Run:
+    tables = [word for name, path in files.items() for word in ("-t", f"{name}={path}")]
+    command = [str(settings.tenon), "sql", text, *tables, "-o", str(settings.output)]
+    return whole_process(settings, command)
+
+
+def whole_process(settings: Settings, command: list[str]) -> Run:
+    """The result stays in `settings.output`."""
     return best(measure(settings, shlex.join(command), command)[0] for _ in range(settings.runs))
+
+
+def without_start_up(settings: Settings, name: Peer, query: Query | SqlQuery) -> Run:
+    command = [sys.executable, "-m", "bench.query"]
+    whole, seconds = measure(settings, name, command, pickle.dumps(query))
+    return replace(whole, seconds=float(seconds))
+
+
+def duckdb_sql(settings: Settings, text: str, files: dict[str, Path]) -> Run:
+    query = SqlQuery(text, files, settings.output)
+    return best(without_start_up(settings, "DuckDB", query) for _ in range(settings.runs))
 
 
 def peer(
@@ -48,9 +69,8 @@ def peer(
     """
 
     def run(all_text: bool) -> Run:
-        query = pickle.dumps(Query(name, join, settings.output, all_text, memory_limit))
-        whole, seconds = measure(settings, name, [sys.executable, "-m", "bench.query"], query)
-        return replace(whole, seconds=float(seconds))
+        query = Query(name, join, settings.output, all_text, memory_limit)
+        return without_start_up(settings, name, query)
 
     trials: dict[bool, Run] = {}
     for all_text in (True, False):

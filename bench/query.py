@@ -1,4 +1,4 @@
-"""The child process of a peer: read a pickled Query, run it, and print the seconds it took.
+"""The child process of a peer: read a pickled query, run it, and print the seconds it took.
 
 Only the peer in question is imported, and neither that nor connecting is timed.
 """
@@ -10,9 +10,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from bench.join import Join
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 type Peer = Literal["DuckDB", "Polars"]
 
@@ -25,16 +28,39 @@ class Query:
     all_text: bool
     memory_limit: str | None  # DuckDB only
 
+    def prepare(self) -> Callable[[], object]:
+        return {"DuckDB": prepare_duckdb, "Polars": prepare_polars}[self.peer](self)
+
+
+@dataclass(frozen=True)
+class SqlQuery:
+    """For DuckDB, which infers the files' types."""
+
+    text: str
+    files: dict[str, Path]
+    output: Path
+
+    def prepare(self) -> Callable[[], object]:
+        connection = connect_duckdb()
+        for name, path in self.files.items():
+            connection.execute(f"CREATE VIEW {name} AS FROM read_csv({literal(path)})")
+        return lambda: connection.execute(f"COPY ({self.text}) TO {literal(self.output)}")
+
 
 def literal(path: Path) -> str:
     return "'" + str(path).replace("'", "''") + "'"
 
 
-def prepare_duckdb(query: Query) -> Callable[[], object]:
+def connect_duckdb() -> "DuckDBPyConnection":
     import duckdb
 
     connection = duckdb.connect(config={"temp_directory": tempfile.mkdtemp()})
     connection.execute("SET preserve_insertion_order = false; SET enable_progress_bar = false")
+    return connection
+
+
+def prepare_duckdb(query: Query) -> Callable[[], object]:
+    connection = connect_duckdb()
     if query.memory_limit:
         connection.execute(f"SET memory_limit = '{query.memory_limit}'")
     join = query.join
@@ -61,8 +87,8 @@ def prepare_polars(query: Query) -> Callable[[], object]:
 
 
 def main() -> None:
-    query: Query = pickle.load(sys.stdin.buffer)
-    run = {"DuckDB": prepare_duckdb, "Polars": prepare_polars}[query.peer](query)
+    query: Query | SqlQuery = pickle.load(sys.stdin.buffer)
+    run = query.prepare()
     start = time.perf_counter()
     try:
         run()

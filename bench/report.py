@@ -5,6 +5,7 @@ import platform
 import subprocess
 from importlib.metadata import version
 from pathlib import Path
+from statistics import geometric_mean
 
 from bench.settings import Settings
 
@@ -35,6 +36,12 @@ def seconds(value: float) -> str:
 
 def ratio(value: float) -> str:
     return f"{value:.2f}x"
+
+
+def summary(leads: dict[str, float]) -> str:
+    worst = min(leads, key=leads.__getitem__)
+    mean = geometric_mean(leads.values())
+    return f"Geometric mean {ratio(mean)}, minimum {ratio(leads[worst])} ({worst})."
 
 
 def megabytes(count: int) -> str:

@@ -27,12 +27,13 @@ class Shape:
 
 
 TINY = Shape("tiny", t.TINY_ORDERS, t.TINY_CUSTOMERS, ("customer_id",))
+FACT_DIM = Shape("fact-dim", t.ORDERS, t.CUSTOMERS, ("customer_id",))
 UNIFORM = Shape("uniform", t.PAYMENTS, t.ACCOUNTS, ("account",))
 
 SPEED = (
     Shape("small-left", t.WATCHLIST, t.EVENTS, ("user_id",), "left"),
     Shape("small-full", t.WATCHLIST, t.EVENTS, ("user_id",), "full"),
-    Shape("fact-dim", t.ORDERS, t.CUSTOMERS, ("customer_id",)),
+    FACT_DIM,
     Shape("dim-fact", t.CUSTOMERS, t.ORDERS, ("customer_id",), unordered=True),
     Shape("large-text", t.PAYMENTS, t.ACCOUNTS, ("account",)),
     Shape("wide-quoted", t.REVIEWS, t.STOCK, ("store", "sku")),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import geometric_mean, median
+from statistics import median
 
 from bench import check, contenders, floor, report
 from bench.process import Run, bare_seconds
@@ -61,11 +61,7 @@ def compare_all(settings: Settings, shapes: Sequence[Shape]) -> None:
     table = report.Table("Shape", "In MB", "Out MB", *times, "Ratio", "Floor s", *peaks)
     leads = {shape.name: lead for shape in shapes if (lead := compare(settings, shape, table))}
     if leads:
-        worst = min(leads, key=leads.__getitem__)
-        report.paragraph(
-            f"Geometric mean {report.ratio(geometric_mean(leads.values()))}, "
-            f"minimum {report.ratio(leads[worst])} ({worst}). The rows agree with both peers'."
-        )
+        report.paragraph(f"{report.summary(leads)} The rows agree with both peers'.")
 
 
 def time_tiny(settings: Settings) -> None:
