@@ -1,15 +1,19 @@
-/* radix.h: sorts stored rows in memory, by the leading key in their header and then by position. */
+/* radix.h: sorts stored rows in memory, by their sort keys. */
 #ifndef TN_RADIX_H
 #define TN_RADIX_H
 
-#include "data/row.h"
+#include "exec/sort/sort_key.h"
 
 typedef struct {
-    uint64_t key; /* the row's leading key; the sort may overwrite it */
+    uint64_t key; /* the row's hash; the sort may overwrite it */
     tn_row *row;
 } tn_sort_entry;
 
+/* What sorting takes for each row: its entry and a spare one. */
+#define TN_ENTRY_BYTES (2 * sizeof(tn_sort_entry))
+
 /* Rows without a position have distinct leading keys. `spare` has room for `count` entries. */
-void tn_radix_sort(tn_sort_entry *entries, tn_sort_entry *spare, size_t count);
+void tn_radix_sort(const tn_row_layout *layout, tn_sort_entry *entries, tn_sort_entry *spare,
+                   size_t count);
 
 #endif

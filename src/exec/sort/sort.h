@@ -9,7 +9,9 @@ typedef struct {
     tn_operator op;
     const tn_operator *input;
     size_t memory;
-    uint64_t needed; /* only so many of the first rows will be taken; UINT64_MAX for all */
+    /* Only so many of the first rows will be taken, so later ones may be missing. UINT64_MAX for
+     * all. */
+    uint64_t needed;
     tn_sort_stats *stats;
 } tn_sort;
 

@@ -1,31 +1,39 @@
 #include "exec/sort/sorter.h"
 
 #include "exec/sort/radix.h"
-
-#include <stdlib.h>
+#include "exec/sort/sample.h"
 
 #define CACHED_PARTITION (2 * TN_MIB)
-#define ENTRY_BYTES (2 * sizeof(tn_sort_entry))
-#define SAMPLES 4096
 
 /* A partition is split until this many fit in memory together. */
 static size_t sorting_workers(const tn_context *ctx) { return tn_min(ctx->limits.threads, 4); }
 
+/* Each partition but the first takes a key from the sample, and a copy of it. */
+static size_t most_partitions(const tn_sort_settings *settings) {
+    if (settings->quantile) return TN_MAX_PARTITIONS;
+    size_t longest = 1;
+    for (size_t i = 0; i < settings->sample.count; i++)
+        longest = tn_max(longest, settings->sample.keys[i].bytes.size);
+    return tn_clamp(settings->memory / 8 / longest, 2, settings->sample.count);
+}
+
 tn_status tn_sorter_init(tn_context *ctx, tn_sorter *sorter, tn_sort_settings settings) {
     double row_size = (double)settings.layout->fixed_size + settings.width;
-    double bytes = settings.rows * row_size, to_sort = bytes + settings.rows * ENTRY_BYTES;
+    double bytes = settings.rows * row_size, to_sort = bytes + settings.rows * TN_ENTRY_BYTES;
     double share = (double)settings.drain_memory / (double)sorting_workers(ctx);
-    tn_store_shape shape = tn_store_shape_for(ctx, settings.memory / 4 * 3,
-                                              (tn_store_wishes){
-                                                  .needed = (size_t)(1.25 * to_sort / share) + 2,
-                                                  .wanted = (size_t)to_sort / CACHED_PARTITION,
-                                                  .bytes = bytes,
-                                                  .row_size = row_size,
-                                              });
+    size_t most = most_partitions(&settings);
+    tn_store_shape shape =
+        tn_store_shape_for(ctx, settings.memory / 4 * 3,
+                           (tn_store_wishes){
+                               .needed = tn_min((size_t)(1.25 * to_sort / share) + 2, most),
+                               .wanted = tn_min((size_t)to_sort / CACHED_PARTITION, most),
+                               .bytes = bytes,
+                               .row_size = row_size,
+                           });
     *sorter = (tn_sorter){
         .stats = settings.stats,
         .pool = tn_block_pool_of(ctx, shape.block_size, (size_t)bytes, settings.memory),
-        .bound_count = tn_power_of_two_below(2 * shape.partitions - 1),
+        .by_bytes = settings.by_bytes,
     };
     TN_TRY(tn_store_init(ctx, &sorter->store,
                          (tn_store_settings){.layout = settings.layout,
@@ -33,37 +41,42 @@ tn_status tn_sorter_init(tn_context *ctx, tn_sorter *sorter, tn_sort_settings se
                                              .partition_count = shape.partitions,
                                              .limit = settings.memory,
                                              .traffic = &settings.stats->traffic}));
-    sorter->bounds = TN_NEW(ctx, &sorter->store.arena, tn_sort_key, sorter->bound_count);
-    if (!sorter->bounds) return TN_FAILED;
-    for (size_t i = 1; i < sorter->bound_count; i++)
-        sorter->bounds[i] =
-            i < shape.partitions
-                ? settings.quantile(settings.argument, (double)i / (double)shape.partitions)
-                : ~(tn_sort_key)0;
-    return TN_OK;
+    if (settings.quantile)
+        return tn_bounds_by_quantile(ctx, &sorter->bounds, shape.partitions, settings.quantile,
+                                     settings.argument);
+    return tn_bounds_by_sample(ctx, &sorter->bounds, shape.partitions, settings.sample,
+                               settings.by_bytes);
 }
 
 void tn_sorter_destroy(tn_sorter *sorter) {
     if (!sorter->store.ctx) return;
+    tn_bounds_free(sorter->store.ctx, &sorter->bounds);
     tn_store_destroy(&sorter->store);
     tn_block_pool_empty(&sorter->pool);
 }
 
-tn_status tn_sorter_add(tn_sorter *sorter, unsigned worker, const tn_batch *batch) {
-    const tn_sort_key *bounds = sorter->bounds;
-    const size_t count = batch->count;
-    tn_sort_key keys[TN_BATCH_ROWS];
+tn_status tn_sorter_add_selected(tn_sorter *sorter, unsigned worker, const tn_batch *batch,
+                                 const tn_selection *selection) {
     uint16_t partitions[TN_BATCH_ROWS] = {0};
-    for (size_t row = 0; row < count; row++)
-        keys[row] =
-            tn_sort_key_of(batch->keys->hashes[row], batch->positions ? batch->positions[row] : 0);
-    /* A binary search for all rows at once, so that no step waits for the one before. */
-    for (size_t step = sorter->bound_count / 2; step > 0; step /= 2)
-        for (size_t row = 0; row < count; row++)
-            partitions[row] += step & (0 - (size_t)(keys[row] >= bounds[partitions[row] + step]));
+    tn_batch stored = *batch;
+    tn_keys keys;
+    if (sorter->by_bytes) {
+        tn_bounds_place_bytes(&sorter->bounds, batch, partitions, &keys);
+        stored.keys = &keys;
+    } else {
+        tn_bounds_place_numbers(&sorter->bounds, batch, partitions);
+    }
+    return tn_store_add(&sorter->store, worker, &stored, selection, partitions);
+}
+
+tn_status tn_sorter_add(tn_sorter *sorter, unsigned worker, const tn_batch *batch) {
     tn_selection all;
-    tn_select_all(&all, count);
-    return tn_store_add(&sorter->store, worker, batch, &all, partitions);
+    tn_select_all(&all, batch->count);
+    return tn_sorter_add_selected(sorter, worker, batch, &all);
+}
+
+static void note_memory(const tn_sorter *sorter, size_t bytes) {
+    sorter->stats->peak_memory = tn_max(sorter->stats->peak_memory, sorter->memory_above + bytes);
 }
 
 /* Passing on partitions that fit in memory. */
@@ -84,7 +97,7 @@ typedef struct {
 
 static size_t room_to_sort(const tn_partition *partition) {
     size_t loaded = partition->bytes + partition->blocks_written * _Alignof(tn_block);
-    return partition->rows * ENTRY_BYTES + (partition->spilled ? loaded : 0);
+    return partition->rows * TN_ENTRY_BYTES + (partition->spilled ? loaded : 0);
 }
 
 static tn_status claim(tn_source *source, unsigned worker, bool *claimed) {
@@ -122,7 +135,7 @@ static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
     TN_TRY(tn_buffer_reserve(ctx, &own->room, self->room));
     tn_sort_entry *entries = (tn_sort_entry *)own->room.data;
     TN_TRY(list_rows(self->store, own->partition, entries, (char *)(entries + 2 * count)));
-    tn_radix_sort(entries, entries + count, count);
+    tn_radix_sort(self->store->settings.layout, entries, entries + count, count);
 
     for (size_t done = 0; done < count; done += ctx->batch_rows) {
         tn_row *rows[TN_BATCH_ROWS];
@@ -147,8 +160,7 @@ static tn_status drain_partitions(tn_sorter *sorter, size_t first, size_t end, s
     if (!self.room) return TN_OK;
     size_t workers = tn_min(tn_min(end - first, memory / self.room), bytes / (16 * TN_KIB));
     self.source.workers = workers = tn_clamp(workers, 1, ctx->limits.threads);
-    sorter->stats->peak_memory =
-        tn_max(sorter->stats->peak_memory, tn_store_footprint(store) + workers * self.room);
+    note_memory(sorter, tn_store_footprint(store) + workers * self.room);
 
     tn_arena arena = {0};
     self.workers = TN_NEW(ctx, &arena, draining_worker, workers);
@@ -162,42 +174,7 @@ static tn_status drain_partitions(tn_sorter *sorter, size_t first, size_t end, s
     return status;
 }
 
-/* Distributing a partition that does not fit. */
-
-typedef struct {
-    size_t count;
-    tn_sort_key keys[SAMPLES + 2];
-} sampling;
-
-/* Takes the first keys of blocks, spread evenly by bytes, and of two blocks at least. */
-static tn_status sample(tn_row_store *store, size_t partition, sampling *samples) {
-    tn_block_cursor cursor = tn_block_cursor_of(store, partition, partition + 1, true);
-    size_t step = store->partitions[partition].bytes / SAMPLES + 1, passed = 0;
-    for (samples->count = 0; !tn_block_cursor_is_done(&cursor);) {
-        tn_block_ref ref;
-        TN_TRY(tn_block_cursor_next(&cursor, &ref));
-        passed += ref.extent.size;
-        if (passed < step && samples->count >= 2) continue;
-        passed = 0;
-        _Alignas(tn_block) char start[sizeof(tn_block) + sizeof(tn_row) + sizeof(uint64_t)];
-        TN_TRY(tn_block_peek(store, ref, start, tn_min(sizeof start, ref.extent.size)));
-        const tn_row *row = tn_block_first_row((const tn_block *)start);
-        samples->keys[samples->count++] = tn_sort_key_of(
-            row->hash, store->settings.layout->has_position ? tn_row_position(row) : 0);
-    }
-    return TN_OK;
-}
-
-static int compare_keys(const void *a, const void *b) {
-    tn_sort_key first = *(const tn_sort_key *)a, second = *(const tn_sort_key *)b;
-    return (first > second) - (first < second);
-}
-
-/* Never the least sample, so that every partition has fewer rows than the one being split. */
-static tn_sort_key sampled_quantile(const void *argument, double fraction) {
-    const sampling *self = argument;
-    return self->keys[tn_clamp((size_t)(fraction * (double)self->count), 1, self->count - 1)];
-}
+/* Distributing a partition that is too large. */
 
 typedef struct {
     tn_sink sink;
@@ -211,26 +188,22 @@ static tn_status split(tn_sink *sink, unsigned worker, const tn_batch *batch) {
 static tn_status prepare_split(tn_sorter *sorter, size_t index, size_t memory, tn_sorter *finer) {
     tn_row_store *store = &sorter->store;
     const tn_partition *partition = &store->partitions[index];
-    tn_buffer buffer = {0};
-    TN_TRY(tn_buffer_reserve(store->ctx, &buffer, sizeof(sampling)));
-    sampling *samples = (sampling *)buffer.data;
-    tn_status status = sample(store, index, samples);
-    if (status == TN_OK) {
-        qsort(samples->keys, samples->count, sizeof *samples->keys, compare_keys);
-        double rows = (double)partition->rows;
-        tn_sort_settings settings = {
-            .layout = store->settings.layout,
-            .memory = memory / 4 * 3,
-            .drain_memory = memory,
-            .rows = rows,
-            .width = (double)partition->bytes / rows - (double)store->settings.layout->fixed_size,
-            .quantile = sampled_quantile,
-            .argument = samples,
-            .stats = sorter->stats,
-        };
-        status = tn_sorter_init(store->ctx, finer, settings);
-    }
-    tn_buffer_free(store->ctx, &buffer);
+    double rows = (double)partition->rows;
+    tn_sort_settings settings = {
+        .layout = store->settings.layout,
+        .memory = memory / 4 * 3,
+        .drain_memory = memory,
+        .rows = rows,
+        .width = (double)partition->bytes / rows - (double)store->settings.layout->fixed_size,
+        .by_bytes = sorter->by_bytes,
+        .stats = sorter->stats,
+    };
+    tn_arena arena = {0};
+    tn_status status =
+        tn_sample_partition(store, index, sorter->by_bytes, memory / 4, &arena, &settings.sample);
+    if (status == TN_OK) status = tn_sorter_init(store->ctx, finer, settings);
+    finer->memory_above = sorter->memory_above + tn_store_footprint(store);
+    tn_arena_free(store->ctx, &arena);
     return status;
 }
 
@@ -238,7 +211,8 @@ static tn_status drain(tn_sorter *sorter, size_t memory, tn_sink *sink);
 
 static tn_status drain_by_splitting(tn_sorter *sorter, size_t index, size_t memory, tn_sink *sink) {
     splitting finer = {.sink = {.push = split}};
-    tn_block_cursor cursor = tn_block_cursor_of(&sorter->store, index, index + 1, true);
+    tn_block_cursor cursor = tn_block_cursor_of(&sorter->store, index, index + 1,
+                                                sorter->store.partitions[index].spilled);
     tn_store_reader reader = tn_store_reader_of(&cursor, memory);
     tn_status status = prepare_split(sorter, index, memory, &finer.sorter);
     if (status == TN_OK) status = reader.op.run(&reader.op, &finer.sink);
@@ -254,30 +228,51 @@ static bool fits(const tn_row_store *store, size_t partition, size_t memory) {
            (room_to_sort(about) <= share && about->rows <= UINT32_MAX);
 }
 
+static uint64_t rows_in(const tn_row_store *store) {
+    uint64_t rows = 0;
+    for (size_t i = 0; i < store->settings.partition_count; i++) rows += store->partitions[i].rows;
+    return rows;
+}
+
+/* The first rows of a sorted input are no sample of the rest, which then lands in one partition.
+ * That is split to keep all workers busy, if it can be done in memory. */
+static bool is_lopsided(const tn_sorter *sorter, size_t index, uint64_t all_rows, size_t memory) {
+    const tn_partition *partition = &sorter->store.partitions[index];
+    size_t size = partition->bytes + partition->rows * TN_ENTRY_BYTES;
+    return sorter->by_bytes && partition->blocks_written + partition->blocks_held > 1 &&
+           partition->rows > all_rows / 2 / sorter->store.ctx->limits.threads &&
+           size > 2 * CACHED_PARTITION && partition->bytes <= memory / 2;
+}
+
 static tn_status drain(tn_sorter *sorter, size_t memory, tn_sink *sink) {
     tn_row_store *store = &sorter->store;
     const size_t count = store->settings.partition_count;
+    tn_bounds_free(store->ctx, &sorter->bounds);
     TN_TRY(tn_store_finish(store));
-    sorter->stats->peak_memory = tn_max(sorter->stats->peak_memory, store->peak);
+    note_memory(sorter, store->peak);
 
-    size_t free_memory = memory - tn_min(memory, tn_store_footprint(store));
+    const uint64_t rows = rows_in(store);
+    size_t room = memory - tn_min(memory, tn_store_footprint(store));
     bool all_fit = true;
-    for (size_t i = 0; i < count; i++) all_fit &= fits(store, i, free_memory);
-    if (all_fit) return drain_partitions(sorter, 0, count, free_memory, sink);
-
-    TN_TRY(tn_store_spill_all(store));
-    tn_block_pool_empty(&sorter->pool);
+    for (size_t i = 0; i < count; i++)
+        all_fit &= fits(store, i, room) || is_lopsided(sorter, i, rows, room);
+    if (!all_fit) {
+        TN_TRY(tn_store_spill_all(store));
+        tn_block_pool_empty(&sorter->pool);
+        room = memory;
+    }
     for (size_t first = 0, end; first < count; first = end + 1) {
-        for (end = first; end < count && fits(store, end, memory);) end++;
-        TN_TRY(drain_partitions(sorter, first, end, memory, sink));
-        if (end < count) TN_TRY(drain_by_splitting(sorter, end, memory, sink));
+        end = first;
+        while (end < count && fits(store, end, room) && !is_lopsided(sorter, end, rows, room))
+            end++;
+        TN_TRY(drain_partitions(sorter, first, end, room, sink));
+        if (end < count) TN_TRY(drain_by_splitting(sorter, end, room, sink));
     }
     return TN_OK;
 }
 
 tn_status tn_sorter_drain(tn_sorter *sorter, size_t memory, tn_sink *sink) {
     tn_status status = drain(sorter, memory, sink);
-    for (size_t i = 0; i < sorter->store.settings.partition_count; i++)
-        sorter->stats->rows += sorter->store.partitions[i].rows;
+    sorter->stats->rows += rows_in(&sorter->store);
     return status;
 }

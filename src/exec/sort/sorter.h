@@ -1,4 +1,4 @@
-/* sorter.h: an external sort of rows by two integers.
+/* sorter.h: an external sort of rows by two integers, or by bytes and a position.
  *
  * It distributes; it does not merge. Rows go to partitions by key range, and then each worker takes
  * the next partition, sorts it in its cache and passes it on as one morsel. Both halves use every
@@ -6,22 +6,14 @@
 #ifndef TN_SORTER_H
 #define TN_SORTER_H
 
+#include "exec/sort/bounds.h"
 #include "exec/store/store_reader.h"
-
-__extension__ typedef unsigned __int128 tn_sort_key;
-
-static inline tn_sort_key tn_sort_key_of(uint64_t leading, uint64_t position) {
-    return (tn_sort_key)leading << 64 | position;
-}
-
-/* The key that `fraction` of the rows are expected to lie below. It must not fall as `fraction`
- * rises. A poor answer costs time only. */
-typedef tn_sort_key tn_quantile_fn(const void *argument, double fraction);
 
 typedef struct {
     tn_spill_traffic traffic;
     uint64_t rows;
     size_t peak_memory;
+    bool top_n; /* rows that could not be among the first were dropped */
 } tn_sort_stats;
 
 typedef struct {
@@ -29,8 +21,11 @@ typedef struct {
     size_t memory;       /* while rows are added */
     size_t drain_memory; /* what can be expected while they are passed on */
     double rows, width;  /* estimates */
+    bool by_bytes;
+    /* The partitions' ranges come from `quantile`, which is for integers, or else from `sample`. */
     tn_quantile_fn *quantile;
     const void *argument;
+    tn_key_sample sample;
     tn_sort_stats *stats;
 } tn_sort_settings;
 
@@ -38,16 +33,20 @@ typedef struct {
     tn_sort_stats *stats;
     tn_block_pool pool;
     tn_row_store store;
-    tn_sort_key *bounds; /* the least key of each partition; their number is a power of two */
-    size_t bound_count;
+    bool by_bytes;
+    tn_bounds bounds;    /* until it is drained */
+    size_t memory_above; /* held by the sorters of which this one splits a partition */
 } tn_sorter;
 
 /* It is safe to destroy the sorter whether or not this fails, and while it is zeroed. */
 TN_CHECKED tn_status tn_sorter_init(tn_context *ctx, tn_sorter *sorter, tn_sort_settings settings);
 void tn_sorter_destroy(tn_sorter *sorter);
 
-/* The batch's hashes are the leading keys, with a class of 0. No two rows have the same keys. */
+/* The batch's hashes are the leading keys, with a class of 0; or, in a sort by bytes, only its
+ * keys' bytes count, however short. No two rows have the same keys and position. */
 TN_CHECKED tn_status tn_sorter_add(tn_sorter *sorter, unsigned worker, const tn_batch *batch);
+TN_CHECKED tn_status tn_sorter_add_selected(tn_sorter *sorter, unsigned worker,
+                                            const tn_batch *batch, const tn_selection *selection);
 
 /* Pushes all rows in order, using `memory` in all. */
 TN_CHECKED tn_status tn_sorter_drain(tn_sorter *sorter, size_t memory, tn_sink *sink);

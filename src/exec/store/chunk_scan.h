@@ -1,0 +1,11 @@
+/* chunk_scan.h: reads a list of chunks, each as one morsel. */
+#ifndef TN_CHUNK_SCAN_H
+#define TN_CHUNK_SCAN_H
+
+#include "exec/store/chunk_list.h"
+
+/* The list does not change until the source is closed. */
+TN_CHECKED tn_status tn_chunk_scan_open(const tn_chunk_home *home, const tn_chunk_list *list,
+                                        const tn_scan_spec *spec, tn_source **source);
+
+#endif

@@ -1,0 +1,15 @@
+/* chunk_writer.h: makes chunks of an operator's rows, in their order.
+ * Each worker makes chunks of its own morsel, and lists them when the morsel's turn comes. What is
+ * too little for a chunk joins the rows of the neighbouring morsels. */
+#ifndef TN_CHUNK_WRITER_H
+#define TN_CHUNK_WRITER_H
+
+#include "exec/store/chunk_list.h"
+
+/* Lists in `chunks` the rows of `start`, if it is not NULL, and then those of `rows`; the caller
+ * frees the list, also after a failure. Adds each column's new bytes of text to `text_bytes`. */
+TN_CHECKED tn_status tn_chunks_write(tn_chunk_home *home, const tn_chunk *start,
+                                     const tn_operator *rows, tn_chunk_list *chunks,
+                                     _Atomic uint64_t *text_bytes);
+
+#endif
