@@ -2,8 +2,16 @@
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 
+#include "tenon.h"
+
 #include <stdio.h>
 
-void print_help(FILE *out);
+#define ALL_COMMANDS (TENON_JOIN_COMMAND | TENON_SQL_COMMAND)
+
+/* With the options that any of `commands` takes. */
+void print_help(FILE *out, unsigned commands);
+
+/* The option that "-o" or the like stands for; NULL if there is none. */
+const char *option_of_letter(char letter);
 
 #endif

@@ -1,16 +1,23 @@
 /* main.c: the tenon command. It turns arguments into calls of the library, and prints its answers.
  */
 #include "help.h"
+#include "prompt.h"
 #include "tenon.h"
 
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool is(const char *argument, const char *word) { return strcmp(argument, word) == 0; }
 
 static void say(void *unused, const char *text) {
     (void)unused;
     fprintf(stderr, "tenon: %s\n", text);
+}
+
+static void report(const tenon_query *query) {
+    say(NULL, tenon_message(query));
+    fputs(tenon_place(query), stderr);
 }
 
 static bool takes_value(const char *name) {
@@ -23,8 +30,7 @@ static bool takes_value(const char *name) {
 /* Takes "--name", "--name value", "--name=value", "-o path" or "-opath" off the arguments. */
 static tenon_status take_option(tenon_query *query, char ***arguments, const char **name) {
     char *argument = *(*arguments)++, *value;
-    if (argument[1] == 'o') {
-        *name = "output";
+    if ((*name = option_of_letter(argument[1]))) {
         value = argument[2] ? argument + 2 : NULL;
     } else {
         value = argument + 1 + (argument[1] == '-');
@@ -34,27 +40,37 @@ static tenon_status take_option(tenon_query *query, char ***arguments, const cha
     return tenon_set(query, *name, value);
 }
 
-static tenon_status join(tenon_query *query, char **arguments) {
+/* SQL may start with a comment, but no option's name has a blank in it. */
+static bool is_option(const char *argument) {
+    if (*argument != '-' || !argument[1]) return false;
+    return argument[1] != '-' || strcspn(argument, " \n") >= strcspn(argument, "=");
+}
+
+static tenon_status run(tenon_command command, tenon_query *query, char **arguments) {
     tenon_status status = TENON_OK;
-    bool only_inputs = false, analyze = false;
+    bool only_inputs = false, analyze = false, has_input = false;
     while (status == TENON_OK && *arguments) {
         const char *name = "";
-        if (only_inputs || **arguments != '-' || is(*arguments, "-")) {
+        if (only_inputs || !is_option(*arguments)) {
+            has_input = true;
             status = tenon_add_input(query, *arguments++);
         } else if (is(*arguments, "--")) {
             only_inputs = true;
             arguments++;
         } else if (is(*arguments, "--help") || is(*arguments, "-h")) {
-            print_help(stdout);
+            print_help(stdout, command);
             return TENON_OK;
         } else {
             status = take_option(query, &arguments, &name);
         }
         analyze |= is(name, "analyze");
+        has_input |= is(name, "file");
     }
     tenon_on_note(query, say, NULL);
+    if (status == TENON_OK && command == TENON_SQL_COMMAND && !has_input && isatty(STDIN_FILENO))
+        status = converse(query, report);
     if (status == TENON_OK) status = tenon_run(query);
-    if (status != TENON_OK) say(NULL, tenon_message(query));
+    if (status != TENON_OK) report(query);
     if (tenon_plan_text(query)) fputs(tenon_plan_text(query), analyze ? stderr : stdout);
     return status;
 }
@@ -62,34 +78,36 @@ static tenon_status join(tenon_query *query, char **arguments) {
 int main(int argc, char **argv) {
     const char *command = argc > 1 ? argv[1] : "";
     if (is(command, "--help") || is(command, "-h") || is(command, "help")) {
-        print_help(stdout);
+        print_help(stdout, ALL_COMMANDS);
         return TENON_OK;
     }
     if (argc < 2) {
-        print_help(stderr);
+        print_help(stderr, ALL_COMMANDS);
         return TENON_MISUSE;
     }
     if (is(command, "--version")) {
         printf("tenon %s\n", tenon_version());
         return TENON_OK;
     }
-    if (!is(command, "join")) {
+    bool is_sql = is(command, "sql");
+    if (!is_sql && !is(command, "join")) {
         /* Only as far as it is a plain word: it is going to a terminal. */
         int size = (int)strspn(
             command, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./");
-        fprintf(stderr, "tenon: no command \"%.*s\"; the form is tenon join LEFT RIGHT [options]\n",
+        fprintf(stderr,
+                "tenon: no command \"%.*s\"; there are tenon join LEFT RIGHT and tenon sql QUERY\n",
                 size, command);
         return TENON_MISUSE;
     }
     /* A closed pipe and a file size limit then come back from write, to be dealt with there. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    tenon_query *query = tenon_query_new();
+    tenon_query *query = is_sql ? tenon_sql_new() : tenon_query_new();
     if (!query) {
         say(NULL, "the system has no more memory to give");
         return TENON_FAILED;
     }
-    tenon_status status = join(query, argv + 2);
+    tenon_status status = run(is_sql ? TENON_SQL_COMMAND : TENON_JOIN_COMMAND, query, argv + 2);
     tenon_query_free(query);
     return (int)status;
 }

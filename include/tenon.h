@@ -1,8 +1,9 @@
-/* tenon.h: the interface that front ends use to run a join.
+/* tenon.h: the interface that front ends use to run a join, or SQL.
  *
  * A query is given inputs and options, then explained or run once. Options are the command's long
  * options without their dashes, so every front end offers the same ones. Nothing here exits,
- * installs a signal handler or writes anywhere but to the outputs that the options name. */
+ * installs a signal handler or writes anywhere but to standard output and the outputs that the
+ * options name. */
 #ifndef TENON_H
 #define TENON_H
 
@@ -20,11 +21,14 @@ typedef enum {
     TENON_MISUSE = 2, /* a wrong call: an unknown option, value or column */
 } tenon_status;
 
+typedef enum { TENON_JOIN_COMMAND = 1, TENON_SQL_COMMAND = 2 } tenon_command;
+
 typedef struct {
     const char *name;  /* "on" */
     const char *value; /* what its value is called, "COLUMNS"; NULL for a switch */
     const char *group; /* the heading that it stands under in help; NULL if it is not listed */
     const char *help;
+    unsigned commands; /* the sum of those that take it */
 } tenon_option;
 
 typedef struct tenon_query tenon_query;
@@ -35,11 +39,13 @@ const char *tenon_version(void);
 const tenon_option *tenon_option_at(size_t index);
 
 /* The caller owns the query, which is NULL if memory ran out. */
-tenon_query *tenon_query_new(void);
+tenon_query *tenon_query_new(void); /* a join */
+tenon_query *tenon_sql_new(void);
 void tenon_query_free(tenon_query *query); /* accepts NULL */
 
-/* Adds the left input, then the right. "-" is standard input. Copies `path`. */
-tenon_status tenon_add_input(tenon_query *query, const char *path);
+/* Adds the left input, then the right. "-" is standard input. For SQL, gives the text of the
+ * statements. Copies `input`. */
+tenon_status tenon_add_input(tenon_query *query, const char *input);
 
 /* Sets an option; `value` is NULL for a switch. Copies `value`. */
 tenon_status tenon_set(tenon_query *query, const char *name, const char *value);
@@ -50,14 +56,31 @@ typedef void tenon_note_fn(void *data, const char *note);
 void tenon_on_note(tenon_query *query, tenon_note_fn *fn, void *data);
 
 /* Joins the inputs and writes the result to "output", or else to standard output. With "explain"
- * it only plans. A query runs once. */
+ * it only plans. For SQL, runs the script "file" and then the text, or with neither the statements
+ * on standard input, up to the first that fails. A query runs once. */
 tenon_status tenon_run(tenon_query *query);
+
+/* For a prompt: takes more SQL, and runs the statements that it completes. After a failure what is
+ * left of the text is dropped, and more may be given. NULL drops an unfinished statement. In the
+ * end tenon_run, which then reads nothing, runs what is unfinished and completes the output. */
+tenon_status tenon_feed(tenon_query *query, const char *text);
+
+typedef enum {
+    TENON_AWAITS_STATEMENT,
+    TENON_AWAITS_REST,    /* of a statement that has begun */
+    TENON_AWAITS_NOTHING, /* after \q, or when the reader of the output has gone */
+} tenon_awaited;
+
+tenon_awaited tenon_awaits(const tenon_query *query);
 
 /* After a run with "explain" or "analyze", the plan as lines of text; otherwise NULL. */
 const char *tenon_plan_text(const tenon_query *query);
 
 /* Why the last call failed: one line, safe to show on a terminal. The query owns it. */
 const char *tenon_message(const tenon_query *query);
+
+/* Where in the SQL that was: whole lines to show under the message, or "". The query owns them. */
+const char *tenon_place(const tenon_query *query);
 
 #ifdef __cplusplus
 }

@@ -15,11 +15,11 @@ typedef struct {
 #define NEW(type, count) TN_NEW(self->ctx, &self->ctx->arena, type, count)
 
 /* A name of NULL stands for a right column's own, to be made distinct later. */
-static tn_status add(chooser *self, tn_result_columns *to, tn_join_column source,
+static tn_status add(chooser *self, tn_result_columns *to, tn_column_source source,
                      const char *name) {
     if (to->count == to->capacity) {
         size_t capacity = 2 * to->count + 16;
-        tn_result_columns grown = {to->count, capacity, NEW(tn_join_column, capacity),
+        tn_result_columns grown = {to->count, capacity, NEW(tn_column_source, capacity),
                                    NEW(const char *, capacity)};
         if (!grown.sources || !grown.names) return TN_FAILED;
         for (size_t i = 0; i < to->count; i++)
@@ -32,7 +32,7 @@ static tn_status add(chooser *self, tn_result_columns *to, tn_join_column source
 }
 
 static tn_status add_own(chooser *self, tn_result_columns *to, tn_side side, size_t column) {
-    return add(self, to, (tn_join_column){side, column, TN_NO_COLUMN},
+    return add(self, to, (tn_column_source){side, column, TN_NO_FALLBACK},
                side == TN_LEFT ? self->inputs->names[side].items[column] : NULL);
 }
 

@@ -6,9 +6,17 @@
 
 #include "api/inputs.h"
 
+#define TN_NO_FALLBACK SIZE_MAX
+
+typedef struct {
+    tn_side side;
+    size_t column;
+    size_t fallback; /* of a left column: the right's that stands in where there is no left row */
+} tn_column_source;
+
 typedef struct {
     size_t count, capacity;
-    tn_join_column *sources;
+    tn_column_source *sources;
     const char **names;
 } tn_result_columns;
 

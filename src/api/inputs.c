@@ -30,28 +30,19 @@ static tn_status split_keys(tn_context *ctx, const char *on, key_names *keys) {
 
 static tn_status open_input(tn_context *ctx, const tn_request *request, const key_names *keys,
                             tn_side side, tn_inputs *inputs) {
-    const tn_reading_request *own = &request->reading[side],
-                             *both = &request->reading[TN_BOTH_SIDES];
-    tn_csv_options options = {
-        .delimiter = (own->delimiter ? own : both)->delimiter,
-        .skip = (own->has_skip ? own : both)->skip,
-        .keys = keys->names[side],
-        .key_count = keys->count,
-        .scanner = request->scanner,
-    };
-    tn_relation *relation = &inputs->relations[side];
+    tn_csv_options options = tn_request_reading(request, side);
+    options.keys = keys->names[side];
+    options.key_count = keys->count;
+    options.keeps_first_values = request->when || request->where;
     tn_csv_findings *findings = &inputs->findings[side];
-    relation->alias = side == TN_LEFT ? "l" : "r";
-    TN_TRY(tn_csv_open(ctx, request->inputs[side], &options, &relation->table, findings));
+    TN_TRY(tn_csv_open(ctx, request->inputs[side], &options, &inputs->tables[side], findings));
 
-    const tn_table *table = relation->table;
+    const tn_table *table = inputs->tables[side];
     const char **names = NEW(const char *, table->column_count);
     if (!names) return TN_FAILED;
     for (size_t i = 0; i < table->column_count; i++) names[i] = table->columns[i].name;
     inputs->names[side] = (tn_names){names, table->column_count};
-    if (findings->has_title)
-        tn_note(request, "%s: the header is on line %" PRIu64 "; the lines above it are left out",
-                table->name, findings->header_line);
+    if (findings->has_title) tn_note(request, TN_TITLE_NOTE, table->name, findings->header_line);
     return TN_OK;
 }
 
@@ -61,7 +52,7 @@ tn_status tn_inputs_find(tn_context *ctx, const tn_inputs *inputs, tn_side side,
     if (*column < TN_NAME_AMBIGUOUS) return TN_OK;
     const tn_csv_findings *findings = &inputs->findings[side];
     char where[TN_MESSAGE_SIZE / 2], advice[128] = "";
-    snprintf(where, sizeof where, "%.480s:%" PRIu64, inputs->relations[side].table->name,
+    snprintf(where, sizeof where, "%.480s:%" PRIu64, inputs->tables[side]->name,
              findings->header_line);
     if (findings->doubtful_header_line)
         snprintf(advice, sizeof advice,
@@ -115,8 +106,7 @@ static tn_status use_shared_name(tn_context *ctx, const tn_request *request, tn_
         if (*left.items[i] && bsearch(&left.items[i], sorted, right.count, sizeof *sorted, by_name))
             shared[count++] = left.items[i];
 
-    const char *names[2] = {inputs->relations[TN_LEFT].table->name,
-                            inputs->relations[TN_RIGHT].table->name};
+    const char *names[2] = {inputs->tables[TN_LEFT]->name, inputs->tables[TN_RIGHT]->name};
     if (count == 0)
         return tn_fail_misuse(
             ctx, "%s (%s) and %s (%s) share no column name; give the key with --on LEFT=RIGHT",
@@ -135,7 +125,8 @@ tn_status tn_inputs_open(tn_context *ctx, const tn_request *request, tn_inputs *
     if (request->on) TN_TRY(split_keys(ctx, request->on, &keys));
     TN_TRY(open_input(ctx, request, &keys, TN_LEFT, inputs));
     TN_TRY(open_input(ctx, request, &keys, TN_RIGHT, inputs));
-    if (!request->on && !request->cross) TN_TRY(use_shared_name(ctx, request, inputs, &keys));
+    if (!request->on && !request->cross && !request->when)
+        TN_TRY(use_shared_name(ctx, request, inputs, &keys));
     const char *all = request->on; /* one name with a comma in it */
     if (all && keys.count > 1 && both_have(inputs, all)) keys = (key_names){1, &all, {&all, &all}};
     return find_keys(ctx, &keys, inputs);
@@ -143,7 +134,7 @@ tn_status tn_inputs_open(tn_context *ctx, const tn_request *request, tn_inputs *
 
 void tn_inputs_close(tn_inputs *inputs) {
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
-        tn_table *table = inputs->relations[side].table;
+        tn_table *table = inputs->tables[side];
         if (table) table->close(table);
     }
 }

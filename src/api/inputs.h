@@ -7,7 +7,7 @@
 #include "io/csv/reader.h"
 
 typedef struct {
-    tn_relation relations[2];
+    tn_table *tables[2];
     tn_csv_findings findings[2];
     tn_names names[2];
     size_t key_count;

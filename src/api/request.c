@@ -128,16 +128,17 @@ static tn_status set_size(const setting *self, size_t least) {
     return TN_OK;
 }
 
-static tn_status set_memory(const setting *self) { return set_size(self, TN_MIN_MEMORY); }
+static tn_status set_memory(const setting *self) {
+    bool is_sql = self->request->command == TENON_SQL_COMMAND;
+    return set_size(self, is_sql ? TN_MIN_SQL_MEMORY : TN_MIN_MEMORY);
+}
+
 static tn_status set_work_mem(const setting *self) { return set_size(self, TN_MIN_WORK_MEM); }
 
 static tn_status set_delimiter(const setting *self) {
-    const char *value = self->value;
-    if (strcmp(value, "\\t") == 0 || strcasecmp(value, "tab") == 0) value = "\t";
-    if (strlen(value) != 1 || strchr("\"\r\n", *value) || (unsigned char)*value > 127)
-        return refuse(self, "one ASCII character other than a quote or line end, or \"tab\"");
-    self->request->reading[self->option->detail].delimiter = *value;
-    return TN_OK;
+    char delimiter = tn_csv_delimiter_named(self->value);
+    self->request->reading[self->option->detail].delimiter = delimiter;
+    return delimiter ? TN_OK : refuse(self, TN_DELIMITER_RULE);
 }
 
 static tn_status set_skip(const setting *self) {
@@ -146,48 +147,75 @@ static tn_status set_skip(const setting *self) {
     return parse_count(self->value, &reading->skip) ? TN_OK : refuse(self, "a number of lines");
 }
 
+static tn_status add_file(const setting *self) {
+    tn_context *ctx = self->ctx;
+    tn_named_file *file = TN_NEW(ctx, &ctx->arena, tn_named_file, 1);
+    char *path = tn_arena_string(ctx, &ctx->arena, tn_text_of(self->value));
+    if (!file || !path) return TN_FAILED;
+    const char *name = strsep(&path, "=");
+    if (!*name || !path || !*path) return refuse(self, self->option->about.value);
+    for (const tn_named_file *other = self->request->files; other; other = other->next)
+        if (strcasecmp(other->name, name) == 0)
+            return tn_fail_misuse(ctx, "--table: the name \"%s\" is given twice", name);
+    *file = (tn_named_file){self->request->files, name, path};
+    self->request->files = file;
+    return TN_OK;
+}
+
 static const char matching[] = "Matching", kinds[] = "Kind of join (inner by default)",
                   output[] = "Output", reading[] = "Reading", resources[] = "Resources",
-                  planning[] = "Planning";
+                  planning[] = "Planning", statements[] = "Statements and tables";
+
+#define JOIN TENON_JOIN_COMMAND
+#define SQL TENON_SQL_COMMAND
+#define ALL (JOIN | SQL)
 
 // clang-format off
 static const option options[] = {
-    {{"on", "COLUMNS", matching, "the key: id, or a,b, or cust=id; by default the one name that both inputs have"}, set_text, FIELD(on)},
-    {{"nulls-equal", NULL, matching, "let empty keys match each other"}, set_switch, FIELD(nulls_equal)},
+    {{"on", "COLUMNS", matching, "the key: id, or a,b, or cust=id; by default the one name that both inputs have", JOIN}, set_text, FIELD(on)},
+    {{"when", "EXPR", matching, "a further SQL condition on a pair, such as 'l.day >= r.since'; may stand without --on", JOIN}, set_text, FIELD(when)},
+    {{"where", "EXPR", matching, "a SQL condition on the joined rows", JOIN}, set_text, FIELD(where)},
+    {{"nulls-equal", NULL, matching, "let empty keys match each other", JOIN}, set_switch, FIELD(nulls_equal)},
 
-    {{"left", NULL, kinds, "also keep left rows that match nothing"}, set_kind, TN_LEFT_JOIN},
-    {{"right", NULL, kinds, "also keep right rows that match nothing"}, set_kind, TN_RIGHT_JOIN},
-    {{"full", NULL, kinds, "also keep all rows that match nothing"}, set_kind, TN_FULL_JOIN},
-    {{"semi", NULL, kinds, "only the left rows that have a match, once each"}, set_kind, TN_SEMI_JOIN},
-    {{"anti", NULL, kinds, "only the left rows that have no match"}, set_kind, TN_ANTI_JOIN},
-    {{"cross", NULL, kinds, "every left row with every right row"}, set_kind, TN_INNER_JOIN},
+    {{"left", NULL, kinds, "also keep left rows that match nothing", JOIN}, set_kind, TN_LEFT_JOIN},
+    {{"right", NULL, kinds, "also keep right rows that match nothing", JOIN}, set_kind, TN_RIGHT_JOIN},
+    {{"full", NULL, kinds, "also keep all rows that match nothing", JOIN}, set_kind, TN_FULL_JOIN},
+    {{"semi", NULL, kinds, "only the left rows that have a match, once each", JOIN}, set_kind, TN_SEMI_JOIN},
+    {{"anti", NULL, kinds, "only the left rows that have no match", JOIN}, set_kind, TN_ANTI_JOIN},
+    {{"cross", NULL, kinds, "every left row with every right row", JOIN}, set_kind, TN_INNER_JOIN},
 
-    {{"output", "PATH", output, "write to a file, which appears whole or not at all"}, set_text, FIELD(output)},
-    {{"format", "csv|tsv", output, "by default from PATH's extension, or else as the left input"}, set_format, 0},
-    {{"select", "COLUMNS", output, "the columns to write, such as 'l.*,r.name as customer'"}, set_text, FIELD(select)},
-    {{"unordered", NULL, output, "give up row order where that is faster"}, set_switch, FIELD(unordered)},
-    {{"quiet", NULL, output, "make no notes on standard error"}, set_switch, FIELD(quiet)},
+    {{"file", "SCRIPT", statements, "run the statements of a file, before any QUERY", SQL}, set_text, FIELD(script)},
+    {{"table", "NAME=PATH", statements, "give a file a table's name; may be repeated", SQL}, add_file, 0},
 
-    {{"delimiter", "C", reading, "by default comma, semicolon, tab or pipe is recognised"}, set_delimiter, TN_BOTH_SIDES},
-    {{"left-delimiter", "C", reading, "the same, for the left input"}, set_delimiter, TN_LEFT},
-    {{"right-delimiter", "C", reading, "the same, for the right input"}, set_delimiter, TN_RIGHT},
-    {{"skip", "N", reading, "pass over N lines above the header"}, set_skip, TN_BOTH_SIDES},
-    {{"left-skip", "N", reading, "the same, for the left input"}, set_skip, TN_LEFT},
-    {{"right-skip", "N", reading, "the same, for the right input"}, set_skip, TN_RIGHT},
+    {{"output", "PATH", output, "write to a file, which appears whole or not at all", ALL}, set_text, FIELD(output)},
+    {{"format", "csv|tsv", output, "by default from PATH's extension, or else as a join's left input, and csv for sql", ALL}, set_format, 0},
+    {{"select", "COLUMNS", output, "the columns to write, such as 'l.*,r.name as customer'", JOIN}, set_text, FIELD(select)},
+    {{"unordered", NULL, output, "give up row order where that is faster", JOIN}, set_switch, FIELD(unordered)},
+    {{"quiet", NULL, output, "make no notes on standard error", ALL}, set_switch, FIELD(quiet)},
 
-    {{"memory", "SIZE", resources, "the most that the process uses, from 16M; by default half of what there is"}, set_memory, FIELD(resources.memory)},
-    {{"work-mem", "SIZE", resources, "the most that the join itself uses, from 64K"}, set_work_mem, FIELD(resources.work_mem)},
-    {{"threads", "N", resources, "by default one for each core"}, set_count, FIELD(resources.threads)},
-    {{"temp-dir", "DIR", resources, "where to spill; by default TMPDIR, or else a directory on disk"}, set_text, FIELD(resources.temp_dir)},
+    {{"delimiter", "C", reading, "by default comma, semicolon, tab or pipe is recognised", ALL}, set_delimiter, TN_BOTH_SIDES},
+    {{"left-delimiter", "C", reading, "the same, for the left input", JOIN}, set_delimiter, TN_LEFT},
+    {{"right-delimiter", "C", reading, "the same, for the right input", JOIN}, set_delimiter, TN_RIGHT},
+    {{"skip", "N", reading, "pass over N lines above the header", ALL}, set_skip, TN_BOTH_SIDES},
+    {{"left-skip", "N", reading, "the same, for the left input", JOIN}, set_skip, TN_LEFT},
+    {{"right-skip", "N", reading, "the same, for the right input", JOIN}, set_skip, TN_RIGHT},
+    {{"no-header", NULL, reading, "the first line is a row, and the columns are column1, column2, ...", ALL}, set_switch, FIELD(reading[TN_BOTH_SIDES].no_header)},
+    {{"left-no-header", NULL, reading, "the same, for the left input", JOIN}, set_switch, FIELD(reading[TN_LEFT].no_header)},
+    {{"right-no-header", NULL, reading, "the same, for the right input", JOIN}, set_switch, FIELD(reading[TN_RIGHT].no_header)},
 
-    {{"build", "left|right", planning, "hash this input, not the cheaper one"}, set_build, 0},
-    {{"algorithm", "auto|hash|grace", planning, "grace partitions both inputs to disk first"}, set_algorithm, 0},
-    {{"explain", NULL, planning, "print the plan and stop"}, set_switch, FIELD(explain)},
-    {{"analyze", NULL, planning, "run, then print the plan with what happened to standard error"}, set_switch, FIELD(analyze)},
-    {{"trace", "PATH", planning, "write the hash join's full account of itself; - is standard error"}, set_text, FIELD(trace)},
+    {{"memory", "SIZE", resources, "the most that the process uses, from 16M, or 32M for sql; by default half of what there is", ALL}, set_memory, FIELD(resources.memory)},
+    {{"work-mem", "SIZE", resources, "the most that joins, sorts and groupings use, from 64K", ALL}, set_work_mem, FIELD(resources.work_mem)},
+    {{"threads", "N", resources, "by default one for each core", ALL}, set_count, FIELD(resources.threads)},
+    {{"temp-dir", "DIR", resources, "where to spill; by default TMPDIR, or else a directory on disk", ALL}, set_text, FIELD(resources.temp_dir)},
 
-    {{"chunk-size", "BYTES", NULL, "for tests: cut inputs into chunks this small"}, set_count, FIELD(resources.chunk_size)},
-    {{"scanner", "NAME", NULL, "for tests: scan with this instruction set"}, set_text, FIELD(scanner)},
+    {{"build", "left|right", planning, "hash this input, not the cheaper one", JOIN}, set_build, 0},
+    {{"algorithm", "auto|hash|grace", planning, "grace partitions both inputs to disk first", JOIN}, set_algorithm, 0},
+    {{"explain", NULL, planning, "print the plan and stop", JOIN}, set_switch, FIELD(explain)},
+    {{"analyze", NULL, planning, "run, then print the plan with what happened to standard error", JOIN}, set_switch, FIELD(analyze)},
+    {{"trace", "PATH", planning, "write the hash join's full account of itself; - is standard error", JOIN}, set_text, FIELD(trace)},
+
+    {{"chunk-size", "BYTES", NULL, "for tests: cut inputs into chunks this small", ALL}, set_count, FIELD(resources.chunk_size)},
+    {{"scanner", "NAME", NULL, "for tests: scan with this instruction set", ALL}, set_text, FIELD(scanner)},
 };
 // clang-format on
 
@@ -195,10 +223,11 @@ const tenon_option *tenon_option_at(size_t index) {
     return index < TN_COUNT(options) ? &options[index].about : NULL;
 }
 
-static tn_status refuse_unknown(tn_context *ctx, const char *name) {
+static tn_status refuse_unknown(tn_context *ctx, tenon_command command, const char *name) {
     tn_suggestion nearest = tn_suggestion_for(name);
     for (size_t i = 0; i < TN_COUNT(options); i++)
-        if (options[i].about.group) tn_suggest(&nearest, options[i].about.name);
+        if (options[i].about.group && options[i].about.commands & command)
+            tn_suggest(&nearest, options[i].about.name);
     if (!nearest.name) return tn_fail_misuse(ctx, "unknown option --%s; see tenon --help", name);
     return tn_fail_misuse(ctx, "unknown option --%s; did you mean --%s?", name, nearest.name);
 }
@@ -207,12 +236,40 @@ tn_status tn_request_set(tn_context *ctx, tn_request *request, const char *name,
                          const char *value) {
     for (const option *one = options; one < options + TN_COUNT(options); one++) {
         if (strcmp(one->about.name, name) != 0) continue;
+        if (!(one->about.commands & request->command))
+            return tn_fail_misuse(ctx, "--%s is an option of tenon %s only", name,
+                                  one->about.commands == SQL ? "sql" : "join");
         if (value && !one->about.value) return tn_fail_misuse(ctx, "--%s takes no value", name);
         if (!value && one->about.value)
             return tn_fail_misuse(ctx, "--%s needs a value: %s", name, one->about.value);
         return one->set(&(setting){ctx, request, one, value});
     }
-    return refuse_unknown(ctx, name);
+    return refuse_unknown(ctx, request->command, name);
+}
+
+tn_csv_options tn_request_reading(const tn_request *request, size_t side) {
+    const tn_reading_request *own = &request->reading[side],
+                             *both = &request->reading[TN_BOTH_SIDES];
+    return (tn_csv_options){
+        .delimiter = (own->delimiter ? own : both)->delimiter,
+        .skip = (own->has_skip ? own : both)->skip,
+        .scanner = request->scanner,
+        .no_header = own->no_header || both->no_header,
+    };
+}
+
+tn_status tn_request_format(tn_context *ctx, const tn_request *request, char *delimiter) {
+    static const char *const unwritten[] = {".gz", ".zst", ".parquet", ".jsonl", ".json", ".xlsx"};
+    const char *extension = request->output ? strrchr(request->output, '.') : NULL;
+    *delimiter = request->output_delimiter;
+    if (!extension || *delimiter) return TN_OK;
+    if (strcasecmp(extension, ".csv") == 0) *delimiter = ',';
+    if (strcasecmp(extension, ".tsv") == 0) *delimiter = '\t';
+    for (size_t i = 0; i < TN_COUNT(unwritten); i++)
+        if (strcasecmp(extension, unwritten[i]) == 0)
+            return tn_fail_misuse(ctx, "%s: only plain CSV and TSV can be written, not %s",
+                                  request->output, extension);
+    return TN_OK;
 }
 
 void tn_note(const tn_request *request, const char *format, ...) {

@@ -1,25 +1,28 @@
-/* request.h: a join as the user asked for it: inputs and options, checked but not yet resolved. */
+/* request.h: a command as the user gave it: inputs and options, checked but not yet resolved. */
 #ifndef TN_REQUEST_H
 #define TN_REQUEST_H
 
+#include "io/csv/reader.h"
 #include "plan/logical.h"
+#include "session/session.h"
 #include "tenon.h"
 
 /* What is unset for a side is taken from the options for both. */
 typedef struct {
     char delimiter;
-    bool has_skip;
+    bool has_skip, no_header;
     size_t skip;
 } tn_reading_request;
 
 enum { TN_BOTH_SIDES = 2 };
 
 typedef struct {
-    const char *inputs[2];
+    tenon_command command;
+    const char *inputs[2]; /* of SQL, the query */
     size_t input_count;
     tn_reading_request reading[3]; /* by side, then for both */
     const char *scanner;
-    const char *on, *select;
+    const char *on, *select, *when, *where;
     const char *kind_option; /* the one that set the kind, if any */
     tn_join_kind kind;
     bool cross, nulls_equal, unordered;
@@ -29,6 +32,8 @@ typedef struct {
     tn_resources resources;
     bool explain, analyze, quiet;
     const char *trace;
+    const char *script;
+    const tn_named_file *files;
 
     tenon_note_fn *on_note;
     void *note_data;
@@ -37,6 +42,12 @@ typedef struct {
 /* Sets an option by its name. `value` is copied. */
 TN_CHECKED tn_status tn_request_set(tn_context *ctx, tn_request *request, const char *name,
                                     const char *value);
+
+/* How to read one side's input, or with TN_BOTH_SIDES any input. */
+tn_csv_options tn_request_reading(const tn_request *request, size_t side);
+
+/* Leaves `*delimiter` 0 if neither --format nor the output's name says. */
+TN_CHECKED tn_status tn_request_format(tn_context *ctx, const tn_request *request, char *delimiter);
 
 /* Makes a remark to the user, unless asked to be quiet. */
 void tn_note(const tn_request *request, const char *format, ...) TN_PRINTF(2, 3);

@@ -1,11 +1,11 @@
 #include "api/run.h"
 
 #include "api/columns.h"
+#include "api/relation.h"
 #include "io/csv/writer.h"
 #include "plan/explain.h"
 
 #include <errno.h>
-#include <strings.h>
 
 static tn_status check(tn_context *ctx, const tn_request *request) {
     if (request->input_count != 2)
@@ -14,21 +14,8 @@ static tn_status check(tn_context *ctx, const tn_request *request) {
         return tn_fail_misuse(ctx, "only one input can be standard input");
     if (request->cross && request->on)
         return tn_fail_misuse(ctx, "--cross pairs all rows, so it takes no --on");
-    return TN_OK;
-}
-
-/* Leaves `*delimiter` 0 if neither --format nor the output's name says. */
-static tn_status choose_format(tn_context *ctx, const tn_request *request, char *delimiter) {
-    static const char *const unwritten[] = {".gz", ".zst", ".parquet", ".jsonl", ".json", ".xlsx"};
-    const char *extension = request->output ? strrchr(request->output, '.') : NULL;
-    *delimiter = request->output_delimiter;
-    if (!extension || *delimiter) return TN_OK;
-    if (strcasecmp(extension, ".csv") == 0) *delimiter = ',';
-    if (strcasecmp(extension, ".tsv") == 0) *delimiter = '\t';
-    for (size_t i = 0; i < TN_COUNT(unwritten); i++)
-        if (strcasecmp(extension, unwritten[i]) == 0)
-            return tn_fail_misuse(ctx, "%s: only plain CSV and TSV can be written, not %s",
-                                  request->output, extension);
+    if (request->cross && request->when)
+        return tn_fail_misuse(ctx, "--cross pairs all rows, so it takes no --when; use --where");
     return TN_OK;
 }
 
@@ -76,7 +63,12 @@ static tn_status write_result(tn_context *ctx, const tn_request *request, const 
 static tn_status explain(tn_context *ctx, const tn_plan *plan, tn_query_times times, char **text) {
     size_t size;
     FILE *out = open_memstream(text, &size);
-    if (out) tn_explain(out, plan, times);
+    tn_explain_options options = {.costs = true,
+                                  .buffers = true,
+                                  .timing = true,
+                                  .summary = times.ended > 0,
+                                  .row_order = true};
+    if (out) tn_explain(out, plan, options, times);
     return out && fclose(out) == 0 ? TN_OK
                                    : tn_fail(ctx, "cannot describe the plan: %s", strerror(errno));
 }
@@ -85,27 +77,19 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
                       char **plan_text) {
     tn_query_times times = {.begun = tn_now()};
     char delimiter;
-    TN_TRY(choose_format(ctx, request, &delimiter));
+    TN_TRY(tn_request_format(ctx, request, &delimiter));
     TN_TRY(tn_inputs_open(ctx, request, inputs));
     if (!delimiter) delimiter = inputs->findings[TN_LEFT].delimiter;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        TN_TRY(tn_csv_set_output_delimiter(inputs->relations[side].table, delimiter));
+        TN_TRY(tn_csv_set_output_delimiter(inputs->tables[side], delimiter));
     tn_result_columns columns;
     TN_TRY(tn_choose_columns(ctx, request, inputs, &columns));
 
-    tn_relation relation = {
-        .inputs = {&inputs->relations[TN_LEFT], &inputs->relations[TN_RIGHT]},
-        .kind = request->kind,
-        .keys = {inputs->keys[TN_LEFT], inputs->keys[TN_RIGHT]},
-        .key_count = inputs->key_count,
-        .nulls_equal = request->nulls_equal,
-        .columns = columns.sources,
-        .column_count = columns.count,
-        .hints = request->hints,
-    };
+    tn_relation *relation;
+    TN_TRY(tn_join_relation(ctx, request, inputs, &columns, &relation));
     const tn_plan *plan;
-    TN_TRY(tn_plan_query(ctx, &relation, (tn_plan_options){!request->unordered, request->analyze},
-                         &plan));
+    tn_plan_options options = {!request->unordered, request->analyze, delimiter};
+    TN_TRY(tn_plan_query(ctx, relation, options, &plan));
     times.planned = tn_now();
     if (request->explain && !request->analyze) return explain(ctx, plan, times, plan_text);
     TN_TRY(write_result(ctx, request, plan, columns.names, delimiter));
@@ -116,6 +100,7 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
 tn_status tn_run_request(tn_context *ctx, const tn_request *request, char **plan_text) {
     TN_TRY(check(ctx, request));
     tn_limits limits = tn_limits_from(request->resources);
+    if (request->when || request->where) tn_leave_room_for_parser(&limits);
     tn_context_limit(ctx, &limits);
     tn_inputs inputs = {0};
     tn_status status = join(ctx, request, &inputs, plan_text);

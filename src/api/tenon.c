@@ -1,6 +1,7 @@
 #include "tenon.h"
 
 #include "api/run.h"
+#include "api/sql.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 struct tenon_query {
     tn_context ctx;
     tn_request request;
+    tn_script script;
     bool has_run;
     char *plan_text;
     char message[TN_MESSAGE_SIZE * TN_ESCAPE_GROWTH];
@@ -15,14 +17,22 @@ struct tenon_query {
 
 const char *tenon_version(void) { return TN_VERSION; }
 
-tenon_query *tenon_query_new(void) {
+static tenon_query *new_query(tenon_command command) {
     tenon_query *query = calloc(1, sizeof *query);
-    if (query) tn_context_init(&query->ctx);
+    if (!query) return NULL;
+    tn_context_init(&query->ctx);
+    query->request.command = command;
     return query;
 }
 
+tenon_query *tenon_query_new(void) { return new_query(TENON_JOIN_COMMAND); }
+tenon_query *tenon_sql_new(void) { return new_query(TENON_SQL_COMMAND); }
+
+static bool is_sql(const tenon_query *query) { return query->request.command == TENON_SQL_COMMAND; }
+
 void tenon_query_free(tenon_query *query) {
     if (!query) return;
+    tn_sql_close(&query->script);
     tn_context_destroy(&query->ctx);
     free(query->plan_text);
     free(query);
@@ -38,13 +48,17 @@ static tenon_status conclude(tenon_query *query, tn_status status) {
     return error->misuse ? TENON_MISUSE : TENON_FAILED;
 }
 
-tenon_status tenon_add_input(tenon_query *query, const char *path) {
+tenon_status tenon_add_input(tenon_query *query, const char *input) {
     tn_context *ctx = &query->ctx;
     tn_request *request = &query->request;
+    if (is_sql(query) && request->input_count)
+        return conclude(
+            query,
+            tn_fail_misuse(ctx, "sql takes one QUERY, in quotes, but \"%s\" is a second", input));
     if (request->input_count == TN_COUNT(request->inputs))
         return conclude(
-            query, tn_fail_misuse(ctx, "a join takes two inputs, but \"%s\" is a third", path));
-    const char *copy = tn_arena_string(ctx, &ctx->arena, tn_text_of(path));
+            query, tn_fail_misuse(ctx, "a join takes two inputs, but \"%s\" is a third", input));
+    const char *copy = tn_arena_string(ctx, &ctx->arena, tn_text_of(input));
     if (copy) request->inputs[request->input_count++] = copy;
     return conclude(query, copy ? TN_OK : TN_FAILED);
 }
@@ -62,8 +76,23 @@ tenon_status tenon_run(tenon_query *query) {
     if (query->has_run)
         return conclude(query, tn_fail_misuse(&query->ctx, "a query runs only once"));
     query->has_run = true;
+    if (is_sql(query))
+        return conclude(query, tn_sql_run(&query->ctx, &query->request, &query->script));
     return conclude(query, tn_run_request(&query->ctx, &query->request, &query->plan_text));
 }
+
+tenon_status tenon_feed(tenon_query *query, const char *text) {
+    if (!is_sql(query) || query->has_run)
+        return conclude(query, tn_fail_misuse(&query->ctx, "only SQL that has not run can be fed"));
+    return conclude(query, tn_sql_feed(&query->ctx, &query->request, &query->script, text));
+}
+
+tenon_awaited tenon_awaits(const tenon_query *query) {
+    if (query->has_run || query->script.has_ended) return TENON_AWAITS_NOTHING;
+    return query->script.size ? TENON_AWAITS_REST : TENON_AWAITS_STATEMENT;
+}
+
+const char *tenon_place(const tenon_query *query) { return query->script.place.text; }
 
 const char *tenon_plan_text(const tenon_query *query) { return query->plan_text; }
 

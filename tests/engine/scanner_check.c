@@ -13,7 +13,7 @@ typedef struct {
     tn_csv_summary summary;
 } expectation;
 
-typedef enum { FIELD_START, AFTER_BLANKS, PLAIN, QUOTED, AFTER_QUOTE } reader_state;
+typedef enum { FIELD_START, AFTER_BLANKS, PLAIN, OPENED, QUOTED, AFTER_QUOTE } reader_state;
 
 static void expect(tn_text text, tn_csv_dialect dialect, expectation *expected) {
     *expected = (expectation){0};
@@ -26,8 +26,9 @@ static void expect(tn_text text, tn_csv_dialect dialect, expectation *expected) 
                    (byte == '"' || byte == dialect.output_delimiter);
         expected->summary.line_ends += ends_line;
         expected->summary.has_cr |= byte == '\r';
-        if (state == QUOTED) {
-            if (byte == '"') state = AFTER_QUOTE;
+        if (state == OPENED || state == QUOTED) {
+            odd |= dialect.bare_nulls && state == OPENED && byte == '"';
+            state = byte == '"' ? AFTER_QUOTE : QUOTED;
         } else if (byte == dialect.delimiter || byte == '\n' || byte == '\r') {
             expected->marked[TN_CSV_SEPARATORS][at] = byte == dialect.delimiter || ends_line;
             expected->marked[TN_CSV_ENDS][at] = ends_line;
@@ -35,7 +36,7 @@ static void expect(tn_text text, tn_csv_dialect dialect, expectation *expected) 
             state = FIELD_START;
         } else if (byte == '"') {
             odd |= state == AFTER_BLANKS || state == PLAIN;
-            state = state == PLAIN ? PLAIN : QUOTED;
+            state = state == PLAIN ? PLAIN : state == FIELD_START ? OPENED : QUOTED;
         } else {
             odd |= state == AFTER_QUOTE;
             bool leads = state == FIELD_START || state == AFTER_BLANKS;
@@ -44,7 +45,7 @@ static void expect(tn_text text, tn_csv_dialect dialect, expectation *expected) 
         expected->marked[TN_CSV_ODD][at] = odd;
         expected->summary.has_odd |= odd;
     }
-    expected->summary.ends_in_quotes = state == QUOTED;
+    expected->summary.ends_in_quotes = state == OPENED || state == QUOTED;
 }
 
 static bool index_agrees(tn_csv_summary got, const tn_csv_marks *marks, const expectation *expected,
@@ -83,7 +84,10 @@ int main(void) {
         ",,,,,,,\n",
         "        \"a,",
     };
-    static const tn_csv_dialect dialects[] = {{',', ','}, {'\t', '\t'}, {',', '\t'}, {';', ','}};
+    static const tn_csv_dialect dialects[] = {
+        {',', ',', false}, {'\t', '\t', false}, {',', '\t', false},
+        {';', ',', false}, {',', ',', true},    {'\t', '\t', true},
+    };
     uint64_t random = 1;
     for (int trial = 0; trial < TEXTS; trial++) {
         char bytes[MAX_SIZE + TN_SLACK];

@@ -2,10 +2,13 @@
 
 #include "io/csv/field.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 #define FIRST_PEEK (32 * TN_KIB)
 #define RECORDS_SEARCHED 100
+#define RECORDS_KEPT 300
+#define LEAST_ROWS_UNDER_TITLE 2
 
 typedef struct {
     size_t start, end; /* without its line end */
@@ -19,6 +22,7 @@ typedef struct {
     record header; /* without fields if there is no whole record */
     bool has_keys;
     bool agrees;         /* the record after it has as many fields */
+    bool under_title;    /* found without keys */
     size_t first_start;  /* of the first record, which may be a title */
     size_t doubtful_key; /* if not 0, the start of a later record that has the keys */
 } candidate;
@@ -60,6 +64,32 @@ static bool holds_keys(const tn_csv_file *file, const tn_csv_block *block, const
     return true;
 }
 
+static bool holds_only_names(const tn_csv_file *file, const tn_csv_block *block,
+                             const record *line) {
+    for (size_t at = line->start; at <= line->end;) {
+        tn_text name = tn_csv_trim(field_at(file, block, line, &at).text, 0);
+        if (!name.size || isdigit((unsigned char)*name.data)) return false;
+    }
+    return true;
+}
+
+/* Beyond doubt, a title has a single cell to a line, and stands above several names and rows that
+ * all agree with them. One of two cells is not enough: that may be a header that lacks a name. */
+static void pass_over_title(const tn_csv_file *file, const tn_csv_block *block, candidate *found) {
+    record header = found->header;
+    for (int seen = 0; header.filled == 1 && header.fields != 2 && seen < RECORDS_SEARCHED; seen++)
+        header = record_at(file, block, header.next);
+    if (header.start == found->header.start || header.fields < 2 ||
+        !holds_only_names(file, block, &header))
+        return;
+    int rows = 0;
+    for (record row = record_at(file, block, header.next); row.fields && rows < RECORDS_SEARCHED;
+         row = record_at(file, block, row.next), rows++)
+        if (row.fields != header.fields) return;
+    found->under_title = rows >= LEAST_ROWS_UNDER_TITLE;
+    if (found->under_title) found->header = header;
+}
+
 static candidate consider(const tn_csv_file *file, const tn_csv_block *block,
                           const tn_csv_options *options) {
     record line = record_at(file, block, 0);
@@ -67,7 +97,7 @@ static candidate consider(const tn_csv_file *file, const tn_csv_block *block,
         .delimiter = file->dialect.delimiter, .header = line, .first_start = line.start};
     size_t most_filled_above = 0;
     for (int seen = 0; line.fields && seen < RECORDS_SEARCHED; seen++) {
-        if (holds_keys(file, block, &line, options)) {
+        if (options->no_header || holds_keys(file, block, &line, options)) {
             found.has_keys = seen == 0 || line.filled > most_filled_above;
             if (found.has_keys) found.header = line;
             if (!found.has_keys) found.doubtful_key = line.start;
@@ -76,12 +106,14 @@ static candidate consider(const tn_csv_file *file, const tn_csv_block *block,
         most_filled_above = tn_max(most_filled_above, line.filled);
         line = record_at(file, block, line.next);
     }
+    if (options->finds_title && !options->no_header) pass_over_title(file, block, &found);
     size_t next_fields = record_at(file, block, found.header.next).fields;
     found.agrees = found.header.fields > 1 && (!next_fields || next_fields == found.header.fields);
     return found;
 }
 
 static bool is_better(const candidate *a, const candidate *b) {
+    if (a->under_title != b->under_title) return a->under_title ? !b->agrees : a->agrees;
     if (a->has_keys != b->has_keys) return a->has_keys;
     if (a->has_keys && a->header.start != b->header.start) return a->header.start < b->header.start;
     if (a->agrees != b->agrees) return a->agrees;
@@ -89,7 +121,7 @@ static bool is_better(const candidate *a, const candidate *b) {
 }
 
 static tn_status index_with(tn_csv_file *file, tn_csv_block *block, char delimiter) {
-    file->dialect = (tn_csv_dialect){delimiter, delimiter};
+    file->dialect = (tn_csv_dialect){.delimiter = delimiter, .output_delimiter = delimiter};
     return tn_csv_block_index(file, block, block->bytes, block->size);
 }
 
@@ -166,8 +198,9 @@ static tn_status find_header(tn_csv_file *file, const tn_csv_options *options, t
         if (!input->head_is_all)
             return tn_csv_fail_too_long(file, line, block->summary.ends_in_quotes);
         if (block->summary.ends_in_quotes) return tn_csv_fail_unclosed(file, line);
-        return tn_fail(ctx, "%s: the file is empty%s, so it has no header", input->name,
-                       options->skip ? " after the skipped lines" : "");
+        return tn_fail(ctx, "%s: the file is empty%s, so it has no %s", input->name,
+                       options->skip ? " after the skipped lines" : "",
+                       options->no_header ? "columns" : "header");
     }
 }
 
@@ -186,6 +219,41 @@ static tn_status name_columns(const tn_csv_file *file, const tn_csv_block *block
         if (!name) return TN_FAILED;
         *tn_csv_field_value(name, field) = '\0';
         columns[column] = (tn_table_column){.name = name, .type = TN_TEXT};
+    }
+    return TN_OK;
+}
+
+static tn_status number_columns(tn_context *ctx, size_t count, tn_table_column *columns) {
+    for (size_t column = 0; column < count; column++)
+        if (!(columns[column].name = tn_arena_printf(ctx, &ctx->arena, "column%zu", column + 1)))
+            return TN_FAILED;
+    return TN_OK;
+}
+
+static tn_status keep_value(const tn_csv_file *file, tn_csv_field field, tn_table_column *column) {
+    if (!field.quoted) field.text = tn_csv_trim(field.text, file->dialect.delimiter);
+    if (!field.text.size) return TN_OK;
+    char *value = tn_arena_bytes(file->ctx, &file->ctx->arena, field.text.size);
+    if (!value) return TN_FAILED;
+    ((tn_text *)column->first_values)[column->first_count++] =
+        (tn_text){value, (size_t)(tn_csv_field_value(value, field) - value)};
+    return TN_OK;
+}
+
+/* Past the first row it stays within the first peek, so a file and a pipe give the same values. */
+static tn_status keep_first_values(const tn_csv_file *file, const tn_csv_block *block,
+                                   const record *header, tn_table_column *columns) {
+    size_t most = tn_clamp(FIRST_PEEK / header->fields, 1, RECORDS_KEPT);
+    tn_text *values = TN_NEW(file->ctx, &file->ctx->arena, tn_text, most * header->fields);
+    if (!values) return TN_FAILED;
+    for (size_t column = 0; column < header->fields; column++)
+        columns[column].first_values = values + column * most;
+    record line = record_at(file, block, header->next);
+    for (size_t seen = 0; line.fields == header->fields && seen < most; seen++) {
+        if (seen && block->offset + line.next >= FIRST_PEEK) break;
+        for (size_t at = line.start, column = 0; column < line.fields; column++)
+            TN_TRY(keep_value(file, field_at(file, block, &line, &at), &columns[column]));
+        line = record_at(file, block, line.next);
     }
     return TN_OK;
 }
@@ -222,6 +290,11 @@ static tn_status read_header(tn_csv_file *file, const tn_csv_options *options, t
     header->columns = TN_NEW(file->ctx, &file->ctx->arena, tn_table_column, line->fields);
     if (!header->columns) return TN_FAILED;
     TN_TRY(name_columns(file, block, line, header->columns));
+    if (options->no_header) {
+        best.header.next = line->start;
+        TN_TRY(number_columns(file->ctx, line->fields, header->columns));
+    }
+    if (options->keeps_first_values) TN_TRY(keep_first_values(file, block, line, header->columns));
     header->row_size = measure_rows(file, block, line, header->columns);
     header->findings = (tn_csv_findings){
         .delimiter = best.delimiter,

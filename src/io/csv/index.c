@@ -34,6 +34,7 @@ typedef struct {
     uint64_t inside;      /* all ones within quotes */
     uint64_t after_break; /* 1 after a delimiter or line end */
     uint64_t after_close; /* 1 after a closing quote */
+    uint64_t after_open;  /* 1 after the quote that starts a field; kept only for bare NULLs */
 } quote_state;
 
 /* Returns the bytes within quotes. Parity alone would take a quote in mid-field for an opening one,
@@ -62,6 +63,15 @@ static TN_ALWAYS_INLINE uint64_t follow_quotes(quote_state *state, const char *t
     }
 }
 
+/* The quotes that directly follow the one that starts a field. */
+static TN_ALWAYS_INLINE uint64_t second_quotes(quote_state *state, uint64_t quotes, uint64_t inside,
+                                               uint64_t breaks) {
+    uint64_t opening = quotes & inside & (breaks << 1 | state->after_break);
+    uint64_t after_open = opening << 1 | state->after_open;
+    state->after_open = opening >> 63;
+    return quotes & after_open;
+}
+
 static TN_ALWAYS_INLINE tn_csv_summary index_text(tn_text text, tn_csv_dialect dialect,
                                                   tn_csv_marks *restrict marks, match_fn *match) {
     const bool converting = dialect.delimiter != dialect.output_delimiter;
@@ -88,6 +98,7 @@ static TN_ALWAYS_INLINE tn_csv_summary index_text(tn_text text, tn_csv_dialect d
         if (quotes | state.inside | state.after_close) {
             uint64_t inside =
                 follow_quotes(&state, text.data, base, dialect.delimiter, quotes, breaks, &odd);
+            if (dialect.bare_nulls) odd |= second_quotes(&state, quotes, inside, breaks);
             delimiters &= ~inside;
             ends &= ~inside;
         }

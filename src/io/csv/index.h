@@ -11,6 +11,7 @@
 typedef struct {
     char delimiter;
     char output_delimiter; /* that of the text which raw cells are made ready for */
+    bool bare_nulls;       /* that text has an empty field for "", which is therefore odd */
 } tn_csv_dialect;
 
 typedef enum {

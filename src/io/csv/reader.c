@@ -1,7 +1,10 @@
 #include "io/csv/reader.h"
 
 #include "io/csv/access.h"
+#include "io/csv/find_line.h"
 #include "io/csv/header.h"
+
+#include <strings.h>
 
 /* What a stream is taken to hold while its end is out of sight. */
 #define ASSUMED_STREAM_BYTES (128 * TN_MIB)
@@ -29,6 +32,10 @@ static tn_status open_scan(tn_table *table, const tn_scan_spec *spec, tn_source 
 
 static tn_status open_fetcher(tn_table *table, const tn_scan_spec *spec, tn_fetcher **fetcher) {
     return tn_csv_open_fetcher(&((csv_table *)table)->file, spec, fetcher);
+}
+
+static uint64_t find_line(const tn_table *table, size_t column, tn_text value) {
+    return tn_csv_find_line(&((const csv_table *)table)->file, column, value);
 }
 
 static void close_table(tn_table *table) {
@@ -63,8 +70,15 @@ static void describe(csv_table *self, const tn_csv_header *header) {
         .padding = padding,
         .open_scan = open_scan,
         .open_fetcher = file->input.seekable ? open_fetcher : NULL,
+        .find_line = file->input.seekable ? find_line : NULL,
         .close = close_table,
     };
+}
+
+char tn_csv_delimiter_named(const char *name) {
+    if (strcmp(name, "\\t") == 0 || strcasecmp(name, "tab") == 0) return '\t';
+    if (strlen(name) != 1 || strchr("\"\r\n", *name) || (unsigned char)*name > 127) return 0;
+    return *name;
 }
 
 tn_status tn_csv_open(tn_context *ctx, const char *path, const tn_csv_options *options,
@@ -81,6 +95,7 @@ tn_status tn_csv_open(tn_context *ctx, const char *path, const tn_csv_options *o
         close_table(&self->table);
         return status;
     }
+    self->file.dialect.bare_nulls = options->bare_nulls;
     describe(self, &header);
     *findings = header.findings;
     *table = &self->table;

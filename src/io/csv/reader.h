@@ -4,12 +4,18 @@
 
 #include "data/table.h"
 
+#include <inttypes.h>
+
 typedef struct {
     char delimiter;          /* 0: recognise it */
     size_t skip;             /* lines above the header */
     const char *const *keys; /* names that the header is expected to hold */
     size_t key_count;
     const char *scanner; /* NULL: the fastest */
+    bool no_header;      /* the columns are column1, column2, ... */
+    bool finds_title;    /* without keys, a title is passed over where it is beyond doubt */
+    bool keeps_first_values;
+    bool bare_nulls; /* a raw "" comes as an empty field */
 } tn_csv_options;
 
 typedef struct {
@@ -19,6 +25,14 @@ typedef struct {
     uint64_t
         doubtful_header_line; /* if not 0, it holds the keys, but was not taken as the header */
 } tn_csv_findings;
+
+#define TN_DELIMITER_RULE "one ASCII character other than a quote or line end, or \"tab\""
+
+/* 0 if `name` breaks the rule. */
+char tn_csv_delimiter_named(const char *name);
+
+/* For the table's name and the header's line. */
+#define TN_TITLE_NOTE "%s: the header is on line %" PRIu64 "; the lines above it are left out"
 
 /* Reads the header. `path` outlives the table, which the caller closes; it is NULL on failure. */
 TN_CHECKED tn_status tn_csv_open(tn_context *ctx, const char *path, const tn_csv_options *options,

@@ -30,7 +30,8 @@ static tn_status write_any_row(tn_csv_writer *writer, tn_output_lane *lane, cons
     if (!writer->ordered && lane->cursor &&
         size + empty_row_mark.size > (size_t)(lane->limit - lane->cursor))
         TN_TRY(tn_output_queue_end_turn(queue, lane));
-    if (size == writer->cells) TN_TRY(append(queue, lane, empty_row_mark));
+    if (size == writer->cells && writer->marks_empty_rows)
+        TN_TRY(append(queue, lane, empty_row_mark));
     for (size_t i = 0; i < columns; i++) {
         TN_TRY(append(queue, lane, cells_of(&batch->columns[i], row)));
         TN_TRY(append(queue, lane, (tn_text){i + 1 < columns ? &writer->delimiter : "\n", 1}));
@@ -42,7 +43,7 @@ static tn_status write_any_row(tn_csv_writer *writer, tn_output_lane *lane, cons
 static TN_ALWAYS_INLINE size_t write_rows(const tn_csv_writer *writer, tn_output_lane *lane,
                                           const tn_batch *batch, size_t row, size_t columns) {
     const tn_column *restrict column = batch->columns;
-    const size_t count = batch->count, empty_size = writer->cells;
+    const size_t count = batch->count, empty_size = writer->marks_empty_rows ? writer->cells : 0;
     const char delimiter = writer->delimiter, *limit = lane->limit;
     char *start = lane->cursor;
     for (; row < count; row++) {
@@ -108,8 +109,11 @@ static tn_status make_header(tn_context *ctx, tn_csv_writer *writer, const char 
 tn_status tn_csv_writer_init(tn_context *ctx, tn_csv_writer *writer, tn_output *output,
                              tn_schema schema, const char *const *names, char delimiter,
                              bool ordered) {
-    *writer = (tn_csv_writer){
-        .sink = {begin, push, end}, .schema = schema, .delimiter = delimiter, .ordered = ordered};
+    *writer = (tn_csv_writer){.sink = {begin, push, end},
+                              .schema = schema,
+                              .delimiter = delimiter,
+                              .ordered = ordered,
+                              .marks_empty_rows = true};
     for (size_t i = 0; i < schema.count; i++) {
         assert(schema.fields[i].type == TN_RAW);
         writer->cells += schema.fields[i].cells;

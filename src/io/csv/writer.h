@@ -12,6 +12,8 @@ typedef struct {
     size_t cells; /* in a row */
     char delimiter;
     bool ordered;
+    bool marks_empty_rows; /* with "" first; set by init, and cleared for SQL, where that is no NULL
+                            */
     tn_buffer header;
 } tn_csv_writer;
 

@@ -1,0 +1,79 @@
+/* catalog.h: a session's tables and indexes. They share one set of names with its named files. */
+#ifndef TN_SESSION_CATALOG_H
+#define TN_SESSION_CATALOG_H
+
+#include "session/syntax.h"
+
+#define TN_MAX_TABLE_COLUMNS 1600
+
+typedef struct {
+    size_t *items;
+    size_t count;
+} tn_column_list;
+
+typedef enum {
+    TN_PLAIN_INDEX,
+    TN_UNIQUE_INDEX,
+    TN_UNIQUE_CONSTRAINT,
+    TN_PRIMARY_KEY,
+} tn_index_kind;
+
+/* It holds no rows, and no plan reads it. */
+typedef struct tn_index tn_index;
+struct tn_index {
+    tn_index *next;
+    const char *name;
+    tn_index_kind kind;
+    tn_column_list columns;
+    tn_buffer filter; /* if not empty, a Bloom filter of all the table's keys */
+};
+
+/* A stored table. All that it points to lasts as it does. */
+struct tn_entry {
+    tn_entry *next;
+    tn_arena arena; /* holds this too */
+    tn_table *table;
+    tn_sql_type *types;
+    bool *not_null;
+    tn_index *indexes;
+};
+
+/* These give NULL if there is none. A file's name is found in any case, as SQL folds it. */
+tn_entry *tn_find_entry(const tn_session *session, const char *name);
+const tn_named_file *tn_find_named_file(const tn_session *session, const char *name);
+tn_index *tn_find_index(const tn_session *session, const char *name, tn_entry **owner);
+
+tn_status tn_fail_no_table(tn_session *session, const char *name);
+
+/* For a statement that changes the table. */
+TN_CHECKED tn_status tn_entry_named(tn_session *session, tn_placed_name name, tn_entry **entry);
+TN_CHECKED tn_status tn_entry_of(tn_session *session, const PgQuery__RangeVar *table,
+                                 tn_entry **entry);
+
+/* Fails if the name is taken, or with `may_exist` makes a note and sets `*exists`. */
+TN_CHECKED tn_status tn_check_name_is_free(tn_session *session, tn_placed_name name, bool may_exist,
+                                           bool *exists);
+
+/* Notes that IF [NOT] EXISTS has spared the statement. */
+void tn_note_skipping(tn_session *session, const char *kind, const char *name, const char *why);
+
+TN_CHECKED tn_status tn_find_column(tn_session *session, const tn_table *table, tn_placed_name name,
+                                    size_t *column);
+
+/* The columns that `nodes` name after `from`, each once; all of them if there are no nodes. */
+TN_CHECKED tn_status tn_list_columns(tn_session *session, const tn_table *table,
+                                     PgQuery__Node *const *nodes, size_t count, int from,
+                                     tn_column_list *list);
+
+/* These copy what they are given. An index's `name` is made up if it is NULL. */
+TN_CHECKED tn_status tn_entry_add(tn_session *session, const char *name,
+                                  const tn_placed_name *names, const tn_sql_type *types,
+                                  size_t count, tn_entry **entry);
+TN_CHECKED tn_status tn_index_add(tn_session *session, tn_entry *entry, const char *name,
+                                  tn_index_kind kind, tn_column_list columns, tn_index **index);
+
+void tn_entry_drop(tn_session *session, tn_entry *entry);
+void tn_index_drop(tn_session *session, tn_entry *entry, tn_index *index);
+void tn_index_drop_filter(tn_session *session, tn_index *index);
+
+#endif

@@ -1,0 +1,134 @@
+#include "session/files.h"
+
+#include "session/catalog.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct tn_spent_input {
+    struct tn_spent_input *next;
+    dev_t device;
+    ino_t inode;
+    bool holds_statements;
+};
+
+struct tn_open_file {
+    struct tn_open_file *next;
+    tn_table *table;
+};
+
+static tn_status remember(tn_session *session, const struct stat *about, bool holds_statements) {
+    struct tn_spent_input *input = TN_NEW(session->ctx, &session->arena, struct tn_spent_input, 1);
+    if (!input) return TN_FAILED;
+    *input = (struct tn_spent_input){session->spent_inputs, about->st_dev, about->st_ino,
+                                     holds_statements};
+    session->spent_inputs = input;
+    return TN_OK;
+}
+
+tn_status tn_session_reserve_input(tn_session *session, int fd) {
+    struct stat about;
+    return fstat(fd, &about) == 0 ? remember(session, &about, true) : TN_OK;
+}
+
+tn_status tn_spend_input(tn_session *session, const char *path) {
+    bool standard = strcmp(path, "-") == 0;
+    struct stat about;
+    if ((standard ? fstat(STDIN_FILENO, &about) : stat(path, &about)) != 0)
+        return TN_OK; /* opening it will say why */
+    const char *name = standard ? "standard input" : path;
+    for (const struct tn_spent_input *input = session->spent_inputs; input; input = input->next) {
+        if (input->device != about.st_dev || input->inode != about.st_ino) continue;
+        if (input->holds_statements)
+            return tn_fail_misuse(session->ctx,
+                                  "%s holds the statements, so it cannot be a table too", name);
+        return tn_fail_misuse(session->ctx,
+                              "%s is a pipe, and can be read only once; to use it again, keep its "
+                              "rows with CREATE TABLE AS",
+                              name);
+    }
+    return S_ISFIFO(about.st_mode) || S_ISSOCK(about.st_mode) ? remember(session, &about, false)
+                                                              : TN_OK;
+}
+
+static const tn_expr *constant_of(tn_context *ctx, const tn_named_argument *argument,
+                                  tn_sql_kind kind) {
+    const tn_expr *value =
+        tn_expr_cast(ctx, argument->value, (tn_sql_type){.kind = kind}, TN_ASSIGNMENT_CAST);
+    if (!value || (value->kind == TN_CONSTANT && !value->is_null)) return value;
+    (void)tn_fail_misuse(ctx, "read_csv: %s takes a constant that is not NULL", argument->name);
+    return NULL;
+}
+
+static tn_status apply(tn_context *ctx, const tn_named_argument *argument,
+                       tn_csv_options *options) {
+    const tn_expr *given;
+    if (strcmp(argument->name, "delimiter") == 0) {
+        if (!(given = constant_of(ctx, argument, TN_SQL_TEXT))) return TN_FAILED;
+        const char *name = tn_arena_string(ctx, &ctx->arena, given->value.text);
+        if (!name) return TN_FAILED;
+        if ((options->delimiter = tn_csv_delimiter_named(name))) return TN_OK;
+        return tn_fail_misuse(ctx, "read_csv: delimiter takes %s, not \"%s\"", TN_DELIMITER_RULE,
+                              name);
+    }
+    if (strcmp(argument->name, "header") == 0) {
+        if (!(given = constant_of(ctx, argument, TN_SQL_BOOLEAN))) return TN_FAILED;
+        options->no_header = !given->value.integer;
+        return TN_OK;
+    }
+    if (strcmp(argument->name, "skip") == 0) {
+        if (!(given = constant_of(ctx, argument, TN_SQL_BIGINT))) return TN_FAILED;
+        if (given->value.integer < 0)
+            return tn_fail_misuse(ctx, "read_csv: skip must not be negative");
+        options->skip = (size_t)given->value.integer;
+        options->finds_title = false;
+        return TN_OK;
+    }
+    return tn_fail_misuse(ctx,
+                          "read_csv has no argument \"%s\"; it takes delimiter, header and skip",
+                          argument->name);
+}
+
+tn_status tn_open_file(tn_catalog *catalog, const char *path, const tn_named_argument *arguments,
+                       size_t count, tn_source_table *table) {
+    tn_session *session = (tn_session *)catalog;
+    tn_context *ctx = session->ctx;
+    tn_csv_options options = session->options.reading;
+    options.keeps_first_values = true;
+    options.bare_nulls = session->raw_delimiter != 0;
+    for (size_t i = 0; i < count; i++) TN_TRY(apply(ctx, &arguments[i], &options));
+
+    struct tn_open_file *file = TN_STATEMENT_NEW(session, struct tn_open_file, 1);
+    if (!file) return TN_FAILED;
+    tn_csv_findings findings;
+    TN_TRY(tn_spend_input(session, path));
+    TN_TRY(tn_csv_open(ctx, path, &options, &file->table, &findings));
+    file->next = session->open_files;
+    session->open_files = file;
+    *table = (tn_source_table){.table = file->table};
+
+    if (findings.has_title) {
+        char note[TN_MESSAGE_SIZE];
+        snprintf(note, sizeof note, TN_TITLE_NOTE, file->table->name, findings.header_line);
+        catalog->note(catalog, note);
+    }
+    return tn_csv_set_output_delimiter(file->table, session->raw_delimiter ? session->raw_delimiter
+                                                                           : findings.delimiter);
+}
+
+tn_status tn_open_named(tn_catalog *catalog, const char *name, tn_source_table *table) {
+    tn_session *session = (tn_session *)catalog;
+    const tn_entry *entry = tn_find_entry(session, name);
+    if (entry) {
+        *table = (tn_source_table){entry->table, entry->types};
+        return TN_OK;
+    }
+    const tn_named_file *file = tn_find_named_file(session, name);
+    return file ? tn_open_file(catalog, file->path, NULL, 0, table)
+                : tn_fail_no_table(session, name);
+}
+
+void tn_close_files(tn_session *session) {
+    for (; session->open_files; session->open_files = session->open_files->next)
+        session->open_files->table->close(session->open_files->table);
+}

@@ -1,0 +1,97 @@
+#include "session/settings.h"
+
+#include "session/statements.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#define TABLES_SHARE 4  /* of the shared memory */
+#define FILTERS_SHARE 8 /* of the tables' */
+
+void tn_divide_memory(tn_session *session, size_t work_mem) {
+    tn_resources asked = session->options.resources;
+    asked.work_mem = work_mem;
+    tn_limits limits = tn_limits_from(asked);
+    tn_leave_room_for_parser(&limits);
+    tn_limits unbounded = tn_limits_from((tn_resources){
+        .memory = limits.memory, .threads = limits.threads, .temp_dir = limits.temp_dir});
+    tn_leave_room_for_parser(&unbounded);
+
+    size_t shared = unbounded.work_mem;
+    size_t kept = limits.work_mem + tn_longest_statement(&limits) * TN_PARSE_GROWTH;
+    size_t tables = tn_max(shared / TABLES_SHARE, shared - tn_min(kept, shared));
+    session->filters.limit = tables / FILTERS_SHARE;
+    session->rows.limit = tables - session->filters.limit;
+    session->shared_memory = shared;
+    session->limits = limits;
+    tn_context_limit(session->ctx, &limits);
+}
+
+static size_t claim_of(const tn_table_memory *memory, bool may_grow) {
+    return tn_max(memory->used, may_grow ? memory->limit : 0);
+}
+
+void tn_limit_statement(tn_session *session, bool adds_rows) {
+    tn_limits *limits = &session->ctx->limits;
+    size_t taken = claim_of(&session->rows, adds_rows) + claim_of(&session->filters, adds_rows) +
+                   session->statement.text.size * TN_PARSE_GROWTH;
+    size_t left = session->shared_memory - tn_min(taken, session->shared_memory);
+    if (left >= limits->work_mem) return;
+    limits->work_mem = tn_max(left, tn_min(limits->work_mem, limits->memory / 32));
+    limits->work_mem_is_set = false;
+}
+
+static const char *text_of(tn_session *session, const PgQuery__AConst *value) {
+    switch (value->val_case) {
+    case PG_QUERY__A__CONST__VAL_SVAL: return value->sval->sval;
+    case PG_QUERY__A__CONST__VAL_FVAL: return value->fval->fval;
+    case PG_QUERY__A__CONST__VAL_IVAL:
+        return tn_arena_printf(session->ctx, &session->ctx->arena, "%d", value->ival->ival);
+    default: return "";
+    }
+}
+
+static tn_status read_work_mem(tn_session *session, const PgQuery__AConst *value, size_t *bytes) {
+    static const struct {
+        const char *name;
+        double kilobytes;
+    } units[] = {{"", 1},        {"B", 0x1p-10}, {"kB", 1},
+                 {"MB", 0x1p10}, {"GB", 0x1p20}, {"TB", 0x1p30}};
+    const char *text = text_of(session, value);
+    if (!text) return TN_FAILED;
+    char *end;
+    double number = strtod(text, &end);
+    for (size_t i = 0; end != text && i < TN_COUNT(units); i++) {
+        if (strcmp(end + strspn(end, " "), units[i].name) != 0) continue;
+        double kilobytes = number * units[i].kilobytes + 0.5;
+        if (!(kilobytes * TN_KIB >= TN_MIN_WORK_MEM && kilobytes <= INT32_MAX + 0.5))
+            return tn_fail_here(session, value->location,
+                                "%s is outside the valid range for parameter \"work_mem\" "
+                                "(64 kB .. 2147483647 kB)",
+                                text);
+        *bytes = (size_t)kilobytes * TN_KIB;
+        return TN_OK;
+    }
+    return tn_fail_here(session, value->location,
+                        "invalid value for parameter \"work_mem\": \"%s\"; valid units are B, kB, "
+                        "MB, GB and TB",
+                        text);
+}
+
+tn_status tn_run_set(tn_session *session, const PgQuery__VariableSetStmt *set) {
+    if (set->kind != PG_QUERY__VARIABLE_SET_KIND__VAR_RESET_ALL &&
+        strcasecmp(set->name, "work_mem") != 0)
+        return tn_fail_here(session, tn_locate(session, set->name, 0),
+                            "the setting \"%s\" is not supported; only work_mem is", set->name);
+    TN_TRY(TN_REFUSE_CLAUSES(
+        session, {set->is_local, "SET LOCAL"},
+        {set->kind == PG_QUERY__VARIABLE_SET_KIND__VAR_SET_CURRENT, "FROM CURRENT"}));
+    size_t work_mem = session->options.resources.work_mem;
+    if (set->kind == PG_QUERY__VARIABLE_SET_KIND__VAR_SET_VALUE) {
+        if (set->n_args != 1 || set->args[0]->node_case != PG_QUERY__NODE__NODE_A_CONST)
+            return tn_fail_here(session, 0, "SET work_mem takes only one argument");
+        TN_TRY(read_work_mem(session, set->args[0]->a_const, &work_mem));
+    }
+    tn_divide_memory(session, work_mem);
+    return TN_OK;
+}

@@ -1,0 +1,16 @@
+/* settings.h: how a session's memory is divided between its tables and a statement's operators. */
+#ifndef TN_SESSION_SETTINGS_H
+#define TN_SESSION_SETTINGS_H
+
+#include "session/state.h"
+
+/* Parsing takes about this many bytes for each of a statement's, and so does its tree. */
+#define TN_PARSE_GROWTH 64
+
+/* `work_mem` is 0 if only --memory bounds the operators. */
+void tn_divide_memory(tn_session *session, size_t work_mem);
+
+/* Gives the current statement's operators what the tables leave. */
+void tn_limit_statement(tn_session *session, bool adds_rows);
+
+#endif
