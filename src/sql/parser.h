@@ -6,6 +6,17 @@
 
 #include <pg_query/pg_query.pb-c.h>
 
+/* The most levels of brackets, operators, subqueries, joins and set operations above any part of a
+ * statement. Lists, and runs of AND or OR, are one level however long they are. */
+#define TN_MAX_DEPTH 1000
+
+#define TN_TOKEN(name) PG_QUERY__TOKEN__##name
+
+/* The most bytes in a statement. Parsing takes many times as much, outside the budget. */
+static inline size_t tn_longest_statement(const tn_limits *limits) {
+    return tn_min(limits->memory / 256, 16 * TN_MIB);
+}
+
 /* The first statement of `script`, with its semicolon, in time that depends on its length alone.
  * Returns false if the script ends before a semicolon does; the statement is then all of it. */
 bool tn_sql_split(tn_text script, tn_text *statement);
@@ -27,5 +38,12 @@ tn_status tn_statement_blame(tn_statement *statement, int location);
 
 /* An identifier of the tree in full, however long it is. */
 const char *tn_statement_name(const tn_statement *statement, const char *identifier);
+
+/* The path, if the table was written as 'path'; otherwise NULL. */
+const char *tn_statement_file(const tn_statement *statement, const PgQuery__RangeVar *table);
+
+/* The location of the first TN_TOKEN(...) of this kind from `location` on, or -1: the tree has none
+ * for many keywords. */
+int tn_statement_find(const tn_statement *statement, int token, int location);
 
 #endif

@@ -1,0 +1,31 @@
+/* grouping.h: a query's keys and aggregates.
+ * What stands above a grouping is first bound over FROM's columns, with each aggregate as its
+ * result's column. Once all keys and aggregates are known, it is lifted to the groups. */
+#ifndef TN_GROUPING_H
+#define TN_GROUPING_H
+
+#include "sql/bind_expr.h"
+
+struct tn_grouping {
+    tn_binder *binder;
+    const tn_scope *scope;
+    uint32_t input_end; /* FROM's columns are numbered below this, and all later ones are not */
+    tn_exprs keys;
+    tn_aggregation *aggregations;
+    size_t aggregation_count;
+    const tn_relation *groups;
+};
+
+/* The column for an aggregate's result. Equal calls share one. */
+const tn_expr *tn_grouping_aggregate(tn_context *ctx, tn_grouping *grouping,
+                                     tn_aggregate_function function, const tn_expr *operand,
+                                     bool distinct);
+
+TN_CHECKED tn_status tn_grouping_add_key(tn_grouping *grouping, const tn_expr *key, int location);
+
+tn_relation *tn_grouping_finish(tn_grouping *grouping, tn_relation *input);
+
+/* After finishing. Fails if `*value` uses a column that is not grouped. */
+TN_CHECKED tn_status tn_grouping_lift(tn_grouping *grouping, const tn_expr **value, int location);
+
+#endif
