@@ -1,7 +1,7 @@
 /* bind_call.c: calls of functions and aggregates. */
 #include "sql/bind_expr.h"
 #include "sql/bind_series.h"
-#include "sql/grouping.h"
+#include "sql/group_by.h"
 
 static bool is_aggregate(const char *name, tn_aggregate_function *function) {
     static const char *const names[] = {
@@ -63,13 +63,13 @@ static const tn_expr *bind_aggregate(tn_clause *clause, const PgQuery__FuncCall 
     tn_binder *binder = clause->binder;
     if (check_aggregate(clause, call, name, function) != TN_OK) return NULL;
     if (call->agg_star && !call->agg_filter)
-        return tn_grouping_aggregate(binder->ctx, clause->grouping, TN_COUNT_ROWS, NULL, false);
+        return tn_group_by_aggregate(binder->ctx, clause->grouping, TN_COUNT_ROWS, NULL, false);
     clause->in_aggregate = true;
     const tn_expr *operand = bind_aggregated(clause, call);
     clause->in_aggregate = false;
     if (!operand) return NULL;
     if (call->agg_distinct) tn_note_twins(binder, operand);
-    return tn_grouping_aggregate(binder->ctx, clause->grouping, function, operand,
+    return tn_group_by_aggregate(binder->ctx, clause->grouping, function, operand,
                                  call->agg_distinct);
 }
 

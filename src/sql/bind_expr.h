@@ -4,7 +4,7 @@
 
 #include "sql/scope.h"
 
-typedef struct tn_grouping tn_grouping;
+typedef struct tn_group_by tn_group_by;
 typedef struct tn_select_series tn_select_series;
 
 /* The place where an expression stands, and what it may use there. */
@@ -13,7 +13,7 @@ typedef struct {
     const tn_scope *scope;
     const char *name;         /* for messages: "WHERE" */
     const tn_scope *partner;  /* the one outer scope whose columns may be used, or NULL */
-    tn_grouping *grouping;    /* NULL where aggregates are not allowed */
+    tn_group_by *grouping;    /* NULL where aggregates are not allowed */
     tn_select_series *series; /* NULL where generate_series is not */
     bool in_aggregate;
 

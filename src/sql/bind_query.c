@@ -37,7 +37,7 @@ tn_status tn_query_find_output(tn_binder *binder, tn_query *query, const tn_node
     int location = tn_node_location(item);
     if (item->node_case == TN_NODE(A_CONST)) {
         int32_t position;
-        if (!tn_node_integer(item, &position))
+        if (!tn_is_integer_literal(item, &position))
             return tn_reject(binder, location, "non-integer constant in %s", clause);
         if (position < 1 || (size_t)position > query->outputs.count)
             return tn_reject(binder, location, "%s position %d is not in select list", clause,

@@ -5,7 +5,7 @@
 #include "sql/bind_query.h"
 #include "sql/bind_series.h"
 #include "sql/bind_subquery.h"
-#include "sql/grouping.h"
+#include "sql/group_by.h"
 
 typedef struct {
     tn_binder *binder;
@@ -13,7 +13,7 @@ typedef struct {
     tn_query *query;
     tn_scope scope;
     tn_clause above; /* the select list, HAVING and ORDER BY */
-    tn_grouping grouping;
+    tn_group_by grouping;
     tn_select_series series;
     tn_conjuncts where, having;
     size_t *target_ends; /* for each item of the select list, the outputs up to its last */
@@ -76,13 +76,13 @@ static tn_status bind_key(selection *s, const tn_node *node) {
     const tn_named *output = NULL;
     if (!input.count) TN_TRY(tn_query_find_output(binder, s->query, node, "GROUP BY", &output));
     tn_clause clause = {.binder = binder, .scope = &s->scope, .name = "GROUP BY"};
-    return tn_grouping_add_key(&s->grouping, output ? output->value : tn_bind_expr(&clause, node),
+    return tn_group_by_add_key(&s->grouping, output ? output->value : tn_bind_expr(&clause, node),
                                tn_node_location(node));
 }
 
 static tn_status bind_clauses(selection *s, const tn_scope *partner) {
     const PgQuery__SelectStmt *select = s->select;
-    s->grouping = (tn_grouping){
+    s->grouping = (tn_group_by){
         .binder = s->binder, .scope = &s->scope, .input_end = s->binder->ctx->column_count};
     tn_clause where = {
         .binder = s->binder, .scope = &s->scope, .name = "WHERE", .partner = partner};
@@ -105,19 +105,19 @@ static tn_status bind_clauses(selection *s, const tn_scope *partner) {
 
 static tn_status lift_to_groups(selection *s) {
     const PgQuery__SelectStmt *select = s->select;
-    tn_grouping *grouping = &s->grouping;
+    tn_group_by *grouping = &s->grouping;
     for (size_t target = 0, i = 0; target < select->n_target_list; target++)
         for (; i < s->target_ends[target]; i++)
-            TN_TRY(tn_grouping_lift(grouping, &s->query->outputs.columns[i].value,
+            TN_TRY(tn_group_by_lift(grouping, &s->query->outputs.columns[i].value,
                                     tn_node_location(select->target_list[target])));
     for (size_t i = 0; i < select->n_sort_clause; i++)
-        TN_TRY(tn_grouping_lift(grouping, &s->order[i].value,
+        TN_TRY(tn_group_by_lift(grouping, &s->order[i].value,
                                 tn_node_location(select->sort_clause[i]->sort_by->node)));
     int location = select->having_clause ? tn_node_location(select->having_clause) : -1;
     for (size_t i = 0; i < s->having.local.count; i++)
-        TN_TRY(tn_grouping_lift(grouping, &s->having.local.items[i], location));
+        TN_TRY(tn_group_by_lift(grouping, &s->having.local.items[i], location));
     for (size_t i = 0; i < s->having.join_count; i++)
-        TN_TRY(tn_grouping_lift(grouping, &s->having.joins[i].condition, location));
+        TN_TRY(tn_group_by_lift(grouping, &s->having.joins[i].condition, location));
     return TN_OK;
 }
 
@@ -129,7 +129,7 @@ static tn_status apply_grouping(selection *s) {
     if (s->series.scan)
         return tn_refuse(s->binder, s->series.location,
                          TN_SERIES_FUNCTION " in a select list with grouping or aggregates");
-    query->relation = tn_grouping_finish(&s->grouping, query->relation);
+    query->relation = tn_group_by_finish(&s->grouping, query->relation);
     if (!query->relation) return TN_FAILED;
     TN_TRY(lift_to_groups(s));
     query->relation = tn_conjuncts_apply(s->binder->ctx, &s->having, query->relation);

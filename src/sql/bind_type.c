@@ -74,7 +74,7 @@ static tn_status read_type(tn_context *ctx, const tn_statement *statement,
     if (feature) return tn_fail_misuse(ctx, "%s is not supported", feature);
     if (!tn_type_is_named(name, &type->kind)) return refuse_type(ctx, name);
     for (size_t i = 0; i < node->n_typmods; i++)
-        if (!tn_node_integer(node->typmods[i], i ? &type->scale : &type->size))
+        if (!tn_is_integer_literal(node->typmods[i], i ? &type->scale : &type->size))
             return tn_fail_misuse(ctx, "type modifiers must be integers");
     return node->n_typmods ? check_modifiers(ctx, name, node->n_typmods, type) : TN_OK;
 }

@@ -57,7 +57,7 @@ static tn_status index_names(tn_context *ctx, tn_range *range) {
     range->by_name = TN_NEW(ctx, &ctx->arena, const tn_named *, range->count);
     if (!range->by_name) return TN_FAILED;
     for (size_t i = 0; i < range->count; i++) range->by_name[i] = &range->columns[i];
-    qsort(range->by_name, range->count, sizeof *range->by_name, compare_names);
+    qsort(range->by_name, range->count, sizeof(const tn_named *), compare_names);
     return TN_OK;
 }
 

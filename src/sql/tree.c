@@ -53,7 +53,7 @@ const char *tn_builtin_name(const tn_statement *statement, tn_node *const *parts
     return is_builtin ? tn_node_name(statement, parts[count - 1]) : NULL;
 }
 
-bool tn_node_integer(const tn_node *node, int32_t *value) {
+bool tn_is_integer_literal(const tn_node *node, int32_t *value) {
     const PgQuery__AConst *constant = TN_NODE_AS(node, A_CONST, a_const);
     if (!constant || constant->val_case != PG_QUERY__A__CONST__VAL_IVAL) return false;
     *value = constant->ival->ival;

@@ -28,7 +28,7 @@ static inline const char *tn_node_name(const tn_statement *statement, const tn_n
 const char *tn_builtin_name(const tn_statement *statement, tn_node *const *parts, size_t count);
 
 /* Whether the node is an integer literal. */
-bool tn_node_integer(const tn_node *node, int32_t *value);
+bool tn_is_integer_literal(const tn_node *node, int32_t *value);
 
 /* The items of a row such as (a, b), or else the node itself. */
 size_t tn_row_items(tn_node *const *node, tn_node *const **items);

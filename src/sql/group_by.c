@@ -1,4 +1,4 @@
-#include "sql/grouping.h"
+#include "sql/group_by.h"
 
 #include "expr/inspect.h"
 
@@ -8,7 +8,7 @@ static bool is_same_call(const tn_aggregation *a, const tn_aggregation *b) {
                                     : a->operand == b->operand;
 }
 
-const tn_expr *tn_grouping_aggregate(tn_context *ctx, tn_grouping *grouping,
+const tn_expr *tn_group_by_aggregate(tn_context *ctx, tn_group_by *grouping,
                                      tn_aggregate_function function, const tn_expr *operand,
                                      bool distinct) {
     tn_aggregation call;
@@ -24,19 +24,19 @@ const tn_expr *tn_grouping_aggregate(tn_context *ctx, tn_grouping *grouping,
 }
 
 static bool is_aggregate_result(void *argument, const tn_expr *column) {
-    const tn_grouping *grouping = argument;
+    const tn_group_by *grouping = argument;
     for (size_t i = 0; i < grouping->aggregation_count; i++)
         if (grouping->aggregations[i].column == column) return true;
     return false;
 }
 
-static size_t find_key(const tn_grouping *grouping, const tn_expr *value) {
+static size_t find_key(const tn_group_by *grouping, const tn_expr *value) {
     size_t i = 0;
     while (i < grouping->keys.count && !tn_expr_same(grouping->keys.items[i], value)) i++;
     return i;
 }
 
-tn_status tn_grouping_add_key(tn_grouping *grouping, const tn_expr *key, int location) {
+tn_status tn_group_by_add_key(tn_group_by *grouping, const tn_expr *key, int location) {
     tn_binder *binder = grouping->binder;
     key = tn_settled(binder->ctx, key);
     if (!key) return TN_FAILED;
@@ -47,7 +47,7 @@ tn_status tn_grouping_add_key(tn_grouping *grouping, const tn_expr *key, int loc
     return tn_exprs_add(binder->ctx, &grouping->keys, key);
 }
 
-tn_relation *tn_grouping_finish(tn_grouping *grouping, tn_relation *input) {
+tn_relation *tn_group_by_finish(tn_group_by *grouping, tn_relation *input) {
     tn_relation *groups = tn_relation_group(grouping->binder->ctx, input, grouping->keys,
                                             grouping->aggregations, grouping->aggregation_count);
     grouping->groups = groups;
@@ -55,13 +55,13 @@ tn_relation *tn_grouping_finish(tn_grouping *grouping, tn_relation *input) {
 }
 
 typedef struct {
-    const tn_grouping *grouping;
+    const tn_group_by *grouping;
     const tn_expr *ungrouped;
 } lifting;
 
 static const tn_expr *lift_part(void *argument, const tn_expr *part) {
     lifting *lift = argument;
-    const tn_grouping *grouping = lift->grouping;
+    const tn_group_by *grouping = lift->grouping;
     if (part->kind == TN_CONSTANT) return part;
     size_t key = find_key(grouping, part);
     if (key < grouping->keys.count) return grouping->groups->columns.items[key];
@@ -70,7 +70,7 @@ static const tn_expr *lift_part(void *argument, const tn_expr *part) {
     return part;
 }
 
-tn_status tn_grouping_lift(tn_grouping *grouping, const tn_expr **value, int location) {
+tn_status tn_group_by_lift(tn_group_by *grouping, const tn_expr **value, int location) {
     tn_binder *binder = grouping->binder;
     lifting lift = {.grouping = grouping};
     *value = tn_expr_replace(binder->ctx, *value, lift_part, &lift);
