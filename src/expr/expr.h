@@ -23,7 +23,7 @@ typedef enum {
     TN_IS_NULL,
     TN_IS_TRUE,
     TN_IS_FALSE,
-    TN_IN,   /* the value, then the list */
+    TN_IN,   /* the value, then the list; once made, that holds only constants */
     TN_CASE, /* conditions and results in turn, then the ELSE */
     TN_COALESCE,
     TN_FUNCTION, /* any other operator, function or conversion */
@@ -38,6 +38,7 @@ typedef union {
 
 typedef struct tn_expr tn_expr;
 typedef struct tn_function tn_function;
+typedef struct tn_value_set tn_value_set;
 
 typedef struct {
     const tn_expr **items;
@@ -46,16 +47,23 @@ typedef struct {
 
 struct tn_expr {
     tn_expr_kind kind;
+    uint32_t hash; /* equal for expressions that are the same */
     tn_sql_type type;
     tn_exprs operands;
     const tn_function *function;
+    const tn_value_set *set; /* of an IN: its list */
+    uint32_t weight;         /* how many nodes a walk over it meets */
 
     /* A column has one node, so columns are the same if their addresses are. */
     uint32_t number;              /* below the context's column_count */
     const char *qualifier, *name; /* for EXPLAIN; the qualifier may be NULL */
 
+    uint16_t depth;
+    bool can_fail;
+
     bool is_null;
     tn_datum value;
+    const tn_expr *written; /* for EXPLAIN: the constant that this one was converted from, if any */
 };
 
 /* Appends to a list that started zeroed and was only appended to. Fails if `item` is NULL. */

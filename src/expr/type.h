@@ -28,12 +28,14 @@ typedef enum {
     TN_CELLS_MOSTLY_TIMES,
 } tn_cell_pattern;
 
-typedef struct {
+typedef struct tn_cell_origin tn_cell_origin;
+struct tn_cell_origin {
     const tn_table *table; /* for messages */
     size_t column;
     tn_cell_pattern pattern;
     tn_text twins[2]; /* two of the first rows' spellings of one number, if there are such */
-} tn_cell_origin;
+    const tn_cell_origin *merged[2]; /* if the cells come from several columns */
+};
 
 typedef struct {
     tn_sql_kind kind;
@@ -41,8 +43,30 @@ typedef struct {
     const tn_cell_origin *origin;
 } tn_sql_type;
 
+static inline tn_sql_type tn_type_of_kind(tn_sql_kind kind) { return (tn_sql_type){.kind = kind}; }
+
+static inline bool tn_is_integer_kind(tn_sql_kind kind) {
+    return kind >= TN_SQL_SMALLINT && kind <= TN_SQL_BIGINT;
+}
+
+static inline bool tn_is_number_kind(tn_sql_kind kind) {
+    return kind >= TN_SQL_SMALLINT && kind <= TN_SQL_DOUBLE;
+}
+
+static inline bool tn_is_time_kind(tn_sql_kind kind) {
+    return kind == TN_SQL_DATE || kind == TN_SQL_TIMESTAMP;
+}
+
+/* Whether PostgreSQL takes the first for the second unasked. */
+static inline bool tn_widens_to(tn_sql_kind from, tn_sql_kind to) {
+    return from <= to && (from == to || (tn_is_number_kind(from) && tn_is_number_kind(to)) ||
+                          (tn_is_time_kind(from) && tn_is_time_kind(to)));
+}
+
 /* Booleans, integers, dates and timestamps are all held as TN_INT64. */
 tn_type tn_storage_of(tn_sql_type type);
+
+const char *tn_sql_kind_name(tn_sql_kind kind);
 
 /* "integer", "character varying(20)". NULL if memory ran out. */
 const char *tn_sql_type_name(tn_context *ctx, tn_sql_type type);

@@ -1,0 +1,218 @@
+/* arithmetic.c: the four operations, remainders, signs and rounding. */
+#include "expr/functions.h"
+#include "expr/values.h"
+
+#include <math.h>
+
+typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, REMAINDER } operation;
+
+#define fail_division(call) tn_fail((call)->ctx, "division by zero")
+
+/* False on overflow. A divisor is not zero. */
+static TN_ALWAYS_INLINE bool combine_integers(operation op, int64_t a, int64_t b, int64_t *result) {
+    switch (op) {
+    case ADD: return !__builtin_add_overflow(a, b, result);
+    case SUBTRACT: return !__builtin_sub_overflow(a, b, result);
+    case MULTIPLY: return !__builtin_mul_overflow(a, b, result);
+    case DIVIDE:
+        if (b == -1) return !__builtin_sub_overflow(0, a, result);
+        *result = a / b;
+        return true;
+    default: *result = b == -1 ? 0 : a % b; return true;
+    }
+}
+
+static TN_ALWAYS_INLINE tn_status on_integers_by(tn_call *call, operation op) {
+    tn_vector a = call->operands[0], b = call->operands[1];
+    tn_sql_kind kind = call->expr->type.kind;
+    int64_t *results = call->result.integers;
+    TN_EACH_ROW (row, call->rows) {
+        int64_t result, right = tn_integer_at(b, row);
+        if (op >= DIVIDE && !right) return fail_division(call);
+        if (!combine_integers(op, tn_integer_at(a, row), right, &result) ||
+            !tn_integer_fits(result, kind))
+            return tn_fail_out_of_range(call->ctx, kind);
+        results[row] = result;
+    }
+    return TN_OK;
+}
+
+static tn_status on_integers(tn_call *call) {
+    switch (tn_variant(call)) {
+    case ADD: return on_integers_by(call, ADD);
+    case SUBTRACT: return on_integers_by(call, SUBTRACT);
+    case MULTIPLY: return on_integers_by(call, MULTIPLY);
+    case DIVIDE: return on_integers_by(call, DIVIDE);
+    default: return on_integers_by(call, REMAINDER);
+    }
+}
+
+static tn_status combine_decimals(const tn_call *call, tn_decimal a, tn_decimal b,
+                                  tn_decimal *result) {
+    static bool (*const operations[])(tn_decimal, tn_decimal, tn_decimal *) = {
+        tn_decimal_add, tn_decimal_subtract, tn_decimal_multiply, tn_decimal_divide,
+        tn_decimal_remainder};
+    if (tn_variant(call) >= DIVIDE && b.number_class == TN_FINITE && !b.digits) {
+        *result = a;
+        return a.number_class == TN_NOT_A_NUMBER ? TN_OK : fail_division(call);
+    }
+    return operations[tn_variant(call)](a, b, result) ? TN_OK : tn_fail_numeric_overflow(call->ctx);
+}
+
+static TN_ALWAYS_INLINE tn_decimal combine_small(operation op, const tn_decimal *a,
+                                                 const tn_decimal *b) {
+    if (op == MULTIPLY)
+        return (tn_decimal){.digits = (tn_int128)(int64_t)a->digits * (int64_t)b->digits,
+                            .scale = a->scale + b->scale};
+    int32_t scale = tn_greater_scale(a, b);
+    tn_int128 left = tn_small_digits_at(a, scale), right = tn_small_digits_at(b, scale);
+    return (tn_decimal){.digits = op == ADD ? left + right : left - right, .scale = scale};
+}
+
+static TN_ALWAYS_INLINE tn_status on_decimals_by(tn_call *call, operation op) {
+    tn_vector left = call->operands[0], right = call->operands[1];
+    tn_decimal *results = call->result.decimals;
+    TN_EACH_ROW (row, call->rows) {
+        const tn_decimal *a = tn_decimal_at(left, row), *b = tn_decimal_at(right, row);
+        if (op < DIVIDE && TN_LIKELY(tn_is_small(a) && tn_is_small(b)))
+            results[row] = combine_small(op, a, b);
+        else
+            TN_TRY(combine_decimals(call, *a, *b, &results[row]));
+    }
+    return TN_OK;
+}
+
+static tn_status on_decimals(tn_call *call) {
+    switch (tn_variant(call)) {
+    case ADD: return on_decimals_by(call, ADD);
+    case SUBTRACT: return on_decimals_by(call, SUBTRACT);
+    case MULTIPLY: return on_decimals_by(call, MULTIPLY);
+    default: return on_decimals_by(call, DIVIDE);
+    }
+}
+
+static tn_status on_doubles(tn_call *call) {
+    tn_vector left = call->operands[0], right = call->operands[1];
+    operation op = (operation)tn_variant(call);
+    TN_EACH_ROW (row, call->rows) {
+        double a = tn_double_at(left, row), b = tn_double_at(right, row);
+        if (op == DIVIDE && b == 0 && !isnan(a)) return fail_division(call);
+        double result = op == ADD ? a + b : op == SUBTRACT ? a - b : op == MULTIPLY ? a * b : a / b;
+        if (TN_UNLIKELY(isinf(result)) && !isinf(a) && !isinf(b))
+            return tn_fail(call->ctx, "value out of range: overflow");
+        if (TN_UNLIKELY(result == 0) && op >= MULTIPLY && a != 0 && b != 0 && !isinf(b))
+            return tn_fail(call->ctx, "value out of range: underflow");
+        call->result.doubles[row] = result;
+    }
+    return TN_OK;
+}
+
+typedef enum { KEEP, NEGATE, ABSOLUTE, SIGN } sign_change;
+
+static tn_status sign_integers(tn_call *call) {
+    tn_sql_kind kind = call->expr->type.kind;
+    sign_change change = (sign_change)tn_variant(call);
+    TN_EACH_ROW (row, call->rows) {
+        int64_t value = tn_integer_at(call->operands[0], row);
+        if ((change == NEGATE || (change == ABSOLUTE && value < 0)) &&
+            (__builtin_sub_overflow(0, value, &value) || !tn_integer_fits(value, kind)))
+            return tn_fail_out_of_range(call->ctx, kind);
+        call->result.integers[row] = value;
+    }
+    return TN_OK;
+}
+
+static tn_decimal change_sign(sign_change change, tn_decimal value) {
+    if (value.number_class == TN_NOT_A_NUMBER) return value;
+    int sign = value.number_class == TN_FINITE          ? TN_ORDER(value.digits, 0)
+               : value.number_class == TN_PLUS_INFINITY ? 1
+                                                        : -1;
+    if (change == SIGN) return tn_decimal_of(sign);
+    if (change == KEEP || (change == ABSOLUTE && sign >= 0)) return value;
+    value.digits = -value.digits;
+    if (value.number_class != TN_FINITE)
+        value.number_class = sign < 0 ? TN_PLUS_INFINITY : TN_MINUS_INFINITY;
+    return value;
+}
+
+static tn_status sign_decimals(tn_call *call) {
+    TN_EACH_ROW (row, call->rows)
+        call->result.decimals[row] =
+            change_sign((sign_change)tn_variant(call), *tn_decimal_at(call->operands[0], row));
+    return TN_OK;
+}
+
+static tn_status sign_doubles(tn_call *call) {
+    sign_change change = (sign_change)tn_variant(call);
+    TN_EACH_ROW (row, call->rows) {
+        double value = tn_double_at(call->operands[0], row);
+        call->result.doubles[row] = change == NEGATE     ? -value
+                                    : change == ABSOLUTE ? fabs(value)
+                                    : change == SIGN     ? TN_ORDER(value, 0)
+                                                         : value;
+    }
+    return TN_OK;
+}
+
+#define MOST_PLACES 2000 /* PostgreSQL's */
+
+static tn_status round_decimals(tn_call *call) {
+    bool has_places = call->expr->operands.count > 1;
+    TN_EACH_ROW (row, call->rows) {
+        int64_t places = has_places ? tn_integer_at(call->operands[1], row) : 0;
+        places = places > MOST_PLACES ? MOST_PLACES : places < -MOST_PLACES ? -MOST_PLACES : places;
+        if (!tn_decimal_round(*tn_decimal_at(call->operands[0], row), (int)places,
+                              (tn_rounding)tn_variant(call), &call->result.decimals[row]))
+            return tn_fail_numeric_overflow(call->ctx);
+    }
+    return TN_OK;
+}
+
+/* Unlike a decimal, a double that lies half way goes to the even neighbour. */
+static tn_status round_doubles(tn_call *call) {
+    tn_rounding rounding = (tn_rounding)tn_variant(call);
+    TN_EACH_ROW (row, call->rows) {
+        double value = tn_double_at(call->operands[0], row);
+        call->result.doubles[row] = rounding == TN_HALF_AWAY      ? rint(value)
+                                    : rounding == TN_TOWARDS_ZERO ? trunc(value)
+                                    : rounding == TN_DOWNWARDS    ? floor(value)
+                                                                  : ceil(value);
+    }
+    return TN_OK;
+}
+
+/* clang-format off */
+#define BINARY(name, op, kernel, kind) \
+    {name, TN_SIGNATURE(kernel, kind, kind, kind), .traits = TN_MAY_FAIL, .variant = (op)}
+#define EXACT_BINARIES(name, op) \
+    BINARY(name, op, on_integers, TN_SQL_SMALLINT), BINARY(name, op, on_integers, TN_SQL_INTEGER), \
+    BINARY(name, op, on_integers, TN_SQL_BIGINT), BINARY(name, op, on_decimals, TN_SQL_NUMERIC)
+#define BINARIES(name, op) EXACT_BINARIES(name, op), BINARY(name, op, on_doubles, TN_SQL_DOUBLE)
+
+#define UNARY(name, how, kernel, kind, fails) \
+    {name, TN_SIGNATURE(kernel, kind, kind), .traits = (fails), .variant = (how)}
+#define FRACTIONAL_SIGNS(name, how) \
+    UNARY(name, how, sign_decimals, TN_SQL_NUMERIC, 0), \
+    UNARY(name, how, sign_doubles, TN_SQL_DOUBLE, 0)
+#define SIGNS(name, how) \
+    UNARY(name, how, sign_integers, TN_SQL_SMALLINT, TN_MAY_FAIL), \
+    UNARY(name, how, sign_integers, TN_SQL_INTEGER, TN_MAY_FAIL), \
+    UNARY(name, how, sign_integers, TN_SQL_BIGINT, TN_MAY_FAIL), FRACTIONAL_SIGNS(name, how)
+#define ROUNDINGS(name, how) \
+    UNARY(name, how, round_decimals, TN_SQL_NUMERIC, 0), \
+    UNARY(name, how, round_doubles, TN_SQL_DOUBLE, 0)
+#define TO_PLACES(name, how) \
+    {name, TN_SIGNATURE(round_decimals, TN_SQL_NUMERIC, TN_SQL_NUMERIC, TN_SQL_INTEGER), \
+     .traits = TN_MAY_FAIL, .variant = (how)}
+
+const tn_function tn_arithmetic_functions[] = {
+    BINARIES("+", ADD), BINARIES("-", SUBTRACT), BINARIES("*", MULTIPLY), BINARIES("/", DIVIDE),
+    EXACT_BINARIES("%", REMAINDER), EXACT_BINARIES("mod", REMAINDER),
+    SIGNS("+", KEEP), SIGNS("-", NEGATE), SIGNS("abs", ABSOLUTE), FRACTIONAL_SIGNS("sign", SIGN),
+    ROUNDINGS("round", TN_HALF_AWAY), TO_PLACES("round", TN_HALF_AWAY),
+    ROUNDINGS("trunc", TN_TOWARDS_ZERO), TO_PLACES("trunc", TN_TOWARDS_ZERO),
+    ROUNDINGS("floor", TN_DOWNWARDS), ROUNDINGS("ceil", TN_UPWARDS),
+    ROUNDINGS("ceiling", TN_UPWARDS),
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,195 @@
+#include "expr/cells.h"
+
+#include "base/text.h"
+#include "expr/spell.h"
+#include "expr/values.h"
+#include "value/cell.h"
+#include "value/format.h"
+#include "value/parse.h"
+
+static tn_cell_pattern pattern_of(const tn_table_column *column) {
+    size_t count = column->first_count, numbers = 0, times = 0;
+    for (size_t i = 0; i < count; i++) {
+        tn_spelling spelling = tn_spelling_of(column->first_values[i]);
+        numbers += spelling == TN_SPELLS_NUMBER;
+        times += spelling == TN_SPELLS_DATE || spelling == TN_SPELLS_TIMESTAMP;
+    }
+    if (2 * numbers > count) return numbers == count ? TN_CELLS_NUMBERS : TN_CELLS_MOSTLY_NUMBERS;
+    if (2 * times > count) return times == count ? TN_CELLS_TIMES : TN_CELLS_MOSTLY_TIMES;
+    return TN_CELLS_TEXT;
+}
+
+typedef struct {
+    tn_text canonical, spelling;
+} spelled_number;
+
+static tn_status find_twins(tn_scratch *scratch, const tn_table_column *column, tn_text twins[2]) {
+    size_t size = 4 * tn_power_of_two_below(column->first_count);
+    spelled_number *seen = tn_scratch_take(scratch, size * sizeof *seen);
+    if (!seen) return TN_FAILED;
+    memset(seen, 0, size * sizeof *seen);
+    for (size_t i = 0; i < column->first_count; i++) {
+        tn_text cell = column->first_values[i];
+        char *room = tn_scratch_take(scratch, tn_canonical_room(cell.size));
+        if (!room) return TN_FAILED;
+        tn_text canonical = tn_canonical_number(cell, false, room);
+        size_t at = tn_hash_text(canonical) & (size - 1);
+        while (seen[at].canonical.data && !tn_texts_equal(seen[at].canonical, canonical))
+            at = (at + 1) & (size - 1);
+        if (seen[at].canonical.data && !tn_texts_equal(seen[at].spelling, cell)) {
+            twins[0] = seen[at].spelling;
+            twins[1] = cell;
+            break;
+        }
+        seen[at] = (spelled_number){canonical, cell};
+    }
+    return TN_OK;
+}
+
+tn_status tn_cell_type(tn_context *ctx, const tn_table *table, size_t column, tn_sql_type *type) {
+    const tn_table_column *cells = &table->columns[column];
+    tn_cell_origin *origin = TN_NEW(ctx, &ctx->arena, tn_cell_origin, 1);
+    if (!origin) return TN_FAILED;
+    *origin = (tn_cell_origin){.table = table, .column = column, .pattern = pattern_of(cells)};
+    *type = (tn_sql_type){.kind = TN_SQL_CELL, .origin = origin};
+    if (origin->pattern != TN_CELLS_NUMBERS ||
+        tn_are_plain_integers(cells->first_values, NULL, cells->first_count))
+        return TN_OK;
+    tn_scratch scratch = {.ctx = ctx};
+    tn_status status = find_twins(&scratch, cells, origin->twins);
+    tn_scratch_free(&scratch);
+    return status;
+}
+
+tn_sql_kind tn_cells_ordered_as(tn_sql_type type) {
+    switch (type.origin->pattern) {
+    case TN_CELLS_NUMBERS:
+    case TN_CELLS_MOSTLY_NUMBERS: return TN_SQL_NUMERIC;
+    case TN_CELLS_TIMES:
+    case TN_CELLS_MOSTLY_TIMES: return TN_SQL_TIMESTAMP;
+    default: return TN_SQL_TEXT;
+    }
+}
+
+static bool shows_no_values(const tn_cell_origin *origin) {
+    return !origin->merged[0] && !origin->table->columns[origin->column].first_count;
+}
+
+static tn_cell_pattern merged_pattern(tn_sql_type a, tn_sql_type b) {
+    if (a.origin->pattern == b.origin->pattern || shows_no_values(b.origin))
+        return a.origin->pattern;
+    if (shows_no_values(a.origin)) return b.origin->pattern;
+    tn_sql_kind order = tn_cells_ordered_as(a);
+    if (order != tn_cells_ordered_as(b)) return TN_CELLS_TEXT;
+    return order == TN_SQL_NUMERIC ? TN_CELLS_MOSTLY_NUMBERS : TN_CELLS_MOSTLY_TIMES;
+}
+
+tn_status tn_merge_cell_types(tn_context *ctx, tn_sql_type *type, tn_sql_type other) {
+    if (type->origin == other.origin) return TN_OK;
+    tn_cell_origin *origin = TN_NEW(ctx, &ctx->arena, tn_cell_origin, 1);
+    if (!origin) return TN_FAILED;
+    *origin = type->origin->twins[0].size ? *type->origin : *other.origin;
+    origin->pattern = merged_pattern(*type, other);
+    origin->merged[0] = type->origin;
+    origin->merged[1] = other.origin;
+    if (origin->pattern != TN_CELLS_NUMBERS) memset(origin->twins, 0, sizeof origin->twins);
+    type->origin = origin;
+    return TN_OK;
+}
+
+/* Each search reads a file again. */
+#define MOST_SEARCHES 16
+
+/* Moves `*origin` to the column that holds the cell. 0 if none is known to. */
+static uint64_t find_cell(const tn_cell_origin **origin, tn_text cell, unsigned *searches) {
+    const tn_cell_origin *here = *origin;
+    if (!here->merged[0]) {
+        ++*searches;
+        return here->table->find_line ? here->table->find_line(here->table, here->column, cell) : 0;
+    }
+    for (size_t i = 0; i < 2 && *searches < MOST_SEARCHES; i++) {
+        const tn_cell_origin *part = here->merged[i];
+        uint64_t line = find_cell(&part, cell, searches);
+        if (!line) continue;
+        *origin = part;
+        return line;
+    }
+    return 0;
+}
+
+void tn_raise_bad_cell(tn_context *ctx, const tn_cell_origin *origin, tn_text cell,
+                       const char *fault, const char *remedy) {
+    unsigned searches = 0;
+    uint64_t line = find_cell(&origin, cell, &searches);
+    const char *file = origin->table->name;
+    tn_phrase column = tn_excerpt(tn_text_of(origin->table->columns[origin->column].name));
+    tn_phrase value = tn_excerpt(cell);
+    char message[TN_MESSAGE_SIZE];
+    if (!remedy) remedy = "use ::text for its spelling, or make it NULL with nullif() or --null";
+    snprintf(message, sizeof message, "\"%s\" in column \"%s\"%s %s; %s", value.text, column.text,
+             origin->merged[0] ? ", or one merged with it," : "", fault, remedy);
+    if (line)
+        tn_raise(ctx, false, file, line, "%s", message);
+    else
+        tn_raise(ctx, false, NULL, 0, "%s: %s", file, message);
+}
+
+typedef enum { NUMBERS, PADDED_NUMBERS, TIMES, DOUBLES, BOOLEANS } canon;
+
+static tn_text respelled(tn_text cell, canon values, char *room) {
+    double real;
+    int64_t truth;
+    char *end = NULL;
+    if (values == DOUBLES && tn_parse_double(cell, &real) == TN_PARSED)
+        end = tn_format_double(room, real == 0 ? 0 : real);
+    if (values == BOOLEANS && tn_parse_boolean(cell, &truth) == TN_PARSED)
+        end = tn_format_boolean(room, truth);
+    return end ? (tn_text){room, (size_t)(end - room)} : cell;
+}
+
+static tn_status make_canonical(tn_call *call) {
+    tn_vector cells = call->operands[0];
+    canon values = (canon)tn_variant(call);
+    if (values <= PADDED_NUMBERS && cells.mask &&
+        tn_are_plain_integers(cells.values, tn_rows_if_sparse(call->rows), call->rows.count)) {
+        call->result.values = (void *)cells.values;
+        return TN_OK;
+    }
+    TN_EACH_ROW (row, call->rows) {
+        tn_text cell = tn_text_at(cells, row);
+        size_t room_size = tn_canonical_room(cell.size);
+        char *room = tn_scratch_room(call->scratch, room_size);
+        if (!room) return TN_FAILED;
+        tn_text text = values <= PADDED_NUMBERS ? tn_canonical_number(cell, values != NUMBERS, room)
+                       : values == TIMES        ? tn_canonical_time(cell, room)
+                                                : respelled(cell, values, room);
+        if ((uintptr_t)text.data - (uintptr_t)room < room_size)
+            tn_scratch_keep(call->scratch, text.data + text.size);
+        call->result.texts[row] = text;
+    }
+    return TN_OK;
+}
+
+#define CANONICAL(values)                                                                          \
+    [values] = {                                                                                   \
+        .kernel = make_canonical, .result = TN_SQL_TEXT, .traits = TN_UNSEEN, .variant = (values)}
+
+static const tn_function canonicals[] = {
+    CANONICAL(NUMBERS), CANONICAL(PADDED_NUMBERS), CANONICAL(TIMES),
+    CANONICAL(DOUBLES), CANONICAL(BOOLEANS),
+};
+
+const tn_function *tn_canonical_among(tn_sql_type type) {
+    switch (type.origin->pattern) {
+    case TN_CELLS_NUMBERS: return &canonicals[NUMBERS];
+    case TN_CELLS_TIMES: return &canonicals[TIMES];
+    default: return NULL;
+    }
+}
+
+const tn_function *tn_canonical_against(tn_sql_kind kind) {
+    if (kind == TN_SQL_BOOLEAN) return &canonicals[BOOLEANS];
+    if (kind == TN_SQL_DOUBLE) return &canonicals[DOUBLES];
+    if (tn_is_number_kind(kind)) return &canonicals[PADDED_NUMBERS];
+    return tn_is_time_kind(kind) ? &canonicals[TIMES] : NULL;
+}

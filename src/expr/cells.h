@@ -1,0 +1,24 @@
+/* cells.h: what a column's first rows say of how its cells are compared. */
+#ifndef TN_EXPR_CELLS_H
+#define TN_EXPR_CELLS_H
+
+#include "expr/kernel.h"
+
+/* What cells of this type are ordered as: numerics, timestamps or text. */
+tn_sql_kind tn_cells_ordered_as(tn_sql_type type);
+
+/* Gives equal text for cells of this type that are equal. NULL if their spelling does that. */
+const tn_function *tn_canonical_among(tn_sql_type type);
+
+/* The same for any cells and the text of values of `kind`. It never fails: a cell that is no such
+ * value stands for itself. */
+const tn_function *tn_canonical_against(tn_sql_kind kind);
+
+/* Widens `*type` to hold the cells of `other` too. */
+TN_CHECKED tn_status tn_merge_cell_types(tn_context *ctx, tn_sql_type *type, tn_sql_type other);
+
+/* Says where the cell is, that it `fault` ("is not a number"), and `remedy` or the usual ones. */
+void tn_raise_bad_cell(tn_context *ctx, const tn_cell_origin *origin, tn_text cell,
+                       const char *fault, const char *remedy);
+
+#endif

@@ -1,0 +1,111 @@
+#include "expr/coerce.h"
+
+#include "expr/cells.h"
+#include "expr/node.h"
+#include "expr/spell.h"
+
+const tn_expr *tn_coerce(tn_context *ctx, const tn_expr *value, tn_sql_kind kind) {
+    if (!value || value->type.kind == kind) return value;
+    return tn_expr_cast(ctx, value, tn_type_of_kind(kind), TN_IMPLICIT_CAST);
+}
+
+static bool is_untyped(tn_sql_kind kind) { return kind == TN_SQL_UNKNOWN || kind == TN_SQL_CELL; }
+
+const tn_expr *tn_expr_condition(tn_context *ctx, const tn_expr *value, const char *clause) {
+    if (value && value->type.kind != TN_SQL_BOOLEAN && !is_untyped(value->type.kind))
+        return tn_no_expr(ctx, "argument of %s must be type boolean, not type %s", clause,
+                          tn_sql_kind_name(value->type.kind));
+    return tn_coerce(ctx, value, TN_SQL_BOOLEAN);
+}
+
+const tn_expr *tn_expr_as_number(tn_context *ctx, const tn_expr *value, const char *user) {
+    if (!value || tn_is_number_kind(value->type.kind)) return value;
+    if (is_untyped(value->type.kind)) return tn_coerce(ctx, value, TN_SQL_NUMERIC);
+    return tn_no_expr(ctx, "function %s(%s) does not exist", user,
+                      tn_sql_kind_name(value->type.kind));
+}
+
+/* Widens `*kind` to hold `other` too, if some kind does. */
+static bool widen(tn_sql_kind *kind, tn_sql_kind other) {
+    if (*kind == TN_SQL_UNKNOWN || tn_widens_to(*kind, other)) *kind = other;
+    return other == TN_SQL_UNKNOWN || tn_widens_to(other, *kind);
+}
+
+/* A limit stays only if all the values have it. */
+static tn_sql_type with_shared_limit(tn_sql_kind kind, const tn_expr *const *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        tn_sql_type type = values[i]->type, first = values[0]->type;
+        if (type.kind != kind || type.size != first.size || type.scale != first.scale)
+            return tn_type_of_kind(kind);
+    }
+    return count ? values[0]->type : tn_type_of_kind(kind);
+}
+
+tn_status tn_common_type(tn_context *ctx, const tn_expr *const *values, size_t count,
+                         const char *clause, tn_sql_type *type) {
+    if (!tn_all_made(values, count)) return TN_FAILED;
+    tn_sql_kind kind = TN_SQL_UNKNOWN;
+    tn_sql_type cells = {0};
+    bool has_literal = false;
+    for (size_t i = 0; i < count; i++) {
+        tn_sql_type next = values[i]->type;
+        has_literal |= next.kind == TN_SQL_UNKNOWN && !values[i]->is_null;
+        if (next.kind == TN_SQL_CELL) {
+            if (!cells.origin) cells = next;
+            TN_TRY(tn_merge_cell_types(ctx, &cells, next));
+        } else if (!widen(&kind, next.kind)) {
+            return tn_fail_misuse(ctx, "%s types %s and %s cannot be matched", clause,
+                                  tn_sql_kind_name(kind), tn_sql_kind_name(next.kind));
+        }
+    }
+    if (cells.origin && tn_is_integer_kind(kind)) kind = TN_SQL_NUMERIC;
+    if (kind != TN_SQL_UNKNOWN)
+        *type = with_shared_limit(kind, values, count);
+    else
+        *type = cells.origin && !has_literal ? cells : tn_type_of_kind(TN_SQL_TEXT);
+    return TN_OK;
+}
+
+const char *tn_comparison_name(tn_expr_kind comparison) {
+    static const char *const names[] = {"=", "<>", "<", "<=", ">", ">=", "="};
+    return names[comparison - TN_EQUAL];
+}
+
+static const tn_function *canonical_for(tn_sql_type cell, tn_sql_type other) {
+    if (!is_untyped(other.kind)) return tn_canonical_against(other.kind);
+    bool agrees = other.kind == TN_SQL_UNKNOWN || other.origin->pattern == cell.origin->pattern;
+    return agrees ? tn_canonical_among(cell) : NULL;
+}
+
+static tn_sql_kind order_for(tn_sql_type cell, tn_sql_type other) {
+    if (tn_is_integer_kind(other.kind)) return TN_SQL_NUMERIC;
+    if (other.kind == TN_SQL_DATE) return TN_SQL_TIMESTAMP;
+    if (!is_untyped(other.kind)) return other.kind;
+    tn_sql_kind own = tn_cells_ordered_as(cell);
+    return own == TN_SQL_TEXT && other.kind == TN_SQL_CELL ? tn_cells_ordered_as(other) : own;
+}
+
+tn_status tn_choose_reading(tn_context *ctx, tn_expr_kind comparison, tn_sql_type a, tn_sql_type b,
+                            tn_common_reading *reading) {
+    *reading = (tn_common_reading){.kind = TN_SQL_TEXT};
+    if (a.kind == TN_SQL_CELL || b.kind == TN_SQL_CELL) {
+        tn_sql_type cell = a.kind == TN_SQL_CELL ? a : b, other = a.kind == TN_SQL_CELL ? b : a;
+        if (comparison >= TN_LESS && comparison <= TN_GREATER_EQUAL)
+            reading->kind = order_for(cell, other);
+        else
+            reading->canonical = canonical_for(cell, other);
+        return TN_OK;
+    }
+    tn_sql_kind kind = a.kind;
+    if (!widen(&kind, b.kind))
+        return tn_fail_misuse(ctx, "operator does not exist: %s %s %s", tn_sql_kind_name(a.kind),
+                              tn_comparison_name(comparison), tn_sql_kind_name(b.kind));
+    if (kind != TN_SQL_UNKNOWN) reading->kind = kind;
+    return TN_OK;
+}
+
+const tn_expr *tn_apply_reading(tn_context *ctx, const tn_expr *value, tn_common_reading reading) {
+    if (reading.canonical) return tn_node_of(ctx, reading.canonical, tn_spelled(ctx, value));
+    if (tn_is_integer_kind(reading.kind) && tn_is_integer_kind(value->type.kind)) return value;
+    return tn_coerce(ctx, value, reading.kind);
+}

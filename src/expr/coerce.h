@@ -1,0 +1,24 @@
+/* coerce.h: the type in which several values meet. */
+#ifndef TN_COERCE_H
+#define TN_COERCE_H
+
+#include "expr/kernel.h"
+
+/* An implicit cast that leaves alone a value of that kind, whatever its limits. */
+const tn_expr *tn_coerce(tn_context *ctx, const tn_expr *value, tn_sql_kind kind);
+
+/* How two operands are both read, to be compared. */
+typedef struct {
+    tn_sql_kind kind;
+    const tn_function *canonical; /* may be NULL */
+} tn_common_reading;
+
+/* `comparison` is one of the kinds from TN_EQUAL to TN_NOT_DISTINCT. */
+TN_CHECKED tn_status tn_choose_reading(tn_context *ctx, tn_expr_kind comparison, tn_sql_type a,
+                                       tn_sql_type b, tn_common_reading *reading);
+const tn_expr *tn_apply_reading(tn_context *ctx, const tn_expr *value, tn_common_reading reading);
+
+/* "=" to ">=". */
+const char *tn_comparison_name(tn_expr_kind comparison);
+
+#endif

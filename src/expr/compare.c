@@ -1,0 +1,162 @@
+#include "expr/compare.h"
+
+#include "expr/cells.h"
+#include "expr/coerce.h"
+#include "expr/node.h"
+#include "expr/values.h"
+
+#include <math.h>
+
+/* NaN is equal to itself and above all else. */
+static TN_ALWAYS_INLINE int order_doubles(double a, double b) {
+    return isunordered(a, b) ? (isnan(a) != 0) - (isnan(b) != 0) : TN_ORDER(a, b);
+}
+
+static TN_ALWAYS_INLINE int order_decimals(const tn_decimal *a, const tn_decimal *b) {
+    if (TN_UNLIKELY(!tn_is_small(a) || !tn_is_small(b))) {
+        int order = tn_decimal_compare(*a, *b);
+        return TN_ORDER(order, 0);
+    }
+    int32_t scale = tn_greater_scale(a, b);
+    tn_int128 difference = tn_small_digits_at(a, scale) - tn_small_digits_at(b, scale);
+    return TN_ORDER(difference, 0);
+}
+
+static TN_ALWAYS_INLINE int order_texts(tn_text a, tn_text b) {
+    int order = memcmp(a.data, b.data, tn_min(a.size, b.size));
+    return order ? TN_ORDER(order, 0) : TN_ORDER(a.size, b.size);
+}
+
+/* -1, 0 or 1. */
+static TN_ALWAYS_INLINE int order_at(tn_type storage, tn_vector a, tn_vector b, size_t row) {
+    switch (storage) {
+    case TN_INT64: return TN_ORDER(tn_integer_at(a, row), tn_integer_at(b, row));
+    case TN_DOUBLE: return order_doubles(tn_double_at(a, row), tn_double_at(b, row));
+    case TN_DECIMAL: return order_decimals(tn_decimal_at(a, row), tn_decimal_at(b, row));
+    default: return order_texts(tn_text_at(a, row), tn_text_at(b, row));
+    }
+}
+
+/* A comparison's variant is the set of orders for which it holds. */
+enum { BELOW = 1, SAME = 2, ABOVE = 4 };
+
+static TN_ALWAYS_INLINE void compare_as(tn_call *call, tn_type storage) {
+    tn_vector a = call->operands[0], b = call->operands[1];
+    int64_t *results = call->result.integers;
+    int holds = tn_variant(call);
+    TN_EACH_ROW (row, call->rows) results[row] = holds >> (order_at(storage, a, b, row) + 1) & 1;
+}
+
+static void match_texts(tn_call *call, bool wanted) {
+    tn_vector a = call->operands[0], b = call->operands[1];
+    int64_t *results = call->result.integers;
+    TN_EACH_ROW (row, call->rows)
+        results[row] = tn_texts_equal(tn_text_at(a, row), tn_text_at(b, row)) == wanted;
+}
+
+static tn_status compare(tn_call *call) {
+    int holds = tn_variant(call);
+    switch (tn_storage_of(tn_operand_type(call, 0))) {
+    case TN_INT64: compare_as(call, TN_INT64); break;
+    case TN_DOUBLE: compare_as(call, TN_DOUBLE); break;
+    case TN_DECIMAL: compare_as(call, TN_DECIMAL); break;
+    default:
+        if (holds == SAME || holds == (BELOW | ABOVE))
+            match_texts(call, holds == SAME);
+        else
+            compare_as(call, TN_TEXT);
+    }
+    return TN_OK;
+}
+
+/* All NULLs hold the same value, so only a NULL and that value can be taken for each other. */
+static tn_status compare_with_nulls(tn_call *call) {
+    TN_TRY(compare(call));
+    tn_vector a = call->operands[0], b = call->operands[1];
+    if (!a.validity && !b.validity) return TN_OK;
+    TN_EACH_ROW (row, call->rows)
+        call->result.integers[row] &= tn_null_at(a, row) == tn_null_at(b, row);
+    return TN_OK;
+}
+
+const tn_expr *tn_make_comparison(tn_context *ctx, tn_expr_kind kind, const tn_expr *a,
+                                  const tn_expr *b) {
+    static const tn_function functions[] = {
+        [TN_EQUAL] = {.kernel = compare, .variant = SAME},
+        [TN_NOT_EQUAL] = {.kernel = compare, .variant = BELOW | ABOVE},
+        [TN_LESS] = {.kernel = compare, .variant = BELOW},
+        [TN_LESS_EQUAL] = {.kernel = compare, .variant = BELOW | SAME},
+        [TN_GREATER] = {.kernel = compare, .variant = ABOVE},
+        [TN_GREATER_EQUAL] = {.kernel = compare, .variant = ABOVE | SAME},
+        [TN_NOT_DISTINCT] = {.kernel = compare_with_nulls,
+                             .variant = SAME,
+                             .traits = TN_SEES_NULLS},
+    };
+    tn_common_reading reading;
+    if (tn_choose_reading(ctx, kind, a->type, b->type, &reading) != TN_OK) return NULL;
+    const tn_expr *operands[] = {tn_apply_reading(ctx, a, reading),
+                                 tn_apply_reading(ctx, b, reading)};
+    return tn_node_like(ctx, (tn_expr){.kind = kind,
+                                       .type = tn_type_of_kind(TN_SQL_BOOLEAN),
+                                       .function = &functions[kind],
+                                       .operands = {operands, TN_COUNT(operands)}});
+}
+
+/* A quoted literal leaves a cell a cell: nullif(price, 'NA') is still ordered as numbers are. */
+static bool keeps_its_type(tn_sql_kind kind, tn_sql_kind other) {
+    if (kind == TN_SQL_CELL) return other == TN_SQL_UNKNOWN || other == TN_SQL_CELL;
+    if (tn_is_integer_kind(kind)) return other != TN_SQL_NUMERIC && other != TN_SQL_DOUBLE;
+    return tn_is_time_kind(kind);
+}
+
+const tn_expr *tn_make_nullif(tn_context *ctx, const tn_expr *value, const tn_expr *unwanted) {
+    const tn_expr *equal = tn_make_comparison(ctx, TN_EQUAL, value, unwanted);
+    tn_sql_type type = value->type;
+    if (!equal || (!keeps_its_type(type.kind, unwanted->type.kind) &&
+                   tn_common_type(ctx, (const tn_expr *[]){value, unwanted}, 2, "NULLIF", &type)))
+        return NULL;
+    return TN_EXPR(ctx, TN_CASE, equal, tn_expr_constant(ctx, type, NULL),
+                   tn_expr_cast(ctx, value, type, TN_IMPLICIT_CAST));
+}
+
+/* Cells are followed by as many operands again: the values that they are ordered by. */
+static tn_status pick_extremes(tn_call *call) {
+    size_t total = call->expr->operands.count;
+    size_t count = call->expr->type.kind == TN_SQL_CELL ? total / 2 : total;
+    const tn_vector *ranks = call->operands + (total - count);
+    tn_type storage = tn_storage_of(tn_operand_type(call, total - count));
+    TN_EACH_ROW (row, call->rows) {
+        size_t best = 0;
+        for (size_t i = 1; i < count; i++) {
+            if (tn_null_at(ranks[i], row)) continue;
+            if (tn_null_at(ranks[best], row) ||
+                order_at(storage, ranks[i], ranks[best], row) == tn_variant(call))
+                best = i;
+        }
+        tn_result_copy(&call->result, call->operands[best], (tn_rows){&(uint16_t){row}, 1});
+    }
+    return TN_OK;
+}
+
+const tn_expr *tn_make_extreme(tn_context *ctx, bool greatest, const tn_expr *const *operands,
+                               size_t count) {
+    static const tn_function functions[] = {
+        {"LEAST", pick_extremes, .traits = TN_SEES_NULLS, .variant = -1},
+        {"GREATEST", pick_extremes, .traits = TN_SEES_NULLS, .variant = 1},
+    };
+    const tn_function *function = &functions[greatest];
+    const tn_expr **list = tn_node_list(ctx, 2 * count);
+    if (!list) return NULL;
+    size_t typed = 0; /* a quoted literal must not have cells ordered as text */
+    for (size_t i = 0; i < count; i++)
+        if (operands[i]->type.kind != TN_SQL_UNKNOWN) list[typed++] = operands[i];
+    tn_sql_type type;
+    if (tn_common_type(ctx, list, typed, function->name, &type) != TN_OK) return NULL;
+    type.size = type.scale = 0;
+    bool is_cell = type.kind == TN_SQL_CELL;
+    for (size_t i = 0; i < count; i++) {
+        list[i] = tn_expr_cast(ctx, operands[i], type, TN_IMPLICIT_CAST);
+        if (is_cell) list[count + i] = tn_coerce(ctx, operands[i], tn_cells_ordered_as(type));
+    }
+    return tn_node_call(ctx, function, type, list, is_cell ? 2 * count : count);
+}

@@ -1,0 +1,109 @@
+/* in_list.c: IN with a list.
+ * The constants that are compared in one way make one TN_IN, of equality keys, which looks a row up
+ * in a hash table. Any other item is an equality of its own, and an OR joins them all. */
+#include "expr/coerce.h"
+#include "expr/compare.h"
+#include "expr/node.h"
+#include "expr/values.h"
+
+struct tn_value_set {
+    const tn_expr **slots; /* open addressing, at most a quarter of them taken */
+    size_t mask;
+    bool has_null;
+};
+
+/* The slot that holds the row's key, or else the empty one where it belongs. */
+static TN_ALWAYS_INLINE const tn_expr **slot_of(const tn_value_set *set, bool is_text,
+                                                tn_vector keys, size_t row) {
+    size_t at =
+        is_text ? tn_hash_text(tn_text_at(keys, row)) : tn_hash_integer(tn_integer_at(keys, row));
+    for (;; at++) {
+        const tn_expr **slot = &set->slots[at & set->mask];
+        if (!*slot || (is_text ? tn_texts_equal(tn_text_at(keys, row), (*slot)->value.text)
+                               : tn_integer_at(keys, row) == (*slot)->value.integer))
+            return slot;
+    }
+}
+
+static tn_status look_up(tn_call *call) {
+    const tn_value_set *set = call->expr->set;
+    tn_vector keys = call->operands[0];
+    int64_t *found = call->result.integers;
+    if (tn_is_text(tn_storage_of(tn_operand_type(call, 0)))) {
+        TN_EACH_ROW (row, call->rows) found[row] = *slot_of(set, true, keys, row) != NULL;
+    } else {
+        TN_EACH_ROW (row, call->rows) found[row] = *slot_of(set, false, keys, row) != NULL;
+    }
+    if (!set->has_null) return TN_OK;
+    TN_EACH_ROW (row, call->rows)
+        if (!found[row]) tn_result_set_null(&call->result, row);
+    return TN_OK;
+}
+
+static const tn_expr *make_lookup(tn_context *ctx, tn_exprs keys) {
+    static const tn_function function = {.kernel = look_up};
+    tn_value_set *set = TN_NEW(ctx, &ctx->arena, tn_value_set, 1);
+    size_t size = 8 * tn_power_of_two_below(keys.count);
+    if (!set) return NULL;
+    *set = (tn_value_set){.slots = tn_node_list(ctx, size), .mask = size - 1};
+    if (!set->slots) return NULL;
+    bool is_text = tn_is_text(tn_storage_of(keys.items[0]->type));
+    for (size_t i = 1; i < keys.count; i++) {
+        const tn_expr *key = keys.items[i];
+        set->has_null |= key->is_null;
+        if (!key->is_null) *slot_of(set, is_text, tn_vector_of_constant(key), 0) = key;
+    }
+    return tn_node_like(ctx, (tn_expr){.kind = TN_IN,
+                                       .type = tn_type_of_kind(TN_SQL_BOOLEAN),
+                                       .function = &function,
+                                       .set = set,
+                                       .operands = keys});
+}
+
+typedef struct {
+    tn_common_reading reading;
+    tn_exprs keys; /* the value's, then the constants' */
+} group;
+
+/* An item's kind settles its reading, unless it is a cell. */
+typedef struct {
+    const tn_expr *value;
+    group groups[TN_SQL_CELL];
+    size_t group_count;
+    tn_exprs arms;
+} sorted_list;
+
+static const tn_expr *key_of(tn_context *ctx, const tn_expr *value, tn_common_reading reading) {
+    return tn_expr_equality_key(ctx, tn_apply_reading(ctx, value, reading));
+}
+
+static tn_status add_item(tn_context *ctx, sorted_list *list, const tn_expr *item) {
+    if (item->kind != TN_CONSTANT || item->type.kind >= TN_SQL_CELL)
+        return tn_exprs_add(ctx, &list->arms, tn_make_comparison(ctx, TN_EQUAL, list->value, item));
+    tn_common_reading reading;
+    TN_TRY(tn_choose_reading(ctx, TN_EQUAL, list->value->type, item->type, &reading));
+    group *to = list->groups, *end = to + list->group_count;
+    while (to < end &&
+           (to->reading.kind != reading.kind || to->reading.canonical != reading.canonical))
+        to++;
+    if (to == end) {
+        list->group_count++;
+        to->reading = reading;
+        TN_TRY(tn_exprs_add(ctx, &to->keys, key_of(ctx, list->value, reading)));
+    }
+    const tn_expr *key = key_of(ctx, item, reading);
+    if (key && key->kind != TN_CONSTANT) /* memory ran short as it was folded */
+        return tn_exprs_add(ctx, &list->arms, TN_EXPR(ctx, TN_EQUAL, to->keys.items[0], key));
+    return tn_exprs_add(ctx, &to->keys, key);
+}
+
+const tn_expr *tn_make_in(tn_context *ctx, const tn_expr *const *operands, size_t count) {
+    if (count == 2) return tn_make_comparison(ctx, TN_EQUAL, operands[0], operands[1]);
+    sorted_list list = {.value = operands[0]};
+    for (size_t i = 1; i < count; i++)
+        if (add_item(ctx, &list, operands[i]) != TN_OK) return NULL;
+    for (size_t i = 0; i < list.group_count; i++)
+        if (tn_exprs_add(ctx, &list.arms, make_lookup(ctx, list.groups[i].keys)) != TN_OK)
+            return NULL;
+    return tn_expr_make(ctx, TN_OR, list.arms.items, list.arms.count);
+}

@@ -1,0 +1,123 @@
+/* kernel.h: a function, and the loop that computes it for some rows of a batch.
+ * A row's value has the row's own place in every vector. The places of other rows hold anything. */
+#ifndef TN_KERNEL_H
+#define TN_KERNEL_H
+
+#include "expr/expr.h"
+#include "expr/scratch.h"
+
+/* A column, or a constant. */
+typedef struct {
+    const void *values;
+    const uint8_t *validity;
+    size_t mask; /* of row numbers: 0 if the first value stands for all */
+} tn_vector;
+
+static inline bool tn_null_at(tn_vector vector, size_t row) {
+    return tn_is_null(&(tn_column){.validity = vector.validity}, row & vector.mask);
+}
+
+static inline int64_t tn_integer_at(tn_vector vector, size_t row) {
+    return ((const int64_t *)vector.values)[row & vector.mask];
+}
+
+static inline double tn_double_at(tn_vector vector, size_t row) {
+    return ((const double *)vector.values)[row & vector.mask];
+}
+
+static inline const tn_decimal *tn_decimal_at(tn_vector vector, size_t row) {
+    return (const tn_decimal *)vector.values + (row & vector.mask);
+}
+
+static inline tn_text tn_text_at(tn_vector vector, size_t row) {
+    return ((const tn_text *)vector.values)[row & vector.mask];
+}
+
+tn_vector tn_vector_of_constant(const tn_expr *constant);
+
+/* By rising number; at least one. */
+typedef struct {
+    const uint16_t *list;
+    size_t count;
+} tn_rows;
+
+#define TN_EACH_ROW(row, rows)                                                                     \
+    for (size_t row##_at = 0, row##_end = (rows).count, (row);                                     \
+         row##_at < row##_end && ((row) = (rows).list[row##_at], true); row##_at++)
+
+/* For the functions in value/ that take NULL for the first rows. */
+static inline const uint16_t *tn_rows_if_sparse(tn_rows rows) {
+    return rows.list[rows.count - 1] == rows.count - 1 ? NULL : rows.list;
+}
+
+/* A vector in the making. */
+typedef struct {
+    union {
+        void *values;
+        int64_t *integers;
+        double *doubles;
+        tn_decimal *decimals;
+        tn_text *texts;
+    };
+    uint8_t *validity;
+    bool has_nulls;
+    tn_type storage;
+} tn_result;
+
+TN_CHECKED tn_status tn_result_init(tn_scratch *scratch, tn_result *result, tn_sql_type type,
+                                    tn_rows rows);
+void tn_result_set_null(tn_result *result, size_t row);
+void tn_result_copy(tn_result *result, tn_vector from, tn_rows rows);
+
+static inline tn_vector tn_result_vector(const tn_result *result) {
+    return (tn_vector){result->values, result->has_nulls ? result->validity : NULL, SIZE_MAX};
+}
+
+/* Empty, and followed by slack. */
+tn_text tn_no_text(void);
+
+typedef struct {
+    tn_context *ctx;
+    tn_scratch *scratch;
+    const tn_expr *expr;
+    const tn_vector *operands;
+    tn_rows rows;
+    tn_result result;
+} tn_call;
+
+static inline tn_sql_type tn_operand_type(const tn_call *call, size_t operand) {
+    return call->expr->operands.items[operand]->type;
+}
+
+enum {
+    TN_MAY_FAIL = 1,
+    TN_SEES_NULLS = 2, /* without it a NULL operand gives NULL, and the kernel is spared the row */
+    TN_UNSEEN = 4,     /* EXPLAIN shows its first operand in its place */
+};
+
+#define TN_MOST_PARAMETERS 3
+
+struct tn_function {
+    const char *name;                   /* NULL for a conversion */
+    tn_status (*kernel)(tn_call *call); /* NULL if it only gives its operand another type */
+    tn_sql_kind result;
+    tn_sql_kind parameters[TN_MOST_PARAMETERS]; /* those left out are TN_SQL_UNKNOWN */
+    unsigned traits;
+    int variant; /* tells apart the functions that share a kernel */
+    /* These two may be NULL. One refuses a call; the other clears one of TN_MAY_FAIL. */
+    tn_status (*check)(tn_context *ctx, const tn_function *self, const tn_expr *const *operands);
+    bool (*is_safe)(const tn_expr *const *operands);
+};
+
+static inline int tn_variant(const tn_call *call) { return call->expr->function->variant; }
+
+/* How many of its first operands vary by row: the list of an IN does not. */
+static inline size_t tn_computed_operands(const tn_expr *expr) {
+    return expr->kind == TN_IN ? 1 : expr->operands.count;
+}
+
+/* Computes the function of `expr`. */
+TN_CHECKED tn_status tn_apply(tn_scratch *scratch, const tn_expr *expr, const tn_vector *operands,
+                              tn_rows rows, tn_vector *result);
+
+#endif

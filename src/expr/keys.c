@@ -1,0 +1,125 @@
+/* keys.c: values as what joins and groupings hash, and as what sorts order. */
+#include "expr/keys.h"
+
+#include "expr/cells.h"
+#include "expr/coerce.h"
+#include "expr/node.h"
+#include "expr/values.h"
+#include "value/ordering.h"
+
+#include <math.h>
+
+static tn_status key_doubles(tn_call *call) {
+    TN_EACH_ROW (row, call->rows) {
+        double value = tn_double_at(call->operands[0], row);
+        value = isnan(value) ? NAN : value == 0 ? 0 : value;
+        call->result.integers[row] = (int64_t)tn_load64(&value);
+    }
+    return TN_OK;
+}
+
+/* Most take eight bytes, which a hash table neither stores nor compares. */
+static tn_status key_decimals(tn_call *call) {
+    const int64_t most = INT64_MAX >> 8;
+    char *to = tn_scratch_room(call->scratch, call->rows.count * sizeof(tn_decimal));
+    if (!to) return TN_FAILED;
+    TN_EACH_ROW (row, call->rows) {
+        tn_decimal value = tn_decimal_trimmed(*tn_decimal_at(call->operands[0], row));
+        size_t size = sizeof(uint64_t);
+        if (tn_is_small(&value) && value.digits >= -most && value.digits <= most)
+            tn_store64(to, (uint64_t)value.digits << 8 | (uint64_t)value.scale);
+        else
+            memcpy(to, &value, size = sizeof value);
+        call->result.texts[row] = (tn_text){to, size};
+        to += size;
+    }
+    tn_scratch_keep(call->scratch, to);
+    return TN_OK;
+}
+
+const tn_expr *tn_expr_equality_key(tn_context *ctx, const tn_expr *value) {
+    static const tn_function of_double = {
+        .kernel = key_doubles, .result = TN_SQL_BIGINT, .traits = TN_UNSEEN};
+    static const tn_function of_decimal = {
+        .kernel = key_decimals, .result = TN_SQL_TEXT, .traits = TN_UNSEEN};
+    if (!value) return NULL;
+    tn_sql_kind kind = value->type.kind;
+    const tn_function *function = kind == TN_SQL_DOUBLE    ? &of_double
+                                  : kind == TN_SQL_NUMERIC ? &of_decimal
+                                  : kind == TN_SQL_CELL    ? tn_canonical_among(value->type)
+                                                           : NULL;
+    return function ? tn_node_of(ctx, function, value) : value;
+}
+
+/* The only cells among the items are those that are ordered as numbers. NULL if one is none. */
+static char *order_value(char *to, tn_sql_kind kind, tn_vector values, size_t row) {
+    switch (kind) {
+    case TN_SQL_NUMERIC: return tn_order_decimal(to, *tn_decimal_at(values, row));
+    case TN_SQL_DOUBLE: return tn_order_double(to, tn_double_at(values, row));
+    case TN_SQL_TEXT: return tn_order_text(to, tn_text_at(values, row));
+    case TN_SQL_CELL: return tn_order_number_cell(to, tn_text_at(values, row));
+    default: return tn_order_integer(to, tn_integer_at(values, row));
+    }
+}
+
+static char *order_item(const tn_call *call, size_t operand, size_t row, char *to) {
+    enum { NULL_FIRST, PRESENT, NULL_LAST };
+    tn_vector values = call->operands[operand];
+    int64_t flags = tn_integer_at(call->operands[operand + 1], 0);
+    if (tn_null_at(values, row)) {
+        *to++ = flags & TN_NULLS_FIRST ? NULL_FIRST : NULL_LAST;
+        return to;
+    }
+    *to++ = PRESENT;
+    tn_sql_type type = tn_operand_type(call, operand);
+    char *end = order_value(to, type.kind, values, row);
+    if (!end)
+        tn_raise_bad_cell(call->ctx, type.origin, tn_text_at(values, row),
+                          "is not a number, and the column is ordered as numbers", NULL);
+    else if (flags & TN_DESCENDING)
+        for (; to < end; to++) *to = (char)~*to;
+    return end;
+}
+
+static size_t sort_key_room(const tn_call *call, size_t row) {
+    size_t room = 0;
+    for (size_t i = 0; i < call->expr->operands.count; i += 2) {
+        tn_sql_kind kind = tn_operand_type(call, i).kind;
+        bool is_text = kind == TN_SQL_TEXT || kind == TN_SQL_CELL;
+        room += 1 + tn_ordering_room(is_text ? tn_text_at(call->operands[i], row).size : 0);
+    }
+    return room;
+}
+
+static tn_status make_sort_keys(tn_call *call) {
+    TN_EACH_ROW (row, call->rows) {
+        char *to = tn_scratch_room(call->scratch, sort_key_room(call, row));
+        for (size_t i = 0; to && i < call->expr->operands.count; i += 2)
+            to = order_item(call, i, row, to);
+        if (!to) return TN_FAILED;
+        call->result.texts[row] = tn_scratch_keep(call->scratch, to);
+    }
+    return TN_OK;
+}
+
+const tn_function tn_sort_key_function = {.kernel = make_sort_keys,
+                                          .traits = TN_SEES_NULLS | TN_MAY_FAIL};
+
+static const tn_expr *sortable(tn_context *ctx, const tn_expr *value) {
+    if (value && value->type.kind == TN_SQL_UNKNOWN) return tn_coerce(ctx, value, TN_SQL_TEXT);
+    if (!value || value->type.kind != TN_SQL_CELL) return value;
+    tn_sql_kind kind = tn_cells_ordered_as(value->type);
+    return kind == TN_SQL_NUMERIC ? value : tn_coerce(ctx, value, kind);
+}
+
+const tn_expr *tn_expr_sort_key(tn_context *ctx, const tn_order_item *items, size_t count) {
+    const tn_expr **operands = tn_node_list(ctx, 2 * count);
+    if (!operands) return NULL;
+    for (size_t i = 0; i < count; i++) {
+        int flags = items[i].descending * TN_DESCENDING | items[i].nulls_first * TN_NULLS_FIRST;
+        operands[2 * i] = sortable(ctx, items[i].value);
+        operands[2 * i + 1] = tn_node_integer(ctx, TN_SQL_INTEGER, flags);
+    }
+    return tn_node_call(ctx, &tn_sort_key_function, tn_type_of_kind(TN_SQL_TEXT), operands,
+                        2 * count);
+}

@@ -1,0 +1,12 @@
+/* keys.h: the shape of a sort key. Its operands are pairs: a value, and a constant of these flags.
+ */
+#ifndef TN_EXPR_KEYS_H
+#define TN_EXPR_KEYS_H
+
+#include "expr/kernel.h"
+
+enum { TN_DESCENDING = 1, TN_NULLS_FIRST = 2 };
+
+extern const tn_function tn_sort_key_function;
+
+#endif

@@ -1,0 +1,123 @@
+/* logic.c: makes AND, OR, NOT, the IS tests, CASE and COALESCE, without the parts that constants
+ * rule out. */
+#include "expr/compare.h"
+#include "expr/node.h"
+
+static const tn_expr *make_node(tn_context *ctx, tn_expr_kind kind, tn_sql_type type,
+                                tn_exprs operands) {
+    if (operands.count == 1) return operands.items[0];
+    return tn_node_like(ctx, (tn_expr){.kind = kind, .type = type, .operands = operands});
+}
+
+static bool is_truth(const tn_expr *condition, bool truth) {
+    return condition->kind == TN_CONSTANT && !condition->is_null &&
+           (condition->value.integer != 0) == truth;
+}
+
+static const tn_expr *make_junction(tn_context *ctx, tn_expr_kind kind,
+                                    const tn_expr *const *operands, size_t count) {
+    bool decisive = kind == TN_OR, is_decided = false, has_null = false;
+    tn_exprs kept = {0};
+    for (size_t i = 0; i < count; i++) {
+        const tn_expr *operand = tn_expr_condition(ctx, operands[i], decisive ? "OR" : "AND");
+        if (!operand) return NULL;
+        tn_exprs parts = operand->kind == kind ? operand->operands : (tn_exprs){&operand, 1};
+        for (size_t j = 0; j < parts.count; j++) {
+            const tn_expr *part = parts.items[j];
+            is_decided |= is_truth(part, decisive);
+            if (part->kind == TN_CONSTANT && (!part->is_null || has_null)) continue;
+            has_null |= part->is_null;
+            if (tn_exprs_add(ctx, &kept, part) != TN_OK) return NULL;
+        }
+    }
+    if (is_decided || !kept.count)
+        return tn_node_integer(ctx, TN_SQL_BOOLEAN, is_decided == decisive);
+    return make_node(ctx, kind, tn_type_of_kind(TN_SQL_BOOLEAN), kept);
+}
+
+static tn_status test_values(tn_call *call) {
+    tn_vector values = call->operands[0];
+    int64_t *results = call->result.integers;
+    if (call->expr->kind == TN_IS_NULL) {
+        TN_EACH_ROW (row, call->rows) results[row] = tn_null_at(values, row);
+    } else {
+        bool wanted = call->expr->kind == TN_IS_TRUE;
+        TN_EACH_ROW (row, call->rows)
+            results[row] = !tn_null_at(values, row) && (tn_integer_at(values, row) != 0) == wanted;
+    }
+    return TN_OK;
+}
+
+static const tn_expr *make_test(tn_context *ctx, tn_expr_kind kind, const tn_expr *value) {
+    static const tn_function negation = {.kernel = test_values};
+    static const tn_function test = {.kernel = test_values, .traits = TN_SEES_NULLS};
+    if (kind == TN_NOT && value->kind == TN_NOT) return value->operands.items[0];
+    const char *clause = kind == TN_NOT ? "NOT" : kind == TN_IS_TRUE ? "IS TRUE" : "IS FALSE";
+    if (kind != TN_IS_NULL) value = tn_expr_condition(ctx, value, clause);
+    return tn_node_like(ctx, (tn_expr){.kind = kind,
+                                       .type = tn_type_of_kind(TN_SQL_BOOLEAN),
+                                       .function = kind == TN_NOT ? &negation : &test,
+                                       .operands = {&value, 1}});
+}
+
+/* Casts all of `values` to the type that they have in common. */
+static tn_status unify(tn_context *ctx, const tn_expr **values, size_t count, const char *clause) {
+    tn_sql_type type;
+    TN_TRY(tn_common_type(ctx, values, count, clause, &type));
+    for (size_t i = 0; i < count; i++)
+        values[i] = tn_expr_cast(ctx, values[i], type, TN_IMPLICIT_CAST);
+    return tn_all_made(values, count) ? TN_OK : TN_FAILED;
+}
+
+static const tn_expr *make_case(tn_context *ctx, const tn_expr *const *operands, size_t count) {
+    size_t arms = count / 2;
+    const tn_expr **results = tn_node_list(ctx, arms + 1);
+    tn_exprs kept = {tn_node_list(ctx, count), 0};
+    if (!results || !kept.items) return NULL;
+    for (size_t i = 0; i <= arms; i++) results[i] = operands[tn_min(2 * i + 1, count - 1)];
+    if (unify(ctx, results, arms + 1, "CASE") != TN_OK) return NULL;
+    size_t last = arms;
+    for (size_t i = 0; i < arms; i++) {
+        const tn_expr *condition = tn_expr_condition(ctx, operands[2 * i], "CASE/WHEN");
+        if (!condition) return NULL;
+        if (is_truth(condition, true)) last = tn_min(last, i);
+        if (condition->kind == TN_CONSTANT || i > last) continue;
+        kept.items[kept.count++] = condition;
+        kept.items[kept.count++] = results[i];
+    }
+    kept.items[kept.count++] = results[last];
+    return make_node(ctx, TN_CASE, results[last]->type, kept);
+}
+
+static const tn_expr *make_coalesce(tn_context *ctx, const tn_expr *const *operands, size_t count) {
+    const tn_expr **values = tn_node_list(ctx, count);
+    if (!values) return NULL;
+    memcpy(values, operands, count * sizeof *values);
+    if (unify(ctx, values, count, "COALESCE") != TN_OK) return NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (tn_is_null_constant(values[i])) continue;
+        values[kept++] = values[i];
+        if (values[i]->kind == TN_CONSTANT) break;
+    }
+    return make_node(ctx, TN_COALESCE, values[0]->type, (tn_exprs){values, tn_max(kept, 1)});
+}
+
+const tn_expr *tn_expr_make(tn_context *ctx, tn_expr_kind kind, const tn_expr *const *operands,
+                            size_t count) {
+    if (!tn_all_made(operands, count)) return NULL;
+    if (kind == TN_AND || kind == TN_OR) return make_junction(ctx, kind, operands, count);
+    assert(count > 0);
+    switch (kind) {
+    case TN_NOT:
+    case TN_IS_NULL:
+    case TN_IS_TRUE:
+    case TN_IS_FALSE: return make_test(ctx, kind, operands[0]);
+    case TN_IN: return tn_make_in(ctx, operands, count);
+    case TN_CASE: assert(count % 2 == 1); return make_case(ctx, operands, count);
+    case TN_COALESCE: return make_coalesce(ctx, operands, count);
+    default:
+        assert(kind >= TN_EQUAL && kind <= TN_NOT_DISTINCT && count == 2);
+        return tn_make_comparison(ctx, kind, operands[0], operands[1]);
+    }
+}

@@ -1,0 +1,323 @@
+/* program.c: walks the expressions once for each batch, calling a kernel at each node.
+ * The value of a part that occurs twice is remembered. It holds for the rows that it was computed
+ * for, so whoever narrows the rows forgets, when done, all that was remembered meanwhile. */
+#include "expr/program.h"
+
+#include "expr/inspect.h"
+#include "expr/kernel.h"
+
+#define MOST_BUCKETS 4096
+
+/* Stands for all the computed parts that are the same. */
+typedef struct part part;
+struct part {
+    const tn_expr *expr;
+    part *next_in_bucket, *remembered_before;
+    tn_vector value;
+    bool is_shared, is_remembered;
+};
+
+struct tn_program {
+    tn_arena arena;
+    tn_scratch scratch;
+    tn_exprs exprs, layout;
+    uint32_t *places; /* open addressing: 1 more than a column's place in the layout */
+    part **buckets;
+    size_t place_mask, bucket_mask;
+    part *remembered; /* the latest */
+    const tn_batch *batch;
+    tn_selection all;
+};
+
+static uint32_t *place_of(const tn_program *self, const tn_expr *column) {
+    for (size_t at = column->hash;; at++) {
+        uint32_t *place = &self->places[at & self->place_mask];
+        if (!*place || self->layout.items[*place - 1] == column) return place;
+    }
+}
+
+static part **link_to(const tn_program *self, const tn_expr *expr) {
+    part **link = &self->buckets[expr->hash & self->bucket_mask];
+    while (*link && !tn_expr_same((*link)->expr, expr)) link = &(*link)->next_in_bucket;
+    return link;
+}
+
+static tn_status add_parts(tn_context *ctx, tn_program *self, const tn_expr *expr) {
+    if (expr->kind == TN_COLUMN && !*place_of(self, expr))
+        return tn_fail(ctx, "internal error: column \"%s\" is not in its operator's input",
+                       expr->name);
+    if (expr->kind == TN_COLUMN || expr->kind == TN_CONSTANT) return TN_OK;
+    part **link = link_to(self, expr);
+    if (*link) {
+        (*link)->is_shared = true;
+        return TN_OK;
+    }
+    *link = TN_NEW(ctx, &self->arena, part, 1);
+    if (!*link) return TN_FAILED;
+    (*link)->expr = expr;
+    for (size_t i = 0; i < tn_computed_operands(expr); i++)
+        TN_TRY(add_parts(ctx, self, expr->operands.items[i]));
+    return TN_OK;
+}
+
+static tn_status copy_list(tn_context *ctx, tn_arena *arena, tn_exprs from, tn_exprs *to) {
+    *to = (tn_exprs){TN_NEW(ctx, arena, const tn_expr *, from.count), from.count};
+    for (size_t i = 0; to->items && i < from.count; i++) to->items[i] = from.items[i];
+    return to->items ? TN_OK : TN_FAILED;
+}
+
+static tn_status prepare(tn_context *ctx, tn_program *self, tn_exprs exprs, tn_exprs layout) {
+    TN_TRY(copy_list(ctx, &self->arena, exprs, &self->exprs));
+    TN_TRY(copy_list(ctx, &self->arena, layout, &self->layout));
+    size_t parts = 0;
+    for (size_t i = 0; i < exprs.count; i++) parts += exprs.items[i]->weight - 1;
+    self->place_mask = 4 * tn_power_of_two_below(layout.count) - 1;
+    self->bucket_mask = tn_power_of_two_below(tn_min(2 * parts, MOST_BUCKETS)) - 1;
+    self->places = TN_NEW(ctx, &self->arena, uint32_t, self->place_mask + 1);
+    self->buckets = TN_NEW(ctx, &self->arena, part *, self->bucket_mask + 1);
+    if (!self->places || !self->buckets) return TN_FAILED;
+    for (size_t i = layout.count; i > 0; i--) *place_of(self, layout.items[i - 1]) = (uint32_t)i;
+    for (size_t i = 0; i < exprs.count; i++) TN_TRY(add_parts(ctx, self, exprs.items[i]));
+    tn_select_all(&self->all, 0);
+    return TN_OK;
+}
+
+tn_status tn_program_new(tn_context *ctx, tn_exprs exprs, tn_exprs layout, tn_program **program) {
+    tn_arena arena = {0};
+    tn_program *self = TN_NEW(ctx, &arena, tn_program, 1);
+    *program = NULL;
+    if (!self) return TN_FAILED;
+    self->arena = arena;
+    self->scratch.ctx = ctx;
+    if (prepare(ctx, self, exprs, layout) != TN_OK) {
+        tn_program_free(self);
+        return TN_FAILED;
+    }
+    *program = self;
+    return TN_OK;
+}
+
+void tn_program_free(tn_program *program) {
+    if (!program) return;
+    tn_scratch_free(&program->scratch);
+    tn_arena arena = program->arena;
+    tn_arena_free(program->scratch.ctx, &arena);
+}
+
+typedef struct {
+    const part *remembered;
+    tn_scratch_mark scratch;
+} moment;
+
+static moment now(const tn_program *self) {
+    return (moment){self->remembered, tn_scratch_now(&self->scratch)};
+}
+
+static void forget_since(tn_program *self, moment then) {
+    for (; self->remembered != then.remembered;
+         self->remembered = self->remembered->remembered_before)
+        self->remembered->is_remembered = false;
+}
+
+/* Takes back the memory of values that have been used, unless one of them is remembered. */
+static void discard_since(tn_program *self, moment then) {
+    if (self->remembered == then.remembered) tn_scratch_rewind(&self->scratch, then.scratch);
+}
+
+static uint16_t *new_rows(tn_program *self, size_t count) {
+    return tn_scratch_take(&self->scratch, count * sizeof(uint16_t));
+}
+
+static tn_status evaluate(tn_program *self, const tn_expr *expr, tn_rows rows, tn_vector *value);
+
+/* Lists the rows for which `condition` is true. `kept` may be the list of `rows` itself. */
+static tn_status select_true(tn_program *self, const tn_expr *condition, tn_rows rows,
+                             uint16_t *kept, size_t *kept_count) {
+    moment start = now(self);
+    if (condition->kind == TN_AND) {
+        for (size_t i = 0; i < condition->operands.count && rows.count; i++) {
+            TN_TRY(select_true(self, condition->operands.items[i], rows, kept, &rows.count));
+            rows.list = kept;
+        }
+        *kept_count = rows.count;
+        forget_since(self, start);
+    } else {
+        tn_vector truths;
+        TN_TRY(evaluate(self, condition, rows, &truths));
+        size_t count = 0;
+        TN_EACH_ROW (row, rows) {
+            kept[count] = (uint16_t)row;
+            count += tn_integer_at(truths, row) != 0;
+        }
+        *kept_count = count;
+    }
+    discard_since(self, start);
+    return TN_OK;
+}
+
+/* While a row is open, its result is whether an operand was NULL for it. */
+static tn_status evaluate_junction(tn_program *self, const tn_expr *expr, tn_rows rows,
+                                   uint16_t *open, tn_result *result) {
+    bool decisive = expr->kind == TN_OR;
+    int64_t *values = result->integers;
+    TN_EACH_ROW (row, rows) values[row] = false;
+    for (size_t i = 0; i < expr->operands.count && rows.count; i++) {
+        moment start = now(self);
+        tn_vector truths;
+        TN_TRY(evaluate(self, expr->operands.items[i], rows, &truths));
+        size_t count = 0;
+        TN_EACH_ROW (row, rows) {
+            bool is_null = tn_null_at(truths, row);
+            bool decides = !is_null & ((tn_integer_at(truths, row) != 0) == decisive);
+            values[row] = decides ? decisive : values[row] | is_null;
+            open[count] = (uint16_t)row;
+            count += !decides;
+        }
+        rows = (tn_rows){open, count};
+        discard_since(self, start);
+    }
+    TN_EACH_ROW (row, rows) {
+        if (values[row])
+            tn_result_set_null(result, row);
+        else
+            values[row] = !decisive;
+    }
+    return TN_OK;
+}
+
+static tn_status evaluate_into(tn_program *self, const tn_expr *expr, tn_rows rows,
+                               tn_result *result) {
+    if (!rows.count) return TN_OK;
+    moment start = now(self);
+    tn_vector value;
+    TN_TRY(evaluate(self, expr, rows, &value));
+    tn_result_copy(result, value, rows);
+    forget_since(self, start);
+    if (!tn_is_text(result->storage)) discard_since(self, start);
+    return TN_OK;
+}
+
+/* Lists in `rest` those of `rows` that are not among `taken`. */
+static tn_rows rows_without(tn_rows rows, tn_rows taken, uint16_t *rest) {
+    size_t count = 0, next = 0;
+    TN_EACH_ROW (row, rows) {
+        bool is_taken = next < taken.count && taken.list[next] == row;
+        rest[count] = (uint16_t)row;
+        count += !is_taken;
+        next += is_taken;
+    }
+    return (tn_rows){rest, count};
+}
+
+static tn_status evaluate_case(tn_program *self, const tn_expr *expr, tn_rows rows, uint16_t *open,
+                               tn_result *result) {
+    const tn_expr *const *operands = expr->operands.items;
+    size_t last = expr->operands.count - 1;
+    uint16_t *chosen = new_rows(self, rows.count);
+    if (!chosen) return TN_FAILED;
+    for (size_t i = 0; i < last && rows.count; i += 2) {
+        tn_rows taken = {chosen, 0};
+        TN_TRY(select_true(self, operands[i], rows, chosen, &taken.count));
+        TN_TRY(evaluate_into(self, operands[i + 1], taken, result));
+        if (taken.count) rows = rows_without(rows, taken, open);
+    }
+    return evaluate_into(self, operands[last], rows, result);
+}
+
+static tn_status evaluate_coalesce(tn_program *self, const tn_expr *expr, tn_rows rows,
+                                   uint16_t *open, tn_result *result) {
+    size_t last = expr->operands.count - 1;
+    for (size_t i = 0; i < last && rows.count; i++) {
+        tn_vector value;
+        TN_TRY(evaluate(self, expr->operands.items[i], rows, &value));
+        tn_result_copy(result, (tn_vector){value.values, NULL, value.mask}, rows);
+        size_t count = 0;
+        TN_EACH_ROW (row, rows) {
+            open[count] = (uint16_t)row;
+            count += tn_null_at(value, row);
+        }
+        rows = (tn_rows){open, count};
+    }
+    return evaluate_into(self, expr->operands.items[last], rows, result);
+}
+
+/* The kinds that evaluate each operand only for the rows that are still open. */
+static tn_status evaluate_in_turn(tn_program *self, const tn_expr *expr, tn_rows rows,
+                                  tn_vector *value) {
+    tn_result result;
+    TN_TRY(tn_result_init(&self->scratch, &result, expr->type, rows));
+    moment start = now(self);
+    uint16_t *open = new_rows(self, rows.count);
+    if (!open) return TN_FAILED;
+    TN_TRY(expr->kind == TN_CASE       ? evaluate_case(self, expr, rows, open, &result)
+           : expr->kind == TN_COALESCE ? evaluate_coalesce(self, expr, rows, open, &result)
+                                       : evaluate_junction(self, expr, rows, open, &result));
+    forget_since(self, start);
+    if (!tn_is_text(result.storage)) discard_since(self, start);
+    *value = tn_result_vector(&result);
+    return TN_OK;
+}
+
+static tn_status evaluate_call(tn_program *self, const tn_expr *expr, tn_rows rows,
+                               tn_vector *value) {
+    size_t count = tn_computed_operands(expr);
+    tn_vector *operands = tn_scratch_take(&self->scratch, count * sizeof *operands);
+    if (!operands) return TN_FAILED;
+    for (size_t i = 0; i < count; i++)
+        TN_TRY(evaluate(self, expr->operands.items[i], rows, &operands[i]));
+    return tn_apply(&self->scratch, expr, operands, rows, value);
+}
+
+static tn_status evaluate(tn_program *self, const tn_expr *expr, tn_rows rows, tn_vector *value) {
+    if (expr->kind == TN_CONSTANT) {
+        *value = tn_vector_of_constant(expr);
+        return TN_OK;
+    }
+    if (expr->kind == TN_COLUMN) {
+        const tn_column *column = &self->batch->columns[*place_of(self, expr) - 1];
+        *value = (tn_vector){column->values, column->validity, SIZE_MAX};
+        return TN_OK;
+    }
+    part *known = *link_to(self, expr);
+    if (!known->is_remembered) {
+        TN_TRY(expr->function ? evaluate_call(self, expr, rows, &known->value)
+                              : evaluate_in_turn(self, expr, rows, &known->value));
+        if (known->is_shared) {
+            known->is_remembered = true;
+            known->remembered_before = self->remembered;
+            self->remembered = known;
+        }
+    }
+    *value = known->value;
+    return TN_OK;
+}
+
+static tn_rows begin_batch(tn_program *self, const tn_batch *batch) {
+    forget_since(self, (moment){0});
+    tn_scratch_reset(&self->scratch);
+    self->batch = batch;
+    return (tn_rows){self->all.rows, batch->count};
+}
+
+tn_status tn_program_evaluate(tn_program *program, const tn_batch *batch, tn_column *results) {
+    tn_rows rows = begin_batch(program, batch);
+    for (size_t i = 0; i < program->exprs.count; i++) {
+        const tn_expr *expr = program->exprs.items[i];
+        tn_vector value;
+        TN_TRY(evaluate(program, expr, rows, &value));
+        if (!value.mask) {
+            tn_result repeated;
+            TN_TRY(tn_result_init(&program->scratch, &repeated, expr->type, rows));
+            tn_result_copy(&repeated, value, rows);
+            value = tn_result_vector(&repeated);
+        }
+        results[i] = (tn_column){value.values, value.validity};
+    }
+    return TN_OK;
+}
+
+tn_status tn_program_select(tn_program *program, const tn_batch *batch, tn_selection *kept) {
+    assert(program->exprs.count == 1);
+    tn_rows rows = begin_batch(program, batch);
+    return select_true(program, program->exprs.items[0], rows, kept->rows, &kept->count);
+}

@@ -1,0 +1,103 @@
+#include "expr/spell.h"
+
+#include "expr/node.h"
+#include "value/format.h"
+
+#include <ctype.h>
+#include <limits.h>
+
+char *tn_format_value(char *to, tn_sql_kind kind, tn_vector values, size_t row) {
+    switch (kind) {
+    case TN_SQL_BOOLEAN: return tn_format_boolean(to, tn_integer_at(values, row));
+    case TN_SQL_NUMERIC: return tn_format_decimal(to, *tn_decimal_at(values, row));
+    case TN_SQL_DOUBLE: return tn_format_double(to, tn_double_at(values, row));
+    case TN_SQL_DATE: return tn_format_date(to, tn_integer_at(values, row));
+    case TN_SQL_TIMESTAMP: return tn_format_timestamp(to, tn_integer_at(values, row));
+    default: return tn_format_integer(to, tn_integer_at(values, row));
+    }
+}
+
+static tn_status format_values(tn_call *call) {
+    tn_vector values = call->operands[0];
+    tn_sql_kind kind = tn_operand_type(call, 0).kind;
+    TN_EACH_ROW (row, call->rows) {
+        size_t size =
+            kind == TN_SQL_NUMERIC ? tn_decimal_room(*tn_decimal_at(values, row)) : TN_FORMAT_ROOM;
+        char *to = tn_scratch_room(call->scratch, size);
+        if (!to) return TN_FAILED;
+        if (!tn_null_at(values, row)) to = tn_format_value(to, kind, values, row);
+        call->result.texts[row] = tn_scratch_keep(call->scratch, to);
+    }
+    return TN_OK;
+}
+
+static tn_status name_truths(tn_call *call) {
+    static const char words[sizeof "falsetrue" + TN_SLACK] = "falsetrue";
+    const tn_text names[] = {{words, 5}, {words + 5, 4}};
+    TN_EACH_ROW (row, call->rows)
+        call->result.texts[row] = names[tn_integer_at(call->operands[0], row) != 0];
+    return TN_OK;
+}
+
+const tn_expr *tn_spelled(tn_context *ctx, const tn_expr *value) {
+    static const tn_function spell = {
+        .kernel = format_values, .result = TN_SQL_TEXT, .traits = TN_UNSEEN};
+    return !value || tn_is_text(tn_storage_of(value->type)) ? value
+                                                            : tn_node_of(ctx, &spell, value);
+}
+
+const tn_expr *tn_cast_to_text(tn_context *ctx, const tn_expr *value) {
+    static const tn_function of_boolean = {.kernel = name_truths, .result = TN_SQL_TEXT};
+    static const tn_function of_other = {.kernel = format_values, .result = TN_SQL_TEXT};
+    return tn_node_of(ctx, value->type.kind == TN_SQL_BOOLEAN ? &of_boolean : &of_other, value);
+}
+
+/* Where tabs separate, a quote matters only at a field's start. */
+static bool needs_quotes(tn_text text, const bool *is_special, char delimiter) {
+    bool found = !text.size;
+    for (size_t i = 0; i < text.size; i++) found |= is_special[(unsigned char)text.data[i]];
+    if (found || delimiter != '\t') return found;
+    size_t first = 0;
+    while (first + 1 < text.size && text.data[first] == ' ') first++;
+    return text.data[first] == '"';
+}
+
+static char *write_quoted(char *to, tn_text text) {
+    *to++ = '"';
+    for (size_t i = 0; i < text.size; i++) {
+        *to++ = text.data[i];
+        if (text.data[i] == '"') *to++ = '"';
+    }
+    *to++ = '"';
+    return to;
+}
+
+static tn_status quote_fields(tn_call *call) {
+    tn_vector texts = call->operands[0];
+    char delimiter = (char)tn_integer_at(call->operands[1], 0);
+    bool is_special[UCHAR_MAX + 1] = {['\n'] = true, ['\r'] = true, ['"'] = delimiter != '\t'};
+    is_special[(unsigned char)delimiter] = true;
+    TN_EACH_ROW (row, call->rows) {
+        tn_text text = tn_text_at(texts, row);
+        if (needs_quotes(text, is_special, delimiter) && !tn_null_at(texts, row)) {
+            char *to = tn_scratch_room(call->scratch, 2 * text.size + 2);
+            if (!to) return TN_FAILED;
+            text = tn_scratch_keep(call->scratch, write_quoted(to, text));
+        }
+        call->result.texts[row] = text;
+    }
+    return TN_OK;
+}
+
+const tn_expr *tn_expr_output(tn_context *ctx, const tn_expr *value, char delimiter) {
+    static const tn_function plain = {
+        .kernel = format_values, .result = TN_SQL_RAW, .traits = TN_SEES_NULLS | TN_UNSEEN};
+    static const tn_function quoted = {.kernel = quote_fields, .traits = TN_SEES_NULLS | TN_UNSEEN};
+    if (!value || value->type.kind == TN_SQL_RAW) return value;
+    bool occurs_in_values = isalnum((unsigned char)delimiter) || strchr("+-.: ", delimiter);
+    if (!tn_is_text(tn_storage_of(value->type)) && !occurs_in_values)
+        return tn_node_of(ctx, &plain, value);
+    const tn_expr *operands[] = {tn_spelled(ctx, value),
+                                 tn_node_integer(ctx, TN_SQL_INTEGER, delimiter)};
+    return tn_node_call(ctx, &quoted, tn_type_of_kind(TN_SQL_RAW), operands, TN_COUNT(operands));
+}

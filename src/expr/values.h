@@ -1,0 +1,83 @@
+/* values.h: what the kernels of several files do with single values. */
+#ifndef TN_EXPR_VALUES_H
+#define TN_EXPR_VALUES_H
+
+#include "expr/expr.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define TN_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline uint32_t tn_hash_integer(int64_t value) {
+    uint64_t mixed = (uint64_t)value * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)((mixed ^ mixed >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
+static inline uint32_t tn_hash_text(tn_text text) {
+    return (uint32_t)XXH3_64bits(text.data, text.size);
+}
+
+static inline tn_text tn_constant_bytes(const tn_expr *constant) {
+    tn_type storage = tn_storage_of(constant->type);
+    return tn_is_text(storage) ? constant->value.text
+                               : (tn_text){(const char *)&constant->value, tn_value_size(storage)};
+}
+
+/* Both are followed by slack. */
+static TN_ALWAYS_INLINE bool tn_texts_equal(tn_text a, tn_text b) {
+#ifndef TN_SANITIZED
+    if (b.size < sizeof(uint64_t)) {
+        uint64_t mask = (UINT64_C(1) << 8 * b.size) - 1;
+        return (((tn_load64(a.data) ^ tn_load64(b.data)) & mask) | (a.size ^ b.size)) == 0;
+    }
+#endif
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+static inline bool tn_integer_fits(int64_t value, tn_sql_kind kind) {
+    return kind == TN_SQL_SMALLINT  ? value == (int16_t)value
+           : kind == TN_SQL_INTEGER ? value == (int32_t)value
+                                    : true;
+}
+
+#define tn_fail_out_of_range(ctx, kind) tn_fail(ctx, "%s out of range", tn_sql_kind_name(kind))
+#define tn_fail_numeric_overflow(ctx)                                                              \
+    tn_fail(ctx, "value overflows numeric format, which holds %d digits", TN_DECIMAL_DIGITS)
+
+/* Nearly all decimals are small, and then arithmetic on them cannot overflow. */
+#define TN_SMALL_DIGITS 18
+
+static TN_ALWAYS_INLINE bool tn_is_small(const tn_decimal *value) {
+    return value->digits == (int64_t)value->digits && value->scale <= TN_SMALL_DIGITS &&
+           value->number_class == TN_FINITE;
+}
+
+/* The digits of a small decimal at a scale that is small, and not below its own. */
+static TN_ALWAYS_INLINE tn_int128 tn_small_digits_at(const tn_decimal *value, int32_t scale) {
+    static const int64_t powers[TN_SMALL_DIGITS + 1] = {
+        (int64_t)1e0,  (int64_t)1e1,  (int64_t)1e2,  (int64_t)1e3,  (int64_t)1e4,
+        (int64_t)1e5,  (int64_t)1e6,  (int64_t)1e7,  (int64_t)1e8,  (int64_t)1e9,
+        (int64_t)1e10, (int64_t)1e11, (int64_t)1e12, (int64_t)1e13, (int64_t)1e14,
+        (int64_t)1e15, (int64_t)1e16, (int64_t)1e17, (int64_t)1e18,
+    };
+    return (tn_int128)(int64_t)value->digits * powers[scale - value->scale];
+}
+
+static inline int32_t tn_greater_scale(const tn_decimal *a, const tn_decimal *b) {
+    return a->scale > b->scale ? a->scale : b->scale;
+}
+
+/* Without the zeros that end its fraction. */
+static inline tn_decimal tn_decimal_trimmed(tn_decimal value) {
+    if (value.scale && tn_is_small(&value)) {
+        int64_t digits = (int64_t)value.digits;
+        for (; value.scale && digits % 10 == 0; value.scale--) digits /= 10;
+        value.digits = digits;
+        return value;
+    }
+    for (; value.scale && value.digits % 10 == 0; value.scale--) value.digits /= 10;
+    return value;
+}
+
+#endif
