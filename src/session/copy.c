@@ -167,7 +167,7 @@ static tn_status prepare(tn_session *session, const tn_entry *entry, tn_column_l
     self->format.column_count = columns.count;
     self->op =
         (tn_operator){run, ctx, {table->column_count, fields}, .estimate = {.is_guess = true}};
-    ctx->batch_rows = tn_clamp(CELLS_PER_BATCH / table->column_count, 1, TN_BATCH_ROWS);
+    ctx->batch_rows = tn_clamp(CELLS_PER_BATCH / tn_max(table->column_count, 1), 1, TN_BATCH_ROWS);
     return tn_complete_row(session, entry, columns, self->casts, &self->row);
 }
 

@@ -69,8 +69,10 @@ static tn_status drop_all(tn_session *session, const PgQuery__DropStmt *drop, bo
     const char *kind = is_table ? "table" : "index";
     for (size_t i = 0; i < drop->n_objects; i++) {
         const PgQuery__List *parts = drop->objects[i]->list;
-        tn_placed_name name = tn_name_after(session, parts->items[0]->string->sval, 0);
-        if (parts->n_items > 1) return tn_refuse_here(session, name.location, "a schema's name");
+        tn_placed_name name =
+            tn_name_after(session, parts->items[parts->n_items - 1]->string->sval, 0);
+        if (parts->n_items > 1 + (strcmp(parts->items[0]->string->sval, "public") == 0))
+            return tn_refuse_here(session, name.location, "a name with a schema");
         bool exists;
         TN_TRY((is_table ? drop_table : drop_index)(session, name, for_real, &exists));
         if (exists || for_real) continue;

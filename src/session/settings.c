@@ -13,31 +13,28 @@ void tn_divide_memory(tn_session *session, size_t work_mem) {
     asked.work_mem = work_mem;
     tn_limits limits = tn_limits_from(asked);
     tn_leave_room_for_parser(&limits);
-    tn_limits unbounded = tn_limits_from((tn_resources){
-        .memory = limits.memory, .threads = limits.threads, .temp_dir = limits.temp_dir});
-    tn_leave_room_for_parser(&unbounded);
-
-    size_t shared = unbounded.work_mem;
+    size_t shared = limits.allocations - limits.reserved;
     size_t kept = limits.work_mem + tn_longest_statement(&limits) * TN_PARSE_GROWTH;
     size_t tables = tn_max(shared / TABLES_SHARE, shared - tn_min(kept, shared));
     session->filters.limit = tables / FILTERS_SHARE;
     session->rows.limit = tables - session->filters.limit;
-    session->shared_memory = shared;
     session->limits = limits;
     tn_context_limit(session->ctx, &limits);
 }
 
-static size_t claim_of(const tn_table_memory *memory, bool may_grow) {
-    return tn_max(memory->used, may_grow ? memory->limit : 0);
+static size_t room_in(const tn_table_memory *memory) {
+    return memory->limit - tn_min(memory->used, memory->limit);
 }
 
+/* The planner itself counts what the tables hold already. */
 void tn_limit_statement(tn_session *session, bool adds_rows) {
     tn_limits *limits = &session->ctx->limits;
-    size_t taken = claim_of(&session->rows, adds_rows) + claim_of(&session->filters, adds_rows) +
-                   session->statement.text.size * TN_PARSE_GROWTH;
-    size_t left = session->shared_memory - tn_min(taken, session->shared_memory);
+    *limits = session->limits;
+    if (adds_rows) limits->reserved += room_in(&session->rows);
+    size_t taken = limits->reserved + session->rows.used + session->filters.used;
+    size_t left = limits->allocations - tn_min(taken, limits->allocations);
     if (left >= limits->work_mem) return;
-    limits->work_mem = tn_max(left, tn_min(limits->work_mem, limits->memory / 32));
+    limits->work_mem = tn_max(left, TN_MIN_WORK_MEM);
     limits->work_mem_is_set = false;
 }
 

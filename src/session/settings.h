@@ -4,13 +4,13 @@
 
 #include "session/state.h"
 
-/* Parsing takes about this many bytes for each of a statement's, and so does its tree. */
+/* Parsing takes about this many bytes for each of a statement's. */
 #define TN_PARSE_GROWTH 64
 
 /* `work_mem` is 0 if only --memory bounds the operators. */
 void tn_divide_memory(tn_session *session, size_t work_mem);
 
-/* Gives the current statement's operators what the tables leave. */
+/* Sets the limits for a plan: its operators have what the tables leave. */
 void tn_limit_statement(tn_session *session, bool adds_rows);
 
 #endif

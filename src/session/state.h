@@ -17,7 +17,6 @@ struct tn_session {
     tn_arena arena; /* for what lasts as the session does */
 
     tn_limits limits;        /* before anything is taken off for tables */
-    size_t shared_memory;    /* what operators and tables have between them */
     tn_table_memory rows;    /* of all stored tables */
     tn_table_memory filters; /* of their unique keys */
 

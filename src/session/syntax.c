@@ -62,7 +62,8 @@ tn_status tn_name_of_table(tn_session *session, const PgQuery__RangeVar *table,
                            tn_placed_name *name) {
     *name =
         (tn_placed_name){tn_statement_name(&session->statement, table->relname), table->location};
-    if (*table->schemaname) return tn_refuse_here(session, table->location, "a schema's name");
+    if (*table->catalogname || (*table->schemaname && strcmp(table->schemaname, "public") != 0))
+        return tn_refuse_here(session, table->location, "a name with a schema");
     return TN_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "data/key.h"
 #include "expr/program.h"
 #include "plan/plan.h"
+#include "session/settings.h"
 
 #define BITS_PER_KEY 6 /* all in one word, so that one atomic step tests and sets them */
 #define BYTES_PER_KEY 32
@@ -34,9 +35,11 @@ static tn_relation *scan_of(tn_context *ctx, const tn_entry *entry) {
     return tn_relation_scan(ctx, entry->table, entry->table->name, entry->types);
 }
 
-static tn_status run(tn_context *ctx, tn_relation *relation, tn_sink *sink) {
+static tn_status run(tn_session *session, tn_relation *relation, tn_sink *sink) {
+    tn_context *ctx = session->ctx;
     const tn_plan *plan;
     if (!relation) return TN_FAILED;
+    tn_limit_statement(session, false);
     TN_TRY(tn_plan_query(ctx, relation, (tn_plan_options){0}, &plan));
     return plan->op->run(plan->op, sink) == TN_FAILED ? TN_FAILED : TN_OK;
 }
@@ -90,16 +93,16 @@ static tn_status describe_key(tn_sink *sink, unsigned worker, const tn_batch *ba
     return TN_OK;
 }
 
-static tn_status find_repeat(tn_context *ctx, const tn_entry *entry, const tn_index *index,
+static tn_status find_repeat(tn_session *session, const tn_entry *entry, const tn_index *index,
                              finding *repeat) {
     *repeat =
         (finding){.sink = {.push = describe_key}, .table = entry->table, .columns = index->columns};
-    return run(ctx, repeated_key(ctx, entry, index), &repeat->sink);
+    return run(session, repeated_key(session->ctx, entry, index), &repeat->sink);
 }
 
 tn_status tn_check_new_index(tn_session *session, const tn_entry *entry, const tn_index *index) {
     finding repeat;
-    TN_TRY(find_repeat(session->ctx, entry, index, &repeat));
+    TN_TRY(find_repeat(session, entry, index, &repeat));
     if (!repeat.is_found) return TN_OK;
     return tn_fail(session->ctx,
                    "could not create unique index \"%s\": key (%s)=(%s) is duplicated", index->name,
@@ -194,7 +197,7 @@ static tn_status grow_filter(tn_key_watch *self) {
     TN_TRY(tn_buffer_reserve(session->ctx, filter, size));
     session->filters.used += filter->capacity;
     memset(filter->data, 0, filter->capacity);
-    tn_status status = run(session->ctx, scan_of(session->ctx, self->entry), &self->sink);
+    tn_status status = run(session, scan_of(session->ctx, self->entry), &self->sink);
     if (status != TN_OK) tn_index_drop_filter(session, self->index);
     return status;
 }
@@ -204,7 +207,7 @@ tn_status tn_key_watch_conclude(tn_key_watch *self, const char *file) {
     double rows = self->entry->table->rows, added = rows - self->rows_before;
     if (added == 0 || (self->index->filter.data && !self->knew_a_key)) return TN_OK;
     finding repeat;
-    TN_TRY(find_repeat(self->session->ctx, self->entry, self->index, &repeat));
+    TN_TRY(find_repeat(self->session, self->entry, self->index, &repeat));
     if (!repeat.is_found) return added * SMALL_INSERT < rows ? grow_filter(self) : TN_OK;
     return tn_fail(self->session->ctx,
                    "%s%sduplicate key value violates unique constraint \"%s\": key (%s)=(%s) "

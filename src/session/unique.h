@@ -12,12 +12,12 @@ typedef struct tn_key_watch tn_key_watch;
 
 /* NULL if memory ran out. */
 tn_key_watch *tn_key_watch_new(tn_session *session, const tn_entry *entry, tn_index *index);
-TN_CHECKED tn_status tn_key_watch_see(tn_key_watch *watch, unsigned worker, const tn_batch *batch);
-void tn_key_watch_free(tn_key_watch *watch);
+TN_CHECKED tn_status tn_key_watch_see(tn_key_watch *self, unsigned worker, const tn_batch *batch);
+void tn_key_watch_free(tn_key_watch *self);
 
 /* Once the rows that were seen are in the table: fails if a key is there twice. `file` is where
  * they came from, or NULL. */
-TN_CHECKED tn_status tn_key_watch_conclude(tn_key_watch *watch, const char *file);
+TN_CHECKED tn_status tn_key_watch_conclude(tn_key_watch *self, const char *file);
 
 /* The same for a new index. */
 TN_CHECKED tn_status tn_check_new_index(tn_session *session, const tn_entry *entry,
