@@ -40,7 +40,7 @@ static tn_status add_visible(tn_context *ctx, tn_scope *bare, tn_scope *qualifie
     tn_scope *scope = column->qualifier ? qualified : bare;
     tn_range *range = range_for(ctx, &scope->ranges, column->qualifier);
     if (!range) return TN_FAILED;
-    return tn_range_add(ctx, range, (tn_named){column->name, column->value, true});
+    return tn_range_add(ctx, range, (tn_named){column->name, column->value, .any_case = true});
 }
 
 static bool has_only_where(const PgQuery__SelectStmt *select) {

@@ -35,7 +35,7 @@ static tn_status join_on(joining *join, const tn_scope *outer, tn_from *from) {
 
 /* A column that USING or NATURAL names. */
 typedef struct {
-    const tn_named *sides[2];
+    tn_named *sides[2];
     const tn_expr *values[2]; /* of one kind, as the join's own column has it */
 } shared_column;
 
@@ -45,8 +45,7 @@ typedef struct {
     tn_exprs equalities;
 } shared_columns;
 
-static tn_status find_shared(joining *join, const char *name, tn_side side,
-                             const tn_named **column) {
+static tn_status find_shared(joining *join, const char *name, tn_side side, tn_named **column) {
     const char *side_name = side == TN_LEFT ? "left" : "right";
     tn_match match;
     TN_TRY(tn_ranges_find(join->binder->ctx, join->sides[side].ranges, name, &match));
@@ -85,10 +84,10 @@ static tn_status share(joining *join, const char *name, shared_columns *shared) 
         TN_TRY(find_shared(join, name, side, &column.sides[side]));
         column.values[side] = column.sides[side]->value;
     }
-    for (size_t i = 0; i < shared->count; i++)
-        if (shared->items[i].sides[TN_LEFT] == column.sides[TN_LEFT])
-            return tn_reject(binder, join->location,
-                             "column name \"%s\" appears more than once in USING clause", name);
+    if (column.sides[TN_LEFT]->is_shared)
+        return tn_reject(binder, join->location,
+                         "column name \"%s\" appears more than once in USING clause", name);
+    column.sides[TN_LEFT]->is_shared = column.sides[TN_RIGHT]->is_shared = true;
     TN_TRY(tn_exprs_add(
         binder->ctx, &shared->equalities,
         tn_bind_comparison(binder, column.values[TN_LEFT], "=", column.values[TN_RIGHT])));
@@ -134,15 +133,10 @@ static tn_status compute_shared(joining *join, tn_side side, shared_columns shar
     return TN_OK;
 }
 
-static tn_status add_unshared(tn_context *ctx, tn_range *joined, const tn_range *list, tn_side side,
-                              shared_columns shared) {
-    for (; list; list = list->next) {
-        for (size_t i = 0; i < list->count && !list->only_qualified; i++) {
-            size_t k = 0;
-            while (k < shared.count && shared.items[k].sides[side] != &list->columns[i]) k++;
-            if (k == shared.count) TN_TRY(tn_range_add(ctx, joined, list->columns[i]));
-        }
-    }
+static tn_status add_unshared(tn_context *ctx, tn_range *joined, const tn_range *list) {
+    for (; list; list = list->next)
+        for (size_t i = 0; i < list->count && !list->only_qualified; i++)
+            if (!list->columns[i].is_shared) TN_TRY(tn_range_add(ctx, joined, list->columns[i]));
     return TN_OK;
 }
 
@@ -169,7 +163,7 @@ static tn_status join_using(joining *join, tn_from *from, tn_range *joined, size
         TN_TRY(tn_range_add(ctx, joined, column));
     }
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        TN_TRY(add_unshared(ctx, joined, join->sides[side].ranges, side, shared));
+        TN_TRY(add_unshared(ctx, joined, join->sides[side].ranges));
     return TN_OK;
 }
 

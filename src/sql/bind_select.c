@@ -42,8 +42,8 @@ static tn_status bind_target(selection *s, const PgQuery__ResTarget *target) {
     const tn_expr *value = tn_bind_expr(&s->above, target->val);
     if (!value) return TN_FAILED;
     const char *label = tn_statement_name(s->binder->statement, target->name);
-    tn_named output =
-        *label ? (tn_named){label, value, false} : tn_name_output(&s->above, target->val, value);
+    tn_named output = *label ? (tn_named){.name = label, .value = value}
+                             : tn_name_output(&s->above, target->val, value);
     return tn_range_add(s->binder->ctx, &s->query->outputs, output);
 }
 

@@ -165,7 +165,7 @@ tn_status tn_bind_values(tn_binder *binder, const tn_scope *outer,
     tn_relation *scan = query->relation = scan_grid(ctx, rows, "*VALUES*", TN_VALUES_SCAN);
     if (!scan) return TN_FAILED;
     for (size_t i = 0; i < width; i++) {
-        tn_named output = {scan->table->columns[i].name, scan->columns.items[i], false};
+        tn_named output = {.name = scan->table->columns[i].name, .value = scan->columns.items[i]};
         TN_TRY(tn_range_add(ctx, &query->outputs, output));
     }
     return TN_OK;

@@ -31,7 +31,8 @@ static tn_status take_scan(table_item *item, tn_relation *scan, bool is_text_fil
     item->from->relation = scan;
     range->alias = scan->alias;
     for (size_t i = 0; i < scan->columns.count; i++) {
-        tn_named column = {scan->table->columns[i].name, scan->columns.items[i], is_text_file};
+        tn_named column = {scan->table->columns[i].name, scan->columns.items[i],
+                           .any_case = is_text_file};
         TN_TRY(tn_range_add(item->binder->ctx, range, column));
     }
     return TN_OK;

@@ -10,6 +10,7 @@ tn_status tn_range_add(tn_context *ctx, tn_range *range, tn_named column) {
     if (!column.value) return TN_FAILED;
     range->columns = tn_grown(ctx, range->columns, range->count, sizeof column);
     if (!range->columns) return TN_FAILED;
+    column.is_shared = false;
     range->columns[range->count++] = column;
     return TN_OK;
 }
@@ -54,10 +55,10 @@ static int compare_names(const void *a, const void *b) {
 
 static tn_status index_names(tn_context *ctx, tn_range *range) {
     if (range->by_name) return TN_OK;
-    range->by_name = TN_NEW(ctx, &ctx->arena, const tn_named *, range->count);
+    range->by_name = TN_NEW(ctx, &ctx->arena, tn_named *, range->count);
     if (!range->by_name) return TN_FAILED;
     for (size_t i = 0; i < range->count; i++) range->by_name[i] = &range->columns[i];
-    qsort(range->by_name, range->count, sizeof(const tn_named *), compare_names);
+    qsort(range->by_name, range->count, sizeof(tn_named *), compare_names);
     return TN_OK;
 }
 
@@ -84,7 +85,7 @@ static tn_match best_of(matches found) {
 static tn_status match_in(tn_context *ctx, tn_range *range, const char *name, matches *found) {
     TN_TRY(index_names(ctx, range));
     for (size_t i = first_not_below(range, name); i < range->count; i++) {
-        const tn_named *column = range->by_name[i];
+        tn_named *column = range->by_name[i];
         if (strcasecmp(column->name, name) != 0) break;
         bool is_exact = strcmp(column->name, name) == 0;
         if (!is_exact && !column->any_case) continue;

@@ -10,6 +10,7 @@ typedef struct {
     const char *name;
     const tn_expr *value;
     bool any_case;
+    bool is_shared; /* USING or NATURAL has taken it from this range */
 } tn_named;
 
 /* The columns of a table, subquery or join, or a query's outputs. */
@@ -20,7 +21,7 @@ struct tn_range {
     bool only_qualified; /* a join with USING has taken its place for bare names and `*` */
     tn_named *columns;
     size_t count;
-    const tn_named **by_name; /* made by the first look-up, after which the names stay */
+    tn_named **by_name; /* made by the first look-up, after which the names stay */
     tn_range *next;
 };
 
@@ -46,7 +47,7 @@ TN_CHECKED tn_status tn_ranges_append(tn_binder *binder, tn_range **list, tn_ran
                                       int location);
 
 typedef struct {
-    const tn_named *column; /* NULL if there is none */
+    tn_named *column; /* NULL if there is none */
     size_t count;
     bool differ; /* several have the name, and not all have one value */
 } tn_match;

@@ -47,8 +47,10 @@ static bool is_operator(int kind) {
     }
 }
 
-static void count_token(group *g, int kind) {
-    g->operators += is_operator(kind);
+static void count_token(group *g, int previous, int kind) {
+    bool is_star =
+        kind == '*' && (previous == TN_TOKEN(SELECT) || previous == ',' || previous == '.');
+    g->operators += is_operator(kind) && !is_star;
     switch (kind) {
     case TN_TOKEN(JOIN):
     case TN_TOKEN(UNION):
@@ -70,6 +72,12 @@ static void count_token(group *g, int kind) {
         g->has_or = true;
         end_item(g);
         break;
+    case TN_TOKEN(FROM):
+        if (previous != TN_TOKEN(DISTINCT)) end_item(g);
+        break;
+    case TN_TOKEN(WHERE):
+    case TN_TOKEN(HAVING):
+    case TN_TOKEN(ON):
     case TN_TOKEN(WHEN):
     case TN_TOKEN(THEN):
     case TN_TOKEN(ELSE):
@@ -97,7 +105,7 @@ const tn_token *tn_tokens_too_deep(tn_tokens tokens) {
         } else if (kind == TN_TOKEN(END_P) && top->is_case) {
             top = close_group(top);
         } else {
-            count_token(top, kind);
+            count_token(top, i ? tokens.items[i - 1].kind : 0, kind);
         }
         if ((size_t)(top - groups) + depth_of(top) > TN_MAX_DEPTH) return &tokens.items[i];
     }
