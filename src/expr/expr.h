@@ -73,6 +73,10 @@ TN_CHECKED tn_status tn_exprs_add(tn_context *ctx, tn_exprs *list, const tn_expr
 const tn_expr *tn_expr_column(tn_context *ctx, const char *qualifier, const char *name,
                               tn_sql_type type);
 
+/* The same, for a caller that has a place for it. */
+tn_expr tn_expr_column_value(tn_context *ctx, const char *qualifier, const char *name,
+                             tn_sql_type type);
+
 /* Copies text. `value` is NULL for a NULL. */
 const tn_expr *tn_expr_constant(tn_context *ctx, tn_sql_type type, const tn_datum *value);
 

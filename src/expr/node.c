@@ -33,14 +33,22 @@ static tn_expr *new_leaf(tn_context *ctx, tn_expr_kind kind, tn_sql_type type) {
     return leaf;
 }
 
+tn_expr tn_expr_column_value(tn_context *ctx, const char *qualifier, const char *name,
+                             tn_sql_type type) {
+    uint32_t number = ctx->column_count++;
+    return (tn_expr){.kind = TN_COLUMN,
+                     .hash = tn_hash_integer(number),
+                     .type = type,
+                     .weight = 1,
+                     .number = number,
+                     .qualifier = qualifier,
+                     .name = name};
+}
+
 const tn_expr *tn_expr_column(tn_context *ctx, const char *qualifier, const char *name,
                               tn_sql_type type) {
-    tn_expr *column = new_leaf(ctx, TN_COLUMN, type);
-    if (!column) return NULL;
-    column->number = ctx->column_count++;
-    column->hash = tn_hash_integer(column->number);
-    column->qualifier = qualifier;
-    column->name = name;
+    tn_expr *column = TN_NEW(ctx, &ctx->arena, tn_expr, 1);
+    if (column) *column = tn_expr_column_value(ctx, qualifier, name, type);
     return column;
 }
 

@@ -1,11 +1,11 @@
 #include "join/keyed_input.h"
 
-#define ROW_BITS 32
+#include "exec/sort/position.h"
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_key_encoder encoder;
-    uint64_t positions[TN_BATCH_ROWS];
-    uint64_t morsel, rows, most_rows;
+    tn_numbering numbering;
+    uint64_t most_rows;
     bool has_null_key;
 } keying_worker;
 
@@ -19,8 +19,7 @@ typedef struct {
 
 static void begin(tn_sink *sink, unsigned worker) {
     keying *self = (keying *)sink;
-    self->workers[worker].morsel = self->morsels++;
-    self->workers[worker].rows = 0;
+    tn_numbering_begin(&self->workers[worker].numbering, self->morsels++);
     tn_sink_begin(self->stage.next, worker);
 }
 
@@ -40,14 +39,11 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     tn_batch keyed = {batch->count, batch->columns, .keys = &own->encoder.keys};
     if (input->hot_keys) tn_hot_keys_count(input->hot_keys, &keyed, key_schema, key_columns);
     if (self->numbered) {
-        uint64_t first = own->morsel << ROW_BITS | own->rows;
-        for (size_t row = 0; row < TN_BATCH_ROWS; row++) own->positions[row] = first + row;
-        keyed.positions = own->positions;
-        if (((own->rows + batch->count) | own->morsel) >> ROW_BITS)
+        if (!tn_number_rows(&own->numbering, batch->count))
             return tn_fail(input->op.ctx, "too many rows to keep in order; use --unordered");
+        keyed.positions = own->numbering.positions;
     }
-    own->rows += batch->count;
-    own->most_rows = tn_max(own->most_rows, own->rows);
+    own->most_rows = tn_max(own->most_rows, self->numbered ? own->numbering.rows : batch->count);
     return self->stage.next->push(self->stage.next, worker, &keyed);
 }
 
@@ -89,5 +85,5 @@ uint64_t tn_position_at(tn_input_extent extent, double fraction) {
     double place = fraction * (double)extent.morsels;
     uint64_t morsel = (uint64_t)place;
     double rows = (double)tn_min(extent.most_rows, UINT32_MAX);
-    return morsel << ROW_BITS | (uint64_t)((place - (double)morsel) * rows);
+    return tn_position_of(morsel, (uint64_t)((place - (double)morsel) * rows));
 }

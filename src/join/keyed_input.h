@@ -1,6 +1,4 @@
-/* keyed_input.h: one side of a join, with its keys encoded and its rows numbered.
- * A row's position is its morsel's number and then its own within the morsel, so workers number
- * rows without waiting for each other. */
+/* keyed_input.h: one side of a join, with its keys encoded and its rows numbered. */
 #ifndef TN_KEYED_INPUT_H
 #define TN_KEYED_INPUT_H
 

@@ -8,7 +8,7 @@ tn_plan_column *tn_new_column(tn_context *ctx, const char *qualifier, const char
                               tn_sql_type type) {
     tn_plan_column *column = TN_NEW(ctx, &ctx->arena, tn_plan_column, 1);
     if (!column) return NULL;
-    tn_expr_init_column(ctx, &column->expr, qualifier, name, type);
+    column->expr = tn_expr_column_value(ctx, qualifier, name, type);
     column->stands_for = column->expr.number;
     return column;
 }
