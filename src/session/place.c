@@ -30,7 +30,7 @@ void tn_place_describe(tn_place *place, const char *script, uint64_t first_line,
                        size_t at) {
     const char *start = statement.data, *end = start + statement.size;
     while (end > start && tn_csv_is_line_end(end[-1])) end--;
-    const char *spot = at == SIZE_MAX ? start : start + tn_min(at, (size_t)(end - start));
+    const char *spot = start + tn_min(at, (size_t)(end - start));
     const char *from = spot, *to = spot;
     while (from > start && !tn_csv_is_line_end(from[-1]) && spot - from < SHOWN_BEFORE) from--;
     while (to < end && !tn_csv_is_line_end(*to) && to - from < SHOWN) to++;
@@ -46,5 +46,5 @@ void tn_place_describe(tn_place *place, const char *script, uint64_t first_line,
     for (const char *byte = place->text; byte < text; byte++)
         column += !continues_a_character(*byte);
     text = stpcpy(show(text, spot, to), cut_after ? "...\n" : "\n");
-    if (at != SIZE_MAX) sprintf(text, "%*s^\n", column, "");
+    sprintf(text, "%*s^\n", column, "");
 }

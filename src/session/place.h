@@ -9,7 +9,7 @@ typedef struct {
 } tn_place;
 
 /* The line that holds the byte `at`, cut short around it and safe for a terminal, and a caret under
- * it. If `at` is SIZE_MAX, only the first line. `script` is a name, or NULL. */
+ * it. `script` is a name, or NULL. */
 void tn_place_describe(tn_place *place, const char *script, uint64_t first_line, tn_text statement,
                        size_t at);
 

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "session/files.h"
 #include "session/settings.h"
 #include "session/statements.h"
@@ -65,11 +66,16 @@ static tn_status parse(tn_session *session, tn_text text) {
     tn_context *ctx = session->ctx;
     size_t needed = text.size * TN_PARSE_GROWTH;
     tn_buffer stand_in = {0};
+    tn_status status = TN_OK;
     if (needed > TN_PARSER_BYTES / 8 && text.size <= tn_longest_statement(&ctx->limits))
-        TN_TRY(tn_buffer_reserve(ctx, &stand_in, needed));
-    tn_status status = tn_statement_parse(ctx, text, &session->statement);
+        status = tn_buffer_reserve(ctx, &stand_in, needed);
+    if (status == TN_OK) status = tn_statement_parse(ctx, text, &session->statement);
     tn_buffer_free(ctx, &stand_in);
-    return status;
+    if (status == TN_OK || ctx->error.misuse) return status;
+    ctx->error.raised = false; /* the budget's own message speaks of rows */
+    return tn_fail(
+        ctx, "parsing this statement needs more than %s of memory; split it, or raise --memory",
+        tn_size_text(ctx->limits.memory).text);
 }
 
 static tn_status run(tn_session *session, tn_text text) {

@@ -4,8 +4,8 @@
 
 #include "session/state.h"
 
-/* Parsing takes about this many bytes for each of a statement's. */
-#define TN_PARSE_GROWTH 64
+/* The most that libpg_query allocates for each byte of a statement: that of "1,1,1,...". */
+#define TN_PARSE_GROWTH 112
 
 /* `work_mem` is 0 if only --memory bounds the operators. */
 void tn_divide_memory(tn_session *session, size_t work_mem);
