@@ -47,26 +47,15 @@ static tn_status on_integers(tn_call *call) {
     }
 }
 
-static tn_status combine_decimals(const tn_call *call, tn_decimal a, tn_decimal b,
-                                  tn_decimal *result) {
-    static bool (*const operations[])(tn_decimal, tn_decimal, tn_decimal *) = {
-        tn_decimal_add, tn_decimal_subtract, tn_decimal_multiply, tn_decimal_divide,
-        tn_decimal_remainder};
-    if (tn_variant(call) >= DIVIDE && b.number_class == TN_FINITE && !b.digits) {
-        *result = a;
-        return a.number_class == TN_NOT_A_NUMBER ? TN_OK : fail_division(call);
+static TN_ALWAYS_INLINE bool combine_decimals(operation op, tn_decimal a, tn_decimal b,
+                                              tn_decimal *result) {
+    switch (op) {
+    case ADD: return tn_decimal_add(a, b, result);
+    case SUBTRACT: return tn_decimal_subtract(a, b, result);
+    case MULTIPLY: return tn_decimal_multiply(a, b, result);
+    case DIVIDE: return tn_decimal_divide(a, b, result);
+    default: return tn_decimal_remainder(a, b, result);
     }
-    return operations[tn_variant(call)](a, b, result) ? TN_OK : tn_fail_numeric_overflow(call->ctx);
-}
-
-static TN_ALWAYS_INLINE tn_decimal combine_small(operation op, const tn_decimal *a,
-                                                 const tn_decimal *b) {
-    if (op == MULTIPLY)
-        return (tn_decimal){.digits = (tn_int128)(int64_t)a->digits * (int64_t)b->digits,
-                            .scale = a->scale + b->scale};
-    int32_t scale = tn_greater_scale(a, b);
-    tn_int128 left = tn_small_digits_at(a, scale), right = tn_small_digits_at(b, scale);
-    return (tn_decimal){.digits = op == ADD ? left + right : left - right, .scale = scale};
 }
 
 static TN_ALWAYS_INLINE tn_status on_decimals_by(tn_call *call, operation op) {
@@ -74,10 +63,12 @@ static TN_ALWAYS_INLINE tn_status on_decimals_by(tn_call *call, operation op) {
     tn_decimal *results = call->result.decimals;
     TN_EACH_ROW (row, call->rows) {
         const tn_decimal *a = tn_decimal_at(left, row), *b = tn_decimal_at(right, row);
-        if (op < DIVIDE && TN_LIKELY(tn_is_small(a) && tn_is_small(b)))
-            results[row] = combine_small(op, a, b);
-        else
-            TN_TRY(combine_decimals(call, *a, *b, &results[row]));
+        if (op >= DIVIDE && b->number_class == TN_FINITE && !b->digits) {
+            if (a->number_class != TN_NOT_A_NUMBER) return fail_division(call);
+            results[row] = *a;
+        } else if (!combine_decimals(op, *a, *b, &results[row])) {
+            return tn_fail_numeric_overflow(call->ctx);
+        }
     }
     return TN_OK;
 }
@@ -87,7 +78,8 @@ static tn_status on_decimals(tn_call *call) {
     case ADD: return on_decimals_by(call, ADD);
     case SUBTRACT: return on_decimals_by(call, SUBTRACT);
     case MULTIPLY: return on_decimals_by(call, MULTIPLY);
-    default: return on_decimals_by(call, DIVIDE);
+    case DIVIDE: return on_decimals_by(call, DIVIDE);
+    default: return on_decimals_by(call, REMAINDER);
     }
 }
 
@@ -128,11 +120,7 @@ static tn_decimal change_sign(sign_change change, tn_decimal value) {
                : value.number_class == TN_PLUS_INFINITY ? 1
                                                         : -1;
     if (change == SIGN) return tn_decimal_of(sign);
-    if (change == KEEP || (change == ABSOLUTE && sign >= 0)) return value;
-    value.digits = -value.digits;
-    if (value.number_class != TN_FINITE)
-        value.number_class = sign < 0 ? TN_PLUS_INFINITY : TN_MINUS_INFINITY;
-    return value;
+    return change == NEGATE || (change == ABSOLUTE && sign < 0) ? tn_decimal_negate(value) : value;
 }
 
 static tn_status sign_decimals(tn_call *call) {
@@ -154,13 +142,10 @@ static tn_status sign_doubles(tn_call *call) {
     return TN_OK;
 }
 
-#define MOST_PLACES 2000 /* PostgreSQL's */
-
 static tn_status round_decimals(tn_call *call) {
     bool has_places = call->expr->operands.count > 1;
     TN_EACH_ROW (row, call->rows) {
         int64_t places = has_places ? tn_integer_at(call->operands[1], row) : 0;
-        places = places > MOST_PLACES ? MOST_PLACES : places < -MOST_PLACES ? -MOST_PLACES : places;
         if (!tn_decimal_round(*tn_decimal_at(call->operands[0], row), (int)places,
                               (tn_rounding)tn_variant(call), &call->result.decimals[row]))
             return tn_fail_numeric_overflow(call->ctx);

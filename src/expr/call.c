@@ -62,11 +62,11 @@ static int call_cost(const tn_function *function, const tn_expr *const *operands
 static const tn_function *find_function(const char *name, const tn_expr *const *operands,
                                         size_t count) {
     static const tn_function *const tables[] = {tn_arithmetic_functions, tn_power_functions,
-                                                tn_text_functions, tn_like_functions,
-                                                tn_time_functions};
+                                                tn_text_functions,       tn_like_functions,
+                                                tn_time_functions,       NULL};
     const tn_function *best = NULL;
     int least = IMPOSSIBLE;
-    for (size_t i = 0; i < TN_COUNT(tables); i++) {
+    for (size_t i = 0; tables[i]; i++) {
         for (const tn_function *function = tables[i]; function->name; function++) {
             if (strcmp(function->name, name) != 0) continue;
             int cost = call_cost(function, operands, count);

@@ -16,7 +16,12 @@ static tn_status to_integers(tn_call *call) {
         int64_t *value = &call->result.integers[row];
         bool fits = true;
         if (storage == TN_DECIMAL) {
-            fits = tn_decimal_to_integer(*tn_decimal_at(from, row), value);
+            const tn_decimal *decimal = tn_decimal_at(from, row);
+            if (decimal->number_class != TN_FINITE)
+                return tn_fail(call->ctx, "cannot convert %s to %s",
+                               decimal->number_class == TN_NOT_A_NUMBER ? "NaN" : "infinity",
+                               tn_sql_kind_name(kind));
+            fits = tn_decimal_to_integer(*decimal, value);
         } else if (storage == TN_DOUBLE) {
             double real = rint(tn_double_at(from, row));
             fits = real >= -0x1p63 && real < 0x1p63;

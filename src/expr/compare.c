@@ -13,13 +13,8 @@ static TN_ALWAYS_INLINE int order_doubles(double a, double b) {
 }
 
 static TN_ALWAYS_INLINE int order_decimals(const tn_decimal *a, const tn_decimal *b) {
-    if (TN_UNLIKELY(!tn_is_small(a) || !tn_is_small(b))) {
-        int order = tn_decimal_compare(*a, *b);
-        return TN_ORDER(order, 0);
-    }
-    int32_t scale = tn_greater_scale(a, b);
-    tn_int128 difference = tn_small_digits_at(a, scale) - tn_small_digits_at(b, scale);
-    return TN_ORDER(difference, 0);
+    int order = tn_decimal_compare(*a, *b);
+    return TN_ORDER(order, 0);
 }
 
 static TN_ALWAYS_INLINE int order_texts(tn_text a, tn_text b) {
@@ -99,7 +94,7 @@ const tn_expr *tn_make_comparison(tn_context *ctx, tn_expr_kind kind, const tn_e
     return tn_node_like(ctx, (tn_expr){.kind = kind,
                                        .type = tn_type_of_kind(TN_SQL_BOOLEAN),
                                        .function = &functions[kind],
-                                       .operands = {operands, TN_COUNT(operands)}});
+                                       .operands = {operands, 2}});
 }
 
 /* A quoted literal leaves a cell a cell: nullif(price, 'NA') is still ordered as numbers are. */
@@ -115,8 +110,9 @@ const tn_expr *tn_make_nullif(tn_context *ctx, const tn_expr *value, const tn_ex
     if (!equal || (!keeps_its_type(type.kind, unwanted->type.kind) &&
                    tn_common_type(ctx, (const tn_expr *[]){value, unwanted}, 2, "NULLIF", &type)))
         return NULL;
-    return TN_EXPR(ctx, TN_CASE, equal, tn_expr_constant(ctx, type, NULL),
-                   tn_expr_cast(ctx, value, type, TN_IMPLICIT_CAST));
+    const tn_expr *arms[] = {equal, tn_expr_constant(ctx, type, NULL),
+                             tn_expr_cast(ctx, value, type, TN_IMPLICIT_CAST)};
+    return tn_expr_make(ctx, TN_CASE, arms, 3);
 }
 
 /* Cells are followed by as many operands again: the values that they are ordered by. */

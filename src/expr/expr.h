@@ -89,7 +89,7 @@ const tn_expr *tn_expr_make(tn_context *ctx, tn_expr_kind kind, const tn_expr *c
 
 #define TN_EXPR(ctx, kind, ...)                                                                    \
     tn_expr_make(ctx, kind, (const tn_expr *[]){__VA_ARGS__},                                      \
-                 TN_COUNT(((const tn_expr *[]){__VA_ARGS__})))
+                 sizeof((const tn_expr *[]){__VA_ARGS__}) / sizeof(void *))
 
 /* An operator or a function, by PostgreSQL's name for it: "=", "+", "||", "~~", "lower", "extract",
  * "nullif". One that does not exist is refused by name. */

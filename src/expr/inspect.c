@@ -43,7 +43,7 @@ const tn_expr *tn_expr_replace(tn_context *ctx, const tn_expr *expr,
         const tn_expr *operand = tn_expr_replace(ctx, expr->operands.items[i], replace, argument);
         if (operand == expr->operands.items[i]) continue;
         if (operand && !operands && (operands = tn_node_list(ctx, count)) != NULL)
-            memcpy(operands, expr->operands.items, count * sizeof *operands);
+            memcpy(operands, expr->operands.items, count * sizeof(tn_expr *));
         if (!operand || !operands) return NULL;
         operands[i] = operand;
     }

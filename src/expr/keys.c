@@ -26,7 +26,8 @@ static tn_status key_decimals(tn_call *call) {
     TN_EACH_ROW (row, call->rows) {
         tn_decimal value = tn_decimal_trimmed(*tn_decimal_at(call->operands[0], row));
         size_t size = sizeof(uint64_t);
-        if (tn_is_small(&value) && value.digits >= -most && value.digits <= most)
+        if (value.number_class == TN_FINITE && value.scale <= UINT8_MAX && value.digits >= -most &&
+            value.digits <= most)
             tn_store64(to, (uint64_t)value.digits << 8 | (uint64_t)value.scale);
         else
             memcpy(to, &value, size = sizeof value);

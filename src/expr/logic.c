@@ -92,7 +92,7 @@ static const tn_expr *make_case(tn_context *ctx, const tn_expr *const *operands,
 static const tn_expr *make_coalesce(tn_context *ctx, const tn_expr *const *operands, size_t count) {
     const tn_expr **values = tn_node_list(ctx, count);
     if (!values) return NULL;
-    memcpy(values, operands, count * sizeof *values);
+    memcpy(values, operands, count * sizeof(tn_expr *));
     if (unify(ctx, values, count, "COALESCE") != TN_OK) return NULL;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {

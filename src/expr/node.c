@@ -14,7 +14,7 @@ tn_status tn_exprs_add(tn_context *ctx, tn_exprs *list, const tn_expr *item) {
     if (!count || (count >= FIRST_LIST_ROOM && (count & (count - 1)) == 0)) {
         const tn_expr **items = tn_node_list(ctx, tn_max(2 * count, FIRST_LIST_ROOM));
         if (!items) return TN_FAILED;
-        if (count) memcpy(items, list->items, count * sizeof *items);
+        if (count) memcpy(items, list->items, count * sizeof(tn_expr *));
         list->items = items;
     }
     list->items[list->count++] = item;
@@ -144,7 +144,7 @@ const tn_expr *tn_node_like(tn_context *ctx, tn_expr model) {
     const tn_expr **operands = tn_node_list(ctx, count);
     if (!node || !operands || summarise(ctx, &model) != TN_OK) return NULL;
     *node = model;
-    node->operands.items = memcpy(operands, model.operands.items, count * sizeof *operands);
+    node->operands.items = memcpy(operands, model.operands.items, count * sizeof(tn_expr *));
     return node;
 }
 

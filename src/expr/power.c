@@ -1,4 +1,5 @@
-/* power.c: powers and square roots, with the scales that PostgreSQL gives them. */
+/* power.c: powers and square roots, with the scales that PostgreSQL gives them.
+ * A power that 38 digits cannot hold exactly is computed as a long double, and has fewer. */
 #include "expr/functions.h"
 #include "expr/values.h"
 #include "value/format.h"
@@ -132,8 +133,8 @@ static tn_status raise_decimal(tn_context *ctx, tn_decimal base, tn_decimal expo
     int magnitude = near == 0 ? 0 : (int)log10l(fabsl(near));
     int scale = greater(LEAST_SIGNIFICANT_DIGITS - (is_whole ? 0 : magnitude), base.scale);
     if (!is_whole) scale = greater(scale, exponent.scale);
-    if (scale + magnitude >= TN_DECIMAL_DIGITS)
-        scale = greater(TN_DECIMAL_DIGITS - 1 - magnitude, 0);
+    int known_digits = is_exact ? TN_DECIMAL_DIGITS : INEXACT_DIGITS;
+    if (scale + magnitude >= known_digits) scale = greater(known_digits - 1 - magnitude, 0);
     return tn_decimal_round(*result, scale, TN_HALF_AWAY, result) ? TN_OK
                                                                   : tn_fail_numeric_overflow(ctx);
 }

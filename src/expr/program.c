@@ -279,6 +279,7 @@ static tn_status evaluate(tn_program *self, const tn_expr *expr, tn_rows rows, t
         return TN_OK;
     }
     part *known = *link_to(self, expr);
+    assert(known);
     if (!known->is_remembered) {
         TN_TRY(expr->function ? evaluate_call(self, expr, rows, &known->value)
                               : evaluate_in_turn(self, expr, rows, &known->value));

@@ -90,16 +90,16 @@ static tn_status extract(tn_call *call) {
     time_unit unit = unit_named(tn_text_at(call->operands[0], 0));
     tn_vector times = call->operands[1];
     bool is_date = tn_operand_type(call, 1).kind == TN_SQL_DATE;
-    bool has_fraction = !is_date && (unit == SECOND || unit == EPOCH);
+    int scale = !is_date && (unit == SECOND || unit == EPOCH) ? SECOND_DIGITS : 0;
     TN_EACH_ROW (row, call->rows) {
         int64_t part =
             part_of(unit, tn_integer_at(times, row) * (is_date ? TN_DAY_MICROSECONDS : 1));
         if (is_date && unit == EPOCH) part /= SECOND_LENGTH;
-        tn_decimal value = {.digits = part, .scale = has_fraction ? SECOND_DIGITS : 0};
         if (call->result.storage == TN_DECIMAL)
-            call->result.decimals[row] = value;
+            call->result.decimals[row] = (tn_decimal){.digits = part, .scale = scale};
         else
-            call->result.doubles[row] = tn_decimal_to_double(value);
+            call->result.doubles[row] =
+                tn_decimal_to_double((tn_decimal){.digits = part, .scale = scale});
     }
     return TN_OK;
 }

@@ -45,32 +45,9 @@ static inline bool tn_integer_fits(int64_t value, tn_sql_kind kind) {
 #define tn_fail_numeric_overflow(ctx)                                                              \
     tn_fail(ctx, "value overflows numeric format, which holds %d digits", TN_DECIMAL_DIGITS)
 
-/* Nearly all decimals are small, and then arithmetic on them cannot overflow. */
-#define TN_SMALL_DIGITS 18
-
-static TN_ALWAYS_INLINE bool tn_is_small(const tn_decimal *value) {
-    return value->digits == (int64_t)value->digits && value->scale <= TN_SMALL_DIGITS &&
-           value->number_class == TN_FINITE;
-}
-
-/* The digits of a small decimal at a scale that is small, and not below its own. */
-static TN_ALWAYS_INLINE tn_int128 tn_small_digits_at(const tn_decimal *value, int32_t scale) {
-    static const int64_t powers[TN_SMALL_DIGITS + 1] = {
-        (int64_t)1e0,  (int64_t)1e1,  (int64_t)1e2,  (int64_t)1e3,  (int64_t)1e4,
-        (int64_t)1e5,  (int64_t)1e6,  (int64_t)1e7,  (int64_t)1e8,  (int64_t)1e9,
-        (int64_t)1e10, (int64_t)1e11, (int64_t)1e12, (int64_t)1e13, (int64_t)1e14,
-        (int64_t)1e15, (int64_t)1e16, (int64_t)1e17, (int64_t)1e18,
-    };
-    return (tn_int128)(int64_t)value->digits * powers[scale - value->scale];
-}
-
-static inline int32_t tn_greater_scale(const tn_decimal *a, const tn_decimal *b) {
-    return a->scale > b->scale ? a->scale : b->scale;
-}
-
 /* Without the zeros that end its fraction. */
 static inline tn_decimal tn_decimal_trimmed(tn_decimal value) {
-    if (value.scale && tn_is_small(&value)) {
+    if (value.scale && tn_decimal_is_small(value)) {
         int64_t digits = (int64_t)value.digits;
         for (; value.scale && digits % 10 == 0; value.scale--) digits /= 10;
         value.digits = digits;
