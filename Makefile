@@ -39,7 +39,7 @@ install: all
 lint: with-tests build/env/lint/.ready
 	@scripts/install-packages clang-format clang-tidy
 	@echo clang-format; clang-format --dry-run -Werror $(C_FILES)
-	@echo clang-tidy; echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $(JOBS) clang-tidy --quiet -p build
+	@echo clang-tidy; echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $(JOBS) clang-tidy --quiet -p build --extra-arg=-UNDEBUG
 	build/env/lint/bin/ruff format --check
 	build/env/lint/bin/ruff check
 	build/env/lint/bin/mypy

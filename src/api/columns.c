@@ -94,7 +94,7 @@ static tn_status choose_default(chooser *self) {
     tn_join_rules rules = tn_rules_of(self->request->kind);
     for (size_t column = 0; column < inputs->names[TN_LEFT].count; column++)
         TN_TRY(add_own(self, &self->all, TN_LEFT, column));
-    assert(self->all.count > 0);
+    assert(self->all.sources);
     bool *is_merged = NEW(bool, inputs->names[TN_RIGHT].count);
     if (!is_merged) return TN_FAILED;
     for (size_t i = 0; i < inputs->key_count; i++) {
@@ -139,7 +139,7 @@ static tn_status select_from_side(chooser *self, tn_result_columns *to, tn_side 
  */
 static tn_status select_columns(chooser *self, tn_result_columns *to, tn_text text) {
     const tn_result_columns *all = &self->all;
-    assert(all->count > 0);
+    assert(all->sources);
     const char *name = tn_name_of(self->ctx, text);
     if (!name) return TN_FAILED;
     size_t found = tn_find_name(default_names(self), name);
