@@ -89,15 +89,15 @@ static bool names_a_table(const tn_plan *plan) {
 static void begin_node(explainer *self, const tn_plan *plan, const char *relationship,
                        bool is_first) {
     const tn_relation *relation = plan->relation;
+    const char *name = relation->name || !relation->table ? relation->name : relation->table->name;
     bool is_hashed = plan->kind == TN_AGGREGATE_NODE && relation->values.count;
     if (plan->join && plan->join->spec.kind != TN_INNER_JOIN)
         SPELL("%s %s Join", plan->join->spec.key_count ? "Hash" : "Nested Loop",
               join_type(plan->join));
     else
         SPELL("%s%s", is_hashed ? "Hash" : "", node_type(plan));
-    if (names_a_table(plan)) SPELL(" on %s", relation->table->name);
-    if (names_a_table(plan) && relation->alias &&
-        strcmp(relation->alias, relation->table->name) != 0)
+    if (names_a_table(plan)) SPELL(" on %s", name);
+    if (names_a_table(plan) && relation->alias && strcmp(relation->alias, name) != 0)
         SPELL(" %s", relation->alias);
     tn_report_begin_node(&self->report, is_first);
 
@@ -107,8 +107,8 @@ static void begin_node(explainer *self, const tn_plan *plan, const char *relatio
     if (plan->join) word(self, "Join Type", JSON_ONLY, join_type(plan->join));
     if (!names_a_table(plan)) return;
     word(self, relation->scan_kind == TN_FUNCTION_SCAN ? "Function Name" : "Relation Name",
-         JSON_ONLY, relation->table->name);
-    word(self, "Alias", JSON_ONLY, relation->alias ? relation->alias : relation->table->name);
+         JSON_ONLY, name);
+    word(self, "Alias", JSON_ONLY, relation->alias ? relation->alias : name);
 }
 
 static void explain_figures(explainer *self, const tn_plan *plan, double startup_cost, double cost,

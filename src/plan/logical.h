@@ -52,6 +52,7 @@ struct tn_relation {
     size_t input_count;
 
     tn_table *table;
+    const char *name; /* if not NULL, what the query calls the table */
     const char *alias;
     tn_scan_kind scan_kind; /* what EXPLAIN calls it */
 
