@@ -272,6 +272,13 @@ static void explain_hashing(explainer *self, const tn_hash_join *join) {
     if (!join->grace) advise(self, join, "Would Be Optimal With", false);
 }
 
+static uint64_t removed_by_key_filters(const tn_plan *plan) {
+    uint64_t removed = 0;
+    for (size_t i = 0; i < plan->key_filter_count; i++)
+        removed += tn_key_filter_removed(plan->key_filters[i]);
+    return removed;
+}
+
 static void explain_filters(explainer *self, const tn_plan *plan) {
     if (plan->filter)
         condition(self, "Filter", plan->filter,
@@ -279,7 +286,6 @@ static void explain_filters(explainer *self, const tn_plan *plan) {
     if (plan->before_filter && plan->reading->runs)
         number(self, "Rows Removed by Filter", NULL,
                (plan->before_filter->rows - plan->reading->rows) / plan->reading->runs, "");
-    uint64_t removed = 0;
     for (size_t i = 0; i < plan->key_filter_count; i++) {
         tn_exprs keys = tn_key_filter_keys(plan->key_filters[i]);
         for (size_t k = 0; k < keys.count; k++) {
@@ -288,10 +294,9 @@ static void explain_filters(explainer *self, const tn_plan *plan) {
         }
         SPELL(")");
         tn_report_item(&self->report, "Bloom Filter", i, plan->key_filter_count);
-        removed += tn_key_filter_removed(plan->key_filters[i]);
     }
     if (plan->key_filter_count && self->times.ended)
-        number(self, "Rows Removed by Bloom Filter", NULL, removed, "");
+        number(self, "Rows Removed by Bloom Filter", NULL, removed_by_key_filters(plan), "");
 }
 
 static void explain_node(explainer *self, const tn_plan *plan, const char *relationship,
@@ -310,8 +315,8 @@ static void explain_build(explainer *self, const tn_plan *plan) {
                         .first_row = join->stats->built_at,
                         .last_row = join->stats->built_at};
     if (build->reading) built.rows = build->reading->rows;
-    explain_figures(self, build, plan->startup_cost, plan->startup_cost,
-                    build->reading ? &built : NULL);
+    double cost = plan->startup_cost - plan->inputs[tn_other(join->build_side)]->startup_cost;
+    explain_figures(self, build, cost, cost, build->reading ? &built : NULL);
     if (built.runs) explain_hashing(self, join);
     explain_buffers(self, build);
     explain_node(self, build, "Outer", true);
@@ -321,7 +326,9 @@ static void explain_build(explainer *self, const tn_plan *plan) {
 static void explain_node(explainer *self, const tn_plan *plan, const char *relationship,
                          bool is_first) {
     begin_node(self, plan, relationship, is_first);
-    explain_figures(self, plan, plan->startup_cost, plan->cost, plan->reading);
+    tn_reading passed_on = plan->reading ? *plan->reading : (tn_reading){0};
+    passed_on.rows -= removed_by_key_filters(plan);
+    explain_figures(self, plan, plan->startup_cost, plan->cost, plan->reading ? &passed_on : NULL);
     if (plan->join) explain_matching(self, plan);
     if (plan->aggregate) explain_grouping(self, plan);
     if (plan->sort) explain_sort(self, plan);

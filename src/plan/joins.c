@@ -217,7 +217,8 @@ static tn_plan *finish(draft *join, tn_side build_side, tn_exprs columns) {
                     .join = hash,
                     .keys = {join->compared[TN_LEFT], join->compared[TN_RIGHT]},
                     .residual = join->spec.residual,
-                    .startup_cost = join->inputs[build_side]->cost + cost.build,
+                    .startup_cost = join->inputs[build_side]->cost + cost.build +
+                                    join->inputs[tn_other(build_side)]->startup_cost,
                     .cost = cost.build + cost.rest};
     return tn_plan_node(self, node, join->inputs, 2);
 }
