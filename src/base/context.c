@@ -1,5 +1,7 @@
 #include "base/context.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -42,6 +44,17 @@ void tn_raise(tn_context *ctx, bool misuse, const char *file, uint64_t line, con
         error->raised = true;
     }
     pthread_mutex_unlock(&error->lock);
+}
+
+void tn_remark(const tn_context *ctx, const char *format, ...) {
+    if (!ctx->on_note) return;
+    char note[TN_MESSAGE_SIZE], escaped[TN_MESSAGE_SIZE * TN_ESCAPE_GROWTH];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    *tn_escape(escaped, tn_text_of(note), false) = '\0';
+    ctx->on_note(ctx->listener, escaped);
 }
 
 double tn_now(void) {

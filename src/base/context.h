@@ -27,7 +27,9 @@ struct tn_context {
     uint64_t seed;     /* of all hashing, new for each query so that no input is always unlucky */
     size_t batch_rows; /* the most rows in a batch; the planner lowers it for very wide rows */
     uint32_t column_count; /* how many columns the query's expressions have numbered */
-    FILE *trace;           /* NULL unless an account was asked for */
+    void (*on_note)(void *listener, const char *note); /* may be NULL */
+    void *listener;
+    FILE *trace; /* NULL unless an account was asked for */
 };
 
 /* The most rows that a batch ever has: its columns then stay in the first-level cache. */
@@ -46,6 +48,9 @@ void tn_raise(tn_context *ctx, bool misuse, const char *file, uint64_t line, con
 #define tn_fail(ctx, ...) (tn_raise(ctx, false, NULL, 0, __VA_ARGS__), TN_FAILED)
 #define tn_fail_misuse(ctx, ...) (tn_raise(ctx, true, NULL, 0, __VA_ARGS__), TN_FAILED)
 #define tn_fail_at(ctx, file, line, ...) (tn_raise(ctx, false, file, line, __VA_ARGS__), TN_FAILED)
+
+/* Makes a remark to the user. For the thread that runs the query, between tasks. */
+void tn_remark(const tn_context *ctx, const char *format, ...) TN_PRINTF(2, 3);
 
 static inline bool tn_failed(const tn_context *ctx) {
     return atomic_load_explicit(&ctx->error.raised, memory_order_relaxed);

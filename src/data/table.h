@@ -2,6 +2,7 @@
 #ifndef TN_TABLE_H
 #define TN_TABLE_H
 
+#include "data/index.h"
 #include "data/stream.h"
 
 typedef struct {
@@ -61,6 +62,10 @@ struct tn_table {
     /* For messages, from any worker: the first line on which a column has this value; 0 if that
      * cannot be told. May be NULL. */
     uint64_t (*find_line)(const tn_table *table, size_t column, tn_text value);
+    /* Finds the sound index that has the most of `keys` as its leading columns, or NULL. One that
+     * is stale, damaged or unsuitable gets a note. It is open until the query ends. May be NULL. */
+    tn_status (*open_index)(tn_table *table, const tn_index_key *keys, size_t count,
+                            tn_index **index);
     void (*close)(tn_table *table);
 };
 

@@ -26,6 +26,34 @@ TN_CHECKED tn_status tn_emit_matches(tn_emitter *emitter, unsigned worker, tn_jo
                                      tn_side side, const tn_batch *batch,
                                      const tn_matches *matches);
 
+/* The emitting for one batch, from candidate pairs that come a few at a time. */
+typedef struct {
+    tn_emitter *emitter;
+    unsigned worker;
+    tn_join_rules rules;
+    tn_side side;
+    const tn_batch *batch;
+    size_t room;        /* the most pairs that may be added at once */
+    tn_matches settled; /* one true match for each row that has any */
+    size_t padded;      /* how many of the tried rows have been passed */
+} tn_emission;
+
+/* `tried` are the rows whose fate is settled here; NULL for all. */
+void tn_emission_begin(tn_emission *emission, tn_emitter *emitter, unsigned worker,
+                       tn_join_rules rules, tn_side side, const tn_batch *batch,
+                       const tn_selection *tried);
+
+/* Tests the residual, if there is one, and emits and marks as tn_emit_matches does. The candidates'
+ * keys are equal, and their stored rows need last only for this call. Over all calls, the batch's
+ * rows never go down. */
+TN_CHECKED tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates);
+
+/* Whether a row needs no more candidates: it has a match, and one is all that counts. */
+bool tn_emission_is_settled(const tn_emission *emission, size_t row);
+
+/* Emits the rows that come out alone. */
+TN_CHECKED tn_status tn_emission_end(tn_emission *emission);
+
 /* Emits the selected rows of one side, or all if there is no selection, padded. */
 TN_CHECKED tn_status tn_emit_alone(tn_emitter *emitter, unsigned worker, tn_side side,
                                    const tn_batch *batch, const tn_selection *selection);

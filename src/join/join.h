@@ -27,7 +27,15 @@ typedef struct {
      * `layouts` list. */
     const tn_expr *residual;
     tn_exprs layouts[2];
-    tn_key_filter *key_filter;     /* if not NULL, is given the hashed side's keys */
+    /* For a range join, columns of the payloads that follow those in `layouts`, or TN_NO_COLUMN for
+     * no bound: text that is ordered by its bytes. Rows can match only if each one's low is at most
+     * the other's high, and never if either is NULL. The residual has the exact condition. */
+    size_t lows[2], highs[2];
+    /* A left row takes only one match: that with the greatest low, and of equals the last. */
+    bool as_of;
+    _Atomic uint64_t
+        *input_bytes;          /* if not NULL, counts the inputs' rows as they would be stored */
+    tn_key_filter *key_filter; /* if not NULL, is given the hashed side's keys */
     const tn_join_column *columns; /* of the output, from the payloads */
     size_t column_count;
     /* Left rows in their order, each one's matches in the right's, then right-only rows in theirs.

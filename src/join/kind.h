@@ -19,6 +19,18 @@ typedef enum {
     TN_ANTI_JOIN,
 } tn_join_kind;
 
+/* In the order of --algorithm's values. A range join is the merge of a condition with bounds. */
+typedef enum {
+    TN_ANY_ALGORITHM,
+    TN_HASH_ALGORITHM,
+    TN_GRACE_ALGORITHM,
+    TN_MERGE_ALGORITHM,
+    TN_NESTED_LOOP_ALGORITHM,
+    TN_BLOCK_NESTED_LOOP_ALGORITHM,
+    TN_INDEX_ALGORITHM,
+    TN_RANGE_ALGORITHM,
+} tn_algorithm;
+
 /* Which of a side's rows come out alone, once each. */
 typedef enum { TN_NONE_ALONE, TN_UNMATCHED_ALONE, TN_MATCHED_ALONE } tn_alone;
 

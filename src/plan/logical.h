@@ -10,8 +10,6 @@
 #include "expr/expr.h"
 #include "join/kind.h"
 
-typedef enum { TN_ANY_ALGORITHM, TN_HASH_ALGORITHM, TN_GRACE_ALGORITHM } tn_algorithm;
-
 /* Where the user overrules the planner. Zeroed, nowhere. */
 typedef struct {
     tn_algorithm algorithm;

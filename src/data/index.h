@@ -1,0 +1,23 @@
+/* index.h: a table's index, as the planner sees it. */
+#ifndef TN_DATA_INDEX_H
+#define TN_DATA_INDEX_H
+
+#include "data/batch.h"
+
+/* A column that a join has an equality on. */
+typedef struct {
+    size_t column;
+    bool by_value; /* a text file's cells match as numbers or times do, not by their spelling */
+} tn_index_key;
+
+typedef struct tn_index tn_index;
+struct tn_index {
+    const char *name;
+    double rows, distinct; /* keys, counting the columns that are used */
+    unsigned height;       /* pages from the root to a leaf */
+    uint64_t pages;
+    size_t key_count;   /* of its leading columns that can be used */
+    const size_t *keys; /* which of the offered keys those are */
+};
+
+#endif

@@ -1,0 +1,77 @@
+/* sweep.h: the joins that do not hash, and what they share.
+ *
+ * A sweep goes over the rows of one side, the outer, finds their partners in the other, and emits
+ * the pairs and the outer rows that come out alone. If inner rows must come out alone too, a second
+ * sweep with the roles swapped emits just those. So no algorithm keeps match flags beyond its
+ * memory. */
+#ifndef TN_SWEEP_H
+#define TN_SWEEP_H
+
+#include "exec/seekable.h"
+#include "join/emit.h"
+
+/* An order that a file's rows may have, key column by key column. */
+typedef enum {
+    TN_UNSORTED,
+    TN_BY_BYTES,
+    TN_BY_SIZE_THEN_BYTES, /* as integers without a sign are when sorted by value */
+} tn_key_order;
+
+typedef struct {
+    tn_spill_traffic traffic;   /* the algorithm's own temporary files */
+    _Atomic uint64_t revisited; /* bytes of rows read again from memory, and of an index's pages */
+    size_t peak_memory;
+    uint64_t passes;        /* over the inner input, by a nested loop */
+    tn_sort_stats sorts[2]; /* of the inputs, by side */
+    tn_sort_stats order;    /* of the result */
+    bool fell_back;         /* an input's order or an index proved bad, and was done without */
+} tn_sweep_stats;
+
+typedef struct {
+    tn_operator op;
+    tn_join_spec spec;
+    tn_algorithm algorithm;
+    tn_side outer; /* in the first sweep; only a nested loop or an index has the right */
+    const tn_seekable *seekable[2]; /* of an input that is just a scan of such a table; else NULL */
+    tn_key_order presorted;         /* what samples of both inputs suggest; nothing is trusted */
+    bool sorts_output;        /* a merge must give its rows by the bytes of the left's one key */
+    tn_index *index;          /* of the first sweep's inner table; NULL to build one */
+    const size_t *index_keys; /* which of the join's keys its leading columns are */
+    size_t index_key_count;   /* the residual has the other equalities too */
+    tn_sweep_stats *stats;
+} tn_sweep_join;
+
+/* The caller sets the fields from `seekable` to `index_key_count`. Lasts as the query does. NULL if
+ * memory ran out. */
+tn_sweep_join *tn_sweep_join_new(const tn_join_spec *spec, tn_algorithm algorithm, tn_side outer);
+
+typedef struct {
+    tn_context *ctx;
+    const tn_sweep_join *join;
+    tn_emitter *emitter;
+    tn_side outer;
+    tn_join_rules rules; /* no inner row comes out alone */
+    bool is_second;
+    /* Their batches have hashed keys, positions where the stored rows have them, and as columns the
+     * payload and then the keys. Their schema is the payload. */
+    const tn_operator *inputs[2];
+    size_t memory;
+    struct tn_sweeping *state;
+} tn_sweep;
+
+/* Makes `inputs[side]` one that can be run again, by storing its rows if need be. */
+TN_CHECKED tn_status tn_sweep_make_repeatable(tn_sweep *sweep, tn_side side);
+
+/* Before the pipelines that emit, which end in a tn_order_stage. `in_order`: there is just one, it
+ * has the outer rows in their input's order, and each one's partners in theirs. May be called again
+ * with false, between pipelines, if all rows still to come are after all that have been emitted. */
+TN_CHECKED tn_status tn_sweep_start_emitting(tn_sweep *sweep, bool in_order);
+
+/* The algorithms. Each frees all that it holds before it returns. */
+tn_status tn_sweep_merge(tn_sweep *sweep);
+tn_status tn_sweep_range(tn_sweep *sweep);
+tn_status tn_sweep_index(tn_sweep *sweep);
+tn_status tn_sweep_nested_loop(tn_sweep *sweep);
+tn_status tn_sweep_block_nested_loop(tn_sweep *sweep);
+
+#endif
