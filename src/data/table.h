@@ -20,6 +20,8 @@ typedef enum {
     TN_AS_SIZE,
 } tn_form;
 
+static inline bool tn_is_place(tn_form form) { return form == TN_AS_OFFSET || form == TN_AS_SIZE; }
+
 /* One column of a scan's batches. */
 typedef struct {
     tn_form form;
@@ -34,12 +36,18 @@ typedef struct {
     size_t sample_bytes;
 } tn_scan_spec;
 
-/* Reads rows by offset and size, for one worker. */
+/* Reads rows by their offsets, for one worker. A batch has them as its positions, and lasts until
+ * the next call. */
 typedef struct tn_fetcher tn_fetcher;
 struct tn_fetcher {
     /* Reads the first of `count` rows, and as many more as are handy, into `batch`. */
     tn_status (*fetch)(tn_fetcher *fetcher, const int64_t *offsets, const int64_t *sizes,
                        size_t count, tn_batch *batch);
+    /* Sets the range that `next` reads: the rows whose offsets are in [from, to). Each bound is a
+     * row's offset, or else 0 or UINT64_MAX. */
+    void (*seek)(tn_fetcher *fetcher, uint64_t from, uint64_t to);
+    /* The batch is empty at the range's end. */
+    tn_status (*next)(tn_fetcher *fetcher, tn_batch *batch);
     void (*close)(tn_fetcher *fetcher);
 };
 

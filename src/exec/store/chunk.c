@@ -186,3 +186,25 @@ void tn_chunk_read(const char *chunk, size_t column, size_t first, size_t count,
     for (size_t i = 0; i < count; i++)
         if (tn_is_null(&whole, first + i)) tn_vectors_set_null(vectors, to, i);
 }
+
+void tn_chunks_gather(const char *const *chunks, const uint32_t *rows, size_t column, size_t count,
+                      tn_vectors *vectors, size_t to) {
+    const tn_type type = vectors->schema.fields[to].type;
+    const size_t size = tn_value_size(type);
+    char *value = tn_vectors_fill(vectors, to);
+    for (size_t i = 0; i < count; i++, value += size) {
+        const char *chunk = chunks[i];
+        const column_parts parts = ((const column_parts *)chunk)[column];
+        const tn_column whole = {.validity = (const uint8_t *)chunk + parts.validity};
+        if (!parts.values || (parts.validity && tn_is_null(&whole, rows[i]))) {
+            memcpy(value, only_nulls(type).values, size);
+            tn_vectors_set_null(vectors, to, i);
+        } else if (tn_is_text(type)) {
+            read_texts(chunk, parts, rows[i], 1, (tn_text *)value);
+        } else if (size == sizeof(int64_t)) {
+            tn_store64(value, tn_load64(chunk + parts.values + rows[i] * size));
+        } else {
+            memcpy(value, chunk + parts.values + rows[i] * size, sizeof(tn_decimal));
+        }
+    }
+}

@@ -41,4 +41,8 @@ void tn_chunk_seal(tn_chunk_builder *builder, char *chunk);
 void tn_chunk_read(const char *chunk, size_t column, size_t first, size_t count,
                    tn_vectors *vectors, size_t to);
 
+/* The same for single rows: row `rows[i]` of `chunks[i]`, for each i. */
+void tn_chunks_gather(const char *const *chunks, const uint32_t *rows, size_t column, size_t count,
+                      tn_vectors *vectors, size_t to);
+
 #endif

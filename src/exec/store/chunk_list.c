@@ -36,12 +36,20 @@ void tn_chunk_release(tn_chunk_home *home, tn_chunk *chunk) {
     *chunk = (tn_chunk){0};
 }
 
+const tn_chunk *tn_chunk_with_row(const tn_chunk_list *list, uint64_t row) {
+    const tn_chunk *first = tn_chunk_at(list, 0);
+    for (size_t count = list->count; count > 1; count -= count / 2)
+        if (first[count / 2].first_row <= row) first += count / 2;
+    return first;
+}
+
 tn_status tn_chunk_list_reserve(tn_context *ctx, tn_chunk_list *list, size_t more) {
     return tn_buffer_grow(ctx, &list->entries, (list->count + more) * sizeof(tn_chunk),
                           list->count * sizeof(tn_chunk));
 }
 
 void tn_chunk_list_push(tn_chunk_list *list, tn_chunk chunk) {
+    chunk.first_row = list->rows;
     *tn_chunk_at(list, list->count++) = chunk;
     list->rows += chunk.rows;
     list->bytes += chunk.size;

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     tn_buffer resident; /* empty if the chunk is on disk */
     uint64_t offset;
+    uint64_t first_row; /* its number in the list */
     uint32_t size;
     uint32_t rows : 31;
     /* It is small and the last, so the next insert replaces it. It is resident even beyond the
@@ -42,6 +43,9 @@ typedef struct {
 static inline tn_chunk *tn_chunk_at(const tn_chunk_list *list, size_t index) {
     return (tn_chunk *)list->entries.data + index;
 }
+
+/* The chunk that has the row of this number, which is below the list's rows. */
+const tn_chunk *tn_chunk_with_row(const tn_chunk_list *list, uint64_t row);
 
 /* Makes room for `more` chunks, which pushing and moving need. */
 TN_CHECKED tn_status tn_chunk_list_reserve(tn_context *ctx, tn_chunk_list *list, size_t more);

@@ -20,6 +20,19 @@ typedef struct {
     scan_worker *workers;
 } chunk_scan;
 
+void tn_chunk_scan_rows(const tn_chunk *chunk, const char *bytes, const tn_scan_column *columns,
+                        size_t first, size_t count, tn_vectors *vectors) {
+    for (size_t i = 0; i < vectors->schema.count; i++) {
+        if (!tn_is_place(columns[i].form)) {
+            tn_chunk_read(bytes, columns[i].first, first, count, vectors, i);
+            continue;
+        }
+        uint64_t *values = tn_vectors_fill(vectors, i);
+        for (size_t row = 0; row < count; row++)
+            values[row] = columns[i].form == TN_AS_OFFSET ? chunk->first_row + first + row : 1;
+    }
+}
+
 static tn_status claim(tn_source *source, unsigned worker, bool *claimed) {
     chunk_scan *self = (chunk_scan *)source;
     *claimed = self->next < self->list->count;
@@ -37,8 +50,7 @@ static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
     for (size_t first = 0; first < rows; first += self->row_step) {
         tn_batch batch = {.count = tn_min(self->length, rows - first),
                           .columns = own->vectors.columns};
-        for (size_t i = 0; i < columns; i++)
-            tn_chunk_read(bytes, self->columns[i].first, first, batch.count, &own->vectors, i);
+        tn_chunk_scan_rows(own->chunk, bytes, self->columns, first, batch.count, &own->vectors);
         TN_TRY(sink->push(sink, worker, &batch));
     }
     return TN_OK;

@@ -1,5 +1,6 @@
 #include "exec/store/stored_table.h"
 
+#include "exec/store/chunk_fetcher.h"
 #include "exec/store/chunk_scan.h"
 #include "exec/store/chunk_writer.h"
 
@@ -35,6 +36,11 @@ static tn_status open_scan(tn_table *table, const tn_scan_spec *spec, tn_source 
     return tn_chunk_scan_open(&self->home, &self->chunks, spec, source);
 }
 
+static tn_status open_fetcher(tn_table *table, const tn_scan_spec *spec, tn_fetcher **fetcher) {
+    stored_table *self = (stored_table *)table;
+    return tn_chunk_fetcher_open(&self->home, &self->chunks, spec, fetcher);
+}
+
 static void close_table(tn_table *table) {
     stored_table *self = (stored_table *)table;
     tn_chunk_release(&self->home, &self->replaced);
@@ -65,6 +71,7 @@ tn_status tn_stored_table_new(tn_context *ctx, const char *name, const tn_table_
                              .seekable = true,
                              .can_be_sampled = true,
                              .open_scan = open_scan,
+                             .open_fetcher = open_fetcher,
                              .close = close_table};
     names = stpcpy(names, name) + 1;
     for (size_t i = 0; i < count; i++) {

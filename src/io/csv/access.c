@@ -78,10 +78,7 @@ tn_status tn_csv_open_scan(tn_csv_file *file, const tn_scan_spec *spec, size_t c
 
 /* Reads bytes from anywhere in the file, for one worker. */
 typedef struct {
-    union {
-        tn_source source;
-        tn_fetcher fetcher;
-    };
+    tn_source source;
     tn_arena arena;
     tn_csv_parser parser;
     tn_buffer bytes;
@@ -146,38 +143,5 @@ tn_status tn_csv_open_sample(const tn_csv_file *file, const tn_scan_spec *spec,
                           : tn_max(spec->sample_bytes / LONGEST_STRETCH, LEAST_STRETCHES);
     self->source = (tn_source){sample_claim, sample_produce, sample_close, 1};
     *source = &self->source;
-    return TN_OK;
-}
-
-static tn_status fetch(tn_fetcher *fetcher, const int64_t *offsets, const int64_t *sizes,
-                       size_t count, tn_batch *batch) {
-    seeker *self = (seeker *)fetcher;
-    const tn_csv_file *file = self->parser.file;
-    tn_context *ctx = file->ctx;
-    size_t room = tn_max((size_t)*sizes + 1, ctx->limits.output_size / 2), size = 0, rows = 0;
-    TN_TRY(tn_buffer_reserve(ctx, &self->bytes, room));
-    count = tn_min(count, self->parser.batch_rows);
-    for (; rows < count && size + (size_t)sizes[rows] < room; rows++) {
-        TN_TRY(tn_input_read_at(ctx, &file->input, self->bytes.data + size, (size_t)sizes[rows],
-                                (uint64_t)offsets[rows]));
-        size += (size_t)sizes[rows];
-        self->bytes.data[size++] = '\n';
-    }
-    TN_TRY(tn_csv_block_index(file, &self->block, self->bytes.data, size));
-    size_t at = 0;
-    TN_TRY(tn_csv_parse(&self->parser, &self->block, &at, batch));
-    if (batch->count == rows && at == size) return TN_OK;
-    return tn_fail(ctx, "%s: the file changed while it was being read", file->input.name);
-}
-
-static void fetcher_close(tn_fetcher *fetcher) { seeker_close((seeker *)fetcher); }
-
-tn_status tn_csv_open_fetcher(const tn_csv_file *file, const tn_scan_spec *spec,
-                              tn_fetcher **fetcher) {
-    seeker *self = seeker_open(file, spec);
-    if (!self) return TN_FAILED;
-    self->parser.passes_over_faults = true; /* they show in the count, and have no line to name */
-    self->fetcher = (tn_fetcher){fetch, fetcher_close};
-    *fetcher = &self->fetcher;
     return TN_OK;
 }

@@ -13,7 +13,7 @@ TN_CHECKED tn_status tn_csv_open_scan(tn_csv_file *file, const tn_scan_spec *spe
 TN_CHECKED tn_status tn_csv_open_sample(const tn_csv_file *file, const tn_scan_spec *spec,
                                         tn_source **source);
 
-/* Single rows, by where an earlier scan found them. */
+/* Single rows and ranges of them, by where an earlier scan found them. */
 TN_CHECKED tn_status tn_csv_open_fetcher(const tn_csv_file *file, const tn_scan_spec *spec,
                                          tn_fetcher **fetcher);
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "io/csv/field.h"
+#include "io/csv/line_at.h"
 
 #define FIELDS_PER_BATCH 4096 /* so that their offsets stay in the first-level cache */
 
@@ -60,7 +61,7 @@ static tn_status fail_ragged(const tn_csv_parser *parser, const tn_csv_block *bl
                              size_t end) {
     const tn_csv_file *file = parser->file;
     const tn_csv_marks *marks = tn_csv_block_marks(block);
-    uint64_t line = tn_csv_block_line(block, start);
+    uint64_t line = tn_csv_line_at(file, block, start);
     size_t fields = 0;
     for (size_t from = start; from <= end; fields++) {
         size_t to = tn_csv_find(marks, TN_CSV_SEPARATORS, from, end);
@@ -217,7 +218,7 @@ static tn_status mend_odd_rows(tn_csv_parser *parser, const tn_csv_block *block,
             tn_text cell = cells_at(parser, block->bytes, row, field, 1);
             if (tn_csv_field_read(cell, file->dialect.delimiter).broken &&
                 !parser->passes_over_faults)
-                return tn_csv_fail_broken(file, tn_csv_block_line(block, parser->starts[row]),
+                return tn_csv_fail_broken(file, tn_csv_line_at(file, block, parser->starts[row]),
                                           cell);
             odd = tn_csv_find(marks, TN_CSV_ODD, ends[field], last);
         }

@@ -1,0 +1,5 @@
+#include "join/sweep.h"
+
+tn_status tn_sweep_block_nested_loop(tn_sweep *sweep) {
+    return tn_fail(sweep->ctx, "not implemented");
+}
