@@ -46,7 +46,7 @@ static void release_block(tn_row_store *store, tn_block *block) {
     tn_buffer_free(store->ctx, &(tn_buffer){(char *)block, block->own_capacity});
 }
 
-static size_t size_on_disk(const tn_row_store *store, size_t size) {
+size_t tn_store_size_on_disk(const tn_row_store *store, size_t size) {
     return tn_round_up(size, tn_min(store->settings.pool->block_size, TN_PAGE));
 }
 
@@ -55,7 +55,7 @@ static tn_status write_block(tn_row_store *store, unsigned worker, size_t partit
     const tn_store_settings *settings = &store->settings;
     if (settings->on_spill) TN_TRY(settings->on_spill(settings->observer, partition, block));
     tn_lane *lane = tn_store_lane(store, worker, partition);
-    size_t size = size_on_disk(store, block->size);
+    size_t size = tn_store_size_on_disk(store, block->size);
     block->previous = lane->newest;
     lane->newest.size = block->size;
     settings->traffic->written += size;
@@ -161,11 +161,11 @@ static tn_status add_long_row(tn_row_store *store, unsigned worker, size_t parti
     size_t size = sizeof(tn_block) + tn_row_stride(sizes[row]);
     tn_buffer own = {0};
     pthread_mutex_lock(&store->lock);
-    /* A resident lane stays in order; a spilled one has none to keep. */
-    tn_status status =
-        store->partitions[partition].spilled ? TN_OK : close_open_block(store, worker, partition);
+    bool keeps_order = !store->partitions[partition].spilled || store->settings.is_tape;
+    tn_status status = keeps_order ? close_open_block(store, worker, partition) : TN_OK;
     if (status == TN_OK) status = make_room(store, size, false);
-    if (status == TN_OK) status = tn_buffer_reserve(store->ctx, &own, size_on_disk(store, size));
+    if (status == TN_OK)
+        status = tn_buffer_reserve(store->ctx, &own, tn_store_size_on_disk(store, size));
     store->long_row_bytes += own.capacity;
     pthread_mutex_unlock(&store->lock);
     TN_TRY(status);
@@ -180,8 +180,21 @@ static tn_status add_long_row(tn_row_store *store, unsigned worker, size_t parti
     return status;
 }
 
+/* Whether a tape has no room for `more` bytes. It takes its first row however long that is. */
+static bool tape_ends(const tn_row_store *store, size_t more) {
+    if (!store->settings.is_tape || !store->settings.never_spills) return false;
+    size_t footprint = tn_store_footprint(store);
+    return more && footprint && footprint + more > store->settings.limit;
+}
+
 tn_status tn_store_add(tn_row_store *store, unsigned worker, const tn_batch *batch,
                        const tn_selection *selection, const uint16_t *partitions) {
+    return tn_store_add_from(store, worker, batch, selection, partitions, &(size_t){0});
+}
+
+tn_status tn_store_add_from(tn_row_store *store, unsigned worker, const tn_batch *batch,
+                            const tn_selection *selection, const uint16_t *partitions,
+                            size_t *from) {
     const tn_row_layout *layout = store->settings.layout;
     const size_t longest = store->settings.pool->block_size - sizeof(tn_block) - TN_SLACK;
     tn_lane *lanes = tn_store_lane(store, worker, 0);
@@ -190,7 +203,8 @@ tn_status tn_store_add(tn_row_store *store, unsigned worker, const tn_batch *bat
     tn_rows_measure(layout, batch, sizes);
 
     /* Rows are given places, which are fetched into the cache, until one finds its block full. */
-    for (size_t next = 0, count = selection->count; next < count;) {
+    size_t next = *from;
+    for (size_t count = selection->count; next < count;) {
         size_t first = next;
         for (; next < count; next++) {
             size_t row = selection->rows[next], stride = tn_row_stride(sizes[row]);
@@ -207,12 +221,15 @@ tn_status tn_store_add(tn_row_store *store, unsigned worker, const tn_batch *bat
         if (next == count) break;
         uint16_t row = selection->rows[next];
         if (sizes[row] <= longest) {
+            if (tape_ends(store, tn_block_pool_growth(store->settings.pool))) break;
             TN_TRY(open_block(store, worker, partitions[row]));
         } else {
+            if (tape_ends(store, sizes[row])) break;
             TN_TRY(add_long_row(store, worker, partitions[row], batch, sizes, row));
             next++;
         }
     }
+    *from = next;
     return TN_OK;
 }
 

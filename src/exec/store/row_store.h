@@ -54,6 +54,7 @@ typedef struct {
     size_t limit;        /* of the footprint */
     size_t row_overhead; /* memory that each resident row will need later, outside the store */
     bool never_spills;   /* it sets `is_full` instead */
+    bool is_tape;        /* it has one lane, and keeps the promises of row_tape.h */
     tn_spill_traffic *traffic;
     /* If not NULL, sees each block before it is written, on any worker. */
     tn_status (*on_spill)(void *observer, size_t partition, const tn_block *block);
@@ -84,6 +85,11 @@ void tn_store_destroy(tn_row_store *store);
 TN_CHECKED tn_status tn_store_add(tn_row_store *store, unsigned worker, const tn_batch *batch,
                                   const tn_selection *selection, const uint16_t *partitions);
 
+/* The same from the selection's element `*from` on, which it moves past the rows that it stored. */
+TN_CHECKED tn_status tn_store_add_from(tn_row_store *store, unsigned worker, const tn_batch *batch,
+                                       const tn_selection *selection, const uint16_t *partitions,
+                                       size_t *from);
+
 /* The functions below are for when no worker is adding. */
 
 /* Closes the half-filled blocks, after which the store can be read. */
@@ -95,6 +101,9 @@ TN_CHECKED tn_status tn_store_spill_all(tn_row_store *store);
 void tn_store_drop_resident(tn_row_store *store);
 
 size_t tn_store_footprint(const tn_row_store *store);
+
+/* What a block of `size` bytes takes in a temporary file. */
+size_t tn_store_size_on_disk(const tn_row_store *store, size_t size);
 
 static inline tn_lane *tn_store_lane(const tn_row_store *store, unsigned worker, size_t partition) {
     return &store->lanes[worker * store->lanes_per_worker + partition];

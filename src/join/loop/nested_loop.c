@@ -1,3 +1,102 @@
+/* nested_loop.c: the plain nested loop, which the other algorithms are measured against.
+ * The inner input is stored once, in its order, and read again for each outer row. */
+#include "exec/store/row_tape.h"
+#include "join/loop/in_turn.h"
 #include "join/sweep.h"
 
-tn_status tn_sweep_nested_loop(tn_sweep *sweep) { return tn_fail(sweep->ctx, "not implemented"); }
+typedef struct {
+    _Alignas(TN_CACHE_LINE) tn_tape_reader reader;
+    uint64_t passes;
+} loop_worker;
+
+typedef struct {
+    tn_stage stage;
+    tn_sweep *sweep;
+    tn_row_tape inner;
+    loop_worker *workers;
+} nested_loop;
+
+static tn_status store_batch(void *tape, const tn_batch *batch) {
+    return tn_tape_write(tape, batch, &(size_t){0});
+}
+
+static tn_status store_inner(nested_loop *self) {
+    const tn_sweep *sweep = self->sweep;
+    const tn_side side = tn_other(sweep->outer);
+    TN_TRY(tn_tape_init(sweep->ctx, &self->inner,
+                        (tn_tape_settings){
+                            .layout = &sweep->emitter->layouts[side],
+                            .row_size = tn_join_row_size(&sweep->join->spec, side),
+                            .memory = sweep->memory,
+                            .traffic = &sweep->join->stats->traffic,
+                        }));
+    TN_TRY(tn_run_in_turn(sweep->inputs[side], store_batch, &self->inner));
+    return tn_tape_finish(&self->inner);
+}
+
+static tn_status flush(tn_emission *emission, tn_pairs *pairs) {
+    tn_status status = pairs->count ? tn_emission_add(emission, pairs) : TN_OK;
+    pairs->count = 0;
+    return status;
+}
+
+/* Pairs one outer row with the inner rows. Resident ones may wait in `pairs` for the next row's. */
+static tn_status pass_over_inner(tn_tape_reader *reader, tn_emission *emission, uint16_t row,
+                                 tn_pairs *pairs) {
+    while (!tn_emission_is_settled(emission, row)) {
+        size_t count;
+        TN_TRY(tn_tape_read(reader, pairs->stored + pairs->count, emission->room - pairs->count,
+                            &count));
+        if (!count) break;
+        for (size_t i = 0; i < count; i++) pairs->rows[pairs->count + i] = row;
+        pairs->count += count;
+        if (pairs->count == emission->room || tn_tape_is_spilled(reader->tape))
+            TN_TRY(flush(emission, pairs));
+    }
+    return TN_OK;
+}
+
+static tn_status join_batch(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+    nested_loop *self = (nested_loop *)sink;
+    const tn_sweep *sweep = self->sweep;
+    loop_worker *own = &self->workers[worker];
+    tn_emission emission;
+    tn_emission_begin(&emission, sweep->emitter, worker, sweep->rules, sweep->outer, batch, NULL);
+    tn_pairs pairs;
+    pairs.count = 0;
+    for (size_t row = 0; row < batch->count; row++) {
+        own->passes++;
+        tn_tape_rewind(&own->reader, &self->inner);
+        TN_TRY(pass_over_inner(&own->reader, &emission, (uint16_t)row, &pairs));
+    }
+    TN_TRY(flush(&emission, &pairs));
+    return tn_emission_end(&emission);
+}
+
+static tn_status run(nested_loop *self) {
+    tn_sweep *sweep = self->sweep;
+    TN_TRY(store_inner(self));
+    TN_TRY(tn_sweep_start_emitting(sweep, true));
+    self->stage = tn_order_stage(&sweep->emitter->order, join_batch);
+    const tn_operator *outer = sweep->inputs[sweep->outer];
+    return outer->run(outer, &self->stage.sink);
+}
+
+tn_status tn_sweep_nested_loop(tn_sweep *sweep) {
+    tn_context *ctx = sweep->ctx;
+    tn_arena arena = {0};
+    nested_loop self = {.sweep = sweep,
+                        .workers = TN_NEW(ctx, &arena, loop_worker, ctx->limits.threads)};
+    if (!self.workers) return TN_FAILED;
+    tn_status status = run(&self);
+    tn_sweep_stats *stats = sweep->join->stats;
+    stats->peak_memory = tn_max(stats->peak_memory, self.inner.store.peak);
+    for (unsigned i = 0; i < ctx->limits.threads; i++) {
+        stats->passes += self.workers[i].passes;
+        stats->revisited += self.workers[i].reader.resident_bytes;
+        tn_buffer_free(ctx, &self.workers[i].reader.loaded);
+    }
+    tn_tape_destroy(&self.inner);
+    tn_arena_free(ctx, &arena);
+    return status;
+}
