@@ -1,6 +1,6 @@
-/* The sorter starts with the first batch that reaches it, whose keys are its sample. */
 #include "exec/sort/sort.h"
 
+#include "exec/sort/lazy_sorter.h"
 #include "exec/sort/position.h"
 #include "exec/sort/radix.h"
 #include "exec/sort/top_rows.h"
@@ -20,44 +20,20 @@ typedef struct {
     size_t top_memory; /* of all workers; 0 if all rows go to the sorter */
     uint64_t morsels;
     sorting_worker *workers;
-    pthread_mutex_t lock;
-    atomic_bool has_started;
-    tn_status start_status;
-    tn_sorter sorter;
+    tn_lazy_sorter lazy;
 } sorting;
 
-static tn_status start_sorter(sorting *self, const tn_batch *batch) {
+static tn_sort_settings settings_for(const sorting *self) {
     const tn_sort *plan = self->plan;
-    tn_context *ctx = plan->op.ctx;
-    tn_whole_key keys[TN_BATCH_ROWS];
-    for (size_t row = 0; row < batch->count; row++)
-        keys[row] = (tn_whole_key){batch->keys->bytes[row], batch->positions[row]};
-    tn_sort_settings settings = {
+    return (tn_sort_settings){
         .layout = &self->layout,
         .memory = (plan->memory - self->top_memory) / 4 * 3,
         .drain_memory = plan->memory,
-        .rows = self->top_memory ? (double)(plan->needed * ctx->limits.threads)
+        .rows = self->top_memory ? (double)(plan->needed * plan->op.ctx->limits.threads)
                                  : plan->input->estimate.rows,
         .width = tn_schema_width(plan->input->schema),
-        .by_bytes = true,
-        .sample = {keys, batch->count},
         .stats = plan->stats,
     };
-    if (settings.rows > UINT32_MAX) settings.rows = UINT32_MAX; /* so that sizes cannot overflow */
-    tn_key_sample_sort(settings.sample);
-    return tn_sorter_init(ctx, &self->sorter, settings);
-}
-
-static tn_status add_to_sorter(sorting *self, unsigned worker, const tn_batch *batch,
-                               const tn_selection *selection) {
-    if (!self->has_started) {
-        pthread_mutex_lock(&self->lock);
-        if (!self->has_started) self->start_status = start_sorter(self, batch);
-        self->has_started = true;
-        pthread_mutex_unlock(&self->lock);
-    }
-    TN_TRY(self->start_status);
-    return tn_sorter_add_selected(&self->sorter, worker, batch, selection);
 }
 
 static void begin(tn_sink *sink, unsigned worker) {
@@ -78,7 +54,7 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
         TN_TRY(tn_top_rows_add(&own->top, &keyed, &rows));
     else
         tn_select_all(&rows, batch->count);
-    return rows.count ? add_to_sorter(self, worker, &keyed, &rows) : TN_OK;
+    return tn_lazy_sorter_add(&self->lazy, worker, &keyed, &rows);
 }
 
 static tn_status sort_top_rows(sorting *self, tn_top_rows *top, tn_row_decoder *decoder) {
@@ -90,7 +66,7 @@ static tn_status sort_top_rows(sorting *self, tn_top_rows *top, tn_row_decoder *
         for (size_t i = 0; i < all.count; i++, next = tn_row_after(next)) rows[i] = next;
         tn_batch batch =
             tn_rows_decode(decoder, rows, all.count, TN_DECODE_KEYS | TN_DECODE_POSITIONS);
-        TN_TRY(add_to_sorter(self, 0, &batch, &all));
+        TN_TRY(tn_lazy_sorter_add(&self->lazy, 0, &batch, &all));
         left -= all.count;
     }
     return TN_OK;
@@ -125,26 +101,26 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
     sorting self = {.sink = {.begin = begin, .push = push},
                     .plan = plan,
                     .layout = tn_row_layout_of(op->schema, true),
-                    .workers = TN_NEW(ctx, &arena, sorting_worker, threads),
-                    .lock = PTHREAD_MUTEX_INITIALIZER};
+                    .workers = TN_NEW(ctx, &arena, sorting_worker, threads)};
     if (!self.workers) return TN_FAILED;
     self.top_memory = top_memory_for(plan, &self.layout);
+    self.lazy = tn_lazy_sorter_of(ctx, settings_for(&self));
     plan->stats->top_n = self.top_memory > 0;
     for (unsigned i = 0; i < threads; i++)
         self.workers[i].top =
             (tn_top_rows){ctx, &self.layout, plan->needed, .memory = self.top_memory / threads};
 
     tn_status status = take_input(&self, &arena);
-    size_t held = self.has_started && status == TN_OK ? tn_store_footprint(&self.sorter.store) : 0;
+    const bool has_rows = status == TN_OK && self.lazy.has_started;
+    size_t held = has_rows ? tn_store_footprint(&self.lazy.sorter.store) : 0;
     for (unsigned i = 0; i < threads; i++) {
         held += self.workers[i].top.buffer.capacity;
         tn_top_rows_free(&self.workers[i].top);
     }
     plan->stats->peak_memory = tn_max(plan->stats->peak_memory, held);
     tn_arena_free(ctx, &arena);
-    if (status == TN_OK && self.has_started)
-        status = tn_sorter_drain(&self.sorter, plan->memory, sink);
-    tn_sorter_destroy(&self.sorter);
+    if (has_rows) status = tn_sorter_drain(&self.lazy.sorter, plan->memory, sink);
+    tn_sorter_destroy(&self.lazy.sorter);
     return status;
 }
 

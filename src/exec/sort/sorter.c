@@ -34,6 +34,7 @@ tn_status tn_sorter_init(tn_context *ctx, tn_sorter *sorter, tn_sort_settings se
         .stats = settings.stats,
         .pool = tn_block_pool_of(ctx, shape.block_size, (size_t)bytes, settings.memory),
         .by_bytes = settings.by_bytes,
+        .extras = settings.extras,
     };
     TN_TRY(tn_store_init(ctx, &sorter->store,
                          (tn_store_settings){.layout = settings.layout,
@@ -90,6 +91,7 @@ typedef struct {
 typedef struct {
     tn_source source;
     tn_row_store *store;
+    unsigned extras;
     size_t next, end;
     size_t room; /* what the largest of the partitions takes */
     draining_worker *workers;
@@ -141,7 +143,7 @@ static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
         tn_row *rows[TN_BATCH_ROWS];
         size_t size = tn_min(ctx->batch_rows, count - done);
         for (size_t i = 0; i < size; i++) tn_row_prefetch(rows[i] = entries[done + i].row);
-        tn_batch batch = tn_rows_decode(&own->decoder, rows, size, 0);
+        tn_batch batch = tn_rows_decode(&own->decoder, rows, size, self->extras);
         TN_TRY(sink->push(sink, worker, &batch));
     }
     return TN_OK;
@@ -151,7 +153,8 @@ static tn_status drain_partitions(tn_sorter *sorter, size_t first, size_t end, s
                                   tn_sink *sink) {
     tn_row_store *store = &sorter->store;
     tn_context *ctx = store->ctx;
-    draining self = {{.claim = claim, .produce = produce}, store, .next = first, .end = end};
+    draining self = {
+        {.claim = claim, .produce = produce}, store, sorter->extras, .next = first, .end = end};
     size_t bytes = 0;
     for (size_t i = first; i < end; i++) {
         self.room = tn_max(self.room, room_to_sort(&store->partitions[i]));
@@ -196,6 +199,7 @@ static tn_status prepare_split(tn_sorter *sorter, size_t index, size_t memory, t
         .rows = rows,
         .width = (double)partition->bytes / rows - (double)store->settings.layout->fixed_size,
         .by_bytes = sorter->by_bytes,
+        .extras = sorter->extras,
         .stats = sorter->stats,
     };
     tn_arena arena = {0};

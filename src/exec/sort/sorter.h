@@ -22,6 +22,7 @@ typedef struct {
     size_t drain_memory; /* what can be expected while they are passed on */
     double rows, width;  /* estimates */
     bool by_bytes;
+    unsigned extras; /* what the batches that it passes on have, as for tn_rows_decode */
     /* The partitions' ranges come from `quantile`, which is for integers, or else from `sample`. */
     tn_quantile_fn *quantile;
     const void *argument;
@@ -34,6 +35,7 @@ typedef struct {
     tn_block_pool pool;
     tn_row_store store;
     bool by_bytes;
+    unsigned extras;
     tn_bounds bounds;    /* until it is drained */
     size_t memory_above; /* held by the sorters of which this one splits a partition */
 } tn_sorter;

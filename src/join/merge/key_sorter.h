@@ -1,17 +1,8 @@
-/* key_sorter.h: sorts one of a sweep's inputs by normalised keys, and ties by position.
- *
- * A normalised key is bytes that tn_compare_bytes orders: a head for the join's keys, and then the
- * bytes of the tail column if there is one. Rows have equal heads exactly if their keys match, and
- * no head begins with another. A row that cannot match, for a NULL in a key or in the tail, has a
- * key of its own kind, which is after all others. */
+/* key_sorter.h: sorts one of a sweep's inputs by normalised keys, and ties by position. */
 #ifndef TN_KEY_SORTER_H
 #define TN_KEY_SORTER_H
 
-#include "join/sweep.h"
-
-enum { TN_MAY_MATCH, TN_CANNOT_MATCH }; /* a normalised key's first byte */
-
-static inline bool tn_key_may_match(tn_text key) { return *key.data == TN_MAY_MATCH; }
+#include "join/merge/normal_key.h"
 
 typedef struct {
     tn_side side;  /* the inner side's rows that cannot match are left out */

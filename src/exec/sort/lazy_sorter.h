@@ -1,0 +1,23 @@
+/* lazy_sorter.h: a sorter by bytes that starts with the first batch to reach it, whose keys are its
+ * sample. */
+#ifndef TN_LAZY_SORTER_H
+#define TN_LAZY_SORTER_H
+
+#include "exec/sort/sorter.h"
+
+typedef struct {
+    tn_context *ctx;
+    tn_sort_settings settings;
+    pthread_mutex_t lock;
+    atomic_bool has_started;
+    tn_status start_status;
+    tn_sorter sorter; /* zeroed until then; the caller drains and destroys it */
+} tn_lazy_sorter;
+
+/* The settings need no sample. */
+tn_lazy_sorter tn_lazy_sorter_of(tn_context *ctx, tn_sort_settings settings);
+
+TN_CHECKED tn_status tn_lazy_sorter_add(tn_lazy_sorter *lazy, unsigned worker,
+                                        const tn_batch *batch, const tn_selection *selection);
+
+#endif

@@ -1,0 +1,63 @@
+#include "join/merge/normal_key.h"
+
+#include "value/ordering.h"
+
+/* Begins a part in which NULLs are equal. */
+enum { MARK_FIRST_NULL, MARK_VALUE, MARK_LAST_NULL };
+
+static size_t text_size(const tn_column *column, size_t count) {
+    size_t size = 0;
+    for (size_t row = 0; row < count; row++) size += ((const tn_text *)column->values)[row].size;
+    return size;
+}
+
+static size_t room_for(tn_schema schema, const tn_column *columns, const tn_column *tail,
+                       size_t count) {
+    size_t room = count * (1 + schema.count * tn_ordering_room(0));
+    for (size_t part = 0; part < schema.count; part++)
+        if (schema.fields[part].type != TN_INT64)
+            room += tn_ordering_room(text_size(&columns[part], count));
+    return room + (tail ? text_size(tail, count) : 0);
+}
+
+static char *put_value(char *to, const tn_key_form *form, size_t part, const tn_column *column,
+                       size_t row) {
+    if (form->schema.fields[part].type == TN_INT64)
+        return tn_order_integer(to, ((const int64_t *)column->values)[row]);
+    tn_text text = ((const tn_text *)column->values)[row];
+    if (!form->by_size) return tn_order_text(to, text);
+    return tn_copy(tn_order_integer(to, (int64_t)text.size), text);
+}
+
+/* NULL if the row cannot match. */
+static char *put_key(char *to, const tn_key_form *form, const tn_column *columns,
+                     const tn_column *tail, size_t row) {
+    for (size_t part = 0; part < form->schema.count; part++) {
+        if (tn_is_null(&columns[part], row)) {
+            if (!form->nulls_equal[part]) return NULL;
+            *to++ = form->nulls_first ? MARK_FIRST_NULL : MARK_LAST_NULL;
+            continue;
+        }
+        if (form->nulls_equal[part]) *to++ = MARK_VALUE;
+        to = put_value(to, form, part, &columns[part], row);
+    }
+    if (!tail) return to;
+    return tn_is_null(tail, row) ? NULL : tn_copy(to, ((const tn_text *)tail->values)[row]);
+}
+
+tn_status tn_keys_normalise(tn_context *ctx, tn_normal_keys *normal, const tn_key_form *form,
+                            const tn_column *columns, const tn_column *tail, size_t count) {
+    TN_TRY(tn_buffer_reserve(ctx, &normal->bytes, room_for(form->schema, columns, tail, count)));
+    char *start = normal->bytes.data;
+    size_t matchable = 0;
+    for (size_t row = 0; row < count; row++) {
+        char *end = put_key(start + 1, form, columns, tail, row);
+        *start = end ? TN_MAY_MATCH : TN_CANNOT_MATCH;
+        normal->matchable.rows[matchable] = (uint16_t)row;
+        matchable += end != NULL;
+        normal->keys[row] = (tn_text){start, end ? (size_t)(end - start) : 1};
+        start += normal->keys[row].size;
+    }
+    normal->matchable.count = matchable;
+    return TN_OK;
+}

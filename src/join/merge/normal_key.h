@@ -1,0 +1,34 @@
+/* normal_key.h: a join's keys as bytes that tn_compare_bytes orders.
+ *
+ * A normalised key is a head for the join's keys, and then the bytes of a tail if there is one.
+ * Rows have equal heads exactly if their keys match, and no head begins with another. A row that
+ * cannot match, for a NULL in a key or in the tail, has a key that is after all others. */
+#ifndef TN_NORMAL_KEY_H
+#define TN_NORMAL_KEY_H
+
+#include "join/sweep.h"
+
+enum { TN_MAY_MATCH, TN_CANNOT_MATCH }; /* a normalised key's first byte */
+
+static inline bool tn_key_may_match(tn_text key) { return *key.data == TN_MAY_MATCH; }
+
+typedef struct {
+    tn_schema schema; /* of the keys */
+    const bool *nulls_equal;
+    bool by_size;     /* shorter text comes first */
+    bool nulls_first; /* where they are equal */
+} tn_key_form;
+
+/* One worker's. Zeroed, it is ready. */
+typedef struct {
+    tn_text keys[TN_BATCH_ROWS];
+    tn_selection matchable;
+    tn_buffer bytes;
+} tn_normal_keys;
+
+/* `tail` is a text column, or NULL. */
+TN_CHECKED tn_status tn_keys_normalise(tn_context *ctx, tn_normal_keys *normal,
+                                       const tn_key_form *form, const tn_column *columns,
+                                       const tn_column *tail, size_t count);
+
+#endif
