@@ -2,10 +2,43 @@
 #ifndef TN_KEY_ORDER_H
 #define TN_KEY_ORDER_H
 
-#include "join/sweep.h"
+#include "exec/sort/sort_key.h"
+#include "join/merge/normal_key.h"
 
 /* A mask of 1 << tn_key_order, for the orders other than TN_UNSORTED that these rows do not
  * contradict. Rows with a NULL in a key are ignored. Integers are by value in both orders. */
 unsigned tn_key_orders_kept(tn_schema keys, const tn_column *columns, size_t count);
+
+/* Slack follows both. */
+static TN_ALWAYS_INLINE int tn_compare_in(tn_key_order order, tn_text a, tn_text b) {
+    if (order == TN_BY_SIZE_THEN_BYTES && a.size != b.size) return a.size < b.size ? -1 : 1;
+    uint64_t first = tn_word_at(a, 0), second = tn_word_at(b, 0);
+    if (first != second) return first < second ? -1 : 1;
+    return a.size == b.size && a.size <= sizeof first ? 0 : tn_compare_bytes(a, b);
+}
+
+/* Makes one text of each row's keys, so that `order` of the texts is the join's presorted order of
+ * the rows. One worker's. */
+typedef struct {
+    tn_context *ctx;
+    tn_key_form form;
+    bool is_verbatim; /* the texts are the one key column itself */
+    tn_key_order order;
+    const tn_text *keys; /* by row, for those in `normal.matchable` */
+    tn_normal_keys normal;
+} tn_ordered_keys;
+
+void tn_ordered_keys_init(tn_ordered_keys *ordered, const tn_sweep *sweep);
+TN_CHECKED tn_status tn_ordered_keys_make(tn_ordered_keys *ordered, const tn_column *columns,
+                                          size_t count);
+void tn_ordered_keys_free(tn_ordered_keys *ordered); /* accepts a zeroed one */
+
+/* A key that outlives its batch. Zeroed, there is none. */
+typedef struct {
+    tn_text key;
+    tn_buffer bytes;
+} tn_kept_key;
+
+TN_CHECKED tn_status tn_key_keep(tn_context *ctx, tn_kept_key *kept, tn_text key);
 
 #endif

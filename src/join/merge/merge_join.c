@@ -1,9 +1,95 @@
-#include "join/merge/key_order.h"
-#include "join/merge/sorted_run.h"
+/* merge_join.c: the sort-merge join.
+ * - Inputs that seem sorted stream, once the inner's order has been checked.
+ * - Otherwise the inner is sorted into a run, and the outer's sorted morsels are merged with it.
+ * - An outer that proves to be far from sorted starts the first way and finishes the second. */
+#include "join/merge/file_merge.h"
+#include "join/merge/run_merge.h"
 
-tn_status tn_sweep_merge(tn_sweep *sweep) { return tn_fail(sweep->ctx, "no merge join yet"); }
+#define LARGEST_DIRECTORY (4 * TN_MIB)
 
-unsigned tn_key_orders_kept(tn_schema keys, const tn_column *columns, size_t count) {
-    (void)keys, (void)columns, (void)count;
-    return 0;
+static tn_status sort_inner(const tn_sweep *sweep, size_t memory, tn_sorted_run **run) {
+    tn_run_settings settings = {TN_NO_COLUMN, .sort_memory = memory / 2, .memory = memory / 2};
+    return tn_sorted_run_new(sweep, settings, run);
+}
+
+static tn_status new_outer_sorter(const tn_sweep *sweep, size_t memory, tn_key_sorter **sorter) {
+    return tn_key_sorter_new(sweep, (tn_key_sorting){sweep->outer, TN_NO_COLUMN, memory}, sorter);
+}
+
+static tn_status merge_sorted(tn_sweep *sweep, tn_key_sorter *outer, const tn_sorted_run *run) {
+    tn_sweep_stats *stats = sweep->join->stats;
+    tn_status status = tn_merge_with_run(sweep, outer, run);
+    stats->peak_memory = tn_max(stats->peak_memory, stats->sorts[sweep->outer].peak_memory +
+                                                        tn_sorted_run_footprint(run));
+    return status;
+}
+
+static tn_status sort_and_merge(tn_sweep *sweep) {
+    const tn_operator *input = sweep->inputs[sweep->outer];
+    tn_sorted_run *run;
+    TN_TRY(sort_inner(sweep, sweep->memory, &run));
+    /* A sixteenth is for the readers. */
+    size_t held = tn_min(tn_sorted_run_footprint(run), sweep->memory / 2) + sweep->memory / 16;
+    tn_key_sorter *outer;
+    tn_status status = new_outer_sorter(sweep, sweep->memory - held, &outer);
+    if (status == TN_OK) status = input->run(input, tn_key_sorter_sink(outer));
+    if (status == TN_OK) status = merge_sorted(sweep, outer, run);
+    tn_key_sorter_free(outer);
+    tn_sorted_run_free(run);
+    return status;
+}
+
+static tn_status finish_by_sorting(tn_sweep *sweep, tn_key_sorter *outer) {
+    sweep->join->stats->fell_back = true;
+    tn_sorted_run *run;
+    TN_TRY(sort_inner(sweep, sweep->memory / 2, &run));
+    tn_status status = merge_sorted(sweep, outer, run);
+    tn_sorted_run_free(run);
+    return status;
+}
+
+/* Frees the directory as soon as it has served. */
+static tn_status stream(tn_sweep *sweep, tn_key_directory *directory) {
+    tn_key_sorter *rest;
+    TN_TRY(new_outer_sorter(sweep, sweep->memory / 2, &rest));
+    bool has_rest = false;
+    tn_status status = tn_merge_with_file(sweep, directory, sweep->memory / 4,
+                                          tn_key_sorter_sink(rest), &has_rest);
+    tn_key_directory_free(sweep->ctx, directory);
+    if (status == TN_OK && has_rest) status = finish_by_sorting(sweep, rest);
+    tn_key_sorter_free(rest);
+    return status;
+}
+
+static tn_status check_order(const tn_sweep *sweep, tn_side side, tn_key_directory *directory) {
+    size_t memory = tn_min(sweep->memory / 4, LARGEST_DIRECTORY);
+    TN_TRY(tn_key_directory_make(sweep, side, memory, directory));
+    sweep->join->stats->fell_back |= !directory->is_in_order;
+    return TN_OK;
+}
+
+/* Output that must be sorted needs an outer that is proved to be, and has no NULL out of place. */
+static tn_status may_stream(const tn_sweep *sweep, bool *may) {
+    const tn_sweep_join *join = sweep->join;
+    *may = join->presorted != TN_UNSORTED && join->seekable[tn_other(sweep->outer)];
+    if (!*may || !join->sorts_output) return TN_OK;
+    *may =
+        join->presorted == TN_BY_BYTES && join->seekable[sweep->outer] && !*join->spec.nulls_equal;
+    if (!*may) return TN_OK;
+    tn_key_directory outer;
+    tn_status status = check_order(sweep, sweep->outer, &outer);
+    *may = outer.is_in_order && !outer.unmatchable_rows;
+    tn_key_directory_free(sweep->ctx, &outer);
+    return status;
+}
+
+tn_status tn_sweep_merge(tn_sweep *sweep) {
+    bool may;
+    TN_TRY(may_stream(sweep, &may));
+    if (!may) return sort_and_merge(sweep);
+    tn_key_directory inner;
+    tn_status status = check_order(sweep, tn_other(sweep->outer), &inner);
+    if (status == TN_OK && inner.is_in_order) status = stream(sweep, &inner);
+    tn_key_directory_free(sweep->ctx, &inner);
+    return status == TN_OK && !inner.is_in_order ? sort_and_merge(sweep) : status;
 }
