@@ -174,6 +174,7 @@ static const char matching[] = "Matching", kinds[] = "Kind of join (inner by def
 static const option options[] = {
     {{"on", "COLUMNS", matching, "the key: id, or a,b, or cust=id; by default the one name that both inputs have", JOIN}, set_text, FIELD(on)},
     {{"when", "EXPR", matching, "a further SQL condition on a pair, such as 'l.day >= r.since'; may stand without --on", JOIN}, set_text, FIELD(when)},
+    {{"asof", "COLUMN", matching, "each left row takes the right row with the greatest value not above its own: t, or t=since", JOIN}, set_text, FIELD(as_of)},
     {{"where", "EXPR", matching, "a SQL condition on the joined rows", JOIN}, set_text, FIELD(where)},
     {{"nulls-equal", NULL, matching, "let empty keys match each other", JOIN}, set_switch, FIELD(nulls_equal)},
 
@@ -209,7 +210,7 @@ static const option options[] = {
     {{"temp-dir", "DIR", resources, "where to spill; by default TMPDIR, or else a directory on disk", ALL}, set_text, FIELD(resources.temp_dir)},
 
     {{"build", "left|right", planning, "hash this input, not the cheaper one", JOIN}, set_build, 0},
-    {{"algorithm", "auto|hash|grace", planning, "grace partitions both inputs to disk first", JOIN}, set_algorithm, 0},
+    {{"algorithm", "auto|hash|grace|merge|nested-loop|block-nested-loop|index", planning, "join this way, not the cheapest", JOIN}, set_algorithm, 0},
     {{"explain", NULL, planning, "print the plan and stop", JOIN}, set_switch, FIELD(explain)},
     {{"analyze", NULL, planning, "run, then print the plan with what happened to standard error", JOIN}, set_switch, FIELD(analyze)},
     {{"trace", "PATH", planning, "write the hash join's full account of itself; - is standard error", JOIN}, set_text, FIELD(trace)},

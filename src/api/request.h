@@ -22,7 +22,7 @@ typedef struct {
     size_t input_count;
     tn_reading_request reading[3]; /* by side, then for both */
     const char *scanner;
-    const char *on, *select, *when, *where;
+    const char *on, *select, *when, *where, *as_of;
     const char *kind_option; /* the one that set the kind, if any */
     tn_join_kind kind;
     bool cross, nulls_equal, unordered;

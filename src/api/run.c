@@ -64,6 +64,7 @@ static tn_status explain(tn_context *ctx, const tn_plan *plan, tn_query_times ti
     size_t size;
     FILE *out = open_memstream(text, &size);
     tn_explain_options options = {.costs = true,
+                                  .alternatives = !times.ended,
                                   .buffers = true,
                                   .timing = true,
                                   .summary = times.ended > 0,

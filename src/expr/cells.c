@@ -1,6 +1,7 @@
 #include "expr/cells.h"
 
 #include "base/text.h"
+#include "expr/inspect.h"
 #include "expr/spell.h"
 #include "expr/values.h"
 #include "value/cell.h"
@@ -178,6 +179,19 @@ static const tn_function canonicals[] = {
     CANONICAL(NUMBERS), CANONICAL(PADDED_NUMBERS), CANONICAL(TIMES),
     CANONICAL(DOUBLES), CANONICAL(BOOLEANS),
 };
+
+const tn_expr *tn_column_of_key(const tn_expr *key, bool *by_value) {
+    *by_value = false;
+    for (; key->kind == TN_FUNCTION; key = *key->operands.items) {
+        const tn_function *function = key->function;
+        bool is_canonical = function == &canonicals[NUMBERS] ||
+                            function == &canonicals[PADDED_NUMBERS] ||
+                            function == &canonicals[TIMES];
+        if (function->kernel && !is_canonical) return NULL;
+        *by_value |= is_canonical;
+    }
+    return key->kind == TN_COLUMN ? key : NULL;
+}
 
 const tn_function *tn_canonical_among(tn_sql_type type) {
     switch (type.origin->pattern) {

@@ -24,6 +24,10 @@ bool tn_expr_is_strict(const tn_expr *expr, bool (*is_null)(void *argument, cons
  */
 bool tn_expr_can_fail(const tn_expr *expr);
 
+/* The column whose own values an equality key has, or with `*by_value` their canonical spellings as
+ * numbers or times. NULL if the key is anything else. */
+const tn_expr *tn_column_of_key(const tn_expr *key, bool *by_value);
+
 /* As PostgreSQL's EXPLAIN writes it, without the conversions that cells go through to be compared.
  */
 void tn_expr_print(FILE *out, const tn_expr *expr, bool qualified);

@@ -5,7 +5,7 @@
 struct tn_emit_worker {
     _Alignas(TN_CACHE_LINE) tn_vectors output;
     tn_row_decoder decoders[2];
-    tn_residual residual;
+    tn_residual *residual; /* NULL if the join has none */
 };
 
 /* One side's share of some output rows. */
@@ -45,8 +45,9 @@ tn_status tn_emitter_init(tn_emitter *emitter, const tn_join_spec *spec, const t
         for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
             TN_TRY(tn_row_decoder_init(ctx, &emitter->arena, &own->decoders[side],
                                        &emitter->layouts[side]));
-        if (spec->residual)
-            TN_TRY(tn_residual_init(ctx, &emitter->arena, &own->residual, spec, emitter->layouts));
+        if (!spec->residual) continue;
+        if (!(own->residual = TN_NEW(ctx, &emitter->arena, tn_residual, 1))) return TN_FAILED;
+        TN_TRY(tn_residual_init(ctx, &emitter->arena, own->residual, spec, emitter->layouts));
     }
     return store_missing_right(emitter);
 }
@@ -54,7 +55,7 @@ tn_status tn_emitter_init(tn_emitter *emitter, const tn_join_spec *spec, const t
 void tn_emitter_destroy(tn_emitter *emitter) {
     tn_order_destroy(&emitter->order);
     for (unsigned i = 0; emitter->workers && i < emitter->order.join->ctx->limits.threads; i++)
-        tn_residual_destroy(&emitter->workers[i].residual);
+        if (emitter->workers[i].residual) tn_residual_destroy(emitter->workers[i].residual);
     tn_arena_free(emitter->order.join->ctx, &emitter->arena);
 }
 
@@ -110,17 +111,7 @@ static tn_status emit_pairs(tn_emitter *emitter, unsigned worker, tn_side side,
     return emit(emitter, worker, parts, some->count);
 }
 
-/* The emitting of one batch's matches. */
-typedef struct {
-    tn_emitter *emitter;
-    unsigned worker;
-    tn_join_rules rules;
-    tn_side side;
-    const tn_batch *batch;
-    size_t room; /* for pairs */
-} emission;
-
-static tn_status flush(const emission *self, tn_pairs *some, bool one_each) {
+static tn_status flush(const tn_emission *self, tn_pairs *some, bool one_each) {
     if (!some->count) return TN_OK;
     tn_status status =
         emit_pairs(self->emitter, self->worker, self->side, self->batch, some, one_each);
@@ -129,7 +120,7 @@ static tn_status flush(const emission *self, tn_pairs *some, bool one_each) {
 }
 
 /* Pairs each selected row with its matches, or with padding if it has none. */
-static tn_status expand(const emission *self, const tn_selection *selection,
+static tn_status expand(const tn_emission *self, const tn_selection *selection,
                         const tn_match *found) {
     const tn_match missing = (tn_match)self->emitter->missing_right;
     tn_pairs some;
@@ -160,60 +151,29 @@ static void mark(const tn_matches *matches) {
     }
 }
 
-static bool pads_in_place(const emission *self) {
+static bool pads_in_place(const tn_emission *self) {
     return self->rules.pairs && self->side == TN_LEFT &&
            self->rules.alone[TN_LEFT] == TN_UNMATCHED_ALONE;
 }
 
-static tn_status add_pair(const emission *self, tn_pairs *some, uint16_t row, tn_row *stored) {
+static tn_status add_pair(const tn_emission *self, tn_pairs *some, uint16_t row, tn_row *stored) {
     some->rows[some->count] = row;
     some->stored[some->count++] = stored;
     return some->count < self->room ? TN_OK : flush(self, some, false);
 }
 
-/* Pads the tried rows from `*next` up to the row `end` that found nothing. */
-static tn_status pad_up_to(const emission *self, const tn_matches *settled, size_t *next,
-                           size_t end, tn_pairs *out) {
-    for (; *next < settled->tried.count && settled->tried.rows[*next] < end; ++*next) {
-        uint16_t row = settled->tried.rows[*next];
-        if (!settled->found[row]) TN_TRY(add_pair(self, out, row, self->emitter->missing_right));
+/* Pads the tried rows before the row `end` that found nothing. */
+static tn_status pad_up_to(tn_emission *self, size_t end, tn_pairs *out) {
+    const tn_selection *rows = &self->settled.tried;
+    for (; self->padded < rows->count && rows->rows[self->padded] < end; self->padded++) {
+        uint16_t row = rows->rows[self->padded];
+        if (!self->settled.found[row])
+            TN_TRY(add_pair(self, out, row, self->emitter->missing_right));
     }
     return TN_OK;
 }
 
-/* Tests each candidate pair, and emits and marks those that pass. Leaves in `settled` one true
- * match for each row that has any. */
-static tn_status test_pairs(const emission *self, const tn_matches *candidates,
-                            tn_matches *settled) {
-    const bool marks = self->rules.alone[tn_other(self->side)] != TN_NONE_ALONE,
-               pads = pads_in_place(self);
-    tn_residual *residual = &self->emitter->workers[self->worker].residual;
-    *settled = (tn_matches){.tried = candidates->tried};
-    tn_pairs tested, out;
-    out.count = 0;
-    size_t padded = 0;
-    tn_pair_cursor cursor = {.selection = &candidates->matched, .found = candidates->found};
-    while (tn_next_pairs(&cursor, &tested, self->room)) {
-        tn_selection passed;
-        TN_TRY(tn_residual_test(residual, self->side, self->batch, &tested, &passed));
-        for (size_t i = 0; i < passed.count; i++) {
-            uint16_t row = tested.rows[passed.rows[i]];
-            tn_row *stored = tested.stored[passed.rows[i]];
-            if (!settled->found[row]) settled->matched.rows[settled->matched.count++] = row;
-            settled->found[row] = (tn_match)stored;
-            if (marks) tn_row_mark(stored);
-            if (pads) TN_TRY(pad_up_to(self, settled, &padded, row, &out));
-            if (self->rules.pairs) TN_TRY(add_pair(self, &out, row, stored));
-        }
-        /* Where one match is all that a row needs, the rest of its candidates are left. */
-        if (!self->rules.pairs && !marks && settled->found[tested.rows[tested.count - 1]])
-            cursor.left = 0;
-    }
-    if (pads) TN_TRY(pad_up_to(self, settled, &padded, TN_BATCH_ROWS, &out));
-    return flush(self, &out, false);
-}
-
-static tn_status emit_lone_rows(const emission *self, const tn_matches *matches) {
+static tn_status emit_lone_rows(const tn_emission *self, const tn_matches *matches) {
     tn_alone alone = self->rules.alone[self->side];
     if (alone == TN_NONE_ALONE || pads_in_place(self)) return TN_OK;
     tn_selection unmatched;
@@ -227,15 +187,93 @@ static tn_status emit_lone_rows(const emission *self, const tn_matches *matches)
                          alone == TN_MATCHED_ALONE ? &matches->matched : &unmatched);
 }
 
+static void address(tn_emission *self, tn_emitter *emitter, unsigned worker, tn_join_rules rules,
+                    tn_side side, const tn_batch *batch) {
+    self->emitter = emitter;
+    self->worker = worker;
+    self->rules = rules;
+    self->side = side;
+    self->batch = batch;
+    self->room = emitter->order.join->ctx->batch_rows;
+}
+
+void tn_emission_begin(tn_emission *emission, tn_emitter *emitter, unsigned worker,
+                       tn_join_rules rules, tn_side side, const tn_batch *batch,
+                       const tn_selection *tried) {
+    address(emission, emitter, worker, rules, side, batch);
+    emission->padded = emission->settled.matched.count = 0;
+    memset(emission->settled.found, 0, batch->count * sizeof(tn_match));
+    if (tried)
+        emission->settled.tried = *tried;
+    else
+        tn_select_all(&emission->settled.tried, batch->count);
+}
+
+static bool marks(const tn_emission *self) {
+    return self->rules.alone[tn_other(self->side)] != TN_NONE_ALONE;
+}
+
+bool tn_emission_is_settled(const tn_emission *emission, size_t row) {
+    return emission->settled.found[row] &&
+           (emission->emitter->order.spec->as_of || !(emission->rules.pairs || marks(emission)));
+}
+
+tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates) {
+    const bool marking = marks(emission), pads = pads_in_place(emission),
+               first_only = emission->emitter->order.spec->as_of;
+    tn_residual *residual = emission->emitter->workers[emission->worker].residual;
+    tn_matches *settled = &emission->settled;
+    tn_selection passed;
+    if (residual && candidates->count)
+        TN_TRY(tn_residual_test(residual, emission->side, emission->batch, candidates, &passed));
+    else
+        tn_select_all(&passed, candidates->count);
+    tn_pairs out;
+    out.count = 0;
+    for (size_t i = 0; i < passed.count; i++) {
+        uint16_t row = candidates->rows[passed.rows[i]];
+        tn_row *stored = candidates->stored[passed.rows[i]];
+        if (!settled->found[row])
+            settled->matched.rows[settled->matched.count++] = row;
+        else if (first_only)
+            continue;
+        settled->found[row] = (tn_match)stored;
+        if (marking) tn_row_mark(stored);
+        if (pads) TN_TRY(pad_up_to(emission, row, &out));
+        if (emission->rules.pairs) TN_TRY(add_pair(emission, &out, row, stored));
+    }
+    bool one_each = out.count == emission->batch->count;
+    for (size_t i = 0; one_each && i < out.count; i++) one_each = out.rows[i] == i;
+    return flush(emission, &out, one_each);
+}
+
+tn_status tn_emission_end(tn_emission *emission) {
+    if (!pads_in_place(emission)) return emit_lone_rows(emission, &emission->settled);
+    tn_pairs out;
+    out.count = 0;
+    TN_TRY(pad_up_to(emission, TN_BATCH_ROWS, &out));
+    return flush(emission, &out, false);
+}
+
+static tn_status test_matches(tn_emission *self, const tn_matches *matches) {
+    tn_pairs candidates;
+    tn_pair_cursor cursor = {.selection = &matches->matched, .found = matches->found};
+    while (tn_next_pairs(&cursor, &candidates, self->room)) {
+        TN_TRY(tn_emission_add(self, &candidates));
+        if (tn_emission_is_settled(self, candidates.rows[candidates.count - 1])) cursor.left = 0;
+    }
+    return tn_emission_end(self);
+}
+
 tn_status tn_emit_matches(tn_emitter *emitter, unsigned worker, tn_join_rules rules, tn_side side,
                           const tn_batch *batch, const tn_matches *matches) {
-    emission self = {emitter, worker, rules, side, batch, emitter->order.join->ctx->batch_rows};
+    tn_emission self;
     if (emitter->order.spec->residual) {
-        tn_matches settled;
-        TN_TRY(test_pairs(&self, matches, &settled));
-        return emit_lone_rows(&self, &settled);
+        tn_emission_begin(&self, emitter, worker, rules, side, batch, &matches->tried);
+        return test_matches(&self, matches);
     }
-    if (rules.alone[tn_other(side)] != TN_NONE_ALONE) mark(matches);
+    address(&self, emitter, worker, rules, side, batch);
+    if (marks(&self)) mark(matches);
     if (rules.pairs)
         TN_TRY(expand(&self, pads_in_place(&self) ? &matches->tried : &matches->matched,
                       matches->found));

@@ -9,7 +9,9 @@ double tn_join_row_size(const tn_join_spec *spec, tn_side side) {
     double key = tn_schema_width(tn_join_keys(spec, side));
     return (double)tn_join_layout(spec, side).fixed_size +
            tn_schema_width(tn_join_payload(spec, side)) +
-           (key > TN_KEY_SHORT_MAX + 1 ? key + 1 : 0);
+           (key <= TN_KEY_SHORT_MAX + 1     ? 0
+            : spec->key_is_in_payload[side] ? 2
+                                            : key + 1);
 }
 
 double tn_join_rows_led_by(const tn_join_spec *spec, tn_side side) {

@@ -41,7 +41,8 @@ typedef struct {
     /* Left rows in their order, each one's matches in the right's, then right-only rows in theirs.
      */
     bool ordered;
-    double pairs; /* estimated */
+    double pairs;              /* estimated */
+    bool key_is_in_payload[2]; /* so a stored row needs no copy of it */
     size_t memory;
 } tn_join_spec;
 

@@ -23,6 +23,15 @@ static void begin(tn_sink *sink, unsigned worker) {
     tn_sink_begin(self->stage.next, worker);
 }
 
+static void count_bytes(const tn_keyed_input *input, const tn_batch *batch) {
+    tn_row_layout layout = tn_join_layout(input->spec, input->side);
+    uint32_t sizes[TN_BATCH_ROWS];
+    uint64_t bytes = 0;
+    tn_rows_measure(&layout, batch, sizes);
+    for (size_t row = 0; row < batch->count; row++) bytes += tn_row_stride(sizes[row]);
+    *input->spec->input_bytes += bytes;
+}
+
 static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     keying *self = (keying *)sink;
     keying_worker *own = &self->workers[worker];
@@ -37,6 +46,7 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     if (input->spec->null_aware)
         own->has_null_key |= memchr(own->encoder.keys.classes, TN_KEY_NULL, batch->count) != NULL;
     tn_batch keyed = {batch->count, batch->columns, .keys = &own->encoder.keys};
+    if (input->spec->input_bytes) count_bytes(input, &keyed);
     if (input->hot_keys) tn_hot_keys_count(input->hot_keys, &keyed, key_schema, key_columns);
     if (self->numbered) {
         if (!tn_number_rows(&own->numbering, batch->count))

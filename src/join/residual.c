@@ -17,6 +17,7 @@ tn_status tn_residual_init(tn_context *ctx, tn_arena *arena, tn_residual *residu
     const tn_expr **condition = TN_NEW(ctx, arena, const tn_expr *, 1);
     if (!condition) return TN_FAILED;
     *condition = spec->residual;
+    residual->left_count = spec->layouts[TN_LEFT].count;
     return tn_program_new(ctx, (tn_exprs){condition, 1}, layout, &residual->program);
 }
 
@@ -27,7 +28,7 @@ tn_status tn_residual_test(tn_residual *residual, tn_side side, const tn_batch *
     tn_vectors *columns = &residual->columns;
     tn_batch stored =
         tn_rows_decode(&residual->decoders[tn_other(side)], pairs->stored, pairs->count, 0);
-    size_t left_count = residual->decoders[TN_LEFT].layout->schema.count;
+    size_t left_count = residual->left_count;
     for (size_t i = 0; i < columns->schema.count; i++) {
         size_t own = i < left_count ? i : i - left_count;
         if (columns->schema.fields[i].type == TN_RAW) continue; /* no condition looks at it */

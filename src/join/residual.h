@@ -11,6 +11,7 @@ typedef struct {
     tn_program *program;
     tn_row_decoder decoders[2];
     tn_vectors columns; /* the left's payload, then the right's */
+    size_t left_count;
 } tn_residual;
 
 TN_CHECKED tn_status tn_residual_init(tn_context *ctx, tn_arena *arena, tn_residual *residual,

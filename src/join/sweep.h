@@ -37,13 +37,17 @@ typedef struct {
     bool sorts_output;        /* a merge must give its rows by the bytes of the left's one key */
     tn_index *index;          /* of the first sweep's inner table; NULL to build one */
     const size_t *index_keys; /* which of the join's keys its leading columns are */
-    size_t index_key_count;   /* the residual has the other equalities too */
+    size_t index_key_count;
     tn_sweep_stats *stats;
 } tn_sweep_join;
 
 /* The caller sets the fields from `seekable` to `index_key_count`. Lasts as the query does. NULL if
  * memory ran out. */
 tn_sweep_join *tn_sweep_join_new(const tn_join_spec *spec, tn_algorithm algorithm, tn_side outer);
+
+/* How a join's memory is divided between its algorithm and the restoring of order. */
+size_t tn_sweep_memory(const tn_join_spec *spec);
+size_t tn_sweep_order_memory(const tn_join_spec *spec);
 
 typedef struct {
     tn_context *ctx;

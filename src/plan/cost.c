@@ -1,6 +1,6 @@
 #include "plan/cost.h"
 
-#include "join/hash/hash_join.h"
+#include <math.h>
 
 /* Nanoseconds for a row and for each of its bytes. Only their proportions matter. */
 typedef struct {
@@ -16,6 +16,11 @@ static const rate sort = {18, 0.2};    /* in memory */
 static const rate fetch = {500, 0.15}; /* from the system's cache */
 static const rate test = {2, 0};       /* one step of an expression */
 static const rate emit = {4, 0.12};
+
+static const rate merge = {7, 0.05}; /* a row of either side, in a merge */
+static const rate seek = {45, 0};    /* an outer row, in a sorted run */
+static const rate pair_test = {7, 0};
+static const rate index_page = {700, 0}; /* from the system's cache, and checked */
 
 #define CACHE_BYTES (8.0 * TN_MIB)
 
@@ -58,11 +63,15 @@ double tn_sort_cost(double rows, double width, size_t memory) {
            share_beyond((double)memory, bytes) * cost_of(spill, rows, bytes);
 }
 
+static double payload_width(const tn_join_spec *spec) {
+    return tn_schema_width(tn_join_payload(spec, TN_LEFT)) +
+           tn_schema_width(tn_join_payload(spec, TN_RIGHT));
+}
+
 tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side) {
     tn_load build = tn_expected_load(spec, build_side);
     tn_load other = tn_expected_load(spec, tn_other(build_side));
-    double width = tn_schema_width(tn_join_payload(spec, TN_LEFT)) +
-                   tn_schema_width(tn_join_payload(spec, TN_RIGHT));
+    double width = payload_width(spec);
     double led[2] = {tn_join_rows_led_by(spec, TN_LEFT), tn_join_rows_led_by(spec, TN_RIGHT)};
     double footprint = tn_load_footprint(build), rows = led[TN_LEFT] + led[TN_RIGHT];
 
@@ -70,7 +79,7 @@ tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side) {
     cost.rest += share_beyond(CACHE_BYTES, footprint) * cost_of(probe_miss, other.rows, 0);
     cost.rest += cost_of(emit, rows, rows * width);
     if (spec->residual)
-        cost.rest += cost_of(emit, spec->key_count ? spec->pairs : build.rows * other.rows, 0);
+        cost.rest += cost_of(pair_test, spec->key_count ? spec->pairs : build.rows * other.rows, 0);
     bool spills = !tn_hash_join_fits(spec, build_side);
     if (spills)
         cost.rest += share_beyond((double)spec->memory / 2, footprint) *
@@ -85,4 +94,161 @@ tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side) {
     else
         cost.rest += tn_sort_cost(led[TN_RIGHT], width, spec->memory);
     return cost;
+}
+
+static double pages_of(double bytes) { return bytes / TN_PAGE_BYTES; }
+
+/* How many times each row is written and read back, on average. */
+static double hash_trips(const tn_join_spec *spec, tn_side build_side, bool grace) {
+    const tn_context *ctx = spec->inputs[build_side]->ctx;
+    tn_load load = tn_expected_load(spec, build_side),
+            other = tn_expected_load(spec, tn_other(build_side));
+    size_t memory = tn_hash_memory(spec->memory, load, spec->ordered);
+    double trips = 0, share = 1;
+    for (bool first = true; trips < 8; first = false) {
+        tn_round_layout layout = tn_round_layout_for(ctx, memory, load, first);
+        if (layout.fits && !(grace && first)) break;
+        double partitions = (double)layout.shape.partitions,
+               open = partitions * (double)layout.shape.block_size * ctx->limits.threads;
+        if (!(grace && first))
+            share *= share_beyond(fmax((double)layout.limit - open, 0), tn_load_footprint(load));
+        trips += share;
+        if (first && tn_load_footprint(other) < tn_load_footprint(load)) load = other;
+        load = (tn_load){load.rows / fmax(partitions, 2), load.bytes / fmax(partitions, 2), false};
+    }
+    return trips;
+}
+
+/* A sweep's inputs, and what it takes. */
+typedef struct {
+    const tn_join_spec *spec;
+    tn_join_setting setting;
+    tn_load outer, inner;
+    double outer_scan, inner_scan, memory, pairs;
+    bool in_order;
+    tn_candidate *sum;
+} sweep;
+
+static void charge(const sweep *self, double bytes, double cost) {
+    self->sum->pages += pages_of(bytes);
+    self->sum->cost += cost;
+}
+
+static void charge_sort(const sweep *self, tn_load load, double memory) {
+    double width = load.rows >= 1 ? load.bytes / load.rows : 0;
+    charge(self, 2 * load.bytes * share_beyond(memory, 1.5 * load.bytes),
+           tn_sort_cost(load.rows, width, (size_t)memory));
+}
+
+static void charge_merge(sweep *self) {
+    const tn_load outer = self->outer, inner = self->inner;
+    charge(self, outer.bytes + inner.bytes, self->outer_scan + self->inner_scan);
+    if (self->setting.algorithm == TN_MERGE_ALGORITHM)
+        charge(self, 0, cost_of(merge, outer.rows + inner.rows, outer.bytes + inner.bytes));
+    if (self->setting.algorithm == TN_MERGE_ALGORITHM && self->setting.presorted) {
+        charge(self, inner.bytes, self->inner_scan);
+        return;
+    }
+    bool is_resident = inner.bytes < self->memory / 2;
+    charge_sort(self, inner, self->memory / 2);
+    charge(self, is_resident ? 0 : 2 * inner.bytes,
+           cost_of(is_resident ? store : spill, inner.rows, inner.bytes));
+    if (self->setting.algorithm == TN_RANGE_ALGORITHM)
+        charge(self, 0, cost_of(seek, outer.rows, 0));
+    self->in_order = self->setting.algorithm == TN_RANGE_ALGORITHM && is_resident;
+    if (!self->in_order) charge_sort(self, outer, self->memory / 2);
+}
+
+static void charge_loops(sweep *self) {
+    const tn_load outer = self->outer, inner = self->inner;
+    double testing = cost_of(pair_test, outer.rows * inner.rows, 0);
+    if (self->setting.algorithm == TN_NESTED_LOOP_ALGORITHM) {
+        charge(self, outer.bytes + outer.rows * inner.bytes,
+               self->outer_scan + self->inner_scan + cost_of(store, inner.rows, inner.bytes) +
+                   testing +
+                   cost_of(inner.bytes > self->memory ? spill : test, outer.rows * inner.rows,
+                           outer.rows * inner.bytes));
+        return;
+    }
+    double blocks =
+        fmax(ceil(outer.bytes / fmax(self->memory - 2 * TN_PAGE_BYTES, TN_PAGE_BYTES)), 1);
+    charge(self, outer.bytes + blocks * inner.bytes,
+           self->outer_scan + cost_of(store, outer.rows, outer.bytes) + blocks * self->inner_scan +
+               testing);
+    self->in_order = false;
+}
+
+static void charge_index(const sweep *self, const tn_index *index) {
+    const tn_load outer = self->outer, inner = self->inner;
+    double height = index ? index->height : ceil(log(fmax(inner.rows, 2)) / log(400));
+    double found = index ? fmin(outer.rows * index->rows / fmax(index->distinct, 1),
+                                fmax(self->pairs, outer.rows) * 1000)
+                         : self->pairs;
+    if (!index) {
+        charge(self, inner.bytes, self->inner_scan);
+        charge_sort(self, (tn_load){inner.rows, inner.rows * 48, false}, self->memory);
+    }
+    double width = inner.rows >= 1 ? inner.bytes / inner.rows : 0;
+    charge(self, outer.bytes + (outer.rows * height + found) * TN_PAGE_BYTES + found * width,
+           self->outer_scan + cost_of(index_page, outer.rows * height, 0) +
+               cost_of(fetch, found, found * width));
+}
+
+static void charge_sweep(const tn_join_spec *spec, tn_join_setting setting, tn_side outer,
+                         double pairs, tn_candidate *sum) {
+    tn_side inner = tn_other(outer);
+    bool is_first = outer == setting.outer;
+    sweep self = {spec,
+                  setting,
+                  tn_expected_load(spec, outer),
+                  tn_expected_load(spec, inner),
+                  setting.scans[outer],
+                  setting.scans[inner],
+                  (double)tn_sweep_memory(spec),
+                  pairs,
+                  true,
+                  sum};
+    switch (setting.algorithm) {
+    case TN_INDEX_ALGORITHM: charge_index(&self, is_first ? setting.index : NULL); break;
+    case TN_MERGE_ALGORITHM:
+    case TN_RANGE_ALGORITHM: charge_merge(&self); break;
+    default: charge_loops(&self);
+    }
+    if (!is_first) return;
+    double rows = tn_join_rows_led_by(spec, TN_LEFT), width = payload_width(spec);
+    sum->cost += cost_of(emit, rows, rows * width);
+    if (spec->ordered && !(self.in_order && outer == TN_LEFT))
+        sum->cost += tn_sort_cost(rows, width, tn_sweep_order_memory(spec));
+}
+
+tn_candidate tn_cost_candidate(const tn_join_spec *spec, tn_join_setting setting) {
+    tn_candidate sum = {.algorithm = setting.algorithm, .outer = setting.outer};
+    tn_load loads[2] = {tn_expected_load(spec, TN_LEFT), tn_expected_load(spec, TN_RIGHT)};
+    double rows = loads[TN_LEFT].rows + loads[TN_RIGHT].rows,
+           bytes = loads[TN_LEFT].bytes + loads[TN_RIGHT].bytes;
+    tn_side inner = tn_other(setting.outer);
+
+    /* How many pairs pass a residual is unknown, and the same for all, so it must not decide. */
+    tn_join_spec plain = *spec;
+    if (spec->residual || spec->as_of)
+        plain.pairs = fmin(spec->pairs, fmax(loads[TN_LEFT].rows, loads[TN_RIGHT].rows));
+    plain.residual = NULL;
+    bool tests_equal_keys =
+        setting.algorithm <= TN_MERGE_ALGORITHM || setting.algorithm == TN_INDEX_ALGORITHM;
+    if (spec->residual) {
+        double tested = spec->key_count ? spec->pairs : loads[TN_LEFT].rows * loads[TN_RIGHT].rows;
+        sum.cost = cost_of(pair_test, tests_equal_keys ? tested : plain.pairs, 0);
+    }
+    if (setting.algorithm > TN_GRACE_ALGORITHM) {
+        charge_sweep(&plain, setting, setting.outer, plain.pairs, &sum);
+        if (tn_rules_of(spec->kind).alone[inner] != TN_NONE_ALONE)
+            charge_sweep(&plain, setting, inner, plain.pairs, &sum);
+        return sum;
+    }
+    bool grace = setting.algorithm == TN_GRACE_ALGORITHM;
+    tn_join_cost cost = tn_hash_join_cost(&plain, inner);
+    sum.cost += setting.scans[TN_LEFT] + setting.scans[TN_RIGHT] + cost.build + cost.rest;
+    if (grace) sum.cost += cost_of(spill, rows, bytes);
+    sum.pages = pages_of(bytes * (1 + 2 * hash_trips(spec, inner, grace)));
+    return sum;
 }

@@ -2,7 +2,7 @@
 #ifndef TN_COST_H
 #define TN_COST_H
 
-#include "join/join.h"
+#include "plan/plan.h"
 
 /* From this many bytes on, a row is worth leaving in its file. */
 #define TN_WIDE_ROW 256
@@ -24,6 +24,20 @@ double tn_held_bytes(double rows, tn_schema schema);
 
 /* Without the cost of the inputs. */
 tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side);
+
+typedef struct {
+    tn_algorithm algorithm;
+    tn_side outer;
+    double scans[2]; /* the cost of reading each input once */
+    bool presorted;
+    const tn_index *index; /* of the inner input; NULL if one would have to be built */
+} tn_join_setting;
+
+/* The spec's pairs are those with equal keys. Pages are those of the inputs' rows as they are
+ * stored. */
+tn_candidate tn_cost_candidate(const tn_join_spec *spec, tn_join_setting setting);
+
+#define TN_PAGE_BYTES 8192
 
 bool tn_hash_join_fits(const tn_join_spec *spec, tn_side build_side);
 

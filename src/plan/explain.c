@@ -3,18 +3,21 @@
 #include "base/text.h"
 #include "expr/inspect.h"
 #include "plan/columns.h"
+#include "plan/cost.h"
 #include "plan/report.h"
 
 #include <inttypes.h>
+#include <math.h>
 
-#define PAGE_BYTES 8192
 #define JSON_ONLY ""
 
 typedef struct {
     tn_report report;
     tn_explain_options options;
     tn_query_times times;
-    bool qualified; /* columns are written with their tables */
+    bool qualified;           /* columns are written with their tables */
+    const tn_plan *looked_up; /* the scan that is read through `index` */
+    const char *index;
 } explainer;
 
 #define SPELL(...) fprintf(self->report.value, __VA_ARGS__)
@@ -64,21 +67,41 @@ static void list_exprs(explainer *self, const char *key, tn_exprs exprs) {
 
 static uint64_t kilobytes(uint64_t bytes) { return (bytes + TN_KIB - 1) / TN_KIB; }
 
-/* "Left" and "Right" say, as in PostgreSQL, whether the probing or the hashed side is kept whole.
- */
-static const char *join_type(const tn_hash_join *join) {
+static const tn_join_spec *spec_of(const tn_plan *plan) {
+    return plan->join ? &plan->join->spec : plan->sweep ? &plan->sweep->spec : NULL;
+}
+static tn_side outer_of(const tn_plan *plan) {
+    return plan->join ? tn_other(plan->join->build_side) : plan->sweep->outer;
+}
+static tn_algorithm algorithm_of(const tn_plan *plan) {
+    return plan->choice->candidates->algorithm;
+}
+
+/* "Left" and "Right" say, as in PostgreSQL, whether the outer or the inner side is kept whole. */
+static const char *join_type(const tn_plan *plan) {
     static const char *const names[] = {"Inner", "Left", "Right", "Full", "Semi", "Anti"};
-    tn_join_kind kind = join->spec.kind;
+    tn_join_kind kind = spec_of(plan)->kind;
     bool is_mirrored =
-        join->build_side == TN_LEFT && (kind == TN_LEFT_JOIN || kind == TN_RIGHT_JOIN);
+        outer_of(plan) == TN_RIGHT && (kind == TN_LEFT_JOIN || kind == TN_RIGHT_JOIN);
     return names[is_mirrored ? TN_LEFT_JOIN + TN_RIGHT_JOIN - kind : kind];
 }
 
-static const char *node_type(const tn_plan *plan) {
+static const char *join_method(const tn_plan *plan) {
+    if (plan->join && plan->join->spec.key_count) return "Hash";
+    return algorithm_of(plan) == TN_MERGE_ALGORITHM || algorithm_of(plan) == TN_RANGE_ALGORITHM
+               ? "Merge"
+               : "Nested Loop";
+}
+
+static const char *node_type(const explainer *self, const tn_plan *plan) {
     static const char *const scans[] = {"Seq Scan", "Function Scan", "Values Scan", "Result"};
     static const char *const others[] = {
         [TN_FETCH_NODE] = "Fetch", "Aggregate", "Sort", "Limit", "Append"};
-    if (plan->kind == TN_JOIN_NODE) return plan->join->spec.key_count ? "Hash Join" : "Nested Loop";
+    if (plan->kind == TN_JOIN_NODE)
+        return *join_method(plan) == 'H'   ? "Hash Join"
+               : *join_method(plan) == 'M' ? "Merge Join"
+                                           : "Nested Loop";
+    if (self->looked_up == plan) return "Index Scan";
     return plan->kind == TN_SCAN_NODE ? scans[plan->relation->scan_kind] : others[plan->kind];
 }
 
@@ -91,20 +114,21 @@ static void begin_node(explainer *self, const tn_plan *plan, const char *relatio
     const tn_relation *relation = plan->relation;
     const char *name = relation->name || !relation->table ? relation->name : relation->table->name;
     bool is_hashed = plan->kind == TN_AGGREGATE_NODE && relation->values.count;
-    if (plan->join && plan->join->spec.kind != TN_INNER_JOIN)
-        SPELL("%s %s Join", plan->join->spec.key_count ? "Hash" : "Nested Loop",
-              join_type(plan->join));
+    if (spec_of(plan) && spec_of(plan)->kind != TN_INNER_JOIN)
+        SPELL("%s %s Join", join_method(plan), join_type(plan));
     else
-        SPELL("%s%s", is_hashed ? "Hash" : "", node_type(plan));
+        SPELL("%s%s", is_hashed ? "Hash" : "", node_type(self, plan));
+    if (self->looked_up == plan) SPELL(" using %s", self->index);
     if (names_a_table(plan)) SPELL(" on %s", name);
     if (names_a_table(plan) && relation->alias && strcmp(relation->alias, name) != 0)
         SPELL(" %s", relation->alias);
     tn_report_begin_node(&self->report, is_first);
 
-    word(self, "Node Type", JSON_ONLY, node_type(plan));
+    word(self, "Node Type", JSON_ONLY, node_type(self, plan));
     if (plan->aggregate) word(self, "Strategy", JSON_ONLY, is_hashed ? "Hashed" : "Plain");
     if (relationship) word(self, "Parent Relationship", JSON_ONLY, relationship);
-    if (plan->join) word(self, "Join Type", JSON_ONLY, join_type(plan->join));
+    if (spec_of(plan)) word(self, "Join Type", JSON_ONLY, join_type(plan));
+    if (self->looked_up == plan) word(self, "Index Name", JSON_ONLY, self->index);
     if (!names_a_table(plan)) return;
     word(self, relation->scan_kind == TN_FUNCTION_SCAN ? "Function Name" : "Relation Name",
          JSON_ONLY, name);
@@ -120,6 +144,8 @@ static void explain_figures(explainer *self, const tn_plan *plan, double startup
         real(self, "Plan Rows", " rows=", 0, plan->op->estimate.rows, "");
         real(self, "Plan Width", " width=", 0, tn_schema_width(plan->op->schema), ")");
     }
+    if (reading && !reading->runs && self->looked_up == plan)
+        reading = NULL; /* its join reads it */
     if (reading && !reading->runs && !self->options.json) {
         word(self, NULL, " (", "never executed)");
     } else if (reading) {
@@ -158,6 +184,11 @@ static void add_traffic(traffic *sum, const tn_plan *plan) {
     if (plan->join)
         add_spills(sum, &plan->join->stats->traffic),
             add_spills(sum, &plan->join->stats->sort.traffic);
+    for (tn_side side = TN_LEFT; plan->sweep && side <= TN_RIGHT; side++)
+        add_spills(sum, &plan->sweep->stats->sorts[side].traffic);
+    if (plan->sweep)
+        add_spills(sum, &plan->sweep->stats->traffic),
+            add_spills(sum, &plan->sweep->stats->order.traffic);
     if (plan->sort) add_spills(sum, &plan->sort->stats->traffic);
     if (plan->aggregate) add_spills(sum, &plan->aggregate->stats->traffic);
     for (size_t i = 0; i < plan->input_count; i++) add_traffic(sum, plan->inputs[i]);
@@ -172,7 +203,7 @@ static void explain_buffers(explainer *self, const tn_plan *plan) {
     add_traffic(&sum, plan);
     uint64_t pages[] = {(uint64_t)sum.hit, (uint64_t)sum.read, sum.temp_read, sum.temp_written};
     for (size_t i = 0; i < TN_COUNT(pages); i++) {
-        pages[i] = (pages[i] + PAGE_BYTES - 1) / PAGE_BYTES;
+        pages[i] = (pages[i] + TN_PAGE_BYTES - 1) / TN_PAGE_BYTES;
         number(self, keys[i], JSON_ONLY, pages[i], "");
     }
     bool any = false;
@@ -219,30 +250,70 @@ static void explain_grouping(explainer *self, const tn_plan *plan) {
            kilobytes(stats->traffic.written), "kB");
 }
 
-static void explain_matching(explainer *self, const tn_plan *plan) {
-    const tn_hash_join *join = plan->join;
-    size_t count = join->spec.key_count;
+static void explain_condition(explainer *self, const tn_plan *plan) {
+    const tn_join_spec *spec = spec_of(plan);
+    size_t count = spec->key_count;
     for (size_t i = 0; i < count; i++) {
         SPELL("%s(", i ? " AND " : count > 1 ? "(" : "");
-        tn_expr_print(self->report.value, plan->keys[tn_other(join->build_side)].items[i], true);
-        SPELL(join->spec.nulls_equal[i] ? " IS NOT DISTINCT FROM " : " = ");
-        tn_expr_print(self->report.value, plan->keys[join->build_side].items[i], true);
+        tn_expr_print(self->report.value, plan->keys[outer_of(plan)].items[i], true);
+        SPELL(spec->nulls_equal[i] ? " IS NOT DISTINCT FROM " : " = ");
+        tn_expr_print(self->report.value, plan->keys[tn_other(outer_of(plan))].items[i], true);
         SPELL(")%s%s", count > 1 && i + 1 == count ? ")" : "",
-              join->spec.null_aware ? " IS NOT FALSE" : "");
+              spec->null_aware ? " IS NOT FALSE" : "");
     }
-    if (count) tn_report_text(&self->report, "Hash Cond", NULL);
+    if (count)
+        tn_report_text(&self->report,
+                       plan->join                                 ? "Hash Cond"
+                       : algorithm_of(plan) == TN_INDEX_ALGORITHM ? "Index Cond"
+                                                                  : "Merge Cond",
+                       NULL);
+    if (plan->range) condition(self, spec->as_of ? "As-Of Cond" : "Range Cond", plan->range, true);
     if (plan->residual) condition(self, "Join Filter", plan->residual, true);
-    if (join->grace) word(self, "Algorithm", NULL, "grace");
-    if (!self->options.row_order) return;
-    bool sorts =
-        self->times.ended ? join->stats->sort.rows > 0 : join->build_side == TN_LEFT || join->grace;
-    SPELL("%s", !join->spec.ordered ? "not kept"
-                : sorts             ? "restored by sorting"
-                                    : "kept as probed");
-    if (join->stats->probe_was_read_twice)
+}
+
+static uint64_t counted_bytes(const tn_plan *plan) {
+    traffic sum = {0};
+    add_spills(&sum, plan->join ? &plan->join->stats->traffic : &plan->sweep->stats->traffic);
+    for (tn_side side = TN_LEFT; plan->sweep && side <= TN_RIGHT; side++)
+        add_spills(&sum, &plan->sweep->stats->sorts[side].traffic);
+    return *spec_of(plan)->input_bytes + sum.temp_read + sum.temp_written +
+           (plan->sweep ? plan->sweep->stats->revisited : 0);
+}
+
+static void explain_choice(explainer *self, const tn_plan *plan) {
+    static const char *const names[] = {
+        "auto", "hash", "grace", "merge", "nested-loop", "block-nested-loop", "index", "range"};
+    const tn_choice *choice = plan->choice;
+    if (algorithm_of(plan) != TN_HASH_ALGORITHM)
+        word(self, "Algorithm", NULL, names[algorithm_of(plan)]);
+    if (plan->sweep && plan->sweep->stats->fell_back)
+        word(self, "Fell Back", NULL, "an input's order or its index proved bad");
+    for (size_t i = 0; self->options.alternatives && i < choice->count; i++) {
+        tn_candidate one = choice->candidates[i];
+        SPELL("%s pages=%.0f cost=%.2f", names[one.algorithm], ceil(one.pages), one.cost);
+        if (self->options.json)
+            tn_report_item(&self->report, "Alternatives", i, choice->count);
+        else
+            tn_report_text(&self->report, "Alternative", NULL);
+    }
+    if (self->options.alternatives) word(self, "Chosen Because", NULL, choice->reason);
+    if (!self->times.ended) return;
+    SPELL("predicted=%.0f counted=%" PRIu64, ceil(choice->candidates->pages),
+          (counted_bytes(plan) + TN_PAGE_BYTES - 1) / TN_PAGE_BYTES);
+    tn_report_text(&self->report, "Pages", NULL);
+}
+
+static void explain_row_order(explainer *self, const tn_plan *plan) {
+    const tn_sort_stats *sort = plan->join ? &plan->join->stats->sort : &plan->sweep->stats->order;
+    bool ordered = spec_of(plan)->ordered;
+    if (!self->options.row_order || (plan->sweep && ordered && !self->times.ended)) return;
+    bool sorts = self->times.ended ? sort->rows > 0
+                                   : ordered && (outer_of(plan) == TN_RIGHT || plan->join->grace);
+    SPELL("%s", !ordered ? "not kept" : sorts ? "restored by sorting" : "kept as probed");
+    if (plan->join && plan->join->stats->probe_was_read_twice)
         SPELL("; the right input is read again for its unmatched rows");
     tn_report_text(&self->report, "Row Order", NULL);
-    if (join->stats->sort.rows) explain_sorting(self, &join->stats->sort);
+    if (sort->rows) explain_sorting(self, sort);
 }
 
 static void advise(explainer *self, const tn_hash_join *join, const char *key, bool one_pass) {
@@ -302,25 +373,58 @@ static void explain_filters(explainer *self, const tn_plan *plan) {
 static void explain_node(explainer *self, const tn_plan *plan, const char *relationship,
                          bool is_first);
 
-/* PostgreSQL shows the storing of the inner input as a node of its own. */
-static void explain_build(explainer *self, const tn_plan *plan) {
-    const tn_hash_join *join = plan->join;
-    const tn_plan *build = plan->inputs[join->build_side];
-    const char *type = join->spec.key_count ? "Hash" : "Materialize";
+/* PostgreSQL shows the hashing, storing or sorting of a join's input as a node of its own. */
+static void begin_holder(explainer *self, const tn_plan *plan, tn_side side, const char *type,
+                         double cost, double ready_at) {
+    const tn_plan *input = plan->inputs[side];
+    bool is_outer = side == outer_of(plan);
     SPELL("%s", type);
-    tn_report_begin_node(&self->report, false);
+    tn_report_begin_node(&self->report, is_outer);
     word(self, "Node Type", JSON_ONLY, type);
-    word(self, "Parent Relationship", JSON_ONLY, "Inner");
-    tn_reading built = {.runs = join->stats->built_at > 0,
-                        .first_row = join->stats->built_at,
-                        .last_row = join->stats->built_at};
-    if (build->reading) built.rows = build->reading->rows;
-    double cost = plan->startup_cost - plan->inputs[tn_other(join->build_side)]->startup_cost;
-    explain_figures(self, build, cost, cost, build->reading ? &built : NULL);
-    if (built.runs) explain_hashing(self, join);
-    explain_buffers(self, build);
-    explain_node(self, build, "Outer", true);
+    word(self, "Parent Relationship", JSON_ONLY, is_outer ? "Outer" : "Inner");
+    tn_reading held = {.runs = ready_at > 0, .first_row = ready_at, .last_row = ready_at};
+    if (input->reading) held.rows = input->reading->rows / tn_max(input->reading->runs, 1);
+    explain_figures(self, input, cost, cost, input->reading ? &held : NULL);
+}
+
+static void end_holder(explainer *self, const tn_plan *input) {
+    explain_buffers(self, input);
+    explain_node(self, input, "Outer", true);
     tn_report_end_node(&self->report, true);
+}
+
+static bool sorts_input(const explainer *self, const tn_plan *plan, tn_side side) {
+    const tn_sweep_join *sweep = plan->sweep;
+    if (!sweep ||
+        (sweep->algorithm != TN_MERGE_ALGORITHM && sweep->algorithm != TN_RANGE_ALGORITHM))
+        return false;
+    if (self->times.ended && sweep->stats->sorts[side].rows) return true;
+    return sweep->algorithm == TN_MERGE_ALGORITHM ? !sweep->presorted : side != sweep->outer;
+}
+
+static void explain_join_input(explainer *self, const tn_plan *plan, tn_side side) {
+    const tn_plan *input = plan->inputs[side];
+    bool is_outer = side == outer_of(plan);
+    if (plan->join && !is_outer) {
+        double cost = plan->startup_cost - plan->inputs[tn_other(side)]->startup_cost,
+               built_at = plan->join->stats->built_at;
+        begin_holder(self, plan, side, plan->join->spec.key_count ? "Hash" : "Materialize", cost,
+                     built_at);
+        if (built_at > 0) explain_hashing(self, plan->join);
+        end_holder(self, input);
+    } else if (sorts_input(self, plan, side)) {
+        begin_holder(self, plan, side, "Sort", input->cost,
+                     input->reading ? input->reading->last_row : 0);
+        list_exprs(self, "Sort Key", plan->sort_keys[side]);
+        if (self->times.ended) explain_sorting(self, &plan->sweep->stats->sorts[side]);
+        end_holder(self, input);
+    } else {
+        if (algorithm_of(plan) == TN_INDEX_ALGORITHM && !is_outer && input->kind == TN_SCAN_NODE) {
+            self->looked_up = input;
+            self->index = plan->sweep->index ? plan->sweep->index->name : "a temporary index";
+        }
+        explain_node(self, input, is_outer ? "Outer" : "Inner", is_outer);
+    }
 }
 
 static void explain_node(explainer *self, const tn_plan *plan, const char *relationship,
@@ -329,16 +433,17 @@ static void explain_node(explainer *self, const tn_plan *plan, const char *relat
     tn_reading passed_on = plan->reading ? *plan->reading : (tn_reading){0};
     passed_on.rows -= removed_by_key_filters(plan);
     explain_figures(self, plan, plan->startup_cost, plan->cost, plan->reading ? &passed_on : NULL);
-    if (plan->join) explain_matching(self, plan);
+    if (spec_of(plan))
+        explain_condition(self, plan), explain_choice(self, plan), explain_row_order(self, plan);
     if (plan->aggregate) explain_grouping(self, plan);
     if (plan->sort) explain_sort(self, plan);
     explain_filters(self, plan);
     explain_buffers(self, plan);
-    if (plan->join) {
-        explain_node(self, plan->inputs[tn_other(plan->join->build_side)], "Outer", true);
-        explain_build(self, plan);
+    if (spec_of(plan)) {
+        explain_join_input(self, plan, outer_of(plan));
+        explain_join_input(self, plan, tn_other(outer_of(plan)));
     }
-    for (size_t i = 0; !plan->join && i < plan->input_count; i++)
+    for (size_t i = 0; !spec_of(plan) && i < plan->input_count; i++)
         explain_node(self, plan->inputs[i], plan->kind == TN_APPEND_NODE ? "Member" : "Outer",
                      i == 0);
     tn_report_end_node(&self->report, plan->input_count > 0);

@@ -5,7 +5,7 @@
 #include "plan/plan.h"
 
 typedef struct {
-    bool verbose, costs, buffers, timing, summary, json;
+    bool verbose, costs, alternatives, buffers, timing, summary, json;
     bool row_order; /* joins say how they keep it */
 } tn_explain_options;
 

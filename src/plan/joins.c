@@ -1,57 +1,12 @@
-/* The plan of a join: its keys, the side that is hashed, and what that side holds. */
+/* The plan of a join: what its inputs give, and its operator. */
 #include "exec/fetch.h"
 #include "expr/inspect.h"
 #include "plan/conjuncts.h"
 #include "plan/cost.h"
-#include "plan/planner.h"
-#include "plan/sample.h"
+#include "plan/join_draft.h"
 
 /* Hashing so little is never much slower than the alternative, which may be. */
 #define SMALL_BUILD (32.0 * TN_MIB)
-
-typedef struct {
-    tn_planner *planner;
-    tn_relation *relation;
-    tn_column_set sides[2];
-    tn_exprs compared[2], keys[2]; /* the operands of the equalities, and what is hashed of them */
-    tn_join_spec spec;
-    tn_plan *inputs[2];
-} draft;
-
-static const tn_expr *equality_of_not_in(const tn_relation *join, tn_exprs conjuncts) {
-    if (join->join_kind != TN_ANTI_JOIN || conjuncts.count != 1 ||
-        (*conjuncts.items)->kind != TN_NOT)
-        return NULL;
-    const tn_expr *test = *(*conjuncts.items)->operands.items;
-    return test->kind == TN_IS_FALSE && (*test->operands.items)->kind == TN_EQUAL
-               ? *test->operands.items
-               : NULL;
-}
-
-static tn_status split_condition(draft *join) {
-    tn_planner *self = join->planner;
-    tn_exprs conjuncts = {0}, rest = {0};
-    TN_TRY(tn_add_conjuncts(self->ctx, &conjuncts, join->relation->condition));
-    bool *nulls_equal = TN_PLANNED(bool, conjuncts.count);
-    if (!nulls_equal) return TN_FAILED;
-    const tn_expr *not_in = equality_of_not_in(join->relation, conjuncts);
-    for (size_t i = 0; i < conjuncts.count; i++) {
-        const tn_expr *one = not_in ? not_in : conjuncts.items[i], *operands[2];
-        if (!tn_is_key(one, join->sides, operands)) {
-            TN_TRY(tn_exprs_add(self->ctx, &rest, conjuncts.items[i]));
-            continue;
-        }
-        join->spec.null_aware = not_in != NULL;
-        nulls_equal[join->spec.key_count++] = one->kind == TN_NOT_DISTINCT;
-        for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
-            TN_TRY(tn_exprs_add(self->ctx, &join->compared[side], operands[side]));
-            TN_TRY(tn_exprs_add(self->ctx, &join->keys[side],
-                                tn_expr_equality_key(self->ctx, operands[side])));
-        }
-    }
-    join->spec.nulls_equal = nulls_equal;
-    return tn_conjoin(self->ctx, rest, &join->spec.residual);
-}
 
 static const tn_merged_column *merged_of(const tn_relation *join, const tn_expr *column) {
     for (size_t i = 0; tn_about(column)->source == join && i < join->merged_count; i++)
@@ -60,7 +15,7 @@ static const tn_merged_column *merged_of(const tn_relation *join, const tn_expr 
 }
 
 /* Lists what each side must carry for `columns` and the residual, and says where each column is. */
-static tn_status lay_out(draft *join, tn_exprs columns) {
+static tn_status lay_out(tn_join_draft *join, tn_exprs columns) {
     tn_planner *self = join->planner;
     tn_column_list used = {.ctx = self->ctx}, payloads[2] = {used, used};
     for (size_t i = 0; i < columns.count; i++) {
@@ -90,14 +45,34 @@ static tn_status lay_out(draft *join, tn_exprs columns) {
     return TN_OK;
 }
 
-static tn_status plan_input(draft *join, tn_side side) {
+/* `text`, or NULL where `value` is. */
+static const tn_expr *unless_null(tn_context *ctx, const tn_expr *value, const tn_expr *text) {
+    return TN_EXPR(ctx, TN_CASE, TN_EXPR(ctx, TN_IS_NULL, value),
+                   tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_TEXT), NULL), text);
+}
+
+static const tn_expr *ordered_bound(tn_context *ctx, const tn_expr *bound) {
+    return unless_null(ctx, bound, tn_expr_sort_key(ctx, &(tn_order_item){.value = bound}, 1));
+}
+
+static tn_status add_bounds(tn_join_draft *join, tn_side side, tn_exprs *wanted) {
+    tn_context *ctx = join->planner->ctx;
+    const tn_expr *low = join->lows[side], *high = join->highs[side];
+    join->spec.lows[side] = low ? wanted->count : TN_NO_COLUMN;
+    if (low) TN_TRY(tn_exprs_add(ctx, wanted, ordered_bound(ctx, low)));
+    bool is_point = low && high && tn_expr_same(low, high);
+    join->spec.highs[side] = is_point ? join->spec.lows[side] : high ? wanted->count : TN_NO_COLUMN;
+    return high && !is_point ? tn_exprs_add(ctx, wanted, ordered_bound(ctx, high)) : TN_OK;
+}
+
+static tn_status plan_input(tn_join_draft *join, tn_side side) {
     tn_planner *self = join->planner;
-    tn_exprs payload = join->spec.layouts[side], keys = join->keys[side];
-    tn_exprs wanted = {TN_PLANNED(const tn_expr *, payload.count + keys.count),
-                       payload.count + keys.count};
-    if (!wanted.items) return TN_FAILED;
-    for (size_t i = 0; i < wanted.count; i++)
-        wanted.items[i] = i < payload.count ? payload.items[i] : keys.items[i - payload.count];
+    tn_exprs payload = join->spec.layouts[side], keys = join->keys[side], wanted = {0};
+    for (size_t i = 0; i < payload.count; i++)
+        TN_TRY(tn_exprs_add(self->ctx, &wanted, payload.items[i]));
+    TN_TRY(add_bounds(join, side, &wanted));
+    for (size_t i = 0; i < keys.count; i++) TN_TRY(tn_exprs_add(self->ctx, &wanted, keys.items[i]));
+    join->wanted[side] = wanted;
     tn_plan *input = join->inputs[side] =
         tn_plan_values(self, join->relation->inputs[side], wanted);
     if (!input) return TN_FAILED;
@@ -108,16 +83,10 @@ static tn_status plan_input(draft *join, tn_side side) {
     return TN_OK;
 }
 
-static const tn_relation *scan_under(const draft *join, tn_side side) {
-    const tn_relation *input = join->relation->inputs[side];
-    if (input->kind == TN_FILTER_RELATION) input = input->inputs[0];
-    return input->kind == TN_SCAN_RELATION ? input : NULL;
-}
-
 /* Whether a side's rows are wide, too many for memory, and can be read again when they match. */
-static bool could_fetch_late(const draft *join, tn_side side) {
+static bool could_fetch_late(const tn_join_draft *join, tn_side side) {
     const tn_join_spec *spec = &join->spec;
-    const tn_relation *scan = scan_under(join, side);
+    const tn_relation *scan = tn_scan_under(join, side);
     tn_hints hints = join->relation->hints;
     tn_schema payload = tn_join_payload(spec, side);
     return scan && scan->table->open_fetcher && tn_row_layout_of(payload, false).all_raw &&
@@ -132,18 +101,7 @@ static tn_side cheaper_side(const tn_join_spec *spec) {
     return left.build + left.rest < right.build + right.rest ? TN_LEFT : TN_RIGHT;
 }
 
-/* Sharpens the estimate of pairs where much hangs on it. Returns whether it could. */
-static bool sample_pairs(draft *join) {
-    const tn_relation *scans[2] = {scan_under(join, TN_LEFT), scan_under(join, TN_RIGHT)};
-    if (!scans[TN_LEFT] || !scans[TN_RIGHT] || !join->spec.key_count ||
-        !tn_sample_pairs(join->planner->ctx, scans, join->keys, &join->spec.pairs))
-        return false;
-    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        join->spec.pairs *= join->relation->inputs[side]->rows / scans[side]->rows;
-    return true;
-}
-
-static tn_side choose_build_side(draft *join) {
+static tn_side choose_build_side(tn_join_draft *join) {
     tn_join_spec *spec = &join->spec, without_pairs = *spec;
     without_pairs.pairs = 0;
     tn_hints hints = join->relation->hints;
@@ -151,7 +109,7 @@ static tn_side choose_build_side(draft *join) {
         spec->ordered && !hints.has_build_side && cheaper_side(&without_pairs) == TN_LEFT;
     bool is_sampled =
         (may_sort || could_fetch_late(join, TN_LEFT) || could_fetch_late(join, TN_RIGHT)) &&
-        sample_pairs(join);
+        tn_sample_join(join);
     if (spec->null_aware) return TN_RIGHT;
     if (hints.has_build_side) return hints.build_side;
     if (tn_hash_join_fits(spec, TN_RIGHT)) {
@@ -166,7 +124,7 @@ static tn_side choose_build_side(draft *join) {
 
 /* The scan below a further join that has all of the keys' columns, if there is one. */
 static tn_plan *scan_to_filter(tn_context *ctx, tn_plan *plan, tn_exprs keys, bool is_below_join) {
-    for (size_t i = 0; plan->kind == TN_JOIN_NODE && i < plan->input_count; i++) {
+    for (size_t i = 0; plan->join && i < plan->input_count; i++) {
         tn_plan *found = scan_to_filter(ctx, plan->inputs[i], keys, true);
         if (found) return found;
     }
@@ -181,7 +139,7 @@ static tn_plan *scan_to_filter(tn_context *ctx, tn_plan *plan, tn_exprs keys, bo
     return plan;
 }
 
-static tn_status add_key_filter(draft *join, tn_side probe_side) {
+static tn_status add_key_filter(tn_join_draft *join, tn_side probe_side) {
     tn_planner *self = join->planner;
     tn_join_spec *spec = &join->spec;
     if (!spec->key_count || memchr(spec->nulls_equal, true, spec->key_count) ||
@@ -200,21 +158,25 @@ static tn_status add_key_filter(draft *join, tn_side probe_side) {
     return *scan->scanned ? TN_OK : TN_FAILED;
 }
 
-static tn_plan *finish(draft *join, tn_side build_side, tn_exprs columns) {
+static tn_plan *finish(tn_join_draft *join, tn_side build_side, tn_exprs columns) {
     tn_planner *self = join->planner;
     if (add_key_filter(join, tn_other(build_side)) != TN_OK) return NULL;
-    tn_hash_join *hash = tn_hash_join_new(&join->spec, build_side,
-                                          join->relation->hints.algorithm == TN_GRACE_ALGORITHM);
+    tn_hash_join *hash = tn_hash_join_new(
+        &join->spec, build_side, join->choice->candidates->algorithm == TN_GRACE_ALGORITHM);
     double need = join->spec.ordered ? (double)SIZE_MAX
                                      : tn_load_footprint(tn_expected_load(&join->spec, build_side));
     if (!hash || tn_claim_memory(self, &hash->spec.memory, need) != TN_OK) return NULL;
     if (join->spec.pairs == join->relation->pairs) hash->op.estimate.rows = join->relation->rows;
+    tn_join_setting setting = {.algorithm = join->choice->candidates->algorithm,
+                               .outer = tn_other(build_side)};
+    join->choice->candidates->pages = tn_cost_candidate(&join->spec, setting).pages;
     tn_join_cost cost = tn_hash_join_cost(&join->spec, build_side);
     tn_plan node = {.kind = TN_JOIN_NODE,
                     .relation = join->relation,
                     .op = &hash->op,
                     .layout = columns,
                     .join = hash,
+                    .choice = join->choice,
                     .keys = {join->compared[TN_LEFT], join->compared[TN_RIGHT]},
                     .residual = join->spec.residual,
                     .startup_cost = join->inputs[build_side]->cost + cost.build +
@@ -224,9 +186,9 @@ static tn_plan *finish(draft *join, tn_side build_side, tn_exprs columns) {
 }
 
 /* A join that hashes only the keys and places of one side's rows, under a fetch of the rest. */
-static tn_plan *finish_with_fetch(draft *join, tn_side side, tn_exprs columns) {
+static tn_plan *finish_with_fetch(tn_join_draft *join, tn_side side, tn_exprs columns) {
     tn_planner *self = join->planner;
-    const tn_relation *scan = scan_under(join, side);
+    const tn_relation *scan = tn_scan_under(join, side);
     tn_scan *late = tn_scan_of(self->ctx, scan, join->spec.layouts[side]);
     tn_fetch_column *sources = TN_PLANNED(tn_fetch_column, columns.count);
     if (!late || !sources) return NULL;
@@ -254,27 +216,132 @@ static tn_plan *finish_with_fetch(draft *join, tn_side side, tn_exprs columns) {
     return tn_plan_node(self, node, &narrow, 1);
 }
 
-tn_plan *tn_plan_join(tn_planner *self, tn_relation *relation, tn_exprs columns) {
-    draft join = {.planner = self,
-                  .relation = relation,
-                  .spec = {.kind = relation->join_kind,
-                           .ordered = self->options.ordered,
-                           .pairs = relation->pairs,
-                           .memory = self->equal_share}};
-    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        if (!(join.sides[side] = tn_column_set_of(self->ctx, relation->inputs[side]->columns))
-                 .words)
-            return NULL;
-    if (split_condition(&join) != TN_OK || lay_out(&join, columns) != TN_OK ||
-        plan_input(&join, TN_LEFT) != TN_OK || plan_input(&join, TN_RIGHT) != TN_OK)
-        return NULL;
-    tn_side build_side = choose_build_side(&join);
-    bool spills = !tn_hash_join_fits(&join.spec, build_side);
+static tn_plan *plan_hash_join(tn_join_draft *join, tn_exprs columns) {
+    tn_side build_side = choose_build_side(join);
+    bool spills = !tn_hash_join_fits(&join->spec, build_side);
     for (tn_side side = TN_LEFT; spills && side <= TN_RIGHT; side++)
         /* Reads at random are cheap only while the file is cached, so they must be few. */
-        if (could_fetch_late(&join, side) &&
-            join.spec.pairs <= join.spec.inputs[side]->estimate.rows / 4 &&
-            (!join.spec.null_aware || side == TN_RIGHT))
-            return finish_with_fetch(&join, side, columns);
-    return finish(&join, build_side, columns);
+        if (could_fetch_late(join, side) &&
+            join->spec.pairs <= join->spec.inputs[side]->estimate.rows / 4 &&
+            (!join->spec.null_aware || side == TN_RIGHT))
+            return finish_with_fetch(join, side, columns);
+    return finish(join, build_side, columns);
+}
+
+/* NULL if the input is not seekable, or on failure. */
+static const tn_seekable *seekable_of(const tn_join_draft *join, tn_side side) {
+    tn_planner *self = join->planner;
+    const tn_relation *scan = tn_scan_under(join, side), *input = join->relation->inputs[side];
+    if (!scan || !scan->table->open_fetcher) return NULL;
+    const tn_expr *filter = input == scan ? NULL : input->condition;
+    tn_column_list used = {.ctx = self->ctx};
+    if (tn_list_columns_of_all(&used, join->wanted[side]) != TN_OK ||
+        tn_list_columns_of(&used, filter) != TN_OK)
+        return NULL;
+    tn_seekable *seekable = TN_PLANNED(tn_seekable, 1);
+    if (seekable)
+        *seekable = (tn_seekable){tn_scan_of(self->ctx, scan, used.columns), used.columns, filter,
+                                  join->wanted[side], join->spec.inputs[side]->schema};
+    return seekable;
+}
+
+static tn_plan *plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
+    tn_planner *self = join->planner;
+    tn_candidate chosen = *join->choice->candidates;
+    tn_side inner = tn_other(chosen.outer);
+    tn_sweep_join *sweep = tn_sweep_join_new(&join->spec, chosen.algorithm, chosen.outer);
+    if (!sweep || tn_claim_memory(self, &sweep->spec.memory, (double)SIZE_MAX) != TN_OK)
+        return NULL;
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        sweep->seekable[side] = seekable_of(join, side);
+    if (chosen.algorithm == TN_MERGE_ALGORITHM)
+        sweep->presorted = join->presorted, sweep->sorts_output = join->can_give_order;
+    if (chosen.algorithm == TN_INDEX_ALGORITHM && (sweep->index = join->indexes[inner])) {
+        sweep->index_keys = join->index_keys[inner];
+        sweep->index_key_count = sweep->index->key_count;
+    }
+    if (!join->spec.as_of) sweep->op.estimate.rows = join->relation->rows;
+    tn_plan node = {.kind = TN_JOIN_NODE,
+                    .relation = join->relation,
+                    .op = &sweep->op,
+                    .layout = columns,
+                    .sweep = sweep,
+                    .choice = join->choice,
+                    .keys = {join->compared[TN_LEFT], join->compared[TN_RIGHT]},
+                    .residual = join->spec.residual,
+                    .is_sorted = sweep->sorts_output};
+    if (tn_failed(self->ctx) || tn_conjoin(self->ctx, join->inequalities, &node.range) != TN_OK)
+        return NULL;
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
+        node.cost -= tn_scan_under(join, side) ? join->inputs[side]->cost : 0;
+        const tn_expr *bound = join->lows[side] ? join->lows[side] : join->highs[side];
+        for (size_t i = 0; i < join->spec.key_count + (bound != NULL); i++)
+            if (tn_exprs_add(self->ctx, &node.sort_keys[side],
+                             i < join->spec.key_count ? join->compared[side].items[i] : bound) !=
+                TN_OK)
+                return NULL;
+    }
+    node.cost += chosen.cost;
+    node.startup_cost = sweep->index ? 0 : join->inputs[inner]->cost;
+    return tn_plan_node(self, node, join->inputs, 2);
+}
+
+/* The key is the first equality's sort key. Left rows need one even where they are NULL. */
+static tn_status key_by_order(tn_join_draft *join) {
+    static const bool nulls_equal = false;
+    tn_context *ctx = join->planner->ctx;
+    TN_TRY(tn_drop_keys(join));
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
+        bool by_value;
+        tn_order_item item = *join->relation->wanted_order;
+        item.value = tn_column_of_key(*join->compared[side].items, &by_value);
+        const tn_expr *key = tn_expr_sort_key(ctx, &item, 1);
+
+        if (side == TN_RIGHT && (*join->equalities.items)->kind == TN_EQUAL)
+            key = unless_null(ctx, item.value, key);
+        join->keys[side] = (tn_exprs){0};
+        TN_TRY(tn_exprs_add(ctx, &join->keys[side], key));
+    }
+    join->spec.key_count = 1;
+    join->spec.nulls_equal = &nulls_equal;
+    return TN_OK;
+}
+
+/* Leaves of the condition's parts only those that the algorithm uses. */
+static tn_status adapt_condition(tn_join_draft *join, tn_candidate chosen) {
+    if (chosen.algorithm != TN_RANGE_ALGORITHM) {
+        join->inequalities.count = 0;
+        for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+            join->lows[side] = join->highs[side] = NULL;
+    }
+    if (chosen.algorithm == TN_NESTED_LOOP_ALGORITHM ||
+        chosen.algorithm == TN_BLOCK_NESTED_LOOP_ALGORITHM)
+        return tn_drop_keys(join);
+    return chosen.algorithm == TN_MERGE_ALGORITHM && join->can_give_order ? key_by_order(join)
+                                                                          : TN_OK;
+}
+
+tn_plan *tn_plan_join(tn_planner *self, tn_relation *relation, tn_exprs columns) {
+    tn_join_draft join = {.planner = self,
+                          .relation = relation,
+                          .choice = TN_PLANNED(tn_choice, 1),
+                          .spec = {.kind = relation->join_kind,
+                                   .as_of = relation->as_of != NULL,
+                                   .ordered = self->options.ordered,
+                                   .pairs = relation->pairs,
+                                   .memory = self->equal_share}};
+    if (self->options.analyze) join.spec.input_bytes = TN_PLANNED(_Atomic uint64_t, 1);
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        join.sides[side] = tn_column_set_of(self->ctx, relation->inputs[side]->columns);
+    if (tn_failed(self->ctx) || tn_split_condition(&join) != TN_OK ||
+        lay_out(&join, columns) != TN_OK || tn_choose_algorithm(&join) != TN_OK)
+        return NULL;
+    tn_candidate chosen = *join.choice->candidates;
+    const tn_expr *residual = join.spec.residual;
+    if (adapt_condition(&join, chosen) != TN_OK ||
+        (join.spec.residual != residual && lay_out(&join, columns) != TN_OK) ||
+        plan_input(&join, TN_LEFT) != TN_OK || plan_input(&join, TN_RIGHT) != TN_OK)
+        return NULL;
+    return chosen.algorithm <= TN_GRACE_ALGORITHM ? plan_hash_join(&join, columns)
+                                                  : plan_sweep_join(&join, columns);
 }

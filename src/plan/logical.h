@@ -59,6 +59,9 @@ struct tn_relation {
 
     tn_join_kind join_kind;
     tn_hints hints;
+    const tn_expr *as_of; /* left >= right: of the rows that pass this and the condition, the
+                             nearest matches */
+    const tn_order_item *wanted_order; /* that a sort above would be spared by */
     tn_merged_column *merged;
     size_t merged_count;
 

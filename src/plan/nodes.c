@@ -203,7 +203,13 @@ static tn_plan *plan_sort(tn_planner *self, tn_relation *sort, tn_exprs columns)
     if (tn_exprs_add(self->ctx, &keyed,
                      tn_expr_sort_key(self->ctx, sort->order, sort->order_count)) != TN_OK)
         return NULL;
+    tn_relation *below = sort->inputs[0];
+    while (below->kind == TN_PROJECT_RELATION || below->kind == TN_FILTER_RELATION)
+        below = below->inputs[0];
+    if (below->kind == TN_JOIN_RELATION && sort->order_count == 1)
+        below->wanted_order = sort->order;
     tn_plan *input = tn_plan_values(self, sort->inputs[0], keyed);
+    if (input && input->is_sorted) return refine(self, input, NULL, columns);
     tn_sort *op = input ? tn_sort_new(input->op, sort->limit) : NULL;
     if (!op ||
         tn_claim_memory(self, &op->memory, tn_held_bytes(sort->rows, input->op->schema)) != TN_OK)

@@ -5,6 +5,7 @@
 #include "exec/meter.h"
 #include "exec/sort/sort.h"
 #include "join/hash/hash_join.h"
+#include "join/sweep.h"
 #include "plan/logical.h"
 
 typedef enum {
@@ -16,6 +17,21 @@ typedef enum {
     TN_LIMIT_NODE,
     TN_APPEND_NODE,
 } tn_node_kind;
+
+/* A way to do a join, and what it is expected to take with its inputs. */
+typedef struct {
+    tn_algorithm algorithm;
+    tn_side outer; /* of a hash join, the side that probes */
+    double pages, cost;
+} tn_candidate;
+
+#define TN_MAX_CANDIDATES 10
+
+typedef struct {
+    tn_candidate candidates[TN_MAX_CANDIDATES]; /* the winner first */
+    size_t count;
+    const char *reason;
+} tn_choice;
 
 /* An operator with the filter and the projection that follow it, and what EXPLAIN says of them. */
 typedef struct tn_plan tn_plan;
@@ -36,7 +52,12 @@ struct tn_plan {
 
     const tn_operator **scanned; /* of a scan: where `op` takes its rows from */
     tn_exprs scanned_layout;
-    const tn_hash_join *join;
+    const tn_hash_join *join; /* or else, for a join, a sweep */
+    const tn_sweep_join *sweep;
+    const tn_choice *choice;
+    tn_exprs sort_keys[2];   /* of a merge's inputs */
+    const tn_expr *range;    /* the conditions that a range join's bounds come from */
+    bool is_sorted;          /* as its relation's wanted_order says */
     tn_exprs keys[2];        /* of a join, by side */
     const tn_expr *residual; /* may be NULL */
     const tn_aggregate *aggregate;
@@ -46,6 +67,7 @@ struct tn_plan {
 typedef struct {
     bool ordered; /* the rows come in the order that joins define, and no join is moved */
     bool analyze;
+
     /* If not 0, the columns come raw, ready for a CSV writer with this delimiter. Otherwise they
      * come as values, one for each of the relation's. */
     char delimiter;

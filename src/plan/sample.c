@@ -3,6 +3,7 @@
 #include "data/key.h"
 #include "exec/project.h"
 #include "join/hot_keys.h"
+#include "join/merge/key_order.h"
 #include "plan/columns.h"
 #include "plan/planner.h"
 
@@ -29,6 +30,8 @@ struct sampler {
     size_t slot_count, keys;
     uint64_t last_hash;
     tn_hot_keys *hot;
+    unsigned orders;
+    bool has_seen_enough;
 };
 
 static sampler *sampler_new(tn_context *ctx, double keys) {
@@ -64,7 +67,7 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     TN_TRY(tn_keys_encode(self->ctx, &self->encoder, self->schema, batch->columns, batch->count,
                           false));
     self->take(self, &(tn_batch){batch->count, batch->columns, &self->encoder.keys, NULL});
-    return TN_OK;
+    return self->has_seen_enough ? TN_STOP : TN_OK;
 }
 
 /* Shows `self->take` the values of `keys` for about `rows` of the scan's rows. */
@@ -82,7 +85,7 @@ static bool take_sample(sampler *self, const tn_relation *scan, tn_exprs keys, d
     self->sink.push = push;
     self->schema = op->schema;
     self->rows = self->found = 0;
-    return op->run(op, &self->sink) == TN_OK && self->rows > 0;
+    return op->run(op, &self->sink) != TN_FAILED && self->rows > 0;
 }
 
 static void count_true(sampler *self, const tn_batch *batch) {
@@ -133,6 +136,19 @@ void tn_sample_distinct(tn_context *ctx, const tn_relation *scan, const tn_expr 
                         ? self->found * (double)self->keys / (self->found - once + once * seen)
                         : 1;
     }
+    sampler_free(ctx, self);
+}
+
+static void check_order(sampler *self, const tn_batch *batch) {
+    self->rows += (double)batch->count;
+    self->orders &= tn_key_orders_kept(self->schema, batch->columns, batch->count);
+    self->has_seen_enough = !self->orders;
+}
+
+void tn_sample_orders(tn_context *ctx, const tn_relation *scan, tn_exprs keys, unsigned *orders) {
+    sampler *self = sampler_new(ctx, 0);
+    if (self) self->take = check_order, self->orders = *orders;
+    if (take_sample(self, scan, keys, SAMPLE_ROWS)) *orders = self->orders;
     sampler_free(ctx, self);
 }
 

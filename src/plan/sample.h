@@ -14,6 +14,9 @@ void tn_sample_selectivity(tn_context *ctx, const tn_relation *scan, const tn_ex
 void tn_sample_distinct(tn_context *ctx, const tn_relation *scan, const tn_expr *value,
                         double *distinct);
 
+/* The orders that the scan's keys seem to have: a bit for each tn_key_order. */
+void tn_sample_orders(tn_context *ctx, const tn_relation *scan, tn_exprs keys, unsigned *orders);
+
 /* How many pairs of rows of two scans have equal keys. Returns whether there was a sample. */
 bool tn_sample_pairs(tn_context *ctx, const tn_relation *const scans[2], const tn_exprs keys[2],
                      double *pairs);

@@ -66,9 +66,13 @@ static tn_status read_option(tn_session *session, const PgQuery__DefElem *option
         const char *name;
         bool *value;
     } switches[] = {
-        {"analyze", &self->analyze},  {"verbose", &options->verbose},
-        {"costs", &options->costs},   {"buffers", &options->buffers},
-        {"timing", &options->timing}, {"summary", &options->summary},
+        {"analyze", &self->analyze},
+        {"verbose", &options->verbose},
+        {"costs", &options->costs},
+        {"buffers", &options->buffers},
+        {"timing", &options->timing},
+        {"summary", &options->summary},
+        {"alternatives", &options->alternatives},
     };
     for (size_t i = 0; i < TN_COUNT(switches); i++)
         if (strcmp(option->defname, switches[i].name) == 0)

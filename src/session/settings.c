@@ -1,6 +1,7 @@
 #include "session/settings.h"
 
 #include "session/statements.h"
+#include "value/parse.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -75,20 +76,59 @@ static tn_status read_work_mem(tn_session *session, const PgQuery__AConst *value
                         text);
 }
 
+/* The algorithms that a setting turns on and off; 0 if it is no such setting. */
+static unsigned algorithms_of(const char *name) {
+    static const struct {
+        const char *name;
+        unsigned algorithms;
+    } switches[] = {
+        {"enable_hashjoin", 1U << TN_HASH_ALGORITHM | 1U << TN_GRACE_ALGORITHM},
+        {"enable_mergejoin", 1U << TN_MERGE_ALGORITHM | 1U << TN_RANGE_ALGORITHM},
+        {"enable_nestloop", 1U << TN_NESTED_LOOP_ALGORITHM | 1U << TN_BLOCK_NESTED_LOOP_ALGORITHM},
+        {"enable_indexscan", 1U << TN_INDEX_ALGORITHM},
+    };
+    for (size_t i = 0; i < TN_COUNT(switches); i++)
+        if (strcasecmp(name, switches[i].name) == 0) return switches[i].algorithms;
+    return 0;
+}
+
+static tn_status set_algorithms(tn_session *session, const char *name,
+                                const PgQuery__AConst *value) {
+    int64_t enabled = true;
+    const char *text = value ? text_of(session, value) : NULL;
+    const char *padded =
+        text ? tn_arena_string(session->ctx, &session->ctx->arena, tn_text_of(text)) : NULL;
+    if (value && !padded) return TN_FAILED;
+    if (value && tn_parse_boolean(tn_text_of(padded), &enabled) != TN_PARSED)
+        return tn_fail_here(session, value->location, "parameter \"%s\" requires a Boolean value",
+                            name);
+    session->ctx->disabled_algorithms &= ~algorithms_of(name);
+    if (!enabled) session->ctx->disabled_algorithms |= algorithms_of(name);
+    return TN_OK;
+}
+
 tn_status tn_run_set(tn_session *session, const PgQuery__VariableSetStmt *set) {
-    if (set->kind != PG_QUERY__VARIABLE_SET_KIND__VAR_RESET_ALL &&
-        strcasecmp(set->name, "work_mem") != 0)
-        return tn_fail_here(session, tn_locate(session, set->name, 0),
-                            "the setting \"%s\" is not supported; only work_mem is", set->name);
+    bool resets_all = set->kind == PG_QUERY__VARIABLE_SET_KIND__VAR_RESET_ALL;
+    if (!resets_all && strcasecmp(set->name, "work_mem") != 0 && !algorithms_of(set->name))
+        return tn_fail_here(
+            session, tn_locate(session, set->name, 0),
+            "the setting \"%s\" is not supported; work_mem, enable_hashjoin and its siblings are",
+            set->name);
     TN_TRY(TN_REFUSE_CLAUSES(
         session, {set->is_local, "SET LOCAL"},
         {set->kind == PG_QUERY__VARIABLE_SET_KIND__VAR_SET_CURRENT, "FROM CURRENT"}));
-    size_t work_mem = session->options.resources.work_mem;
+    const PgQuery__AConst *value = NULL;
     if (set->kind == PG_QUERY__VARIABLE_SET_KIND__VAR_SET_VALUE) {
         if (set->n_args != 1 || set->args[0]->node_case != PG_QUERY__NODE__NODE_A_CONST)
-            return tn_fail_here(session, 0, "SET work_mem takes only one argument");
-        TN_TRY(read_work_mem(session, set->args[0]->a_const, &work_mem));
+            return tn_fail_here(session, 0, "SET %s takes only one argument", set->name);
+        value = set->args[0]->a_const;
     }
+    if (resets_all)
+        session->ctx->disabled_algorithms = 0;
+    else if (algorithms_of(set->name))
+        return set_algorithms(session, set->name, value);
+    size_t work_mem = session->options.resources.work_mem;
+    if (value) TN_TRY(read_work_mem(session, value, &work_mem));
     tn_divide_memory(session, work_mem);
     return TN_OK;
 }

@@ -1,0 +1,267 @@
+/* Which algorithm does a join. It is chosen before the inputs are planned, as it decides what they
+ * must give, so stand-ins with the inputs' expected sizes are costed. */
+#include "expr/inspect.h"
+#include "plan/cost.h"
+#include "plan/join_draft.h"
+#include "plan/sample.h"
+
+#include <math.h>
+
+#define ALL_ORDERS (1U << TN_BY_BYTES | 1U << TN_BY_SIZE_THEN_BYTES)
+#define USUAL_TEXT_WIDTH 16
+
+/* Below this many bytes in all, nothing beats hashing by enough to pay for finding out. */
+#define WORTH_SAMPLING (8.0 * TN_MIB)
+
+const tn_relation *tn_scan_under(const tn_join_draft *join, tn_side side) {
+    const tn_relation *input = join->relation->inputs[side];
+    if (input->kind == TN_FILTER_RELATION) input = input->inputs[0];
+    return input->kind == TN_SCAN_RELATION ? input : NULL;
+}
+
+bool tn_sample_join(tn_join_draft *join) {
+    const tn_relation *scans[2] = {tn_scan_under(join, TN_LEFT), tn_scan_under(join, TN_RIGHT)};
+    if (!scans[TN_LEFT] || !scans[TN_RIGHT] || !join->spec.key_count ||
+        !tn_sample_pairs(join->planner->ctx, scans, join->keys, &join->spec.pairs))
+        return false;
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        join->spec.pairs *= join->relation->inputs[side]->rows / scans[side]->rows;
+    return true;
+}
+
+static tn_field field_for(const tn_expr *value) {
+    bool by_value;
+    const tn_expr *column = tn_column_of_key(value, &by_value);
+    const tn_relation *scan = column ? tn_only_scan_of(column) : NULL;
+    tn_field field = {.type = tn_storage_of(value->type), .cells = 1};
+    field.width = !tn_is_text(field.type) ? (double)tn_value_size(field.type)
+                  : scan                  ? 0
+                                          : USUAL_TEXT_WIDTH;
+    for (size_t i = 0; scan && tn_is_text(field.type) && i < tn_about(column)->scanned.cells; i++)
+        field.width += scan->table->columns[tn_about(column)->scanned.first + i].width;
+    return field;
+}
+
+static tn_status stand_in(tn_join_draft *join, tn_side side) {
+    tn_planner *self = join->planner;
+    tn_exprs payload = join->spec.layouts[side], keys = join->keys[side];
+    tn_operator *op = TN_PLANNED(tn_operator, 1);
+    tn_field *fields = TN_PLANNED(tn_field, payload.count + keys.count);
+    if (!op || !fields) return TN_FAILED;
+    for (size_t i = 0; i < payload.count + keys.count; i++)
+        fields[i] = field_for(i < payload.count ? payload.items[i] : keys.items[i - payload.count]);
+    const tn_relation *scan = tn_scan_under(join, side);
+    *op = (tn_operator){.ctx = self->ctx,
+                        .schema = {payload.count + keys.count, fields},
+                        .estimate = {.rows = join->relation->inputs[side]->rows,
+                                     .is_guess = scan && !scan->table->size_is_known},
+                        .repeatable = scan && scan->table->seekable};
+    join->spec.inputs[side] = op;
+
+    bool by_value;
+    const tn_expr *key = keys.count == 1 ? tn_column_of_key(*keys.items, &by_value) : NULL;
+    const tn_plan_column *first = payload.count ? tn_about(*payload.items) : NULL;
+    join->spec.key_is_in_payload[side] =
+        key && first && first->scanned.form == TN_AS_OUTPUT &&
+        first->source == tn_about(key)->source &&
+        tn_about(key)->scanned.first - first->scanned.first < first->scanned.cells;
+    return TN_OK;
+}
+
+static bool is_seekable(const tn_join_draft *join, tn_side side) {
+    const tn_relation *scan = tn_scan_under(join, side);
+    return scan && scan->table->open_fetcher;
+}
+
+static tn_status find_index(tn_join_draft *join, tn_side side) {
+    tn_planner *self = join->planner;
+    const tn_relation *scan = tn_scan_under(join, side);
+    if (!is_seekable(join, side) || !scan->table->open_index) return TN_OK;
+    tn_exprs keys = join->keys[side];
+    tn_index_key *offered = TN_PLANNED(tn_index_key, keys.count);
+    size_t *key_of = TN_PLANNED(size_t, keys.count), *used = TN_PLANNED(size_t, keys.count),
+           count = 0;
+    if (!offered || !key_of || !used) return TN_FAILED;
+    for (size_t i = 0; i < keys.count; i++) {
+        const tn_expr *column = tn_column_of_key(keys.items[i], &offered[count].by_value);
+        if (!column) continue;
+        offered[count].column = tn_about(column)->scanned.first;
+        key_of[count++] = i;
+    }
+    if (count) TN_TRY(scan->table->open_index(scan->table, offered, count, &join->indexes[side]));
+    for (size_t i = 0; join->indexes[side] && i < join->indexes[side]->key_count; i++)
+        used[i] = key_of[join->indexes[side]->keys[i]];
+    join->index_keys[side] = used;
+    return TN_OK;
+}
+
+/* A left input that cannot be sampled is hoped to be as the right is only if merging is a must. */
+static void find_order(tn_join_draft *join, bool must_merge) {
+    const tn_relation *left = tn_scan_under(join, TN_LEFT), *right = tn_scan_under(join, TN_RIGHT);
+    if (!left || !is_seekable(join, TN_RIGHT) || !(must_merge || left->table->can_be_sampled))
+        return;
+    unsigned orders = ALL_ORDERS;
+    tn_sample_orders(join->planner->ctx, right, join->keys[TN_RIGHT], &orders);
+    if (orders) tn_sample_orders(join->planner->ctx, left, join->keys[TN_LEFT], &orders);
+    join->presorted = !orders                                ? TN_UNSORTED
+                      : orders & 1U << TN_BY_SIZE_THEN_BYTES ? TN_BY_SIZE_THEN_BYTES
+                                                             : TN_BY_BYTES;
+}
+
+static bool is_ordered_alike(tn_sql_type a, tn_sql_type b) {
+    if (a.kind == TN_SQL_CELL && b.kind == TN_SQL_CELL)
+        return a.origin->pattern == b.origin->pattern;
+    return a.kind == b.kind || (tn_is_integer_kind(a.kind) && tn_is_integer_kind(b.kind));
+}
+
+/* Whether the order that is wanted is that of the columns of the first equality. */
+static bool can_give_order(const tn_join_draft *join) {
+    const tn_order_item *order = join->relation->wanted_order;
+    if (!order || tn_rules_of(join->spec.kind).alone[TN_RIGHT] != TN_NONE_ALONE) return false;
+    bool by_value;
+    const tn_expr *left = tn_column_of_key(*join->compared[TN_LEFT].items, &by_value);
+    const tn_expr *right = tn_column_of_key(*join->compared[TN_RIGHT].items, &by_value);
+    if (!left || !right || !is_ordered_alike(left->type, right->type)) return false;
+    if (left->type.kind == TN_SQL_CELL && by_value != (left->type.origin->pattern != TN_CELLS_TEXT))
+        return false;
+    return order->value == left || (order->value == right && join->spec.kind == TN_INNER_JOIN);
+}
+
+typedef struct {
+    tn_join_draft *join;
+    tn_choice *choice;
+    double scans[2]; /* the cost of reading each input once */
+    double sort;     /* of the result, if an order is wanted */
+} chooser;
+
+static void offer(chooser *self, tn_algorithm algorithm, tn_side outer) {
+    const tn_join_draft *join = self->join;
+    tn_join_setting setting = {.algorithm = algorithm,
+                               .outer = outer,
+                               .scans = {self->scans[0], self->scans[1]},
+                               .presorted = join->presorted != TN_UNSORTED,
+                               .index = join->indexes[tn_other(outer)]};
+    tn_candidate candidate = tn_cost_candidate(&join->spec, setting);
+    if (algorithm != TN_MERGE_ALGORITHM) candidate.cost += self->sort;
+    tn_choice *choice = self->choice;
+    tn_candidate *last = choice->count ? &choice->candidates[choice->count - 1] : NULL;
+    if (!last || last->algorithm != algorithm)
+        choice->candidates[choice->count++] = candidate;
+    else if (candidate.cost < last->cost)
+        *last = candidate;
+}
+
+static void offer_all(chooser *self) {
+    const tn_join_draft *join = self->join;
+    const tn_join_spec *spec = &join->spec;
+    const tn_hints hints = join->relation->hints;
+    tn_join_rules rules = tn_rules_of(spec->kind);
+    if (join->inequalities.count) offer(self, TN_RANGE_ALGORITHM, TN_LEFT);
+    if (join->relation->as_of) return;
+    bool has_keys = spec->key_count && !spec->null_aware;
+    if (has_keys) offer(self, TN_MERGE_ALGORITHM, TN_LEFT);
+    for (tn_algorithm algorithm = TN_HASH_ALGORITHM; algorithm <= TN_INDEX_ALGORITHM; algorithm++) {
+        bool hashes = algorithm <= TN_GRACE_ALGORITHM;
+        for (tn_side outer = TN_LEFT; algorithm != TN_MERGE_ALGORITHM && outer <= TN_RIGHT;
+             outer++) {
+            if (hashes && hints.has_build_side && outer == hints.build_side && !spec->null_aware)
+                continue;
+            if (outer == TN_RIGHT && (spec->null_aware || !(hashes || rules.pairs))) continue;
+            if (algorithm == TN_INDEX_ALGORITHM &&
+                (!has_keys || (outer == TN_RIGHT &&
+                               (!join->indexes[TN_LEFT] || rules.alone[TN_LEFT] != TN_NONE_ALONE))))
+                continue;
+            offer(self, algorithm, outer);
+        }
+    }
+}
+
+static bool is_of(tn_algorithm algorithm, tn_algorithm family) {
+    return algorithm == family || (algorithm == TN_RANGE_ALGORITHM && family == TN_MERGE_ALGORITHM);
+}
+
+/* Lower is better, whatever the cost. */
+static int rank_of(const tn_join_draft *join, tn_algorithm algorithm) {
+    tn_hints hints = join->relation->hints;
+    tn_algorithm forced =
+        hints.algorithm || !hints.has_build_side ? hints.algorithm : TN_HASH_ALGORITHM;
+    if (forced)
+        return is_of(algorithm, forced) ? 0 : algorithm == TN_BLOCK_NESTED_LOOP_ALGORITHM ? 1 : 2;
+    return (int)(join->planner->ctx->disabled_algorithms >> algorithm & 1);
+}
+
+static bool beats(const tn_join_draft *join, tn_candidate a, tn_candidate b) {
+    int first = rank_of(join, a.algorithm), second = rank_of(join, b.algorithm);
+    return first != second ? first < second : a.cost < b.cost;
+}
+
+static const char *reason_for(const tn_join_draft *join, const tn_choice *choice) {
+    const tn_candidate *winner = choice->candidates;
+    for (size_t i = 1; i < choice->count; i++)
+        if (choice->candidates[i].cost < winner->cost)
+            return join->relation->hints.algorithm || join->relation->hints.has_build_side
+                       ? "it was asked for"
+                       : "the cheaper ones are disabled";
+    switch (winner->algorithm) {
+    case TN_HASH_ALGORITHM:
+        if (!join->spec.key_count) return "there is no equality, and all pairs must be tried";
+        return "it costs least: the inputs are in no useful order, and no index spares much "
+               "reading";
+    case TN_MERGE_ALGORITHM:
+        return join->can_give_order ? "it costs least: its rows need no second sort"
+               : join->presorted    ? "it costs least: samples say that both inputs are sorted"
+                                    : "it costs least";
+    case TN_RANGE_ALGORITHM: return "it costs least: sorted bounds spare trying most pairs";
+    case TN_INDEX_ALGORITHM:
+        return "it costs least: few rows are looked up, and the rest of the table is not read";
+    default: return "it costs least: nothing rules out most pairs beforehand";
+    }
+}
+
+tn_status tn_choose_algorithm(tn_join_draft *join) {
+    tn_choice *choice = join->choice;
+    tn_join_spec *spec = &join->spec;
+    tn_context *ctx = join->planner->ctx;
+    chooser self = {.join = join, .choice = choice};
+    double bytes = 0;
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
+        TN_TRY(stand_in(join, side));
+        const tn_relation *scan = tn_scan_under(join, side);
+        self.scans[side] = scan ? tn_scan_cost(scan->table) : 0;
+        bytes += tn_expected_load(spec, side).bytes;
+    }
+    tn_algorithm forced = join->relation->hints.algorithm;
+    if (spec->key_count && !spec->null_aware && !join->relation->as_of) {
+        bool must_merge =
+            forced == TN_MERGE_ALGORITHM || ctx->disabled_algorithms >> TN_HASH_ALGORITHM & 1;
+        join->can_give_order = can_give_order(join);
+        if (!join->can_give_order &&
+            (must_merge || bytes > fmin(WORTH_SAMPLING, (double)spec->memory)))
+            find_order(join, must_merge);
+        for (tn_side side = TN_LEFT; side <= TN_RIGHT && (!forced || forced == TN_INDEX_ALGORITHM);
+             side++)
+            TN_TRY(find_index(join, side));
+    }
+    /* The estimate of the result counts the bounds, but the algorithms differ in what they must
+     * try. */
+    double result = spec->pairs;
+    if (join->inequalities.count && !tn_sample_join(join))
+        spec->pairs = spec->inputs[TN_LEFT]->estimate.rows * spec->inputs[TN_RIGHT]->estimate.rows;
+    if (join->can_give_order)
+        self.sort = tn_sort_cost(join->relation->rows,
+                                 tn_join_row_size(spec, TN_LEFT) + tn_join_row_size(spec, TN_RIGHT),
+                                 spec->memory);
+    offer_all(&self);
+    spec->pairs = join->relation->as_of ? spec->inputs[TN_LEFT]->estimate.rows : result;
+
+    for (size_t i = 1; i < choice->count; i++) {
+        for (tn_candidate *one = &choice->candidates[i];
+             one > choice->candidates && beats(join, *one, one[-1]); one--) {
+            tn_candidate earlier = one[-1];
+            one[-1] = *one;
+            *one = earlier;
+        }
+    }
+    choice->reason = reason_for(join, choice);
+    return TN_OK;
+}

@@ -1,0 +1,85 @@
+/* A join's condition as keys, bounds and a residual. */
+#include "expr/inspect.h"
+#include "plan/conjuncts.h"
+#include "plan/join_draft.h"
+
+static const tn_expr *equality_of_not_in(const tn_relation *join, tn_exprs conjuncts) {
+    if (join->join_kind != TN_ANTI_JOIN || conjuncts.count != 1 ||
+        (*conjuncts.items)->kind != TN_NOT)
+        return NULL;
+    const tn_expr *test = *(*conjuncts.items)->operands.items;
+    return test->kind == TN_IS_FALSE && (*test->operands.items)->kind == TN_EQUAL
+               ? *test->operands.items
+               : NULL;
+}
+
+/* Takes an inequality between the sides as the bounds that it sets, unless those are taken. */
+static tn_status take_bounds(tn_join_draft *join, const tn_expr *test) {
+    bool is_less = test->kind == TN_LESS || test->kind == TN_LESS_EQUAL;
+    if (!is_less && test->kind != TN_GREATER && test->kind != TN_GREATER_EQUAL) return TN_OK;
+    const tn_expr *low = test->operands.items[!is_less], *high = test->operands.items[is_less];
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
+        tn_column_set own = join->sides[side], other = join->sides[tn_other(side)];
+        if (join->lows[side] || !tn_uses_any(low, own) || !tn_uses_only(low, own) ||
+            !tn_uses_any(high, other) || !tn_uses_only(high, other))
+            continue;
+        join->lows[side] = low;
+        join->highs[tn_other(side)] = high;
+        return tn_exprs_add(join->planner->ctx, &join->inequalities, test);
+    }
+    return TN_OK;
+}
+
+/* Bounds are worked out for every row, so they must not fail on rows that an earlier test keeps
+ * away. */
+static tn_status find_bounds(tn_join_draft *join) {
+    if (join->relation->as_of) return take_bounds(join, join->relation->as_of);
+    bool is_guarded = false;
+    for (size_t i = 0; i < join->rest.count; i++) {
+        const tn_expr *test = join->rest.items[i];
+        if (!is_guarded || !tn_expr_can_fail(test)) TN_TRY(take_bounds(join, test));
+        is_guarded |=
+            tn_uses_only(test, join->sides[TN_LEFT]) || tn_uses_only(test, join->sides[TN_RIGHT]);
+    }
+    return TN_OK;
+}
+
+tn_status tn_split_condition(tn_join_draft *join) {
+    tn_planner *self = join->planner;
+    TN_TRY(tn_add_conjuncts(self->ctx, &join->conjuncts, join->relation->condition));
+    bool *nulls_equal = TN_PLANNED(bool, join->conjuncts.count);
+    if (!nulls_equal) return TN_FAILED;
+    const tn_expr *not_in = equality_of_not_in(join->relation, join->conjuncts);
+    for (size_t i = 0; i < join->conjuncts.count; i++) {
+        const tn_expr *one = not_in ? not_in : join->conjuncts.items[i], *operands[2];
+        bool is_key = tn_is_key(one, join->sides, operands);
+        TN_TRY(tn_exprs_add(self->ctx, is_key ? &join->equalities : &join->rest,
+                            join->conjuncts.items[i]));
+        if (!is_key) continue;
+        join->spec.null_aware = not_in != NULL;
+        nulls_equal[join->spec.key_count++] = one->kind == TN_NOT_DISTINCT;
+        for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
+            TN_TRY(tn_exprs_add(self->ctx, &join->compared[side], operands[side]));
+            TN_TRY(tn_exprs_add(self->ctx, &join->keys[side],
+                                tn_expr_equality_key(self->ctx, operands[side])));
+        }
+    }
+    join->spec.nulls_equal = nulls_equal;
+    TN_TRY(find_bounds(join));
+    return tn_conjoin(self->ctx, join->rest, &join->spec.residual);
+}
+
+/* The equalities go first, so that the rest is tested on the same pairs as by any other algorithm.
+ */
+tn_status tn_drop_keys(tn_join_draft *join) {
+    tn_context *ctx = join->planner->ctx;
+    tn_exprs all = {0};
+    for (size_t i = 0; i < join->conjuncts.count; i++)
+        TN_TRY(tn_exprs_add(ctx, &all,
+                            i < join->equalities.count
+                                ? join->equalities.items[i]
+                                : join->rest.items[i - join->equalities.count]));
+    join->spec.key_count = join->keys[TN_LEFT].count = join->keys[TN_RIGHT].count = 0;
+    join->spec.null_aware = false;
+    return tn_conjoin(ctx, all, &join->spec.residual);
+}
