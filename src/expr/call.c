@@ -122,6 +122,10 @@ static const tn_expr *join_all(tn_context *ctx, const tn_function *function,
     return tn_node_call(ctx, function, tn_type_of_kind(TN_SQL_TEXT), texts, count);
 }
 
+static bool is_pattern(const tn_expr *value) {
+    return is_text(value) && value->type.kind != TN_SQL_CELL && !value->is_null;
+}
+
 static bool is(const char *name, const char *word) { return strcmp(name, word) == 0; }
 
 const tn_expr *tn_expr_call(tn_context *ctx, const char *name, const tn_expr *const *operands,
@@ -135,6 +139,9 @@ const tn_expr *tn_expr_call(tn_context *ctx, const char *name, const tn_expr *co
         if (is(name, "nullif")) return tn_make_nullif(ctx, operands[0], operands[1]);
         if (is(name, "||")) return join_two(ctx, operands[0], operands[1]);
     }
+    if (count > 1 && is(name, "substring") && is_pattern(operands[1]) &&
+        is_pattern(operands[count - 1]))
+        return tn_no_expr(ctx, "substring with a pattern is not supported");
     if (count && (is(name, "greatest") || is(name, "least")))
         return tn_make_extreme(ctx, is(name, "greatest"), operands, count);
     if (count && is(name, "concat")) return join_all(ctx, &tn_concat_function, operands, count);

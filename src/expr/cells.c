@@ -6,6 +6,7 @@
 #include "value/cell.h"
 #include "value/format.h"
 #include "value/parse.h"
+#include "value/short_number.h"
 
 static tn_cell_pattern pattern_of(const tn_table_column *column) {
     size_t count = column->first_count, numbers = 0, times = 0;
@@ -157,6 +158,10 @@ static tn_status make_canonical(tn_call *call) {
     }
     TN_EACH_ROW (row, call->rows) {
         tn_text cell = tn_text_at(cells, row);
+        if (values <= PADDED_NUMBERS && TN_LIKELY(tn_trim_short_number(&cell))) {
+            call->result.texts[row] = cell;
+            continue;
+        }
         size_t room_size = tn_canonical_room(cell.size);
         char *room = tn_scratch_room(call->scratch, room_size);
         if (!room) return TN_FAILED;

@@ -23,6 +23,12 @@ tn_index *tn_find_index(const tn_session *session, const char *name, tn_entry **
     return NULL;
 }
 
+const tn_index *tn_primary_key(const tn_entry *entry) {
+    const tn_index *index = entry->indexes;
+    while (index && index->kind != TN_PRIMARY_KEY) index = index->next;
+    return index;
+}
+
 tn_status tn_fail_no_table(tn_session *session, const char *name) {
     tn_suggestion nearest = tn_suggestion_for(name);
     for (const tn_entry *entry = session->entries; entry; entry = entry->next)
@@ -48,13 +54,16 @@ tn_status tn_entry_named(tn_session *session, tn_placed_name name, tn_entry **en
     return TN_FAILED;
 }
 
-tn_status tn_entry_of(tn_session *session, const PgQuery__RangeVar *table, tn_entry **entry) {
+tn_status tn_find_target(tn_session *session, const PgQuery__RangeVar *table,
+                         PgQuery__Node *const *nodes, size_t count, tn_entry **entry,
+                         tn_column_list *columns) {
     tn_placed_name name;
     TN_TRY(tn_name_of_table(session, table, &name));
-    return tn_entry_named(session, name, entry);
+    TN_TRY(tn_entry_named(session, name, entry));
+    return tn_list_columns(session, (*entry)->table, nodes, count, table->location, columns);
 }
 
-static bool is_taken(const tn_session *session, const char *name) {
+bool tn_name_is_taken(const tn_session *session, const char *name) {
     tn_entry *owner;
     return tn_find_entry(session, name) || tn_find_named_file(session, name) ||
            tn_find_index(session, name, &owner);
@@ -68,17 +77,32 @@ void tn_note_skipping(tn_session *session, const char *kind, const char *name, c
 
 tn_status tn_check_name_is_free(tn_session *session, tn_placed_name name, bool may_exist,
                                 bool *exists) {
-    *exists = is_taken(session, name.text);
+    *exists = tn_name_is_taken(session, name.text);
     if (*exists && !may_exist)
         return tn_fail_here(session, name.location, "relation \"%s\" already exists", name.text);
     if (*exists) tn_note_skipping(session, "relation", name.text, "already exists");
     return TN_OK;
 }
 
+/* Columns that came from a file are found in any case, as they are in a query. */
+static bool find_in_any_case(const tn_session *session, const tn_table *table, const char *name,
+                             size_t *column) {
+    const tn_entry *entry = tn_find_entry(session, table->name);
+    size_t count = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (entry && entry->table == table && entry->types[i].kind != TN_SQL_CELL) continue;
+        if (strcasecmp(table->columns[i].name, name) != 0) continue;
+        *column = i;
+        count++;
+    }
+    return count == 1;
+}
+
 tn_status tn_find_column(tn_session *session, const tn_table *table, tn_placed_name name,
                          size_t *column) {
     for (*column = 0; *column < table->column_count; ++*column)
         if (strcmp(table->columns[*column].name, name.text) == 0) return TN_OK;
+    if (find_in_any_case(session, table, name.text, column)) return TN_OK;
     tn_suggestion nearest = tn_suggestion_for(name.text);
     for (size_t i = 0; i < table->column_count; i++) tn_suggest(&nearest, table->columns[i].name);
     return tn_fail_here(session, name.location,
@@ -185,7 +209,7 @@ static const char *make_up_name(tn_session *session, const tn_table *table, tn_i
                                                        : "idx";
     for (unsigned number = 0; stem; number++) {
         name = tn_arena_printf(ctx, &ctx->arena, "%s_%s%.0u", stem, label, number);
-        if (!name || !is_taken(session, name)) break;
+        if (!name || !tn_name_is_taken(session, name)) break;
     }
     return name;
 }

@@ -42,13 +42,19 @@ struct tn_entry {
 tn_entry *tn_find_entry(const tn_session *session, const char *name);
 const tn_named_file *tn_find_named_file(const tn_session *session, const char *name);
 tn_index *tn_find_index(const tn_session *session, const char *name, tn_entry **owner);
+const tn_index *tn_primary_key(const tn_entry *entry);
+
+bool tn_name_is_taken(const tn_session *session, const char *name);
 
 tn_status tn_fail_no_table(tn_session *session, const char *name);
 
 /* For a statement that changes the table. */
 TN_CHECKED tn_status tn_entry_named(tn_session *session, tn_placed_name name, tn_entry **entry);
-TN_CHECKED tn_status tn_entry_of(tn_session *session, const PgQuery__RangeVar *table,
-                                 tn_entry **entry);
+
+/* The same, with its columns as tn_list_columns gives them. */
+TN_CHECKED tn_status tn_find_target(tn_session *session, const PgQuery__RangeVar *table,
+                                    PgQuery__Node *const *nodes, size_t count, tn_entry **entry,
+                                    tn_column_list *columns);
 
 /* Fails if the name is taken, or with `may_exist` makes a note and sets `*exists`. */
 TN_CHECKED tn_status tn_check_name_is_free(tn_session *session, tn_placed_name name, bool may_exist,

@@ -1,4 +1,5 @@
 /* commands.c: \q, and \d in psql's layout. */
+#include "base/text.h"
 #include "session/files.h"
 #include "session/print.h"
 #include "session/statements.h"
@@ -17,25 +18,40 @@ typedef struct {
     const char *name;
 } description;
 
-static size_t width_of(const char *text) {
+/* Escapes a name, which may come from a file, and returns its width. `out` may be NULL. */
+static size_t show(FILE *out, const char *name) {
     size_t width = 0;
-    for (; *text; text++) width += (*text & 0xc0) != 0x80;
+    for (size_t size; *name; name += size) {
+        char shown[2 * TN_ESCAPE_GROWTH];
+        size = (uint8_t)*name == 0xc2 && name[1] ? 2 : 1; /* as some controls take two bytes */
+        const char *end = tn_escape(shown, (tn_text){name, size}, false);
+        for (const char *byte = shown; byte < end; byte++) width += (*byte & 0xc0) != 0x80;
+        if (out) fwrite(shown, 1, (size_t)(end - shown), out);
+    }
     return width;
+}
+
+static void show_between(FILE *out, const char *before, const char *name, const char *after) {
+    fputs(before, out);
+    show(out, name);
+    fputs(after, out);
 }
 
 static void print_row(FILE *out, const grid_row *row, const size_t *widths) {
     const char *const *cells = row->cells;
-    for (size_t i = 0; i + 1 < GRID_COLUMNS; i++)
-        fprintf(out, " %s%*s |", cells[i], (int)(widths[i] - width_of(cells[i])), "");
-    fprintf(out, "%s%s\n", *cells[GRID_COLUMNS - 1] ? " " : "", cells[GRID_COLUMNS - 1]);
+    for (size_t i = 0; i + 1 < GRID_COLUMNS; i++) {
+        fputc(' ', out);
+        fprintf(out, "%*s |", (int)(widths[i] - show(out, cells[i])), "");
+    }
+    show_between(out, *cells[GRID_COLUMNS - 1] ? " " : "", cells[GRID_COLUMNS - 1], "\n");
 }
 
 static void print_grid(FILE *out, grid_row heading, const grid_row *rows, size_t count) {
     size_t widths[GRID_COLUMNS];
     for (size_t i = 0; i < GRID_COLUMNS; i++) {
-        widths[i] = width_of(heading.cells[i]);
+        widths[i] = show(NULL, heading.cells[i]);
         for (size_t row = 0; row < count; row++)
-            widths[i] = tn_max(widths[i], width_of(rows[row].cells[i]));
+            widths[i] = tn_max(widths[i], show(NULL, rows[row].cells[i]));
     }
     print_row(out, &heading, widths);
     for (size_t i = 0; i < GRID_COLUMNS; i++) {
@@ -92,10 +108,11 @@ static void print_indexes(FILE *out, const tn_entry *entry) {
     };
     if (entry->indexes) fputs("Indexes:\n", out);
     for (const tn_index *index = entry->indexes; index; index = index->next) {
-        fprintf(out, "    \"%s\" %sbtree (", index->name, kinds[index->kind]);
+        show_between(out, "    \"", index->name, "\" ");
+        fprintf(out, "%sbtree (", kinds[index->kind]);
         for (size_t i = 0; i < index->columns.count; i++)
-            fprintf(out, "%s%s", i ? ", " : "",
-                    entry->table->columns[index->columns.items[i]].name);
+            show_between(out, i ? ", " : "", entry->table->columns[index->columns.items[i]].name,
+                         "");
         fputs(")\n", out);
     }
 }
@@ -115,7 +132,7 @@ static tn_status describe_table(FILE *out, void *argument) {
         rows[i] = (grid_row){
             {table->columns[i].name, type, entry && entry->not_null[i] ? "not null" : ""}};
     }
-    fprintf(out, "%s \"%s\"\n", entry ? "Table" : "File", table->name);
+    show_between(out, entry ? "Table \"" : "File \"", table->name, "\"\n");
     print_grid(out, (grid_row){{"Column", "Type", "Nullable"}}, rows, table->column_count);
     if (entry) print_indexes(out, entry);
     return TN_OK;

@@ -176,10 +176,9 @@ tn_status tn_run_copy(tn_session *session, const PgQuery__CopyStmt *copy) {
                              {!*copy->filename, "STDIN in COPY"},
                              {copy->where_clause != NULL, "WHERE in COPY"}));
     tn_entry *entry;
-    TN_TRY(tn_entry_of(session, copy->relation, &entry));
     tn_column_list columns;
-    TN_TRY(tn_list_columns(session, entry->table, copy->attlist, copy->n_attlist,
-                           copy->relation->location, &columns));
+    TN_TRY(
+        tn_find_target(session, copy->relation, copy->attlist, copy->n_attlist, &entry, &columns));
     loader self = {0};
     TN_TRY(read_options(session, copy, &self.format));
     TN_TRY(prepare(session, entry, columns, &self));

@@ -28,11 +28,10 @@ static const char *name_of_refused(const PgQuery__Constraint *constraint) {
 static tn_status add_key(tn_session *session, tn_entry *entry,
                          const PgQuery__Constraint *constraint, tn_column_list columns) {
     bool is_primary = constraint->contype == CONSTRAINT(PRIMARY), exists;
-    for (const tn_index *other = entry->indexes; is_primary && other; other = other->next)
-        if (other->kind == TN_PRIMARY_KEY)
-            return tn_fail_here(session, constraint->location,
-                                "multiple primary keys for table \"%s\" are not allowed",
-                                entry->table->name);
+    if (is_primary && tn_primary_key(entry))
+        return tn_fail_here(session, constraint->location,
+                            "multiple primary keys for table \"%s\" are not allowed",
+                            entry->table->name);
     for (size_t i = 0; is_primary && i < columns.count; i++)
         entry->not_null[columns.items[i]] = true;
     tn_placed_name name = {0};

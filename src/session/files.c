@@ -120,7 +120,9 @@ tn_status tn_open_named(tn_catalog *catalog, const char *name, tn_source_table *
     tn_session *session = (tn_session *)catalog;
     const tn_entry *entry = tn_find_entry(session, name);
     if (entry) {
-        *table = (tn_source_table){entry->table, entry->types};
+        const tn_index *key = tn_primary_key(entry);
+        *table = (tn_source_table){entry->table, entry->types, key ? key->columns.items : NULL,
+                                   key ? key->columns.count : 0};
         return TN_OK;
     }
     const tn_named_file *file = tn_find_named_file(session, name);

@@ -41,10 +41,9 @@ static tn_status bind_rows(tn_session *session, const PgQuery__InsertStmt *inser
 tn_status tn_run_insert(tn_session *session, const PgQuery__InsertStmt *insert) {
     TN_TRY(refuse_extras(session, insert));
     tn_entry *entry;
-    TN_TRY(tn_entry_of(session, insert->relation, &entry));
     tn_column_list columns;
-    TN_TRY(tn_list_columns(session, entry->table, insert->cols, insert->n_cols,
-                           insert->relation->location, &columns));
+    TN_TRY(
+        tn_find_target(session, insert->relation, insert->cols, insert->n_cols, &entry, &columns));
     tn_bound_query query;
     TN_TRY(bind_rows(session, insert, entry, columns, &query));
     tn_exprs row;

@@ -23,10 +23,9 @@ static tn_status refuse_index_extras(tn_session *session, const PgQuery__IndexSt
 tn_status tn_run_create_index(tn_session *session, const PgQuery__IndexStmt *create) {
     TN_TRY(refuse_index_extras(session, create));
     tn_entry *entry;
-    TN_TRY(tn_entry_of(session, create->relation, &entry));
     tn_column_list columns;
-    TN_TRY(tn_list_columns(session, entry->table, create->index_params, create->n_index_params,
-                           create->relation->location, &columns));
+    TN_TRY(tn_find_target(session, create->relation, create->index_params, create->n_index_params,
+                          &entry, &columns));
     tn_placed_name name = {0};
     if (*create->idxname) {
         bool exists;
@@ -76,6 +75,9 @@ static tn_status drop_all(tn_session *session, const PgQuery__DropStmt *drop, bo
         bool exists;
         TN_TRY((is_table ? drop_table : drop_index)(session, name, for_real, &exists));
         if (exists || for_real) continue;
+        if (tn_name_is_taken(session, name.text))
+            return tn_fail_here(session, name.location, "\"%s\" is not %s %s", name.text,
+                                is_table ? "a" : "an", kind);
         if (!drop->missing_ok)
             return tn_fail_here(session, name.location, "%s \"%s\" does not exist", kind,
                                 name.text);

@@ -21,6 +21,7 @@ tn_session *tn_session_new(tn_context *ctx, const tn_session_options *options) {
 void tn_session_free(tn_session *session) {
     while (session->entries) tn_entry_drop(session, session->entries);
     if (session->output.ctx) tn_output_close(&session->output);
+    tn_stack_free(&session->stack);
     tn_arena_free(session->ctx, &session->arena);
 }
 
@@ -84,6 +85,16 @@ static tn_status run(tn_session *session, tn_text text) {
     return session->statement.tree ? run_tree(session, session->statement.tree) : TN_OK;
 }
 
+typedef struct {
+    tn_session *session;
+    tn_status status;
+} execution;
+
+static void execute(void *argument) {
+    execution *self = argument;
+    self->status = run(self->session, self->session->statement.text);
+}
+
 tn_status tn_session_execute(tn_session *session, tn_text text, size_t *error_at) {
     tn_context *ctx = session->ctx;
     tn_arena outer = ctx->arena;
@@ -94,12 +105,13 @@ tn_status tn_session_execute(tn_session *session, tn_text text, size_t *error_at
     session->raw_delimiter = 0;
     session->statement = (tn_statement){.text = text, .error_at = SIZE_MAX};
 
-    tn_status status = run(session, text);
+    execution self = {.session = session};
+    tn_stack_call(&session->stack, execute, &self);
 
     *error_at = session->statement.error_at;
     tn_close_files(session);
     tn_statement_free(ctx, &session->statement);
     tn_arena_free(ctx, &ctx->arena);
     ctx->arena = outer;
-    return status;
+    return self.status;
 }

@@ -6,6 +6,7 @@
 #include "exec/store/stored_table.h"
 #include "io/output.h"
 #include "session/session.h"
+#include "session/stack.h"
 #include "sql/bind.h"
 
 typedef struct tn_entry tn_entry;
@@ -26,6 +27,7 @@ struct tn_session {
     tn_output output; /* opened by the first query */
     bool output_is_torn;
 
+    tn_stack stack;
     tn_statement statement;
     struct tn_open_file *open_files;
     char raw_delimiter; /* 0 unless the statement writes cells */

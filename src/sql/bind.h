@@ -9,6 +9,8 @@
 typedef struct {
     tn_table *table;
     const tn_sql_type *types; /* NULL for a text file */
+    const size_t *primary_key;
+    size_t key_size; /* 0 without a primary key */
 } tn_source_table;
 
 typedef struct {

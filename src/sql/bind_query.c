@@ -106,7 +106,7 @@ static tn_status bind_row_count(tn_binder *binder, const tn_scope *outer, const 
 
 /* The queries are bound where they are used. */
 static tn_status open_with(tn_binder *binder, const PgQuery__WithClause *with, tn_scope *scope) {
-    if (with->recursive) return tn_refuse_keyword(binder, TN_TOKEN(RECURSIVE), "WITH RECURSIVE");
+    if (with->recursive) return tn_refuse(binder, with->location, "WITH RECURSIVE");
     if (with->n_ctes > TN_MAX_DEPTH)
         return tn_reject(binder, with->location, "WITH has too many queries: the limit is %d",
                          TN_MAX_DEPTH);

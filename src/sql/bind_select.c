@@ -103,21 +103,23 @@ static tn_status bind_clauses(selection *s, const tn_scope *partner) {
     return TN_OK;
 }
 
-static tn_status lift_to_groups(selection *s) {
+static tn_status visit_above_groups(selection *s,
+                                    tn_status (*visit)(tn_group_by *, const tn_expr **,
+                                                       int location)) {
     const PgQuery__SelectStmt *select = s->select;
     tn_group_by *grouping = &s->grouping;
     for (size_t target = 0, i = 0; target < select->n_target_list; target++)
         for (; i < s->target_ends[target]; i++)
-            TN_TRY(tn_group_by_lift(grouping, &s->query->outputs.columns[i].value,
-                                    tn_node_location(select->target_list[target])));
+            TN_TRY(visit(grouping, &s->query->outputs.columns[i].value,
+                         tn_node_location(select->target_list[target])));
     for (size_t i = 0; i < select->n_sort_clause; i++)
-        TN_TRY(tn_group_by_lift(grouping, &s->order[i].value,
-                                tn_node_location(select->sort_clause[i]->sort_by->node)));
+        TN_TRY(visit(grouping, &s->order[i].value,
+                     tn_node_location(select->sort_clause[i]->sort_by->node)));
     int location = select->having_clause ? tn_node_location(select->having_clause) : -1;
     for (size_t i = 0; i < s->having.local.count; i++)
-        TN_TRY(tn_group_by_lift(grouping, &s->having.local.items[i], location));
+        TN_TRY(visit(grouping, &s->having.local.items[i], location));
     for (size_t i = 0; i < s->having.join_count; i++)
-        TN_TRY(tn_group_by_lift(grouping, &s->having.joins[i].condition, location));
+        TN_TRY(visit(grouping, &s->having.joins[i].condition, location));
     return TN_OK;
 }
 
@@ -129,9 +131,10 @@ static tn_status apply_grouping(selection *s) {
     if (s->series.scan)
         return tn_refuse(s->binder, s->series.location,
                          TN_SERIES_FUNCTION " in a select list with grouping or aggregates");
+    TN_TRY(visit_above_groups(s, tn_group_by_add_dependents));
     query->relation = tn_group_by_finish(&s->grouping, query->relation);
     if (!query->relation) return TN_FAILED;
-    TN_TRY(lift_to_groups(s));
+    TN_TRY(visit_above_groups(s, tn_group_by_lift));
     query->relation = tn_conjuncts_apply(s->binder->ctx, &s->having, query->relation);
     return query->relation ? TN_OK : TN_FAILED;
 }

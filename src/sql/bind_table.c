@@ -25,14 +25,14 @@ static const char *alias_or(const table_item *item, const char *name) {
     return item->alias ? tn_statement_name(item->binder->statement, item->alias->aliasname) : name;
 }
 
-static tn_status take_scan(table_item *item, tn_relation *scan, bool is_text_file) {
+static tn_status take_scan(table_item *item, tn_relation *scan) {
     if (!scan) return TN_FAILED;
     tn_range *range = item->from->ranges;
     item->from->relation = scan;
     range->alias = scan->alias;
     for (size_t i = 0; i < scan->columns.count; i++) {
         tn_named column = {scan->table->columns[i].name, scan->columns.items[i],
-                           .any_case = is_text_file};
+                           .any_case = scan->columns.items[i]->type.kind == TN_SQL_CELL};
         TN_TRY(tn_range_add(item->binder->ctx, range, column));
     }
     return TN_OK;
@@ -40,8 +40,7 @@ static tn_status take_scan(table_item *item, tn_relation *scan, bool is_text_fil
 
 static tn_status scan_source(table_item *item, tn_source_table source, const char *name) {
     tn_context *ctx = item->binder->ctx;
-    return take_scan(item, tn_relation_scan(ctx, source.table, alias_or(item, name), source.types),
-                     !source.types);
+    return take_scan(item, tn_relation_scan(ctx, source.table, alias_or(item, name), source.types));
 }
 
 /* "orders" for "data/orders.csv.gz". */
@@ -120,7 +119,14 @@ static tn_status bind_named(table_item *item, const PgQuery__RangeVar *node) {
     TN_TRY(tn_count_table(binder, item->location));
     tn_source_table source;
     TN_TRY(binder->catalog->open_table(binder->catalog, name, &source));
-    return scan_source(item, source, name);
+    TN_TRY(scan_source(item, source, name));
+    item->from->relation->name = name;
+    if (!source.key_size) return TN_OK;
+    tn_keyed_scan *keyed = TN_NEW(binder->ctx, &binder->ctx->arena, tn_keyed_scan, 1);
+    if (!keyed) return TN_FAILED;
+    *keyed = (tn_keyed_scan){binder->keyed_scans, source, item->from->relation->columns};
+    binder->keyed_scans = keyed;
+    return TN_OK;
 }
 
 static const tn_expr *bind_setting(table_item *item, const tn_node *node) {
@@ -150,6 +156,10 @@ static tn_status bind_read_csv(table_item *item, const PgQuery__FuncCall *call) 
         options[i] = (tn_named_argument){tn_statement_name(binder->statement, option->name),
                                          bind_setting(item, option->arg)};
         if (!options[i].value) return TN_FAILED;
+        for (size_t before = 0; before < i; before++)
+            if (strcmp(options[before].name, options[i].name) == 0)
+                return tn_reject(binder, option->location,
+                                 "argument name \"%s\" used more than once", options[i].name);
     }
     return scan_file(item, path->value.text, options, count);
 }
@@ -161,7 +171,7 @@ static tn_status bind_series(table_item *item, const PgQuery__FuncCall *call) {
     if (item->alias && item->alias->n_colnames)
         column = tn_node_name(binder->statement, item->alias->colnames[0]);
     tn_scope scope = {.outer = item->outer};
-    return take_scan(item, tn_bind_series_scan(binder, &scope, call, alias, column), false);
+    return take_scan(item, tn_bind_series_scan(binder, &scope, call, alias, column));
 }
 
 static tn_status bind_function(table_item *item, const PgQuery__RangeFunction *node) {

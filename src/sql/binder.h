@@ -9,11 +9,20 @@
 /* In one statement, with every use of a WITH query counted anew. */
 #define TN_MAX_TABLES 128
 
+/* A use of a table that has a primary key. */
+typedef struct tn_keyed_scan tn_keyed_scan;
+struct tn_keyed_scan {
+    const tn_keyed_scan *next;
+    tn_source_table source;
+    tn_exprs columns;
+};
+
 typedef struct {
     tn_context *ctx;
     tn_catalog *catalog;
     tn_statement *statement;
     size_t depth, table_count;
+    const tn_keyed_scan *keyed_scans;
     bool has_noted_twins;
 } tn_binder;
 

@@ -36,15 +36,42 @@ static size_t find_key(const tn_group_by *grouping, const tn_expr *value) {
     return i;
 }
 
+static bool is_key(const tn_group_by *grouping, const tn_expr *value) {
+    return find_key(grouping, value) < grouping->keys.count;
+}
+
 tn_status tn_group_by_add_key(tn_group_by *grouping, const tn_expr *key, int location) {
     tn_binder *binder = grouping->binder;
     key = tn_settled(binder->ctx, key);
     if (!key) return TN_FAILED;
     if (tn_expr_any_column(key, is_aggregate_result, grouping))
         return tn_reject(binder, location, "aggregate functions are not allowed in GROUP BY");
-    if (find_key(grouping, key) < grouping->keys.count) return TN_OK;
+    if (is_key(grouping, key)) return TN_OK;
     tn_note_twins(binder, key);
     return tn_exprs_add(binder->ctx, &grouping->keys, key);
+}
+
+static bool has_grouped_key(const tn_group_by *grouping, const tn_keyed_scan *scan) {
+    for (size_t i = 0; i < scan->source.key_size; i++)
+        if (!is_key(grouping, scan->columns.items[scan->source.primary_key[i]])) return false;
+    return true;
+}
+
+static bool is_dependent(const tn_group_by *grouping, const tn_expr *column) {
+    for (const tn_keyed_scan *scan = grouping->binder->keyed_scans; scan; scan = scan->next)
+        for (size_t i = 0; i < scan->columns.count; i++)
+            if (scan->columns.items[i] == column) return has_grouped_key(grouping, scan);
+    return false;
+}
+
+static bool fails_to_add_dependent(void *argument, const tn_expr *column) {
+    tn_group_by *grouping = argument;
+    return is_dependent(grouping, column) && tn_group_by_add_key(grouping, column, -1) != TN_OK;
+}
+
+tn_status tn_group_by_add_dependents(tn_group_by *grouping, const tn_expr **value, int location) {
+    if (!tn_expr_any_column(*value, fails_to_add_dependent, grouping)) return TN_OK;
+    return tn_blame(grouping->binder, location);
 }
 
 tn_relation *tn_group_by_finish(tn_group_by *grouping, tn_relation *input) {

@@ -23,6 +23,11 @@ const tn_expr *tn_group_by_aggregate(tn_context *ctx, tn_group_by *grouping,
 
 TN_CHECKED tn_status tn_group_by_add_key(tn_group_by *grouping, const tn_expr *key, int location);
 
+/* After the keys. Each column in `*value` whose table's primary key is grouped becomes a key too,
+ * which splits no group. */
+TN_CHECKED tn_status tn_group_by_add_dependents(tn_group_by *grouping, const tn_expr **value,
+                                                int location);
+
 tn_relation *tn_group_by_finish(tn_group_by *grouping, tn_relation *input);
 
 /* After finishing. Fails if `*value` uses a column that is not grouped. */

@@ -4,6 +4,7 @@
 
 #include "value/moment.h"
 #include "value/numeral.h"
+#include "value/short_number.h"
 
 tn_parse_result tn_parse_boolean(tn_text text, int64_t *value) {
     text = tn_without_spaces(text);
@@ -17,47 +18,7 @@ tn_parse_result tn_parse_boolean(tn_text text, int64_t *value) {
     return TN_PARSED;
 }
 
-typedef struct {
-    uint64_t digits;
-    int32_t scale;
-    bool has_point, negative;
-} short_number;
-
-/* From one to eight characters: digits, and at most one point. */
-static TN_ALWAYS_INLINE bool read_word(const char *from, size_t size, short_number *number) {
-    uint64_t word = tn_load_digits(from, size), others = tn_other_than_digits(word);
-    *number = (short_number){.has_point = others != 0};
-    if (others) {
-        uint64_t point = others >> 7, before = point - 1;
-        if (point & before || (word & point * 0xff) != point * ('.' ^ '0')) return false;
-        word = (word & before) << 8 | (word & ~before << 8);
-        number->scale = 7 - __builtin_ctzll(point) / 8;
-    }
-    number->digits = tn_value_of_digits(word);
-    return true;
-}
-
-/* The usual number: perhaps a minus, then up to 16 characters, without an exponent or blanks. */
-static TN_ALWAYS_INLINE bool read_short(tn_text text, short_number *number) {
-    bool negative = tn_take_character(&text, '-');
-    if (TN_LIKELY(text.size - 1 < 8)) {
-        if (!read_word(text.data, text.size, number) || text.size == number->has_point)
-            return false;
-    } else {
-        short_number head;
-        if (text.size - 1 >= 16 || !read_word(text.data, text.size - 8, &head) ||
-            !read_word(text.data + text.size - 8, 8, number) ||
-            (head.has_point && number->has_point))
-            return false;
-        number->digits += head.digits * (number->has_point ? 10000000 : 100000000);
-        if (head.has_point) number->scale = head.scale + 8;
-        number->has_point |= head.has_point;
-    }
-    number->negative = negative;
-    return true;
-}
-
-static TN_ALWAYS_INLINE int64_t signed_digits(short_number number) {
+static TN_ALWAYS_INLINE int64_t signed_digits(tn_short_number number) {
     return number.negative ? -(int64_t)number.digits : (int64_t)number.digits;
 }
 
@@ -75,8 +36,9 @@ static tn_parse_result parse_any_integer(tn_text text, int64_t *value) {
 }
 
 tn_parse_result tn_parse_integer(tn_text text, int64_t *value) {
-    short_number number;
-    if (!read_short(text, &number) || number.has_point) return parse_any_integer(text, value);
+    tn_short_number number;
+    if (!tn_read_short_number(text, &number) || number.has_point)
+        return parse_any_integer(text, value);
     *value = signed_digits(number);
     return TN_PARSED;
 }
@@ -88,8 +50,8 @@ static tn_parse_result parse_any_decimal(tn_text text, tn_decimal *value) {
 }
 
 static TN_ALWAYS_INLINE tn_parse_result parse_decimal(tn_text text, tn_decimal *value) {
-    short_number number;
-    if (TN_UNLIKELY(!read_short(text, &number))) return parse_any_decimal(text, value);
+    tn_short_number number;
+    if (TN_UNLIKELY(!tn_read_short_number(text, &number))) return parse_any_decimal(text, value);
     *value = (tn_decimal){signed_digits(number), number.scale, TN_FINITE};
     return TN_PARSED;
 }
@@ -108,8 +70,8 @@ size_t tn_parse_decimals(const tn_text *texts, const uint16_t *rows, size_t coun
 }
 
 tn_parse_result tn_parse_double(tn_text text, double *value) {
-    short_number number;
-    if (read_short(text, &number) && number.digits) { /* a decimal has no minus zero */
+    tn_short_number number;
+    if (tn_read_short_number(text, &number) && number.digits) { /* a decimal has no minus zero */
         *value = tn_decimal_to_double((tn_decimal){signed_digits(number), number.scale, TN_FINITE});
         return TN_PARSED;
     }

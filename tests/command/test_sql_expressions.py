@@ -147,7 +147,7 @@ class Expressions(OracleTest):
     def check_failure(self, setup, query, answer):
         run = self.tenon("sql", stdin=setup + query)
         note = f"{setup}{query}\nPostgreSQL says: {answer.message}\n{run}"
-        is_about_data = answer.state.startswith("22")
+        is_about_data = answer.state.startswith("22") or "cannot convert" in answer.message
         self.assertEqual(run.status, 1 if is_about_data else 2, note)
         if is_about_data:
             self.assertIn(answer.message.partition(":")[0], run.err, note)

@@ -1,5 +1,6 @@
 """How long and deep SQL may be, and the memory that it may use."""
 
+import resource
 import unittest
 
 from harness import SANITIZED, CommandTest
@@ -51,6 +52,13 @@ class Statements(CommandTest):
     def test_statements_near_the_limit_run_or_are_refused(self):
         for statement in [*nested(240), *nested(490), *nested(990)]:
             run = self.tenon("sql", stdin=statement)
+            self.assertIn(run.status, (0, 2), f"{statement[:40]}\n{run}")
+
+    @unittest.skipIf(SANITIZED, "the sanitizers keep the caller's stack")
+    def test_a_small_stack_changes_no_limit(self):
+        sorts = "select * from (" * 120 + "select 1" + " order by 1 limit 5) s" * 120
+        for statement in [sorts, *nested(490), *nested(990)]:
+            run = self.tenon("sql", stdin=statement, limits={resource.RLIMIT_STACK: 256 << 10})
             self.assertIn(run.status, (0, 2), f"{statement[:40]}\n{run}")
 
     def test_ordinary_depths_run(self):

@@ -33,6 +33,13 @@ class Describe(CommandTest):
         for name in ("given", "made"):
             self.assertIn(name, run.out + run.err)
 
+    def test_control_characters_in_names_are_spelled_out(self):
+        self.write("l\x1b.csv", "k\x1b[2J,v\x9b\np,q\n")
+        script = 'create table "t\x1b" as table l; create index on "t\x1b"("k\x1b[2J");\n'
+        run = self.succeed("sql -t l=l\x1b.csv", stdin=script + "\\d\n\\d l\n\\d t\x1b\n")
+        self.assertIn(" k\\x1b[2J | text |", run.out)
+        self.assertNotRegex(run.out, "[\x1b\x9b]")
+
     def test_an_unknown_table_or_command(self):
         for line in ("\\d nope\n", "\\nope\n"):
             run = self.tenon("sql", stdin=line)

@@ -7,6 +7,7 @@
 #include "value/format.h"
 #include "value/ordering.h"
 #include "value/parse.h"
+#include "value/short_number.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -476,6 +477,27 @@ static void test_canonical_numbers(void **state) {
     assert_text(tn_canonical_number(cell("1.10.0"), true, room), "1.10.0");
 }
 
+/* Every text of up to nine characters from a few, and each of those after seven more digits. */
+static void test_trimming_agrees_with_canonical_numbers(void **state) {
+    (void)state;
+    size_t trimmed_count = 0;
+    for (size_t size = 1; size <= 9; size++) {
+        for (size_t choice = 0; choice < (size_t)1 << 2 * size; choice++) {
+            char spelling[16 + TN_SLACK] = "1234567", room[ROOM];
+            for (size_t i = 0; i < size; i++) spelling[7 + i] = "05.-"[choice >> 2 * i & 3];
+            for (size_t start = 0; start <= 7; start += 7) {
+                tn_text text = {spelling + start, 7 + size - start}, trimmed = text;
+                if (!tn_trim_short_number(&trimmed)) continue;
+                tn_text canonical = tn_canonical_number(text, true, room);
+                assert_int_equal(trimmed.size, canonical.size);
+                assert_memory_equal(trimmed.data, canonical.data, canonical.size);
+                trimmed_count++;
+            }
+        }
+    }
+    assert_true(trimmed_count > 5000);
+}
+
 static void test_canonical_times(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -529,6 +551,7 @@ int main(void) {
         cmocka_unit_test(test_what_cells_spell),
         cmocka_unit_test(test_numbers_order_by_value),
         cmocka_unit_test(test_canonical_numbers),
+        cmocka_unit_test(test_trimming_agrees_with_canonical_numbers),
         cmocka_unit_test(test_canonical_times),
         cmocka_unit_test(test_other_orderings),
     };

@@ -1,0 +1,15 @@
+/* stack.h: a stack for statements, whose limit of nesting must hold on any caller's thread. */
+#ifndef TN_SESSION_STACK_H
+#define TN_SESSION_STACK_H
+
+/* Zeroed, it is yet to be mapped. */
+typedef struct {
+    char *memory;
+} tn_stack;
+
+/* Calls `task` on this thread. If the system gives no stack, the caller's is used. */
+void tn_stack_call(tn_stack *stack, void (*task)(void *), void *argument);
+
+void tn_stack_free(tn_stack *stack);
+
+#endif
