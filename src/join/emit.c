@@ -5,7 +5,7 @@
 struct tn_emit_worker {
     _Alignas(TN_CACHE_LINE) tn_vectors output;
     tn_row_decoder decoders[2];
-    tn_residual residual;
+    tn_residual *residual; /* NULL if the join has none */
 };
 
 /* One side's share of some output rows. */
@@ -45,8 +45,9 @@ tn_status tn_emitter_init(tn_emitter *emitter, const tn_join_spec *spec, const t
         for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
             TN_TRY(tn_row_decoder_init(ctx, &emitter->arena, &own->decoders[side],
                                        &emitter->layouts[side]));
-        if (spec->residual)
-            TN_TRY(tn_residual_init(ctx, &emitter->arena, &own->residual, spec, emitter->layouts));
+        if (!spec->residual) continue;
+        if (!(own->residual = TN_NEW(ctx, &emitter->arena, tn_residual, 1))) return TN_FAILED;
+        TN_TRY(tn_residual_init(ctx, &emitter->arena, own->residual, spec, emitter->layouts));
     }
     return store_missing_right(emitter);
 }
@@ -54,7 +55,7 @@ tn_status tn_emitter_init(tn_emitter *emitter, const tn_join_spec *spec, const t
 void tn_emitter_destroy(tn_emitter *emitter) {
     tn_order_destroy(&emitter->order);
     for (unsigned i = 0; emitter->workers && i < emitter->order.join->ctx->limits.threads; i++)
-        tn_residual_destroy(&emitter->workers[i].residual);
+        if (emitter->workers[i].residual) tn_residual_destroy(emitter->workers[i].residual);
     tn_arena_free(emitter->order.join->ctx, &emitter->arena);
 }
 
@@ -187,7 +188,7 @@ static tn_status test_pairs(const emission *self, const tn_matches *candidates,
                             tn_matches *settled) {
     const bool marks = self->rules.alone[tn_other(self->side)] != TN_NONE_ALONE,
                pads = pads_in_place(self);
-    tn_residual *residual = &self->emitter->workers[self->worker].residual;
+    tn_residual *residual = self->emitter->workers[self->worker].residual;
     *settled = (tn_matches){.tried = candidates->tried};
     tn_pairs tested, out;
     out.count = 0;

@@ -3,8 +3,16 @@
 #include "expr/inspect.h"
 #include "plan/conjuncts.h"
 
-/* Puts `*at`, with `conjuncts` applied to it, in its place. */
-static tn_status push(tn_context *ctx, tn_relation **at, tn_exprs conjuncts);
+/* Conjuncts that stay further up. A row that fails one there need not be made at all. */
+typedef struct later_tests later_tests;
+struct later_tests {
+    tn_exprs conjuncts;
+    const later_tests *next;
+};
+
+/* Puts `*at`, with `conjuncts` applied to it, in its place. `later` may be NULL. */
+static tn_status push(tn_context *ctx, tn_relation **at, tn_exprs conjuncts,
+                      const later_tests *later);
 
 static tn_status filter(tn_context *ctx, tn_relation **at, tn_exprs conjuncts) {
     const tn_expr *condition;
@@ -14,12 +22,13 @@ static tn_status filter(tn_context *ctx, tn_relation **at, tn_exprs conjuncts) {
 }
 
 /* The filter's own conditions stay first: they may guard the others. */
-static tn_status push_filter(tn_context *ctx, tn_relation **at, tn_exprs above) {
+static tn_status push_filter(tn_context *ctx, tn_relation **at, tn_exprs above,
+                             const later_tests *later) {
     tn_exprs all = {0};
     TN_TRY(tn_add_conjuncts(ctx, &all, (*at)->condition));
     for (size_t i = 0; i < above.count; i++) TN_TRY(tn_exprs_add(ctx, &all, above.items[i]));
     *at = (*at)->inputs[0];
-    return push(ctx, at, all);
+    return push(ctx, at, all, later);
 }
 
 static const tn_expr *value_of_column(void *argument, const tn_expr *part) {
@@ -31,7 +40,8 @@ static const tn_expr *value_of_column(void *argument, const tn_expr *part) {
 
 /* Through a projection or grouping go the conditions on columns that it takes over as they are.
  * Were computed ones written out, each level of subqueries could double a condition's size. */
-static tn_status push_past_values(tn_context *ctx, tn_relation **at, tn_exprs conjuncts) {
+static tn_status push_past_values(tn_context *ctx, tn_relation **at, tn_exprs conjuncts,
+                                  const later_tests *later) {
     tn_relation *relation = *at;
     tn_exprs plain = {0}, below = {0}, above = {0};
     for (size_t i = 0; i < relation->values.count; i++)
@@ -39,7 +49,7 @@ static tn_status push_past_values(tn_context *ctx, tn_relation **at, tn_exprs co
             TN_TRY(tn_exprs_add(ctx, &plain, relation->columns.items[i]));
     if (relation->kind == TN_PROJECT_RELATION && plain.count == relation->values.count) {
         *at = relation->inputs[0];
-        return push(ctx, at, conjuncts);
+        return push(ctx, at, conjuncts, later);
     }
     tn_column_set passed = tn_column_set_of(ctx, plain);
     if (!passed.words) return TN_FAILED;
@@ -51,19 +61,25 @@ static tn_status push_past_values(tn_context *ctx, tn_relation **at, tn_exprs co
         else
             TN_TRY(tn_exprs_add(ctx, &above, one));
     }
-    TN_TRY(push(ctx, relation->inputs, below));
+    TN_TRY(push(ctx, relation->inputs, below, NULL));
     return filter(ctx, at, above);
 }
 
-static tn_join_kind simplest_kind(tn_join_kind kind, tn_exprs above, const tn_column_set sides[2]) {
+static bool rejects_padding(const later_tests *tests, tn_column_set padded) {
+    for (; tests; tests = tests->next)
+        for (size_t i = 0; i < tests->conjuncts.count; i++)
+            if (tn_rejects_nulls(tests->conjuncts.items[i], padded)) return true;
+    return false;
+}
+
+static tn_join_kind simplest_kind(tn_join_kind kind, const later_tests *above,
+                                  const tn_column_set sides[2]) {
     tn_join_rules rules = tn_rules_of(kind);
     if (!rules.pairs) return kind;
     bool kept[2];
-    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
-        kept[side] = rules.alone[side] != TN_NONE_ALONE;
-        for (size_t i = 0; kept[side] && i < above.count; i++)
-            kept[side] = !tn_rejects_nulls(above.items[i], sides[tn_other(side)]);
-    }
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        kept[side] =
+            rules.alone[side] != TN_NONE_ALONE && !rejects_padding(above, sides[tn_other(side)]);
     if (kept[TN_LEFT]) return kept[TN_RIGHT] ? TN_FULL_JOIN : TN_LEFT_JOIN;
     return kept[TN_RIGHT] ? TN_RIGHT_JOIN : TN_INNER_JOIN;
 }
@@ -86,13 +102,32 @@ static tn_status distribute(distribution *self, const tn_expr *condition, const 
     return tn_exprs_add(self->ctx, rest, condition);
 }
 
-static tn_status push_join(tn_context *ctx, tn_relation **at, tn_exprs conjuncts) {
+/* Keys are computed before the rest of a condition is tested. So one that can fail is computed only
+ * where the conjuncts before it that are about its side, yet cannot filter that, are true. */
+static tn_status guard_keys(const distribution *self, tn_exprs on, tn_side side) {
+    tn_context *ctx = self->ctx;
+    tn_exprs guards = {0};
+    for (size_t i = 0; i < on.count; i++) {
+        const tn_expr *one = on.items[i], *keys[2], *guard;
+        if (tn_uses_only(one, self->sides[side])) TN_TRY(tn_exprs_add(ctx, &guards, one));
+        if (!guards.count || !tn_is_key(one, self->sides, keys) || !tn_expr_can_fail(keys[side]))
+            continue;
+        TN_TRY(tn_conjoin(ctx, guards, &guard));
+        const tn_expr *null = tn_expr_constant(ctx, keys[side]->type, NULL);
+        keys[side] = TN_EXPR(ctx, TN_CASE, guard, keys[side], null);
+        if (!(on.items[i] = tn_expr_make(ctx, one->kind, keys, 2))) return TN_FAILED;
+    }
+    return TN_OK;
+}
+
+static tn_status push_join(tn_context *ctx, tn_relation **at, tn_exprs conjuncts,
+                           const later_tests *later) {
     tn_relation *join = *at;
     distribution self = {.ctx = ctx};
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
         if (!(self.sides[side] = tn_column_set_of(ctx, join->inputs[side]->columns)).words)
             return TN_FAILED;
-    join->join_kind = simplest_kind(join->join_kind, conjuncts, self.sides);
+    join->join_kind = simplest_kind(join->join_kind, &(later_tests){conjuncts, later}, self.sides);
 
     /* ON may filter a side whose unmatched rows are dropped; WHERE, one that is never padded. */
     tn_join_rules rules = tn_rules_of(join->join_kind);
@@ -107,27 +142,30 @@ static tn_status push_join(tn_context *ctx, tn_relation **at, tn_exprs conjuncts
     for (size_t i = 0; i < conjuncts.count; i++)
         TN_TRY(distribute(&self, conjuncts.items[i], by_where, where_is_on ? &on : &above));
 
-    TN_TRY(tn_conjoin(ctx, on, &join->condition));
+    later_tests after = {above, later}, at_join = {on, &after};
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        TN_TRY(push(ctx, &join->inputs[side], self.below[side]));
+        TN_TRY(push(ctx, &join->inputs[side], self.below[side], by_on[side] ? &at_join : &after));
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) TN_TRY(guard_keys(&self, on, side));
+    TN_TRY(tn_conjoin(ctx, on, &join->condition));
     return filter(ctx, at, above);
 }
 
-static tn_status push(tn_context *ctx, tn_relation **at, tn_exprs conjuncts) {
+static tn_status push(tn_context *ctx, tn_relation **at, tn_exprs conjuncts,
+                      const later_tests *later) {
     tn_relation *relation = *at;
     switch (relation->kind) {
-    case TN_FILTER_RELATION: return push_filter(ctx, at, conjuncts);
+    case TN_FILTER_RELATION: return push_filter(ctx, at, conjuncts, later);
     case TN_PROJECT_RELATION:
-    case TN_GROUP_RELATION: return push_past_values(ctx, at, conjuncts);
-    case TN_JOIN_RELATION: return push_join(ctx, at, conjuncts);
-    case TN_SORT_RELATION: return push(ctx, relation->inputs, conjuncts);
+    case TN_GROUP_RELATION: return push_past_values(ctx, at, conjuncts, later);
+    case TN_JOIN_RELATION: return push_join(ctx, at, conjuncts, later);
+    case TN_SORT_RELATION: return push(ctx, relation->inputs, conjuncts, later);
     default:
         for (size_t i = 0; i < relation->input_count; i++)
-            TN_TRY(push(ctx, &relation->inputs[i], (tn_exprs){0}));
+            TN_TRY(push(ctx, &relation->inputs[i], (tn_exprs){0}, NULL));
         return filter(ctx, at, conjuncts);
     }
 }
 
 tn_relation *tn_push_conditions_down(tn_context *ctx, tn_relation *relation) {
-    return push(ctx, &relation, (tn_exprs){0}) == TN_OK ? relation : NULL;
+    return push(ctx, &relation, (tn_exprs){0}, NULL) == TN_OK ? relation : NULL;
 }

@@ -169,7 +169,8 @@ class Generator:
 
     def link(self, left, right, hashable=False):
         """A condition between two sets of columns."""
-        equality = f"{self.key(left)} = {self.key(right)}"
+        keys = [self.key(side) + " + 0" * self.chance(0.15) for side in (left, right)]
+        equality = " = ".join(keys)
         both = left + right
         if not (hashable or self.large) and self.chance(0.45):
             arms = [f"{equality} and {self.predicate(both)}" for _ in range(2)]
@@ -185,7 +186,9 @@ class Generator:
                 ]
             )
         sides = self.rng.choices([left, right, both], k=self.rng.choice([0, 0, 0, 1, 1, 2]))
-        return " and ".join([equality, *map(self.predicate, sides)])
+        conjuncts = [equality, *map(self.predicate, sides)]
+        self.rng.shuffle(conjuncts)
+        return " and ".join(conjuncts)
 
     def leaf(self, depth):
         if depth and self.chance(0.3):
@@ -340,3 +343,19 @@ class Generator:
             return Query(f"{prefix}select * from {source.sql}{self.where(self.filters(2, source))}")
         query, _ = self.query(self.rng.choice([0, 1, 1, 2]), count)
         return query._replace(text=prefix + query.text)
+
+    def long_chain(self, count):
+        """Joins on the tables' first columns, which are unique, so that results stay small."""
+        text, ids, columns = "", [], []
+        for name in self.rng.choices(list(self.relations), k=count):
+            source = aliased(name, self.fresh("a"), self.relations[name])
+            own = source.qualified
+            if ids:
+                kind = self.rng.choices(["", "left", "right", "full"], [4, 8, 1, 1])[0]
+                on = [f"{self.rng.choice(ids)} = {own[0].sql}"]
+                on += [self.predicate(columns[-10:] + own)] * self.chance(0.15)
+                source.sql = f" {kind} join {source.sql} on {' and '.join(on)}"
+            text, columns = text + source.sql, columns + own
+            ids.append(own[0].sql)
+        where = self.where([self.predicate(columns)] * self.chance(0.4))
+        return Query(f"select {', '.join(ids)} from {text}{where}")

@@ -6,15 +6,15 @@ TENON_SEEDS=N tries N times as many. A failure prints commands that reproduce it
 import random
 
 from generate_sql import KEYS, TABLES, Generator, random_table
-from harness import SEEDS
+from harness import SEEDS, CommandTest
 from oracle import OracleTest
 
 
 class Joins(OracleTest):
-    def compare(self, seed, count, large=False):
+    def compare(self, seed, count, large=False, make=Generator.statement):
         rng = random.Random(seed)
         tables = [random_table(rng, name, large) for name in TABLES]
-        queries = [Generator(rng, tables, large).statement() for _ in range(count)]
+        queries = [make(Generator(rng, tables, large)) for _ in range(count)]
         created = "".join(table.sql() for table in tables)
         # PostgreSQL runs some subqueries once for each row.
         keys = [(table.name, key) for table in tables for key in KEYS if key in table.types]
@@ -40,3 +40,27 @@ class Joins(OracleTest):
     def test_tables_larger_than_the_working_memory(self):
         for seed in range(4 * SEEDS):
             self.compare(seed, 20, large=True)
+
+    def test_more_tables_than_are_ordered_by_a_full_search(self):
+        for seed in range(6 * SEEDS):
+            self.compare(seed, 10, make=lambda of: of.long_chain(of.rng.randint(10, 24)))
+
+
+class Conditions(CommandTest):
+    def sql(self, query):
+        self.write_inputs("x\n" + "1\n2\n" * 50_000 + "n/a\n", "n\n2\n3\n")
+        return self.succeed(f'sql "{query}" -t l=l.csv -t r=r.csv').out
+
+    def test_a_key_is_not_computed_where_its_guard_is_false(self):
+        guarded = "x <> 'n/a' and x + 1 = n"
+        for rest, count in (
+            (f"l left join r on {guarded}", 100_001),
+            (f"r full join l on {guarded}", 100_001),
+            (f"l where not exists (select from r where {guarded})", 1),
+        ):
+            self.assertEqual(self.sql(f"select count(*) from {rest}"), f"count\n{count}\n")
+
+    def test_an_outer_join_whose_padding_a_later_join_drops_is_inner(self):
+        start = "explain select 1 from l left join r on x < r.n"
+        self.assertNotRegex(self.sql(f"{start} join r c on c.n = r.n"), "Left|Right")
+        self.assertRegex(self.sql(f"{start} left join r c on c.n = r.n"), "Loop (Left|Right)")
