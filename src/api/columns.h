@@ -6,16 +6,16 @@
 
 #include "api/inputs.h"
 
-#define TN_NO_FALLBACK SIZE_MAX
+#define TN_NO_FALLBACK UINT32_MAX
 
 typedef struct {
     tn_side side;
-    size_t column;
-    size_t fallback; /* of a left column: the right's that stands in where there is no left row */
+    uint32_t column;
+    uint32_t fallback; /* of a left column: the right's that stands in where there is no left row */
 } tn_column_source;
 
 typedef struct {
-    size_t count, capacity;
+    size_t count;
     tn_column_source *sources;
     const char **names;
 } tn_result_columns;

@@ -1,8 +1,6 @@
 #include "api/inputs.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <strings.h>
 
 /* --on, split but not yet looked up. */
 typedef struct {
@@ -41,7 +39,7 @@ static tn_status open_input(tn_context *ctx, const tn_request *request, const ke
     const char **names = NEW(const char *, table->column_count);
     if (!names) return TN_FAILED;
     for (size_t i = 0; i < table->column_count; i++) names[i] = table->columns[i].name;
-    inputs->names[side] = (tn_names){names, table->column_count};
+    inputs->names[side] = (tn_names){.items = names, .count = table->column_count};
     if (findings->has_title) tn_note(request, TN_TITLE_NOTE, table->name, findings->header_line);
     return TN_OK;
 }
@@ -90,20 +88,15 @@ static tn_status find_keys(tn_context *ctx, const key_names *keys, tn_inputs *in
     return TN_OK;
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcasecmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static tn_status use_shared_name(tn_context *ctx, const tn_request *request, tn_inputs *inputs,
-                                 key_names *keys) {
+static tn_status find_shared_name(tn_context *ctx, tn_arena *scratch, const tn_request *request,
+                                  const tn_inputs *inputs, const char **name) {
     tn_names left = inputs->names[TN_LEFT], right = inputs->names[TN_RIGHT];
-    const char **sorted = NEW(const char *, right.count), **shared = NEW(const char *, left.count);
-    if (!sorted || !shared) return TN_FAILED;
-    qsort(memcpy(sorted, right.items, right.count * sizeof *sorted), right.count, sizeof *sorted,
-          by_name);
+    const char **shared = TN_NEW(ctx, scratch, const char *, left.count);
+    if (!shared) return TN_FAILED;
+    TN_TRY(tn_index_names(ctx, scratch, &right));
     size_t count = 0;
     for (size_t i = 0; i < left.count; i++)
-        if (*left.items[i] && bsearch(&left.items[i], sorted, right.count, sizeof *sorted, by_name))
+        if (*left.items[i] && tn_find_name(right, left.items[i]) != TN_NAME_MISSING)
             shared[count++] = left.items[i];
 
     const char *names[2] = {inputs->tables[TN_LEFT]->name, inputs->tables[TN_RIGHT]->name};
@@ -112,11 +105,12 @@ static tn_status use_shared_name(tn_context *ctx, const tn_request *request, tn_
             ctx, "%s (%s) and %s (%s) share no column name; give the key with --on LEFT=RIGHT",
             names[TN_LEFT], tn_list_names(left).text, names[TN_RIGHT], tn_list_names(right).text);
     if (count > 1)
-        return tn_fail_misuse(
-            ctx, "%s and %s share several column names (%s); choose the key with --on",
-            names[TN_LEFT], names[TN_RIGHT], tn_list_names((tn_names){shared, count}).text);
+        return tn_fail_misuse(ctx,
+                              "%s and %s share several column names (%s); choose the key with --on",
+                              names[TN_LEFT], names[TN_RIGHT],
+                              tn_list_names((tn_names){.items = shared, .count = count}).text);
     tn_note(request, "joining on %s, the one column name that both inputs have", *shared);
-    *keys = (key_names){1, shared, {shared, shared}};
+    *name = *shared;
     return TN_OK;
 }
 
@@ -125,8 +119,14 @@ tn_status tn_inputs_open(tn_context *ctx, const tn_request *request, tn_inputs *
     if (request->on) TN_TRY(split_keys(ctx, request->on, &keys));
     TN_TRY(open_input(ctx, request, &keys, TN_LEFT, inputs));
     TN_TRY(open_input(ctx, request, &keys, TN_RIGHT, inputs));
-    if (!request->on && !request->cross && !request->when)
-        TN_TRY(use_shared_name(ctx, request, inputs, &keys));
+    const char *shared;
+    if (!request->on && !request->cross && !request->when) {
+        tn_arena scratch = {0};
+        tn_status status = find_shared_name(ctx, &scratch, request, inputs, &shared);
+        tn_arena_free(ctx, &scratch);
+        TN_TRY(status);
+        keys = (key_names){1, &shared, {&shared, &shared}};
+    }
     const char *all = request->on; /* one name with a comma in it */
     if (all && keys.count > 1 && both_have(inputs, all)) keys = (key_names){1, &all, {&all, &all}};
     return find_keys(ctx, &keys, inputs);

@@ -2,6 +2,7 @@
 
 #include "io/csv/field.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 tn_text tn_split_off(tn_text *rest, const char *separator) {
@@ -26,18 +27,56 @@ const char *tn_name_of(tn_context *ctx, tn_text text) {
     return name;
 }
 
-static size_t find_with(tn_names names, const char *name,
-                        int (*compare)(const char *, const char *)) {
+tn_name_table tn_name_table_for(tn_context *ctx, tn_arena *arena, size_t count, bool any_case) {
+    size_t size = count + count / 2 + 1;
+    return (tn_name_table){TN_NEW(ctx, arena, tn_name_slot, size), size, ctx->seed, any_case};
+}
+
+static bool are_same(const char *a, const char *b, bool any_case) {
+    return (any_case ? strcasecmp(a, b) : strcmp(a, b)) == 0;
+}
+
+tn_name_slot *tn_name_slot_of(const tn_name_table *table, const char *name) {
+    uint64_t hash = table->seed;
+    for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
+        hash = (hash ^ (uint64_t)(table->any_case ? tolower(*at) : *at)) * 0x9e3779b97f4a7c15;
+        hash ^= hash >> 32;
+    }
+    for (size_t at = hash % table->size;; at = (at + 1) % table->size)
+        if (!table->slots[at].name || are_same(table->slots[at].name, name, table->any_case))
+            return &table->slots[at];
+}
+
+tn_status tn_index_names(tn_context *ctx, tn_arena *arena, tn_names *names) {
+    tn_name_table *index = TN_NEW(ctx, arena, tn_name_table, 2);
+    if (!index) return TN_FAILED;
+    for (int any_case = false; any_case <= true; any_case++) {
+        index[any_case] = tn_name_table_for(ctx, arena, names->count, any_case);
+        if (!index[any_case].slots) return TN_FAILED;
+        for (size_t i = 0; i < names->count; i++) {
+            tn_name_slot *slot = tn_name_slot_of(&index[any_case], names->items[i]);
+            *slot = (tn_name_slot){names->items[i], slot->name ? TN_NAME_AMBIGUOUS : i};
+        }
+    }
+    names->index = index;
+    return TN_OK;
+}
+
+static size_t find(tn_names names, const char *name, bool any_case) {
     size_t found = TN_NAME_MISSING;
+    if (names.index) {
+        const tn_name_slot *slot = tn_name_slot_of(&names.index[any_case], name);
+        return slot->name ? slot->value : found;
+    }
     for (size_t i = 0; i < names.count; i++)
-        if (compare(names.items[i], name) == 0)
+        if (are_same(names.items[i], name, any_case))
             found = found == TN_NAME_MISSING ? i : TN_NAME_AMBIGUOUS;
     return found;
 }
 
 size_t tn_find_name(tn_names names, const char *name) {
-    size_t found = find_with(names, name, strcmp);
-    return found == TN_NAME_MISSING ? find_with(names, name, strcasecmp) : found;
+    size_t found = find(names, name, false);
+    return found == TN_NAME_MISSING ? find(names, name, true) : found;
 }
 
 tn_phrase tn_list_names(tn_names names) {

@@ -14,12 +14,35 @@ tn_text tn_split_off(tn_text *rest, const char *separator);
 const char *tn_name_of(tn_context *ctx, tn_text text);
 
 typedef struct {
+    const char *name; /* NULL while the slot is free */
+    size_t value;
+} tn_name_slot;
+
+/* A hash table of names. */
+typedef struct {
+    tn_name_slot *slots;
+    size_t size;
+    uint64_t seed;
+    bool any_case;
+} tn_name_table;
+
+/* Has room for `count` names. Its slots are NULL if memory ran out. */
+tn_name_table tn_name_table_for(tn_context *ctx, tn_arena *arena, size_t count, bool any_case);
+
+/* The slot that holds `name`, or else the free one in which it belongs. */
+tn_name_slot *tn_name_slot_of(const tn_name_table *table, const char *name);
+
+typedef struct {
     const char *const *items;
     size_t count;
+    const tn_name_table *index; /* if not NULL, two: by spelling, and in any case */
 } tn_names;
 
 #define TN_NAME_MISSING SIZE_MAX
 #define TN_NAME_AMBIGUOUS (SIZE_MAX - 1)
+
+/* For many look-ups: makes each take constant time, for as long as `arena` lasts. */
+TN_CHECKED tn_status tn_index_names(tn_context *ctx, tn_arena *arena, tn_names *names);
 
 /* The index of the one name spelled so, or else of the one that differs only in case. */
 size_t tn_find_name(tn_names names, const char *name);

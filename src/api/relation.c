@@ -143,17 +143,31 @@ static tn_status make_join(builder *self) {
     return TN_OK;
 }
 
+/* Only a condition reads cells as anything but text, and text costs less for each column. */
+static tn_status make_scan(builder *self, tn_side side) {
+    tn_table *table = self->inputs->tables[side];
+    tn_buffer types = {0};
+    if (!self->request->when && !self->request->where) {
+        TN_TRY(tn_buffer_reserve(self->ctx, &types, table->column_count * sizeof(tn_sql_type)));
+        for (size_t i = 0; i < table->column_count; i++)
+            ((tn_sql_type *)types.data)[i] = tn_type_of_kind(TN_SQL_TEXT);
+    }
+    self->scans[side] =
+        tn_relation_scan(self->ctx, table, aliases[side], (const tn_sql_type *)types.data);
+    tn_buffer_free(self->ctx, &types);
+    return self->scans[side] ? TN_OK : TN_FAILED;
+}
+
 tn_status tn_join_relation(tn_context *ctx, const tn_request *request, const tn_inputs *inputs,
                            const tn_result_columns *columns, tn_relation **relation) {
     builder self = {.ctx = ctx, .request = request, .inputs = inputs};
-    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        if (!(self.scans[side] = tn_relation_scan(ctx, inputs->tables[side], aliases[side], NULL)))
-            return TN_FAILED;
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) TN_TRY(make_scan(&self, side));
     TN_TRY(make_join(&self));
     /* All merged columns are made before anything stands on the join. */
-    tn_exprs values = {0};
+    tn_exprs values = {TN_NEW(ctx, &ctx->arena, const tn_expr *, columns->count), columns->count};
+    if (!values.items) return TN_FAILED;
     for (size_t i = 0; i < columns->count; i++)
-        TN_TRY(tn_exprs_add(ctx, &values, value_of(&self, columns->sources[i])));
+        if (!(values.items[i] = value_of(&self, columns->sources[i]))) return TN_FAILED;
     tn_relation *rows = self.join;
     if (request->where) {
         const tn_expr *condition;

@@ -147,6 +147,14 @@ static tn_status set_skip(const setting *self) {
     return parse_count(self->value, &reading->skip) ? TN_OK : refuse(self, "a number of lines");
 }
 
+static tn_status add_null(const setting *self) {
+    for (size_t side = TN_LEFT; side <= TN_BOTH_SIDES; side++)
+        if (self->option->detail == side || self->option->detail == TN_BOTH_SIDES)
+            TN_TRY(tn_csv_add_null(self->ctx, &self->request->reading[side].nulls,
+                                   tn_text_of(self->value)));
+    return TN_OK;
+}
+
 static tn_status add_file(const setting *self) {
     tn_context *ctx = self->ctx;
     tn_named_file *file = TN_NEW(ctx, &ctx->arena, tn_named_file, 1);
@@ -175,7 +183,7 @@ static const option options[] = {
     {{"on", "COLUMNS", matching, "the key: id, or a,b, or cust=id; by default the one name that both inputs have", JOIN}, set_text, FIELD(on)},
     {{"when", "EXPR", matching, "a further SQL condition on a pair, such as 'l.day >= r.since'; may stand without --on", JOIN}, set_text, FIELD(when)},
     {{"where", "EXPR", matching, "a SQL condition on the joined rows", JOIN}, set_text, FIELD(where)},
-    {{"nulls-equal", NULL, matching, "let empty keys match each other", JOIN}, set_switch, FIELD(nulls_equal)},
+    {{"nulls-equal", NULL, matching, "let NULL keys match each other", JOIN}, set_switch, FIELD(nulls_equal)},
 
     {{"left", NULL, kinds, "also keep left rows that match nothing", JOIN}, set_kind, TN_LEFT_JOIN},
     {{"right", NULL, kinds, "also keep right rows that match nothing", JOIN}, set_kind, TN_RIGHT_JOIN},
@@ -202,6 +210,9 @@ static const option options[] = {
     {{"no-header", NULL, reading, "the first line is a row, and the columns are column1, column2, ...", ALL}, set_switch, FIELD(reading[TN_BOTH_SIDES].no_header)},
     {{"left-no-header", NULL, reading, "the same, for the left input", JOIN}, set_switch, FIELD(reading[TN_LEFT].no_header)},
     {{"right-no-header", NULL, reading, "the same, for the right input", JOIN}, set_switch, FIELD(reading[TN_RIGHT].no_header)},
+    {{"null", "TEXT", reading, "read this text as NULL, as an empty field is; may be repeated", ALL}, add_null, TN_BOTH_SIDES},
+    {{"left-null", "TEXT", reading, "the same, for the left input", JOIN}, add_null, TN_LEFT},
+    {{"right-null", "TEXT", reading, "the same, for the right input", JOIN}, add_null, TN_RIGHT},
 
     {{"memory", "SIZE", resources, "the most that the process uses, from 16M, or 32M for sql; by default half of what there is", ALL}, set_memory, FIELD(resources.memory)},
     {{"work-mem", "SIZE", resources, "the most that joins, sorts and groupings use, from 64K", ALL}, set_work_mem, FIELD(resources.work_mem)},
@@ -253,7 +264,9 @@ tn_csv_options tn_request_reading(const tn_request *request, size_t side) {
     return (tn_csv_options){
         .delimiter = (own->delimiter ? own : both)->delimiter,
         .skip = (own->has_skip ? own : both)->skip,
+        .nulls = own->nulls,
         .scanner = request->scanner,
+        .finds_title = !request->on && !own->has_skip && !both->has_skip,
         .no_header = own->no_header || both->no_header,
     };
 }

@@ -12,6 +12,7 @@ typedef struct {
     char delimiter;
     bool has_skip, no_header;
     size_t skip;
+    const tn_csv_null *nulls; /* a side's include those for both */
 } tn_reading_request;
 
 enum { TN_BOTH_SIDES = 2 };

@@ -7,6 +7,12 @@
 
 #include <errno.h>
 
+/* Measured, with a margin. A run is result columns that are neighbours in their input too. */
+#define CONDITION_COLUMN_BYTES 400
+#define SELECTED_COLUMN_BYTES 64
+#define RUN_BYTES 1024
+#define RUN_BYTES_PER_THREAD 256
+
 static tn_status check(tn_context *ctx, const tn_request *request) {
     if (request->input_count != 2)
         return tn_fail_misuse(ctx, "a join takes two inputs, LEFT and RIGHT; see tenon --help");
@@ -25,11 +31,16 @@ static ssize_t write_trace(void *output, const char *bytes, size_t size) {
 }
 
 /* The trace is an output like any other, so it too can name an input without harm to the run. */
-static tn_status run_traced(tn_context *ctx, const char *path, const tn_plan *plan, tn_sink *sink) {
+static tn_status run_traced(tn_context *ctx, const char *path, const tn_plan *plan,
+                            tn_csv_writer *writer) {
+    tn_sink *sink = &writer->sink;
     if (!path) return plan->op->run(plan->op, sink);
     tn_output output;
     tn_status status = strcmp(path, "-") == 0 ? tn_output_open_standard_error(ctx, &output)
                                               : tn_output_open(ctx, &output, path);
+    if (status == TN_OK && tn_outputs_collide(&output, writer->queue.output))
+        status = tn_fail_misuse(
+            ctx, "the result and --trace would both go to %s; give each its own file", output.name);
     if (status == TN_OK &&
         !(ctx->trace = fopencookie(&output, "w", (cookie_io_functions_t){.write = write_trace})))
         status = tn_fail(ctx, "cannot write %s: %s", path, strerror(errno));
@@ -51,7 +62,7 @@ static tn_status write_result(tn_context *ctx, const tn_request *request, const 
         tn_csv_writer writer;
         status = tn_csv_writer_init(ctx, &writer, &output, plan->op->schema, names, delimiter,
                                     !request->unordered);
-        if (status == TN_OK) status = run_traced(ctx, request->trace, plan, &writer.sink);
+        if (status == TN_OK) status = run_traced(ctx, request->trace, plan, &writer);
         if (status == TN_OK) status = tn_csv_writer_finish(&writer);
         tn_csv_writer_destroy(&writer);
     }
@@ -73,6 +84,20 @@ static tn_status explain(tn_context *ctx, const tn_plan *plan, tn_query_times ti
                                    : tn_fail(ctx, "cannot describe the plan: %s", strerror(errno));
 }
 
+static tn_status afford(tn_context *ctx, const tn_request *request, const tn_inputs *inputs,
+                        const tn_result_columns *result) {
+    size_t count = inputs->names[TN_LEFT].count + inputs->names[TN_RIGHT].count, runs = 0;
+    for (size_t i = 1; i < result->count; i++)
+        runs += result->sources[i].side != result->sources[i - 1].side ||
+                result->sources[i].column != result->sources[i - 1].column + 1;
+    size_t each = TN_COLUMN_BYTES + (request->when || request->where ? CONDITION_COLUMN_BYTES : 0);
+    size_t most = tn_max(count, result->count);
+    return tn_csv_afford_columns(ctx, most > count ? "--select" : "the two inputs", most,
+                                 count * each + (most - count) * SELECTED_COLUMN_BYTES +
+                                     runs *
+                                         (RUN_BYTES + ctx->limits.threads * RUN_BYTES_PER_THREAD));
+}
+
 static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inputs,
                       char **plan_text) {
     tn_query_times times = {.begun = tn_now()};
@@ -82,8 +107,10 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
     if (!delimiter) delimiter = inputs->findings[TN_LEFT].delimiter;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
         TN_TRY(tn_csv_set_output_delimiter(inputs->tables[side], delimiter));
-    tn_result_columns columns;
+    tn_result_columns columns = {0};
+    TN_TRY(afford(ctx, request, inputs, &columns));
     TN_TRY(tn_choose_columns(ctx, request, inputs, &columns));
+    TN_TRY(afford(ctx, request, inputs, &columns));
 
     tn_relation *relation;
     TN_TRY(tn_join_relation(ctx, request, inputs, &columns, &relation));

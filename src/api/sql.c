@@ -13,7 +13,6 @@ static tn_status begin(tn_context *ctx, const tn_request *request, tn_script *sc
         .note = note,
         .note_data = request,
     };
-    options.reading.finds_title = !request->reading[TN_BOTH_SIDES].has_skip;
     TN_TRY(tn_request_format(ctx, request, &options.delimiter));
     if (!options.delimiter) options.delimiter = ',';
     *script = (tn_script){.ctx = ctx, .session = tn_session_new(ctx, &options)};

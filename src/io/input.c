@@ -61,6 +61,14 @@ tn_status tn_input_peek(tn_context *ctx, tn_input *input, size_t size) {
     return TN_OK;
 }
 
+void tn_input_drop(tn_input *input, size_t size) {
+    if (!size) return;
+    input->head_size -= size;
+    memmove(input->head.data, input->head.data + size, input->head_size);
+    input->origin += size;
+    if (input->seekable || input->head_is_all) input->size -= size;
+}
+
 void tn_input_start_at(tn_context *ctx, tn_input *input, size_t offset) {
     input->head_used = offset;
     if (input->seekable) tn_buffer_free(ctx, &input->head);

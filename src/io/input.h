@@ -23,6 +23,9 @@ void tn_input_close(tn_context *ctx, tn_input *input);
 /* Extends the head to `size` bytes, or to all there are. */
 TN_CHECKED tn_status tn_input_peek(tn_context *ctx, tn_input *input, size_t size);
 
+/* Has the input start after the head's first `size` bytes, as if they had never been. */
+void tn_input_drop(tn_input *input, size_t size);
+
 /* Ends peeking: a stream will next be read at `offset`, which is within the head. */
 void tn_input_start_at(tn_context *ctx, tn_input *input, size_t offset);
 

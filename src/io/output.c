@@ -89,6 +89,26 @@ tn_status tn_output_open_standard_error(tn_context *ctx, tn_output *output) {
     return write_in_place(output, fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
 }
 
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static const char *last_part(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool tn_outputs_collide(const tn_output *a, const tn_output *b) {
+    const tn_output *replacing = a->path ? a : b, *other = a->path ? b : a;
+    struct stat one, two;
+    if (!replacing->path) return false;
+    if (!other->path)
+        return stat(replacing->path, &one) == 0 && fstat(other->file.fd, &two) == 0 &&
+               is_same_file(&one, &two);
+    return strcmp(last_part(a->path), last_part(b->path)) == 0 && stat(a->folder, &one) == 0 &&
+           stat(b->folder, &two) == 0 && is_same_file(&one, &two);
+}
+
 static bool write_escaped(int fd, tn_text bytes) {
     enum { PIECE = 4096 };
     char escaped[(PIECE + 1) * TN_ESCAPE_GROWTH];

@@ -76,6 +76,10 @@ static tn_status apply(tn_context *ctx, const tn_named_argument *argument,
         options->no_header = !given->value.integer;
         return TN_OK;
     }
+    if (strcmp(argument->name, "null") == 0) {
+        if (!(given = constant_of(ctx, argument, TN_SQL_TEXT))) return TN_FAILED;
+        return tn_csv_add_null(ctx, &options->nulls, given->value.text);
+    }
     if (strcmp(argument->name, "skip") == 0) {
         if (!(given = constant_of(ctx, argument, TN_SQL_BIGINT))) return TN_FAILED;
         if (given->value.integer < 0)
@@ -84,9 +88,9 @@ static tn_status apply(tn_context *ctx, const tn_named_argument *argument,
         options->finds_title = false;
         return TN_OK;
     }
-    return tn_fail_misuse(ctx,
-                          "read_csv has no argument \"%s\"; it takes delimiter, header and skip",
-                          argument->name);
+    return tn_fail_misuse(
+        ctx, "read_csv has no argument \"%s\"; it takes delimiter, header, skip and \"null\"",
+        argument->name);
 }
 
 tn_status tn_open_file(tn_catalog *catalog, const char *path, const tn_named_argument *arguments,

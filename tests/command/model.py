@@ -31,8 +31,10 @@ def quoted(value, before="", after=""):
     return Field(raw, value, value, not (before or after))
 
 
-def spell(value, delimiter):
+def spell(value, delimiter, was_quoted=False):
     """A value in the output: quoted only where a reader would need it."""
+    if was_quoted and value != value.strip(" \t"):
+        return quoted(value).raw
     has_quote = value.lstrip(" ").startswith('"') if delimiter == "\t" else '"' in value
     if has_quote or any(c in value for c in (delimiter, "\r", "\n")):
         return quoted(value).raw
@@ -65,7 +67,10 @@ class Table:
         """One column's fields, as an output with `delimiter` holds them."""
         same = delimiter == self.delimiter
         fields = (row[column] for row in self.rows)
-        return [f.raw if same and f.well_formed else spell(f.value, delimiter) for f in fields]
+        return [
+            f.raw if same and f.well_formed else spell(f.value, delimiter, f.raw != f.value)
+            for f in fields
+        ]
 
 
 class Column(NamedTuple):
@@ -170,7 +175,8 @@ class Join:
 
         lines = [delimiter.join(spell(column.name, delimiter) for column in columns)]
         for row in zip(*map(cells, columns), strict=True):
-            lines.append(("" if any(row) else '""') + delimiter.join(row))
+            first = row[0] if "".join(row).strip(" \t") else quoted(row[0]).raw
+            lines.append(delimiter.join((first, *row[1:])))
         return "\n".join(lines) + "\n"
 
 

@@ -1,5 +1,6 @@
 """What a join may use: memory, open files and disk."""
 
+import re
 import resource
 import unittest
 
@@ -8,6 +9,11 @@ from harness import SANITIZED, CommandTest
 from model import Join
 
 RECORD_LIMIT = (16 << 20) // 32  # at --memory 16M
+
+
+def wide_table(prefix, columns, rows):
+    header = ",".join(["k", *(f"{prefix}{n}" for n in range(1, columns))])
+    return header + "\n" + "".join(f"{n}{',ab' * (columns - 1)}\n" for n in range(rows))
 
 
 class Limits(CommandTest):
@@ -62,3 +68,55 @@ class Limits(CommandTest):
             peak_kib, lines = self.peak_and_lines(args)
             self.assertEqual(lines, count + 1)
             self.assertIn(peak_kib, range(1, 16 << 10), args)
+
+    @unittest.skipIf(SANITIZED, "the sanitizers' memory is outside the budget")
+    def test_many_columns_are_joined_within_the_budget_that_a_refusal_names(self):
+        self.write_inputs(wide_table("a", 22_000, 100), wide_table("a", 22_000, 100))
+        for options in ("", "--select l.*,r.*", "--full --build left"):
+            args = f"join l.csv r.csv --on k {options} --memory"
+            run = self.tenon(f"{args} 16M")
+            self.assert_refused(run, 1, "44000 columns are too many")
+            mib = int(re.search(r"--memory to (\d+)M", run.err)[1])
+            self.assertLessEqual(mib, 32)
+            peak_kib, lines = self.peak_and_lines(f"{args} {mib}M")
+            self.assertEqual(lines, 101)
+            self.assertIn(peak_kib, range(1, mib << 10), args)
+
+    def test_one_input_of_too_many_columns_is_refused_by_name(self):
+        self.write_inputs("k" + "," * 400_000 + "\n", "k\n")
+        run = self.tenon("join l.csv r.csv --on k --memory 16M")
+        self.assert_refused(run, 1, "l.csv: 400001 columns are too many")
+
+    def test_many_columns_are_selected_by_name(self):
+        self.write_inputs(wide_table("a", 9000, 1), wide_table("b", 9000, 1))
+        names = [f"{side}{n}" for side in "ba" for n in range(1, 9000)]
+        run = self.succeed(f"join l.csv r.csv --on k --select {','.join(names).upper()}")
+        self.assert_output(run, f"{','.join(names)}\n{','.join(['ab'] * len(names))}\n")
+
+    def assert_left_is_read(self, text, options, expected):
+        """From a file and from a pipe. A bad row after `text` must be named by its line."""
+        self.write("r.csv", "k\n0\n")
+        line = len(text.splitlines()) + 1
+        for left in ("l.csv", "-"):
+            args = f"join {left} r.csv {options} --memory 16M --quiet"
+            self.write("l.csv", text)
+            self.assert_output(self.succeed(args, stdin=text), expected)
+            if "--on" in options:
+                self.write("l.csv", text + "x\n")
+                self.assert_refused(self.tenon(args, stdin=text + "x\n"), 1, f":{line}:")
+
+    def test_a_wide_header_is_found_under_a_title(self):
+        for options in ("--on k", ""):
+            for delimiter in ",;":
+                text = "Report\nof today\n" + wide_table("a", 9000, 3).replace(",", delimiter)
+                expected = wide_table("a", 9000, 1).replace(",", delimiter)
+                self.assert_left_is_read(text, options, expected)
+
+    def test_any_number_of_lines_is_passed_over(self):
+        table = "k,a\n0,1\n"
+        for end in ("\n", "\r\n", "\r"):
+            skipped = f'"ab{end}' * 200_000
+            self.assert_left_is_read(skipped + table, "--on k --left-skip 200000", table)
+            self.assert_left_is_read(end * 600_000 + table, "--on k", table)
+        self.assert_left_is_read(", ,\n" * 200_000 + table, "--on k", table)
+        self.assert_left_is_read("x" * 600_000 + "\n" + table, "--on k --left-skip 1", table)

@@ -67,3 +67,13 @@ class Output(CommandTest):
                 self.succeed(JOIN, stdout=file)
                 file.write(b"after\n")
             self.assertEqual(self.read("out.csv"), f"before\n{RESULT}after\n")
+
+    def test_the_trace_may_not_go_to_the_same_file(self):
+        (self.folder / "link").symlink_to("out.csv")
+        for trace in ("out.csv", "scratch/../out.csv", "link"):
+            self.assert_refused(self.tenon(f"{JOIN} -o out.csv --trace {trace}"), 2, "--trace")
+            self.assertFalse(self.out.exists())
+        with open(self.out, "wb") as file:
+            self.assert_refused(self.tenon(f"{JOIN} --trace out.csv", stdout=file), 2, "--trace")
+        self.succeed(f"{JOIN} -o out.csv --trace out.txt")
+        self.assertEqual(self.read("out.csv"), RESULT)

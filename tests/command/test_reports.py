@@ -1,5 +1,7 @@
 """What the command says about itself: help, version, notes and plans."""
 
+import re
+
 from generate import uniform_tables
 from harness import CommandTest
 
@@ -52,3 +54,16 @@ class Reports(CommandTest):
         self.assert_output(run, "k,a,b\np,1,2\n")
         for text in ("Mode: optimal", "Buckets:", "Batches:", "Memory Usage:", "Execution Time:"):
             self.assertIn(text, run.err)
+
+    def test_estimates_do_not_rest_on_the_first_rows(self):
+        short, long = "p,1\n", f"p,{'x' * 397}\n"
+        for rows in (
+            [short] * 10_000 + [long] * 10_000,
+            [long] * 100 + [short * 10] * 50_000,
+            [f"p,{'x' * 60_000}\n"] * 100,
+        ):
+            text = "".join(rows)
+            self.write("l.csv", "k,a\n" + text)
+            plan = self.succeed(f"{JOIN} --explain").out
+            estimate = int(re.search(r"Seq Scan on l\.csv.* rows=(\d+)", plan)[1])
+            self.assertLess(abs(estimate / text.count("\n") - 0.75), 0.35, plan)

@@ -114,23 +114,11 @@ static tn_status sample_claim(tn_source *source, unsigned worker, bool *claimed)
     return TN_OK;
 }
 
-/* A stretch lies at an arbitrary place in its share of the file. Were the places regular, those of
- * two sorted inputs would coincide. They depend on the size alone, so that plans repeat. */
 static tn_status sample_produce(tn_source *source, unsigned worker, tn_sink *sink) {
     seeker *self = (seeker *)source;
-    const tn_csv_file *file = self->parser.file;
-    uint64_t number = self->stretches_claimed - 1;
-    uint64_t share = (file->input.size - file->data_offset) / self->stretches;
-    size_t size = tn_min(self->parser.spec->sample_bytes / self->stretches, share);
-    uint64_t arbitrary = (file->input.size + number) * 0x9e3779b97f4a7c15;
-    uint64_t offset = file->data_offset + number * share + (arbitrary >> 16) % (share - size + 1);
-    TN_TRY(tn_buffer_reserve(file->ctx, &self->bytes, size));
-    TN_TRY(tn_input_read_at(file->ctx, &file->input, self->bytes.data, size, offset));
-    size_t start =
-        offset == file->data_offset
-            ? 0
-            : tn_csv_guess_record_start((tn_text){self->bytes.data, size}, file->dialect.delimiter);
-    TN_TRY(tn_csv_block_index(file, &self->block, self->bytes.data + start, size - start));
+    TN_TRY(tn_csv_block_sample(self->parser.file, &self->block, &self->bytes,
+                               self->stretches_claimed - 1, self->stretches,
+                               self->parser.spec->sample_bytes / self->stretches));
     return push_block(&self->parser, &self->block, sink, worker);
 }
 

@@ -15,6 +15,23 @@ tn_status tn_csv_block_index(const tn_csv_file *file, tn_csv_block *block, char 
     return TN_OK;
 }
 
+/* A stretch lies at an arbitrary place in its share of the file. Were the places regular, those of
+ * two sorted inputs would coincide. They depend on the size alone, so that plans repeat. */
+tn_status tn_csv_block_sample(const tn_csv_file *file, tn_csv_block *block, tn_buffer *bytes,
+                              size_t number, size_t count, size_t size) {
+    uint64_t share = (file->input.size - file->data_offset) / count;
+    size = tn_min(size, share);
+    uint64_t arbitrary = (file->input.size + number) * 0x9e3779b97f4a7c15;
+    uint64_t offset = file->data_offset + number * share + (arbitrary >> 16) % (share - size + 1);
+    TN_TRY(tn_buffer_reserve(file->ctx, bytes, size));
+    TN_TRY(tn_input_read_at(file->ctx, &file->input, bytes->data, size, offset));
+    size_t start =
+        offset == file->data_offset
+            ? 0
+            : tn_csv_guess_record_start((tn_text){bytes->data, size}, file->dialect.delimiter);
+    return tn_csv_block_index(file, block, bytes->data + start, size - start);
+}
+
 uint64_t tn_csv_block_line(const tn_csv_block *block, size_t at) {
     bool after_cr = at > 0 && block->bytes[at - 1] == '\r';
     return block->line + tn_csv_count_line_ends((tn_text){block->bytes, at}) + after_cr;

@@ -2,7 +2,7 @@
 #ifndef TN_CSV_BLOCK_H
 #define TN_CSV_BLOCK_H
 
-#include "io/csv/index.h"
+#include "io/csv/field.h"
 #include "io/input.h"
 
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
     tn_input input;
     const tn_csv_scanner *scanner;
     tn_csv_dialect dialect;
+    const tn_csv_null *nulls;
     size_t column_count;
     uint64_t data_offset, data_line; /* where the records after the header start */
 } tn_csv_file;
@@ -28,6 +29,12 @@ static inline const tn_csv_marks *tn_csv_block_marks(const tn_csv_block *block) 
 
 TN_CHECKED tn_status tn_csv_block_index(const tn_csv_file *file, tn_csv_block *block, char *bytes,
                                         size_t size);
+
+/* Reads and indexes the `number`th of `count` stretches of a seekable file, each of at most `size`
+ * bytes, from where a record probably starts. */
+TN_CHECKED tn_status tn_csv_block_sample(const tn_csv_file *file, tn_csv_block *block,
+                                         tn_buffer *bytes, size_t number, size_t count,
+                                         size_t size);
 
 /* The line that the byte `at` is on. Takes a pass over the bytes before it. */
 uint64_t tn_csv_block_line(const tn_csv_block *block, size_t at);

@@ -1,5 +1,7 @@
 #include "io/csv/field.h"
 
+#include "base/context.h"
+
 tn_text tn_csv_trim(tn_text text, char delimiter) {
     while (text.size && tn_csv_is_blank(*text.data, delimiter)) text.data++, text.size--;
     while (text.size && tn_csv_is_blank(text.data[text.size - 1], delimiter)) text.size--;
@@ -29,6 +31,39 @@ tn_csv_field tn_csv_field_read(tn_text bytes, char delimiter) {
     return (tn_csv_field){.text = bytes, .broken = !plain};
 }
 
+tn_csv_field tn_csv_field_read_trimmed(tn_text bytes, char delimiter) {
+    tn_csv_field field = tn_csv_field_read(bytes, delimiter);
+    if (!field.quoted) field.text = tn_csv_trim(field.text, delimiter);
+    return field;
+}
+
+static int folded(char byte) { return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte; }
+
+bool tn_csv_field_equals(tn_csv_field field, tn_text value, bool any_case) {
+    if (!field.escaped && field.text.size != value.size) return false;
+    size_t at = 0, i = 0;
+    for (; at < field.text.size && i < value.size; i++) {
+        char byte = field.text.data[at];
+        if (any_case ? folded(byte) != folded(value.data[i]) : byte != value.data[i]) return false;
+        at += 1 + (field.escaped && byte == '"');
+    }
+    return at == field.text.size && i == value.size;
+}
+
+bool tn_csv_field_is_among(tn_csv_field field, const tn_csv_null *nulls) {
+    while (nulls && !tn_csv_field_equals(field, nulls->text, false)) nulls = nulls->next;
+    return nulls != NULL;
+}
+
+tn_status tn_csv_add_null(tn_context *ctx, const tn_csv_null **list, tn_text text) {
+    tn_csv_null *null = TN_NEW(ctx, &ctx->arena, tn_csv_null, 1);
+    text.data = tn_arena_string(ctx, &ctx->arena, text);
+    if (!null || !text.data) return TN_FAILED;
+    *null = (tn_csv_null){*list, text};
+    *list = null;
+    return TN_OK;
+}
+
 char *tn_csv_field_value(char *to, tn_csv_field field) {
     if (!field.escaped) return mempcpy(to, field.text.data, field.text.size);
     for (size_t i = 0; i < field.text.size; i += 1 + (field.text.data[i] == '"'))
@@ -36,15 +71,16 @@ char *tn_csv_field_value(char *to, tn_csv_field field) {
     return to;
 }
 
-static bool needs_quotes(tn_text text, char delimiter) {
-    if (holds_a_separator(text, delimiter)) return true;
+static bool needs_quotes(tn_csv_field field, char delimiter) {
+    tn_text text = tn_csv_trim(field.text, delimiter);
+    if (holds_a_separator(text, delimiter) || (field.quoted && text.size < field.text.size))
+        return true;
     if (delimiter != '\t') return memchr(text.data, '"', text.size) != NULL;
-    text = tn_csv_trim(text, delimiter);
     return text.size && *text.data == '"';
 }
 
 char *tn_csv_field_write(char *to, tn_csv_field field, char delimiter) {
-    if (!needs_quotes(field.text, delimiter)) return tn_csv_field_value(to, field);
+    if (!needs_quotes(field, delimiter)) return tn_csv_field_value(to, field);
     *to++ = '"';
     if (field.quoted) to = mempcpy(to, field.text.data, field.text.size);
     for (size_t i = 0; !field.quoted && i < field.text.size; i++) {

@@ -11,6 +11,8 @@ tn_status tn_csv_parser_init(tn_csv_parser *parser, const tn_csv_file *file,
     parser->file = file;
     parser->spec = spec;
     parser->passes_over_faults = spec->sample_bytes > 0;
+    for (size_t i = 0; file->nulls && file->dialect.bare_nulls && i < spec->schema.count; i++)
+        parser->empties_nulls |= spec->columns[i].form == TN_AS_OUTPUT;
     parser->batch_rows = tn_clamp(FIELDS_PER_BATCH / file->column_count, 1, ctx->batch_rows);
     for (const char *byte = " \t\r\n"; *byte; byte++)
         parser->may_start_no_row[(uint8_t)*byte] = true;
@@ -141,8 +143,8 @@ static tn_status decode_values(tn_csv_parser *parser, size_t column, tn_text *va
         if (value->size && (uint8_t)*value->data > '"' &&
             (uint8_t)value->data[value->size - 1] > ' ')
             continue;
-        tn_csv_field field = tn_csv_field_read(*value, delimiter);
-        *value = field.quoted ? field.text : tn_csv_trim(field.text, delimiter);
+        tn_csv_field field = tn_csv_field_read_trimmed(*value, delimiter);
+        *value = field.text;
         if (field.escaped) {
             char *to = tn_arena_bytes(parser->file->ctx, &parser->rewritten, value->size);
             if (!to) return TN_FAILED;
@@ -153,6 +155,15 @@ static tn_status decode_values(tn_csv_parser *parser, size_t column, tn_text *va
     return TN_OK;
 }
 
+static void mark_nulls(tn_csv_parser *parser, size_t column, tn_text *values, size_t count) {
+    for (size_t row = 0; row < count; row++) {
+        if (!tn_csv_field_is_among((tn_csv_field){.text = values[row]}, parser->file->nulls))
+            continue;
+        values[row].size = 0;
+        tn_vectors_set_null(&parser->vectors, column, row);
+    }
+}
+
 static tn_status fill_column(tn_csv_parser *parser, const tn_csv_block *block, size_t index,
                              size_t count) {
     tn_scan_column column = parser->spec->columns[index];
@@ -160,8 +171,10 @@ static tn_status fill_column(tn_csv_parser *parser, const tn_csv_block *block, s
     switch (column.form) {
     case TN_AS_OUTPUT: slice(parser, block->bytes, column, count, values, false); break;
     case TN_AS_VALUE:
-        if (!slice(parser, block->bytes, column, count, values, true)) break;
-        return decode_values(parser, index, values, count);
+        if (slice(parser, block->bytes, column, count, values, true))
+            TN_TRY(decode_values(parser, index, values, count));
+        if (parser->file->nulls) mark_nulls(parser, index, values, count);
+        break;
     case TN_AS_OFFSET:
         for (size_t row = 0; row < count; row++)
             ((uint64_t *)values)[row] = block->offset + parser->starts[row];
@@ -173,6 +186,14 @@ static tn_status fill_column(tn_csv_parser *parser, const tn_csv_block *block, s
         break;
     }
     return TN_OK;
+}
+
+/* Whether the output wants an empty field for this spelling of NULL. */
+static bool is_left_out(const tn_csv_parser *parser, tn_text cell) {
+    const tn_csv_file *file = parser->file;
+    return parser->empties_nulls &&
+           tn_csv_field_is_among(tn_csv_field_read_trimmed(cell, file->dialect.delimiter),
+                                 file->nulls);
 }
 
 /* Writes a row's raw columns anew, requoting its odd fields. */
@@ -189,16 +210,27 @@ static tn_status rewrite_row(tn_csv_parser *parser, const char *bytes, size_t ro
         if (!start) return TN_FAILED;
         for (size_t field = column.first; field < column.first + column.cells; field++) {
             tn_text cell = cells_at(parser, bytes, row, field, 1);
-            to = parser->odd_fields[field]
-                     ? tn_csv_field_write(to, tn_csv_field_read(cell, dialect.delimiter),
-                                          dialect.output_delimiter)
-                     : tn_copy(to, cell);
+            if (!parser->odd_fields[field])
+                to = tn_copy(to, cell);
+            else if (!is_left_out(parser, cell))
+                to = tn_csv_field_write(to, tn_csv_field_read(cell, dialect.delimiter),
+                                        dialect.output_delimiter);
             *to++ = dialect.output_delimiter;
         }
         *value = (tn_text){start, (size_t)(to - start) - 1};
         parser->rewritten.used -= room - value->size;
     }
     return TN_OK;
+}
+
+static void mark_nulls_odd(tn_csv_parser *parser, const char *bytes, size_t row) {
+    for (size_t index = 0; index < parser->spec->schema.count; index++) {
+        tn_scan_column column = parser->spec->columns[index];
+        if (column.form != TN_AS_OUTPUT) continue;
+        for (size_t field = column.first; field < column.first + column.cells; field++)
+            parser->odd_fields[field] |=
+                is_left_out(parser, cells_at(parser, bytes, row, field, 1));
+    }
 }
 
 static tn_status mend_odd_rows(tn_csv_parser *parser, const tn_csv_block *block, size_t count) {
@@ -210,7 +242,7 @@ static tn_status mend_odd_rows(tn_csv_parser *parser, const tn_csv_block *block,
         const uint32_t *ends = parser->ends + row * width;
         if (odd <= parser->starts[row])
             odd = tn_csv_find(marks, TN_CSV_ODD, parser->starts[row], last);
-        if (odd >= ends[width - 1]) continue;
+        if (odd >= ends[width - 1] && !parser->empties_nulls) continue;
         for (size_t field = 0; field < width; field++) {
             parser->odd_fields[field] = odd < ends[field];
             if (!parser->odd_fields[field]) continue;
@@ -221,6 +253,7 @@ static tn_status mend_odd_rows(tn_csv_parser *parser, const tn_csv_block *block,
                                           cell);
             odd = tn_csv_find(marks, TN_CSV_ODD, ends[field], last);
         }
+        if (parser->empties_nulls) mark_nulls_odd(parser, block->bytes, row);
         TN_TRY(rewrite_row(parser, block->bytes, row));
     }
     return TN_OK;
@@ -247,7 +280,8 @@ tn_status tn_csv_parse(tn_csv_parser *parser, const tn_csv_block *block, size_t 
     if (block->summary.has_cr) drop_carriage_returns(parser, block->bytes, count);
     for (size_t column = 0; column < parser->spec->schema.count; column++)
         TN_TRY(fill_column(parser, block, column, count));
-    if (block->summary.has_odd) TN_TRY(mend_odd_rows(parser, block, count));
+    if (block->summary.has_odd || parser->empties_nulls)
+        TN_TRY(mend_odd_rows(parser, block, count));
     if (dialect.delimiter != dialect.output_delimiter)
         change_delimiters(parser, block->bytes, count);
     batch->count = count;

@@ -1,7 +1,7 @@
 /* parser.h: turns a block's records into batches.
  * Cells that are only passed on stay where they are, a slice for each run of neighbours. Only those
  * that the index marks as odd are written anew. Values are unquoted and trimmed; an empty one is
- * NULL. */
+ * NULL, and so is one among the file's nulls. */
 #ifndef TN_CSV_PARSER_H
 #define TN_CSV_PARSER_H
 
@@ -14,6 +14,7 @@ typedef struct {
     const tn_scan_spec *spec;
     size_t batch_rows; /* a batch has fewer only at a block's end */
     bool passes_over_faults;
+    bool empties_nulls; /* raw cells that spell NULL are written anew, as empty fields */
     tn_vectors vectors;
     tn_arena arena, rewritten;
     uint32_t starts[TN_BATCH_ROWS + 1]; /* of each row */

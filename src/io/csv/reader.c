@@ -1,6 +1,8 @@
 #include "io/csv/reader.h"
 
+#include "base/text.h"
 #include "io/csv/access.h"
+#include "io/csv/describe.h"
 #include "io/csv/find_line.h"
 #include "io/csv/header.h"
 
@@ -49,7 +51,7 @@ static tn_status choose_scanner(tn_csv_file *file, const char *name) {
     return tn_fail_misuse(file->ctx, "this processor has no scanner \"%s\"", name);
 }
 
-static void describe(csv_table *self, const tn_csv_header *header) {
+static void describe(csv_table *self, const tn_csv_description *found) {
     const tn_csv_file *file = &self->file;
     const tn_limits *limits = &file->ctx->limits;
     bool known = file->input.seekable || file->input.head_is_all;
@@ -60,8 +62,8 @@ static void describe(csv_table *self, const tn_csv_header *header) {
     self->table = (tn_table){
         .name = file->input.name,
         .column_count = file->column_count,
-        .columns = header->columns,
-        .rows = (double)bytes / header->row_size,
+        .columns = found->columns,
+        .rows = (double)bytes / found->row_size,
         .bytes = (double)bytes,
         .morsels = bytes / self->chunk_size + 1,
         .size_is_known = known,
@@ -81,22 +83,51 @@ char tn_csv_delimiter_named(const char *name) {
     return *name;
 }
 
+static size_t spare_in(const tn_limits *limits) { return limits->allocations - limits->reserved; }
+
+tn_status tn_csv_afford_columns(tn_context *ctx, const char *whose, size_t count, size_t bytes) {
+    if (bytes <= spare_in(&ctx->limits)) return TN_OK;
+    tn_limits raised = ctx->limits;
+    size_t usual = spare_in((tn_limits[]){tn_limits_from(raised.asked)});
+    size_t set_aside = usual - tn_min(spare_in(&raised), usual); /* for the SQL parser */
+    do {
+        raised.asked.memory = tn_size_shown(tn_round_up(raised.memory + raised.memory / 8, TN_MIB));
+        raised = tn_limits_from(raised.asked);
+    } while (spare_in(&raised) < bytes + set_aside);
+    return tn_fail(
+        ctx, "%s: %zu columns are too many for %s of memory; raise --memory to %s or more", whose,
+        count, tn_size_text(ctx->limits.memory).text, tn_size_text(raised.memory).text);
+}
+
+static tn_status read_head(csv_table *self, const tn_csv_options *options, tn_csv_header *header) {
+    tn_csv_file *file = &self->file;
+    TN_TRY(tn_csv_find_header(file, options, header));
+    TN_TRY(tn_csv_afford_columns(file->ctx, file->input.name, file->column_count,
+                                 file->column_count * TN_COLUMN_BYTES));
+    tn_csv_description found;
+    TN_TRY(tn_csv_describe(file, options, header, &found));
+    tn_input_start_at(file->ctx, &file->input, file->data_offset);
+    describe(self, &found);
+    return TN_OK;
+}
+
 tn_status tn_csv_open(tn_context *ctx, const char *path, const tn_csv_options *options,
                       tn_table **table, tn_csv_findings *findings) {
     *table = NULL;
     csv_table *self = TN_NEW(ctx, &ctx->arena, csv_table, 1);
     if (!self) return TN_FAILED;
     self->file.ctx = ctx;
+    self->file.nulls = options->nulls;
     TN_TRY(choose_scanner(&self->file, options->scanner));
-    tn_csv_header header;
+    tn_csv_header header = {0};
     tn_status status = tn_input_open(ctx, &self->file.input, path);
-    if (status == TN_OK) status = tn_csv_read_header(&self->file, options, &header);
+    if (status == TN_OK) status = read_head(self, options, &header);
+    tn_buffer_free(ctx, &header.block.marks);
     if (status != TN_OK) {
         close_table(&self->table);
         return status;
     }
     self->file.dialect.bare_nulls = options->bare_nulls;
-    describe(self, &header);
     *findings = header.findings;
     *table = &self->table;
     return TN_OK;

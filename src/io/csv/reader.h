@@ -3,6 +3,7 @@
 #define TN_CSV_READER_H
 
 #include "data/table.h"
+#include "io/csv/field.h"
 
 #include <inttypes.h>
 
@@ -11,11 +12,12 @@ typedef struct {
     size_t skip;             /* lines above the header */
     const char *const *keys; /* names that the header is expected to hold */
     size_t key_count;
-    const char *scanner; /* NULL: the fastest */
-    bool no_header;      /* the columns are column1, column2, ... */
-    bool finds_title;    /* without keys, a title is passed over where it is beyond doubt */
+    const tn_csv_null *nulls; /* texts that are NULL, as an empty field is */
+    const char *scanner;      /* NULL: the fastest */
+    bool no_header;           /* the columns are column1, column2, ... */
+    bool finds_title;         /* without keys, a title is passed over where it is beyond doubt */
     bool keeps_first_values;
-    bool bare_nulls; /* a raw "" comes as an empty field */
+    bool bare_nulls; /* a raw NULL comes as an empty field */
 } tn_csv_options;
 
 typedef struct {
@@ -33,6 +35,13 @@ char tn_csv_delimiter_named(const char *name);
 
 /* For the table's name and the header's line. */
 #define TN_TITLE_NOTE "%s: the header is on line %" PRIu64 "; the lines above it are left out"
+
+/* What a column costs at the least, from its name to its place in a plan. */
+#define TN_COLUMN_BYTES 330
+
+/* Fails, saying what --memory would do, if the budget cannot spare `bytes` for `count` columns. */
+TN_CHECKED tn_status tn_csv_afford_columns(tn_context *ctx, const char *whose, size_t count,
+                                           size_t bytes);
 
 /* Reads the header. `path` outlives the table, which the caller closes; it is NULL on failure. */
 TN_CHECKED tn_status tn_csv_open(tn_context *ctx, const char *path, const tn_csv_options *options,

@@ -1,8 +1,8 @@
 #include "io/csv/writer.h"
 
-#include "io/csv/field.h"
+#include "io/csv/block.h"
 
-/* A row of bare delimiters would be read back as no row. */
+/* A row of only delimiters and blanks would be read back as no row, so its first cell is quoted. */
 static const tn_text empty_row_mark = {"\"\"", 2};
 
 static tn_text cells_of(const tn_column *column, size_t row) {
@@ -20,30 +20,51 @@ static tn_status append(tn_output_queue *queue, tn_output_lane *lane, tn_text te
     return TN_OK;
 }
 
-/* For a row that is all empty, or that the buffer has no room for. */
+static bool is_blank_row(const tn_csv_writer *writer, const tn_batch *batch, size_t row) {
+    for (size_t i = 0; i < writer->schema.count; i++) {
+        tn_text cells = cells_of(&batch->columns[i], row);
+        for (const char *at = cells.data; at < cells.data + cells.size; at++)
+            if (*at != writer->delimiter && !tn_csv_is_blank(*at, writer->delimiter)) return false;
+    }
+    return true;
+}
+
+/* Takes the first of some blank cells off them, and writes it in quotes. */
+static tn_status quote_first(tn_csv_writer *writer, tn_output_lane *lane, tn_text *cells) {
+    tn_text first = {cells->data, 0}, quote = {empty_row_mark.data, 1};
+    while (first.size < cells->size && first.data[first.size] != writer->delimiter) first.size++;
+    *cells = (tn_text){first.data + first.size, cells->size - first.size};
+    TN_TRY(append(&writer->queue, lane, quote));
+    TN_TRY(append(&writer->queue, lane, first));
+    return append(&writer->queue, lane, quote);
+}
+
+/* For a row that is all blank, or that the buffer has no room for. */
 static tn_status write_any_row(tn_csv_writer *writer, tn_output_lane *lane, const tn_batch *batch,
                                size_t row) {
     tn_output_queue *queue = &writer->queue;
     size_t size = 0, columns = writer->schema.count;
     for (size_t i = 0; i < columns; i++) size += cells_of(&batch->columns[i], row).size + 1;
-    /* Without order, a turn lasts only until a buffer ends with a whole row. */
+    /* Without order, a turn is one buffer of whole rows, or one row of several buffers. So nobody
+     * waits for a worker that is busy elsewhere. */
     if (!writer->ordered && lane->cursor &&
         size + empty_row_mark.size > (size_t)(lane->limit - lane->cursor))
         TN_TRY(tn_output_queue_end_turn(queue, lane));
-    if (size == writer->cells && writer->marks_empty_rows)
-        TN_TRY(append(queue, lane, empty_row_mark));
     for (size_t i = 0; i < columns; i++) {
-        TN_TRY(append(queue, lane, cells_of(&batch->columns[i], row)));
+        tn_text cells = cells_of(&batch->columns[i], row);
+        if (i == 0 && writer->marks_empty_rows && is_blank_row(writer, batch, row))
+            TN_TRY(quote_first(writer, lane, &cells));
+        TN_TRY(append(queue, lane, cells));
         TN_TRY(append(queue, lane, (tn_text){i + 1 < columns ? &writer->delimiter : "\n", 1}));
     }
-    return TN_OK;
+    return !writer->ordered && lane->has_turn ? tn_output_queue_end_turn(queue, lane) : TN_OK;
 }
 
 /* Writes rows from `row` on, and returns the first that needs write_any_row. */
 static TN_ALWAYS_INLINE size_t write_rows(const tn_csv_writer *writer, tn_output_lane *lane,
                                           const tn_batch *batch, size_t row, size_t columns) {
     const tn_column *restrict column = batch->columns;
-    const size_t count = batch->count, empty_size = writer->marks_empty_rows ? writer->cells : 0;
+    const size_t count = batch->count;
     const char delimiter = writer->delimiter, *limit = lane->limit;
     char *start = lane->cursor;
     for (; row < count; row++) {
@@ -55,7 +76,9 @@ static TN_ALWAYS_INLINE size_t write_rows(const tn_csv_writer *writer, tn_output
             to = tn_copy(to, cells);
             *to++ = i + 1 < columns ? delimiter : '\n';
         }
-        if (TN_UNLIKELY((size_t)(to - start) == empty_size)) break;
+        if (TN_UNLIKELY((uint8_t)*start <= ' ' || *start == delimiter) &&
+            writer->marks_empty_rows && tn_csv_is_no_row(start, delimiter))
+            break;
         start = to;
     }
 done:

@@ -12,8 +12,8 @@ typedef struct {
     size_t cells; /* in a row */
     char delimiter;
     bool ordered;
-    bool marks_empty_rows; /* with "" first; set by init, and cleared for SQL, where that is no NULL
-                            */
+    /* By quoting the first cell. Set by init, and cleared for SQL, where "" is no NULL. */
+    bool marks_empty_rows;
     tn_buffer header;
 } tn_csv_writer;
 
