@@ -26,9 +26,17 @@ void tn_context_destroy(tn_context *ctx) {
     tn_budget_destroy(&ctx->budget);
 }
 
+static _Thread_local tn_error *diverted;
+
+tn_error *tn_divert_errors(tn_error *error) {
+    tn_error *before = diverted;
+    diverted = error;
+    return before;
+}
+
 void tn_raise(tn_context *ctx, bool misuse, const char *file, uint64_t line, const char *format,
               ...) {
-    tn_error *error = &ctx->error;
+    tn_error *error = diverted ? diverted : &ctx->error;
     pthread_mutex_lock(&error->lock);
     if (!error->raised || (line && line < error->line)) {
         int place = 0;

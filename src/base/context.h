@@ -42,6 +42,10 @@ void tn_context_destroy(tn_context *ctx);
 void tn_raise(tn_context *ctx, bool misuse, const char *file, uint64_t line, const char *format,
               ...) TN_PRINTF(5, 6);
 
+/* Has the errors that the calling thread raises recorded in `error`, where tn_failed does not see
+ * them, or with NULL in their context again. Returns where they went before. */
+tn_error *tn_divert_errors(tn_error *error);
+
 /* These record an error, and are TN_FAILED. */
 #define tn_fail(ctx, ...) (tn_raise(ctx, false, NULL, 0, __VA_ARGS__), TN_FAILED)
 #define tn_fail_misuse(ctx, ...) (tn_raise(ctx, true, NULL, 0, __VA_ARGS__), TN_FAILED)

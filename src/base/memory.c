@@ -62,7 +62,9 @@ static tn_status allocate(tn_context *ctx, size_t capacity, tn_buffer *buffer) {
     bool charged = charge(budget, size, buffer);
     pthread_mutex_unlock(&budget->lock);
     if (!charged)
-        return tn_fail(ctx, "rows this wide need more than %s of memory; raise --memory",
+        return tn_fail(ctx,
+                       "so many tables or columns, or such long rows, need more than %s of memory; "
+                       "raise --memory",
                        tn_size_text(ctx->limits.memory).text);
     if (!buffer->data)
         buffer->data = size >= MAP_FROM ? map_pages(size) : aligned_alloc(TN_CACHE_LINE, size);

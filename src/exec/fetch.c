@@ -1,5 +1,7 @@
 #include "exec/fetch.h"
 
+#include "exec/turns.h"
+
 typedef struct {
     tn_operator op;
     const tn_operator *input;
@@ -17,6 +19,7 @@ typedef struct {
     const fetch *plan;
     fetch_worker *workers;
     tn_selection all;
+    tn_turns turns;
 } fetching;
 
 /* Passes on the input's rows [from, to). Those in `present` have the rows of `fetched`. */
@@ -40,9 +43,20 @@ static tn_status pass_on(fetching *self, unsigned worker, const tn_batch *input,
     return self->stage.next->push(self->stage.next, worker, &output);
 }
 
+/* Gives the worker a fetcher that holds no memory for rows. */
+static tn_status renew_fetcher(const fetch *plan, fetch_worker *own) {
+    if (own->fetcher) own->fetcher->close(own->fetcher);
+    own->fetcher = NULL;
+    return plan->late->table->open_fetcher(plan->late->table, &plan->late->spec, &own->fetcher);
+}
+
+/* The budget has room for one long row at a time. It goes to the earliest morsel, for which no
+ * later sink waits on another worker. */
 static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     fetching *self = (fetching *)sink;
-    tn_fetcher *fetcher = self->workers[worker].fetcher;
+    fetch_worker *own = &self->workers[worker];
+    const tn_limits *limits = &self->plan->op.ctx->limits;
+    size_t ordinary = tn_max(2 * limits->output_size, limits->record_size / limits->threads / 2);
     const tn_column *place = batch->columns + self->plan->input->schema.count - 2;
     int64_t offsets[TN_BATCH_ROWS], sizes[TN_BATCH_ROWS];
     uint16_t present[TN_BATCH_ROWS] = {0};
@@ -55,34 +69,49 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     }
     for (size_t done = 0, from = 0; from < batch->count;) {
         tn_batch fetched = {0};
+        bool is_long = count && (size_t)sizes[done] > ordinary;
+        if (is_long) tn_turn_await(&self->turns, worker);
         if (count)
-            TN_TRY(fetcher->fetch(fetcher, offsets + done, sizes + done, count - done, &fetched));
+            TN_TRY(own->fetcher->fetch(own->fetcher, offsets + done, sizes + done, count - done,
+                                       &fetched));
         size_t to = done + fetched.count < count ? present[done + fetched.count] : batch->count;
         TN_TRY(pass_on(self, worker, batch, from, to, present + done, &fetched));
+        if (is_long) TN_TRY(renew_fetcher(self->plan, own));
         done += fetched.count;
         from = to;
     }
     return TN_OK;
 }
 
+static void begin(tn_sink *sink, unsigned worker) {
+    fetching *self = (fetching *)sink;
+    tn_turn_take(&self->turns, worker);
+    tn_sink_begin(self->stage.next, worker);
+}
+
+static tn_status end(tn_sink *sink, unsigned worker) {
+    fetching *self = (fetching *)sink;
+    tn_status status = tn_sink_end(self->stage.next, worker);
+    tn_turn_end(&self->turns, worker);
+    return status;
+}
+
 static tn_status run(const tn_operator *op, tn_sink *sink) {
     const fetch *plan = (const fetch *)op;
     tn_context *ctx = op->ctx;
-    tn_table *table = plan->late->table;
     tn_arena arena = {0};
-    fetching self = {.stage = tn_stage_of(push, sink), .plan = plan};
+    fetching self = {.stage = {{begin, push, end}, sink}, .plan = plan, .turns = TN_TURNS_INIT};
     tn_select_all(&self.all, TN_BATCH_ROWS);
     self.workers = TN_NEW(ctx, &arena, fetch_worker, ctx->limits.threads);
     if (!self.workers) return TN_FAILED;
     tn_status status = TN_OK;
     for (unsigned i = 0; status == TN_OK && i < ctx->limits.threads; i++) {
         status = tn_vectors_init(ctx, &arena, &self.workers[i].vectors, op->schema);
-        if (status == TN_OK)
-            status = table->open_fetcher(table, &plan->late->spec, &self.workers[i].fetcher);
+        if (status == TN_OK) status = renew_fetcher(plan, &self.workers[i]);
     }
     if (status == TN_OK) status = plan->input->run(plan->input, &self.stage.sink);
-    for (unsigned i = 0; i < ctx->limits.threads && self.workers[i].fetcher; i++)
-        self.workers[i].fetcher->close(self.workers[i].fetcher);
+    for (unsigned i = 0; i < ctx->limits.threads; i++)
+        if (self.workers[i].fetcher) self.workers[i].fetcher->close(self.workers[i].fetcher);
     tn_arena_free(ctx, &arena);
     return status;
 }

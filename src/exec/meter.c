@@ -24,7 +24,7 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
     counting stage = {tn_stage_of(push, sink), reading};
     tn_status status = self->input->run(self->input, &stage.stage.sink);
     reading->runs++;
-reading->was_stopped = status == TN_STOP;
+    reading->was_stopped = status == TN_STOP;
     reading->last_row = tn_now();
     if (!reading->rows) reading->first_row = reading->last_row;
     return status;

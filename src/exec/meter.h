@@ -7,7 +7,7 @@
 typedef struct {
     _Atomic uint64_t rows; /* of all runs */
     unsigned runs;
-bool was_stopped;
+    bool was_stopped;
     double first_row, last_row; /* by tn_now */
 } tn_reading;
 

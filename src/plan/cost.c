@@ -69,8 +69,10 @@ tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side) {
     tn_join_cost cost = {cost_of(store, build.rows, build.bytes), cost_of(probe, other.rows, 0)};
     cost.rest += share_beyond(CACHE_BYTES, footprint) * cost_of(probe_miss, other.rows, 0);
     cost.rest += cost_of(emit, rows, rows * width);
-    if (spec->residual)
-        cost.rest += cost_of(emit, spec->key_count ? spec->pairs : build.rows * other.rows, 0);
+    double tested = spec->key_count ? spec->pairs : build.rows * other.rows;
+    /* A semi or anti join that probes with the left stops at each row's first match. */
+    if (!tn_rules_of(spec->kind).pairs && build_side == TN_RIGHT) tested /= 2;
+    if (spec->residual) cost.rest += cost_of(emit, tested, 0);
     bool spills = !tn_hash_join_fits(spec, build_side);
     if (spills)
         cost.rest += share_beyond((double)spec->memory / 2, footprint) *

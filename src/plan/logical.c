@@ -137,6 +137,7 @@ tn_status tn_aggregation_init(tn_context *ctx, tn_aggregation *aggregation,
     if (function == TN_SUM || function == TN_AVERAGE)
         type.kind = sum_kind(function, operand->type.kind);
     if (function == TN_MINIMUM || function == TN_MAXIMUM) type = operand->type;
+    type.size = type.scale = 0;
     if (type.kind == TN_SQL_BOOLEAN)
         return tn_fail_misuse(ctx, "function %s(boolean) does not exist", name);
 

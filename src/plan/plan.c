@@ -63,11 +63,20 @@ static void take_census(const tn_relation *relation, census *counts) {
     for (size_t i = 0; i < relation->input_count; i++) take_census(relation->inputs[i], counts);
 }
 
+static size_t worker_scratch(size_t holders, size_t columns) {
+    return (tn_max(holders, 1) - 1) * OPERATOR_SCRATCH + holders * columns * COLUMN_SCRATCH;
+}
+
+/* A plan of many operators has fewer workers, so that half of the memory is left for rows. */
+static size_t affordable_workers(const tn_limits *limits, size_t holders, size_t columns) {
+    size_t spare = limits->allocations - limits->reserved;
+    return spare / 2 / tn_max(worker_scratch(holders, columns), 1);
+}
+
 /* What the budget has left for all operators, now that tables and the plan have theirs. */
 static size_t operator_memory(const tn_context *ctx, size_t holders, size_t columns) {
     const tn_limits *limits = &ctx->limits;
-    size_t scratch =
-        (tn_max(holders, 1) - 1) * OPERATOR_SCRATCH + holders * columns * COLUMN_SCRATCH;
+    size_t scratch = worker_scratch(holders, columns);
     size_t taken = limits->reserved + tn_budget_live(&ctx->budget) + limits->threads * scratch;
     return limits->allocations - tn_min(taken, limits->allocations);
 }
@@ -107,7 +116,9 @@ tn_status tn_plan_query(tn_context *ctx, tn_relation *relation, tn_plan_options 
     if (!relation) return TN_FAILED;
     census counts = {0};
     take_census(relation, &counts);
-    ctx->limits.threads = (unsigned)tn_clamp(counts.morsels, 1, ctx->limits.threads);
+    size_t workers = affordable_workers(&ctx->limits, counts.holders, relation->columns.count);
+    ctx->limits.threads =
+        (unsigned)tn_clamp(tn_min(counts.morsels, workers), 1, ctx->limits.threads);
     ctx->batch_rows =
         tn_clamp(64 * TN_KIB / tn_max(ctx->column_count, 1), 1, TN_BATCH_ROWS); /* for samples */
 

@@ -120,3 +120,15 @@ class Limits(CommandTest):
             self.assert_left_is_read(end * 600_000 + table, "--on k", table)
         self.assert_left_is_read(", ,\n" * 200_000 + table, "--on k", table)
         self.assert_left_is_read("x" * 600_000 + "\n" + table, "--on k --left-skip 1", table)
+
+    def test_one_worker_at_a_time_holds_a_long_fetched_row(self):
+        long, short = "x" * (2 * 2**20 - 100), "y" * 1500
+        right = "".join(f"{n},{long if n == 7 else short}\n" for n in range(50_000))
+        keys = [7 if n % 200 == 0 else n * 8 for n in range(6000)]
+        self.write_inputs("k,a\n" + "".join(f"{k},{'z' * 100}\n" for k in keys), "k,b\n" + right)
+        for options in ("", "--unordered"):
+            args = f"join l.csv r.csv --on k --build right --memory 64M --threads 8 {options}"
+            self.assertIn("Fetch", self.succeed(f"{args} --explain").out)
+            peak_kib, lines = self.peak_and_lines(args)
+            self.assertEqual(lines, len(keys) + 1)
+            self.assertTrue(SANITIZED or peak_kib < 24 << 10, peak_kib)

@@ -64,3 +64,25 @@ class Conditions(CommandTest):
         start = "explain select 1 from l left join r on x < r.n"
         self.assertNotRegex(self.sql(f"{start} join r c on c.n = r.n"), "Left|Right")
         self.assertRegex(self.sql(f"{start} left join r c on c.n = r.n"), "Loop (Left|Right)")
+
+    def test_exists_hashes_its_subquery_if_rows_have_many_candidates(self):
+        few = "generate_series(1, 1000) n"
+        plan = self.sql(f"explain select 1 from {few} where exists (select from l where x > n)")
+        self.assertRegex(plan, r"Materialize.*\n.*Seq Scan on l")
+
+    def test_a_fault_beyond_a_limit_is_no_error_on_any_number_of_threads(self):
+        self.write("l.csv", "x\n" + "".join(f"{x}\n" for x in range(200_000)) + "n/a\n" * 200_000)
+        for threads in (1, 2, 8):
+            options = f"-t l=l.csv --threads {threads}"
+            for x in range(140_000, 200_000, 5000):
+                run = self.succeed(f'sql "select x from l where x + 0 = {x} limit 1" {options}')
+                self.assertEqual(run.out, f"x\n{x}\n")
+            run = self.tenon(f'sql "select x from l where x + 0 = 5 limit 2" {options}')
+            self.assertEqual(run.status, 1, run)
+            self.assertIn("l.csv:200002", run.err)
+
+    def test_many_joins_take_fewer_threads_rather_than_fail(self):
+        self.write("l.csv", "k,v\n" + "".join(f"{k},{k:040}\n" for k in range(20_000)))
+        joins = "".join(f" join l l{i} on l{i}.k = l.k" for i in range(70))
+        args = f'sql "select count(*) from l{joins}" -t l=l.csv --memory 32M --threads 4'
+        self.assertEqual(self.succeed(args).out, "count\n20000\n")
