@@ -39,7 +39,7 @@ class Cells:
     """Each method draws a new column, with one cell for each of `ids`."""
 
     rng: np.random.Generator
-    ids: Numbers  # this slice's part of the table's shuffled row numbers
+    ids: Numbers  # this slice's part of the table's row numbers
     size: float
 
     def integers(self, low: int, high: int) -> Numbers:

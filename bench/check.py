@@ -41,7 +41,7 @@ def expect_rows(path: Path, expected: Rows, who: str) -> None:
 
 def expect_bytes(path: Path, expected: str, who: str) -> None:
     if hash_bytes(path) != expected:
-        raise BenchError(f"{who}: the bytes differ from those with the default budget")
+        raise BenchError(f"{who}: the bytes differ from those with the default options")
 
 
 def read_values(path: Path) -> list[list[str]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from bench.check import Rows, expect_rows
 from bench.join import Join
 from bench.process import CommandError, Run, best, measure
-from bench.query import Peer, Query, SqlQuery
+from bench.query import AnyQuery, Peer, Query, SqlQuery
 from bench.settings import Settings
 
 SORT_JOIN = """
@@ -48,7 +48,7 @@ def whole_process(settings: Settings, command: list[str]) -> Run:
     return best(measure(settings, shlex.join(command), command)[0] for _ in range(settings.runs))
 
 
-def without_start_up(settings: Settings, name: Peer, query: Query | SqlQuery) -> Run:
+def without_start_up(settings: Settings, name: Peer, query: AnyQuery) -> Run:
     command = [sys.executable, "-m", "bench.query"]
     whole, seconds = measure(settings, name, command, pickle.dumps(query))
     return replace(whole, seconds=float(seconds))

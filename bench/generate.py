@@ -23,6 +23,7 @@ class Table:
     name: str
     rows: int  # at size 1
     columns: Callable[[Cells], Columns]
+    shuffled: bool = True  # or else the row numbers ascend
 
     def file(self, directory: Path, seed: int, size: float) -> Path:
         path = directory / f"{self.name}-seed{seed}-x{size:g}.csv"
@@ -35,7 +36,8 @@ class Table:
     def _write(self, path: Path, seed: int, size: float) -> None:
         rng = np.random.default_rng([seed, zlib.crc32(self.name.encode())])
         ids = np.arange(scaled(self.rows, size), dtype=np.uint32)
-        rng.shuffle(ids)
+        if self.shuffled:
+            rng.shuffle(ids)
         with path.open("wb") as file:
             for start in range(0, len(ids), SLICE_ROWS):
                 cells = Cells(rng, ids[start : start + SLICE_ROWS].astype(np.int64), size)

@@ -16,6 +16,7 @@ from bench.join import Join
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+    from polars import LazyFrame
 
 type Peer = Literal["DuckDB", "Polars"]
 
@@ -45,6 +46,20 @@ class SqlQuery:
         for name, path in self.files.items():
             connection.execute(f"CREATE VIEW {name} AS FROM read_csv({literal(path)})")
         return lambda: connection.execute(f"COPY ({self.text}) TO {literal(self.output)}")
+
+
+@dataclass(frozen=True)
+class FrameQuery:
+    """For Polars."""
+
+    rows: "LazyFrame"
+    output: Path
+
+    def prepare(self) -> Callable[[], object]:
+        return lambda: self.rows.sink_csv(self.output, maintain_order=False, engine="streaming")
+
+
+type AnyQuery = Query | SqlQuery | FrameQuery
 
 
 def literal(path: Path) -> str:
@@ -87,7 +102,7 @@ def prepare_polars(query: Query) -> Callable[[], object]:
 
 
 def main() -> None:
-    query: Query | SqlQuery = pickle.load(sys.stdin.buffer)
+    query: AnyQuery = pickle.load(sys.stdin.buffer)
     run = query.prepare()
     start = time.perf_counter()
     try:
