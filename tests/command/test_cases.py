@@ -26,14 +26,14 @@ SQL_VARIANTS = ["", "--threads 3 --work-mem 64K"]
 
 
 def needs_sql(case):
-    return not {"sql", "--when", "--where"}.isdisjoint(case["args"].split())
+    return not {"sql", "--when", "--where", "--asof"}.isdisjoint(case["args"].split())
 
 
 def variants(case):
     if case.get("status") == 2:
         return [""]
     unfit = set(case["args"].split())
-    if "--cross" in unfit or ("--when" in unfit and "--on" not in unfit):
+    if "--cross" in unfit or "--asof" in unfit or ("--when" in unfit and "--on" not in unfit):
         unfit.add("--algorithm")
     offered = SQL_VARIANTS if "sql" in unfit else VARIANTS
     return [variant for variant in offered if unfit.isdisjoint(variant.split()[::2])]

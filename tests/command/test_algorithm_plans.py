@@ -1,0 +1,103 @@
+"""What plans say of the algorithms, and that the cost model's pages are those that are counted."""
+
+import random
+import re
+
+from harness import ROOT, CommandTest
+
+JOIN = "join l.csv r.csv --on k"
+QUERY = "select l.k, b from 'l.csv' l join 'r.csv' r on l.k = r.k"
+ONLY_MERGE = "set enable_hashjoin = off; set enable_nestloop = off; set enable_indexscan = off;"
+ALTERNATIVE = r"Alternative: (.+?) +pages=(\d+) +cost=([\d.]+)"
+
+
+def table(name, keys):
+    return f"k,{name}\n" + "".join(f"{key},{name}{i}\n" for i, key in enumerate(keys))
+
+
+class Plans(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.keys = random.Random(1).sample(range(5000), 5000)
+        self.write_inputs(table("a", self.keys), table("b", self.keys[::2]))
+
+    def sql(self, script):
+        return self.succeed("sql", stdin=script).out
+
+    def test_a_forced_algorithm_is_named(self):
+        for algorithm, words in {
+            "merge": r"\AMerge Left Join.*Merge Cond: \(l.k = r.k\)(.*->  Sort .*Sort Key: ){2}",
+            "nested-loop": r"\ANested Loop",
+            "block-nested-loop": r"\ANested Loop",
+            "index": r"\ANested Loop.*Index Scan",
+            "grace": r"\AHash \w+ Join",
+        }.items():
+            plan = self.succeed(f"{JOIN} --left --algorithm {algorithm} --explain").out
+            self.assertRegex(plan, f"(?s){words}")
+            self.assertIn(f"Algorithm: {algorithm}\n", plan)
+        self.assertNotIn("Algorithm:", self.succeed(f"{JOIN} --algorithm hash --explain").out)
+
+    def test_with_no_key_and_no_bound_there_is_only_a_loop(self):
+        for algorithm in ("merge", "index"):
+            plan = self.succeed(f"join l.csv r.csv --cross --algorithm {algorithm} --explain").out
+            self.assertIn("Algorithm: block-nested-loop\n", plan)
+
+    def test_the_cheapest_alternative_is_first_and_wins(self):
+        for plan in (
+            self.succeed(f"{JOIN} --explain").out,
+            self.sql(f"explain (alternatives) {QUERY}"),
+        ):
+            names, _, costs = zip(*re.findall(ALTERNATIVE, plan), strict=True)
+            self.assertEqual(names[0], "hash", plan)
+            self.assertLessEqual({"merge", "nested-loop", "block-nested-loop"}, set(names))
+            self.assertEqual(min(costs, key=float), costs[0], plan)
+            self.assertRegex(plan, r"\AHash Join(?s:.*)Chosen Because: \w")
+        self.assertNotIn("Alternative:", self.sql(f"explain {QUERY}"))
+
+    def test_settings_rule_algorithms_out_until_they_are_reset(self):
+        for settings, node in (
+            (ONLY_MERGE, "Merge Join"),
+            ("set enable_hashjoin = off; set enable_mergejoin = off;", "Nested Loop"),
+            (f"{ONLY_MERGE} set enable_hashjoin = on;", "Hash Join"),
+            (f"{ONLY_MERGE} reset enable_hashjoin;", "Hash Join"),
+        ):
+            self.assertRegex(self.sql(f"{settings} explain {QUERY}"), rf"\A{node}", settings)
+
+    def test_what_is_ruled_out_is_used_if_nothing_else_can_be(self):
+        query = "select * from 'l.csv' l join 'r.csv' r on l.k + r.k = 3"
+        self.assertRegex(self.sql(f"{ONLY_MERGE} explain {query}"), r"\ANested Loop")
+
+    def test_a_merge_under_order_by_on_its_key_needs_no_sort_above_it(self):
+        for spell in (int, "k{}".format):
+            keys = list(map(spell, self.keys))
+            self.write_inputs(table("a", keys), table("b", keys[::2]))
+            rows = sorted((key, f"b{i}") for i, key in enumerate(keys[::2]))
+            expected = "k,b\n" + "".join(f"{key},{b}\n" for key, b in rows)
+            for settings in (ONLY_MERGE, f"{ONLY_MERGE} set work_mem = '64kB';"):
+                with self.subTest(key=keys[0], settings=settings):
+                    run = self.succeed("sql", stdin=f"{settings} {QUERY} order by l.k")
+                    self.assert_output(run, expected)
+                    plan = self.sql(f"{settings} explain {QUERY} order by l.k")
+                    self.assertNotIn("Sort", plan[: plan.index("Merge Join")], plan)
+
+
+class Pages(CommandTest):
+    def test_the_documented_commands_count_within_a_fifth_of_the_prediction(self):
+        page = (ROOT / "docs/algorithms.md").read_text().partition("## The cost model")[2]
+        algorithms = set()
+        for args in re.findall(r"(?m)(?:^|`)tenon ([^`\n]*)", page):
+            run = self.succeed(args)
+            if forced := re.search(r"--algorithm (\S+)", args):
+                algorithms.add(forced[1])
+                with self.subTest(args):
+                    self.assert_pages_agree(run)
+        self.assertEqual(
+            algorithms, {"nested-loop", "block-nested-loop", "index", "merge", "hash", "grace"}
+        )
+
+    def assert_pages_agree(self, run):
+        pages = re.search(r"Pages: predicted=(\d+) counted=(\d+)", run.err)
+        self.assertTrue(pages, run)
+        fewer, more = sorted(map(int, pages.groups()))
+        self.assertGreater(fewer, 100, run)
+        self.assertLessEqual(more, 1.2 * fewer, run)

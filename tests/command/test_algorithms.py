@@ -1,0 +1,119 @@
+"""Every algorithm gives the model's bytes.
+
+TENON_SEEDS=N tries N times as many random joins. A failure names its seed and shows the inputs.
+"""
+
+import contextlib
+import itertools
+import random
+import shlex
+
+from generate import (
+    LESS,
+    add_conditions,
+    awkward_join,
+    awkward_text,
+    plain_table,
+    uniform_keys,
+    uniform_tables,
+    with_digits,
+    with_hot_key,
+)
+from harness import SEEDS, CommandTest
+from model import KEYED_KINDS, KINDS, Join, in_any_order
+
+ALGORITHMS = ("merge", "index", "block-nested-loop", "nested-loop")  # the others hash
+ON = [("k", "k")]
+
+
+class RandomJoins(CommandTest):
+    def run_from(self, piped, texts, options):
+        """`piped` is a pair: whether the left is standard input, and the right a named pipe."""
+        self.write_inputs(*texts)
+        left = "-" if piped[0] else "l.csv"
+        with (
+            self.fifo("r.fifo", texts[1]) if piped[1] else contextlib.nullcontext("r.csv") as right
+        ):
+            return self.succeed(f"join {left} {right} {options}", stdin=texts[0] * piped[0])
+
+    def check(self, seed, rng, join, options, chunk_sizes):
+        if rng.random() < 0.4:
+            add_conditions(rng, join)
+        options += f" {join.options()}"
+        if not join.on:  # no key settles the delimiters
+            options += f" --left-delimiter {shlex.quote(join.left.delimiter)}"
+            options += f" --right-delimiter {shlex.quote(join.right.delimiter)}"
+        texts = [awkward_text(rng, table) for table in (join.left, join.right)]
+        expected = join.output()
+        for algorithm in ALGORITHMS:
+            strategy = [
+                f"--algorithm {algorithm} --threads {rng.randint(1, 4)}",
+                rng.choice(["", f"--chunk-size {rng.choice(chunk_sizes)}"]),
+                rng.choice(["", "", "", "--unordered"]),
+            ]
+            piped = [rng.random() < 0.25 for _ in "lr"]
+            try:
+                run = self.run_from(piped, texts, " ".join([options, *strategy]))
+                wanted = expected
+                if "--unordered" in strategy:
+                    run.out = in_any_order(run.out, join.left.delimiter)
+                    wanted = in_any_order(expected, join.left.delimiter)
+                self.assert_output(run, wanted)
+            except AssertionError as failure:
+                failure.add_note(f"seed:  {seed}\nleft:  {texts[0]!r:.2000}")
+                failure.add_note(f"right: {texts[1]!r:.2000}")
+                raise
+
+    def test_small_inputs(self):
+        for seed in range(140 * SEEDS):
+            rng = random.Random(seed)
+            sizes = rng.choices([0, 1, 2, 5, 12, 30], k=2)
+            join = awkward_join(rng, KINDS[seed % len(KINDS)], sizes)
+            self.check(seed, rng, join, "", [1, 7, 64, 200])
+
+    def test_inputs_of_many_batches_within_and_beyond_the_working_memory(self):
+        for seed in range(24 * SEEDS):
+            rng = random.Random(seed)
+            sizes = rng.choice([(2500, 30), (30, 2500), (700, 700)])
+            join = awkward_join(rng, KEYED_KINDS[seed % len(KEYED_KINDS)], sizes)
+            self.check(seed, rng, join, "--work-mem 64K" * (rng.random() < 0.7), [100, 4096])
+
+
+class BeyondMemory(CommandTest):
+    def check(self, left, right, algorithms=ALGORITHMS, kinds=KEYED_KINDS, **conditions):
+        self.write_inputs(left.text(), right.text())
+        threads = itertools.cycle([1, 2, 4])
+        for kind in kinds:
+            join = Join(left, right, kind, ON, **conditions)
+            expected = join.output()
+            for algorithm in algorithms:
+                options = f"--algorithm {algorithm} --work-mem 64K --threads {next(threads)}"
+                run = self.succeed(f"join l.csv r.csv {join.options()} {options}")
+                self.assert_output(run, expected)
+
+    def test_sorts_of_several_passes(self):
+        self.check(*uniform_tables(20_000, 20_000), ["merge", "index"], ["full"])
+
+    def test_the_rows_of_one_key_on_either_side(self):
+        few = plain_table("a", with_hot_key(1, uniform_keys(1, 100, 200), 3))
+        many = plain_table("b", with_hot_key(2, uniform_keys(2, 100, 200), 700), width=200)
+        self.check(few, many)
+        self.check(many, few)
+
+    def test_the_rows_of_one_key_on_both_sides_with_a_condition(self):
+        left = plain_table("a", with_hot_key(1, uniform_keys(1, 10, 20), 30), width=3000)
+        right = plain_table("b", with_hot_key(2, uniform_keys(2, 10, 20), 30), width=3000)
+        self.check(*with_digits(3, left, right), when=LESS)
+
+    def test_many_null_keys(self):
+        left, right = plain_table("a", ["", "x", ""]), plain_table("b", ["", "y"] * 800, width=100)
+        for nulls_equal in (False, True):
+            self.check(left, right, kinds=["full", "anti"], nulls_equal=nulls_equal)
+
+    def test_rows_longer_than_the_working_memory(self):
+        left, right = plain_table("a", "3121", width=70_000), plain_table("b", "4211", width=70_000)
+        self.check(left, right, kinds=["full", "semi"])
+
+    def test_long_keys_that_differ_only_at_the_end(self):
+        keys = [f"{'k' * 9000}{n * 7 % 20}" for n in range(30)]
+        self.check(plain_table("a", keys[:15]), plain_table("b", keys[8:]), kinds=["full"])

@@ -1,0 +1,109 @@
+"""Sorted inputs are merged as they stream, and their order is never trusted."""
+
+import itertools
+import random
+import resource
+
+from generate import LESS, plain_table, with_digits
+from harness import CommandTest
+from model import KEYED_KINDS, Join, Table, bare
+
+NO_FILES = {resource.RLIMIT_FSIZE: 0}
+ON = [("k", "k")]
+ROWS = 5000
+SPELLINGS = {
+    "by bytes": lambda numbers: sorted(map(str, numbers)),
+    "by value": lambda numbers: list(map(str, sorted(numbers))),
+}
+
+
+def sorted_tables(order, count=ROWS):
+    """Keys of one to five digits. Some repeat, and some are on one side only."""
+    rng = random.Random(1)
+    numbers = [*range(12), *rng.sample(range(30_000), count)]
+    return [plain_table(name, SPELLINGS[order](rng.choices(numbers, k=count))) for name in "ab"]
+
+
+def moved(table, source, target):
+    rows = list(table.rows)
+    rows.insert(target, rows.pop(source))
+    return Table(table.names, rows)
+
+
+class Presorted(CommandTest):
+    def check(self, left, right, kinds=KEYED_KINDS, on=ON, when=None, algorithm="merge", **how):
+        self.write_inputs(left.text(), right.text())
+        for kind, threads in zip(kinds, itertools.cycle([1, 2, 4])):
+            join = Join(left, right, kind, on, when=when)
+            options = f"--algorithm {algorithm} --work-mem 64K --threads {threads}"
+            run = self.succeed(f"join l.csv r.csv {join.options()} {options}", **how)
+            self.assert_output(run, join.output())
+
+    def test_no_temporary_file_is_written(self):
+        for order in SPELLINGS:
+            with self.subTest(order):
+                self.check(*sorted_tables(order), limits=NO_FILES)
+
+    def test_nor_with_a_condition(self):
+        self.check(*with_digits(1, *sorted_tables("by bytes")), when=LESS, limits=NO_FILES)
+
+    def test_nor_with_two_key_columns(self):
+        """`a` sorts before `ab` whatever the next column holds."""
+        keys = sorted(itertools.product(["a", "ab", "b"], map(str, range(2000))))
+        left, right = (
+            Table(["k", "j", name], [[*map(bare, key), bare(name * 9)] for key in keys[::step]])
+            for name, step in (("a", 2), ("b", 3))
+        )
+        self.check(left, right, ["inner", "full"], [*ON, ("j", "j")], limits=NO_FILES)
+
+    def test_nor_when_the_rows_of_one_key_exceed_the_memory(self):
+        left = plain_table("a", ["a", "hot", "hot", "hot", "y"])
+        right = plain_table("b", ["b", *["hot"] * 3000, "y"], width=50)
+        self.check(left, right, limits=NO_FILES)
+
+    def test_hashing_the_same_inputs_would_need_one(self):
+        self.write_inputs(*(table.text() for table in sorted_tables("by bytes")))
+        run = self.tenon("join l.csv r.csv --on k --algorithm hash --work-mem 64K", limits=NO_FILES)
+        self.assertEqual(run.status, 1, run)
+
+    def test_a_merge_is_chosen_unasked_under_a_small_budget(self):
+        for order in SPELLINGS:
+            with self.subTest(order):
+                tables = sorted_tables(order, 20_000)
+                self.check(*tables, ["left"], algorithm="auto", limits=NO_FILES)
+                plan = self.succeed("join l.csv r.csv --on k --left --work-mem 64K --explain").out
+                self.assertRegex(plan, r"\AMerge Left Join")
+                self.assertNotIn("Sort Key:", plan)
+
+    def test_a_row_out_of_order_changes_nothing(self):
+        moves = [(100, ROWS - 1), (ROWS // 3, ROWS * 2 // 3), (ROWS - 1, ROWS * 3 // 5)]
+        kinds = itertools.cycle(KEYED_KINDS[1:])
+        for order in SPELLINGS:
+            left, right = sorted_tables(order)
+            for move in moves:
+                with self.subTest(order, move=move):
+                    self.check(moved(left, *move), right, ["full", next(kinds)])
+                    self.check(left, moved(right, *move), ["inner", next(kinds)])
+
+    def test_a_late_key_that_is_null_or_no_plain_number_changes_nothing(self):
+        left, right = sorted_tables("by value")
+        late = plain_table("c", ["", "007", "-1", "x"]).rows
+        late_left, late_right = (
+            Table(t.names, t.rows[:-900] + late + t.rows[-900:]) for t in (left, right)
+        )
+        for tables in ((late_left, right), (left, late_right), (late_left, late_right)):
+            self.check(*tables, ["full"])
+
+    def test_sides_sorted_in_different_ways(self):
+        self.check(sorted_tables("by bytes")[0], sorted_tables("by value")[1], ["full"])
+
+    def test_a_pipe_that_falls_out_of_order(self):
+        left, right = sorted_tables("by bytes")
+        self.write_inputs(left.text(), right.text())
+        late_left, late_right = moved(left, 100, ROWS - 1), moved(right, 100, ROWS - 1)
+        for inputs, piped, join in (
+            ("- r.csv", late_left, Join(late_left, right, "full", ON)),
+            ("l.csv -", late_right, Join(left, late_right, "full", ON)),
+        ):
+            args = f"join {inputs} {join.options()} --algorithm merge --work-mem 64K"
+            self.assert_output(self.succeed(args, stdin=piped.text()), join.output())

@@ -1,0 +1,230 @@
+"""Range and as-of joins against a model.
+
+The columns a and b hold points on a line, which are spelled as numbers, dates or text.
+TENON_SEEDS=N tries N times as many random joins. A failure names its seed and shows the inputs.
+"""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta, timezone
+from typing import NamedTuple
+
+from harness import SEEDS, CommandTest
+from model import KEYED_KINDS, Condition, Join, Table, bare
+
+AS_OF_KINDS = ("inner", "left", "semi", "anti")
+
+
+class Scale(NamedTuple):
+    spell: Callable[[random.Random, int], str]
+    two_steps: str | None  # in SQL, if points can be added to
+
+
+def timestamp(rng, point):
+    moment = datetime(2024, 2, 28, tzinfo=UTC) + timedelta(hours=point)
+    return moment.astimezone(timezone(timedelta(hours=rng.choice([0, 2, -5])))).isoformat(" ")
+
+
+SCALES = [
+    Scale(lambda rng, point: str(point), "2"),
+    Scale(lambda rng, point: format(point / 4, rng.choice(["g", ".2f", ".3f"])), "0.5"),
+    Scale(lambda rng, point: str(2**62 + point), "2"),  # doubles cannot tell these apart
+    Scale(lambda rng, point: str(10**24 + point), "2"),
+    Scale(lambda rng, point: str(date(1970, 1, 1) + timedelta(point)), "2"),
+    Scale(timestamp, None),
+    Scale(lambda rng, point: f"a long common prefix {point + 5000}", None),
+]
+
+
+class Span(NamedTuple):
+    a: int | None
+    b: int | None
+
+
+def ascend(*points):
+    return None not in points and list(points) == sorted(points)
+
+
+def less(x, y):
+    return x is not None and y is not None and x < y
+
+
+def near(x, y, distance):
+    return x is not None and y is not None and abs(x - y) <= distance
+
+
+# Of a left span x and a right span y. {w} is two steps.
+NARROW = [
+    Condition("l.a between r.a and r.b", lambda x, y: ascend(y.a, x.a, y.b)),
+    Condition("r.a between l.a and l.b", lambda x, y: ascend(x.a, y.a, x.b)),
+    Condition("l.a >= r.a and l.a < r.b", lambda x, y: ascend(y.a, x.a) and less(x.a, y.b)),
+    Condition("l.a <= r.b and r.a <= l.b", lambda x, y: ascend(x.a, y.b) and ascend(y.a, x.b)),
+    Condition("r.b > l.a and l.b > r.a", lambda x, y: less(x.a, y.b) and less(y.a, x.b)),
+    Condition("l.a between r.a - {w} and r.a + {w}", lambda x, y: near(x.a, y.a, 2)),
+    Condition("l.a - {w} < r.a and r.a < l.a + {w}", lambda x, y: near(x.a, y.a, 1)),
+    Condition(
+        "l.a between r.a and r.b and l.b <> r.b",
+        lambda x, y: ascend(y.a, x.a, y.b) and x.b not in (None, y.b),
+    ),
+]
+WIDE = [
+    Condition("l.a < r.a", lambda x, y: less(x.a, y.a)),
+    Condition("l.a >= r.b", lambda x, y: ascend(y.b, x.a)),
+    Condition("l.a <= r.a and l.b < r.b", lambda x, y: ascend(x.a, y.a) and less(x.b, y.b)),
+    Condition("l.a > r.a and r.b > l.b", lambda x, y: less(y.a, x.a) and less(x.b, y.b)),
+    Condition("l.a not between r.a and r.b", lambda x, y: less(x.a, y.a) or less(y.b, x.a)),
+    Condition("l.a < r.b or r.b is null", lambda x, y: less(x.a, y.b) or y.b is None),
+]
+
+
+@dataclass
+class SpanJoin(Join):
+    spans: list[list[Span]] = field(default_factory=list)  # by side and row
+
+    def test(self, condition):
+        left, right = self.spans
+        return lambda i, r: condition.holds(left[i], right[r])
+
+
+@dataclass
+class AsOfJoin(SpanJoin):
+    since: str = "a"  # the right's column; the left's is a
+
+    def options(self):
+        return f"{super().options()} --asof {'a' if self.since == 'a' else 'a=b'}"
+
+    def pairs(self):
+        left, right = self.spans
+        since = [getattr(span, self.since) for span in right]
+        keyed = SpanJoin(self.left, self.right, "inner", self.on, self.nulls_equal, self.when)
+        keyed.spans = self.spans
+        latest = {}
+        for i, r in keyed.pairs():
+            if ascend(since[r], left[i].a) and since[r] >= since[latest.get(i, r)]:
+                latest[i] = r
+        found = {"inner": [True], "left": [True, False], "semi": [True], "anti": [False]}
+        return [(i, latest.get(i)) for i in range(len(left)) if (i in latest) in found[self.kind]]
+
+
+def random_spans(rng, count, reach):
+    """Most are short. A few are very long, end before they start, or lack an end."""
+    spans = []
+    for _ in range(count):
+        a = rng.randint(-reach, reach)
+        b = a + rng.choices([rng.randrange(5), -2, reach], [30, 2, 1])[0]
+        spans.append(Span(*(None if spans and rng.random() < 0.07 else point for point in (a, b))))
+    if rng.random() < 0.2:
+        spans.sort(key=lambda span: (span.a is None, span.a))
+    return spans
+
+
+def span_table(rng, spans, scale, keys, width):
+    rows = []
+    for i, span in enumerate(spans):
+        points = ["" if point is None else scale.spell(rng, point) for point in span]
+        cells = [f"row{i}".ljust(width, "."), rng.choice(keys), rng.choice("xy"), *points]
+        rows.append(list(map(bare, cells)))
+    return Table(["row", "k", "j", "a", "b"], rows)
+
+
+def random_join(rng, make, kind, sizes, conditions, width=0):
+    scale = rng.choice(SCALES)
+    when = rng.choice([c for c in conditions if scale.two_steps or not c or "{w}" not in c.sql])
+    when = when and when._replace(sql=when.sql.format(w=scale.two_steps))
+    on = rng.choice([[], [], [("k", "k")], [("k", "k"), ("j", "j")]])
+    spans = [random_spans(rng, size, 3 + max(sizes) // 3) for size in sizes]
+    left, right = (span_table(rng, s, scale, ["p", "p", "pq", "q", ""], width) for s in spans)
+    return make(left, right, kind, on, bool(on) and rng.random() < 0.3, when, spans=spans)
+
+
+class SpanTest(CommandTest):
+    def check(self, seed, rng, join, variants):
+        texts = join.left.text(), join.right.text()
+        self.write_inputs(*texts)
+        expected = join.output()
+        for variant in variants:
+            inputs, stdin = rng.choice(
+                [("l.csv r.csv", "")] * 3 + [("- r.csv", texts[0]), ("l.csv -", texts[1])]
+            )
+            args = f"join {inputs} {join.options()} {variant} --threads {rng.randint(1, 4)}"
+            try:
+                self.assert_output(self.succeed(args, stdin=stdin), expected)
+            except AssertionError as failure:
+                failure.add_note(f"seed:  {seed}\nleft:  {texts[0]!r:.2000}")
+                failure.add_note(f"right: {texts[1]!r:.2000}")
+                raise
+
+
+class Ranges(SpanTest):
+    def test_small_inputs(self):
+        for seed in range(240 * SEEDS):
+            rng = random.Random(seed)
+            kind, sizes = KEYED_KINDS[seed % 6], rng.choices([0, 1, 5, 12, 30, 30], k=2)
+            join = random_join(rng, SpanJoin, kind, sizes, NARROW + WIDE)
+            other = rng.choice(["auto", "index", "block-nested-loop", "nested-loop"])
+            self.check(seed, rng, join, ["--algorithm merge", f"--algorithm {other}"])
+
+    def test_inputs_larger_than_the_working_memory(self):
+        for seed in range(12 * SEEDS):
+            rng = random.Random(seed)
+            sizes = rng.choice([(2000, 30), (30, 2000), (300, 300)])
+            join = random_join(rng, SpanJoin, KEYED_KINDS[seed % 6], sizes, NARROW, width=300)
+            self.check(seed, rng, join, ["--algorithm merge", "--algorithm merge --work-mem 64K"])
+
+    def test_more_intervals_open_at_once_than_the_memory_holds(self):
+        rng = random.Random(1)
+        points = [Span(n, n) for n in (900, -2000, 0, 5)]
+        nested = [Span(-n, n) for n in rng.sample(range(1000), 1000)]
+        for spans, when in (([points, nested], NARROW[0]), ([nested, points], NARROW[1])):
+            left, right = (span_table(rng, side, SCALES[0], ["p"], 150) for side in spans)
+            for kind in KEYED_KINDS:
+                join = SpanJoin(left, right, kind, [], when=when, spans=spans)
+                self.check(1, rng, join, ["--algorithm merge --work-mem 64K"])
+
+    def test_a_large_band_is_merged_unasked(self):
+        count = 30_000
+        points = [n * 7919 % count * 10 for n in range(count)]
+        self.write_inputs(*(name + "".join(f"\n{p}" for p in points) for name in "ab"))
+        args = "join l.csv r.csv --when 'l.a between r.b - 10 and r.b + 10'"
+        self.assertRegex(self.succeed(f"{args} --explain").out, r"(?s)\AMerge Join.*Range Cond: ")
+        place = {point: i for i, point in enumerate(points)}
+        pairs = (
+            (a, b)
+            for a in points
+            for b in sorted(place.keys() & {a - 10, a, a + 10}, key=place.get)
+        )
+        self.assert_output(self.succeed(args), "a,b\n" + "".join(f"{a},{b}\n" for a, b in pairs))
+
+
+class AsOf(SpanTest):
+    def random_join(self, rng, seed, sizes, width=0):
+        conditions = [None] * len(WIDE) + WIDE + NARROW[-3:]
+        join = random_join(rng, AsOfJoin, AS_OF_KINDS[seed % 4], sizes, conditions, width)
+        join.since = rng.choice("ab")
+        return join
+
+    def test_small_inputs(self):
+        for seed in range(200 * SEEDS):
+            rng = random.Random(seed)
+            join = self.random_join(rng, seed, rng.choices([0, 1, 5, 12, 30, 30], k=2))
+            self.check(seed, rng, join, [rng.choice(["", "--algorithm merge"])])
+
+    def test_inputs_larger_than_the_working_memory(self):
+        for seed in range(12 * SEEDS):
+            rng = random.Random(seed)
+            join = self.random_join(
+                rng, seed, rng.choice([(2000, 30), (30, 2000), (300, 300)]), 300
+            )
+            self.check(seed, rng, join, ["", "--work-mem 64K"])
+
+    def test_other_kinds_and_algorithms_are_refused(self):
+        self.write_inputs("k,t\np,1\n", "k,t\np,1\n")
+        others = ("hash", "grace", "index", "nested-loop", "block-nested-loop")
+        for option in (
+            "--right",
+            "--full",
+            "--cross",
+            *(f"--on k --algorithm {a}" for a in others),
+        ):
+            self.assert_refused(self.tenon(f"join l.csv r.csv --asof t {option}"), 2, "--asof")

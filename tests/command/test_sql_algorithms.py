@@ -1,0 +1,65 @@
+"""Random join queries against PostgreSQL, with algorithms switched off.
+
+TENON_SEEDS=N tries N times as many. A failure prints commands that reproduce it.
+"""
+
+import random
+
+from generate_sql import KEYS, TABLES, Generator, random_table
+from harness import SEEDS
+from oracle import OracleTest, Query
+
+METHODS = ("hashjoin", "mergejoin", "nestloop", "indexscan")
+ALLOWED = [METHODS[1:], ["mergejoin"], ["nestloop"], ["nestloop", "indexscan"], []]
+ORDERED_TABLES = """
+create table a(i int, t text, d numeric, day date);
+insert into a select n * 7919 % 3001 - 1500, 'k' || n * 31 % 2003, (n * 13 % 2500 - 900) / 4.0,
+    date '1968-01-01' + n * 17 % 2500 from generate_series(1, 3000) n;
+insert into a values (null, null, null, null), (null, '', null, null);
+create table b as select * from a where i % 3 <> 0 or i is null;
+"""
+
+
+def allowing(methods):
+    return "".join(f"set enable_{method} = off;\n" for method in METHODS if method not in methods)
+
+
+class Settings(OracleTest):
+    def compare(self, seed, count, large=False):
+        rng = random.Random(seed)
+        tables = [random_table(rng, name, large) for name in TABLES]
+        queries = [Generator(rng, tables, large).statement() for _ in range(count)]
+        created = "".join(table.sql() for table in tables)
+        keys = [(table.name, key) for table in tables for key in KEYS if key in table.types]
+        indexes = "".join(f"create index on {t}({key}); analyze {t};\n" for t, key in keys)
+        answers = self.ask(created + indexes, queries)
+        files = [self.write(f"{table.name}.csv", table.csv()).name for table in tables]
+        named = "".join(f" -t {table.name}={table.name}.csv" for table in tables)
+        for methods in ALLOWED:
+            settings = "set work_mem = '64kB';\n" * large + allowing(methods)
+            options = f"--threads {rng.randint(1, 4)}"
+            with self.subTest(seed=seed, methods=methods, tables="created"):
+                self.check(settings + created + indexes, queries, answers, options)
+            with self.subTest(seed=seed, methods=methods, tables="files"):
+                self.check(settings, queries, answers, options + named, files)
+
+    def test_small_tables(self):
+        for seed in range(1000, 1000 + 8 * SEEDS):
+            self.compare(seed, 25)
+
+    def test_tables_larger_than_the_working_memory(self):
+        for seed in range(1000, 1000 + SEEDS):
+            self.compare(seed, 8, large=True)
+
+    def test_a_merge_under_order_by_is_in_order(self):
+        queries = [
+            Query(
+                f"select a.{key} from a {kind} join b on a.{key} = b.{key} order by 1 {way}", True
+            )
+            for key in ("i", "t", "d", "day")
+            for kind in ("inner", "left", "right", "full")
+            for way in ("", "desc", "nulls first")
+        ]
+        answers = self.ask(ORDERED_TABLES, queries)
+        for options in ("--threads 1", "--threads 3 --work-mem 64K"):
+            self.check(allowing(["mergejoin"]) + ORDERED_TABLES, queries, answers, options)
