@@ -76,7 +76,6 @@ tn_status tn_csv_open_scan(tn_csv_file *file, const tn_scan_spec *spec, size_t c
     return TN_OK;
 }
 
-/* Reads bytes from anywhere in the file, for one worker. */
 typedef struct {
     tn_source source;
     tn_arena arena;
@@ -84,9 +83,25 @@ typedef struct {
     tn_buffer bytes;
     tn_csv_block block;
     size_t stretches, stretches_claimed;
-} seeker;
+} sampler;
 
-static void seeker_close(seeker *self) {
+static tn_status sample_claim(tn_source *source, unsigned worker, bool *claimed) {
+    (void)worker;
+    sampler *self = (sampler *)source;
+    *claimed = self->stretches_claimed++ < self->stretches;
+    return TN_OK;
+}
+
+static tn_status sample_produce(tn_source *source, unsigned worker, tn_sink *sink) {
+    sampler *self = (sampler *)source;
+    TN_TRY(tn_csv_block_sample(self->parser.file, &self->block, &self->bytes,
+                               self->stretches_claimed - 1, self->stretches,
+                               self->parser.spec->sample_bytes / self->stretches));
+    return push_block(&self->parser, &self->block, sink, worker);
+}
+
+static void sample_close(tn_source *source) {
+    sampler *self = (sampler *)source;
     tn_context *ctx = self->parser.file->ctx;
     tn_buffer_free(ctx, &self->bytes);
     tn_buffer_free(ctx, &self->block.marks);
@@ -94,37 +109,16 @@ static void seeker_close(seeker *self) {
     free_home(ctx, self->arena);
 }
 
-static seeker *seeker_open(const tn_csv_file *file, const tn_scan_spec *spec) {
-    tn_arena arena = {0};
-    seeker *self = TN_NEW(file->ctx, &arena, seeker, 1);
-    if (!self) return NULL;
-    self->arena = arena;
-    if (tn_csv_parser_init(&self->parser, file, spec) == TN_OK) return self;
-    seeker_close(self);
-    return NULL;
-}
-
-static tn_status sample_claim(tn_source *source, unsigned worker, bool *claimed) {
-    (void)worker;
-    seeker *self = (seeker *)source;
-    *claimed = self->stretches_claimed++ < self->stretches;
-    return TN_OK;
-}
-
-static tn_status sample_produce(tn_source *source, unsigned worker, tn_sink *sink) {
-    seeker *self = (seeker *)source;
-    TN_TRY(tn_csv_block_sample(self->parser.file, &self->block, &self->bytes,
-                               self->stretches_claimed - 1, self->stretches,
-                               self->parser.spec->sample_bytes / self->stretches));
-    return push_block(&self->parser, &self->block, sink, worker);
-}
-
-static void sample_close(tn_source *source) { seeker_close((seeker *)source); }
-
 tn_status tn_csv_open_sample(const tn_csv_file *file, const tn_scan_spec *spec,
                              tn_source **source) {
-    seeker *self = seeker_open(file, spec);
+    tn_arena arena = {0};
+    sampler *self = TN_NEW(file->ctx, &arena, sampler, 1);
     if (!self) return TN_FAILED;
+    self->arena = arena;
+    if (tn_csv_parser_init(&self->parser, file, spec) != TN_OK) {
+        sample_close(&self->source);
+        return TN_FAILED;
+    }
     size_t size = file->input.size - file->data_offset;
     self->stretches = size <= spec->sample_bytes
                           ? size / LONGEST_STRETCH + 1
