@@ -31,7 +31,7 @@ static tn_status open_input(tn_context *ctx, const tn_request *request, const ke
     tn_csv_options options = tn_request_reading(request, side);
     options.keys = keys->names[side];
     options.key_count = keys->count;
-    options.keeps_first_values = request->when || request->where;
+    options.keeps_first_values = tn_request_reads_cells(request);
     tn_csv_findings *findings = &inputs->findings[side];
     TN_TRY(tn_csv_open(ctx, request->inputs[side], &options, &inputs->tables[side], findings));
 
@@ -40,7 +40,7 @@ static tn_status open_input(tn_context *ctx, const tn_request *request, const ke
     if (!names) return TN_FAILED;
     for (size_t i = 0; i < table->column_count; i++) names[i] = table->columns[i].name;
     inputs->names[side] = (tn_names){.items = names, .count = table->column_count};
-    if (findings->has_title) tn_note(request, TN_TITLE_NOTE, table->name, findings->header_line);
+    if (findings->has_title) tn_remark(ctx, TN_TITLE_NOTE, table->name, findings->header_line);
     return TN_OK;
 }
 
@@ -88,8 +88,21 @@ static tn_status find_keys(tn_context *ctx, const key_names *keys, tn_inputs *in
     return TN_OK;
 }
 
-static tn_status find_shared_name(tn_context *ctx, tn_arena *scratch, const tn_request *request,
-                                  const tn_inputs *inputs, const char **name) {
+static tn_status find_as_of(tn_context *ctx, const char *text, tn_inputs *inputs) {
+    key_names names;
+    TN_TRY(split_keys(ctx, text, &names));
+    bool literal = both_have(inputs, text);
+    if (names.count > 1 && !literal)
+        return tn_fail_misuse(ctx,
+                              "--asof takes one column, or LEFT=RIGHT; give the others with --on");
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        TN_TRY(tn_inputs_find(ctx, inputs, side, literal ? text : *names.names[side],
+                              &inputs->as_of[side]));
+    return TN_OK;
+}
+
+static tn_status find_shared_name(tn_context *ctx, tn_arena *scratch, const tn_inputs *inputs,
+                                  const char **name) {
     tn_names left = inputs->names[TN_LEFT], right = inputs->names[TN_RIGHT];
     const char **shared = TN_NEW(ctx, scratch, const char *, left.count);
     if (!shared) return TN_FAILED;
@@ -109,7 +122,7 @@ static tn_status find_shared_name(tn_context *ctx, tn_arena *scratch, const tn_r
                               "%s and %s share several column names (%s); choose the key with --on",
                               names[TN_LEFT], names[TN_RIGHT],
                               tn_list_names((tn_names){.items = shared, .count = count}).text);
-    tn_note(request, "joining on %s, the one column name that both inputs have", *shared);
+    tn_remark(ctx, "joining on %s, the one column name that both inputs have", *shared);
     *name = *shared;
     return TN_OK;
 }
@@ -120,15 +133,16 @@ tn_status tn_inputs_open(tn_context *ctx, const tn_request *request, tn_inputs *
     TN_TRY(open_input(ctx, request, &keys, TN_LEFT, inputs));
     TN_TRY(open_input(ctx, request, &keys, TN_RIGHT, inputs));
     const char *shared;
-    if (!request->on && !request->cross && !request->when) {
+    if (!request->on && !request->cross && !request->when && !request->as_of) {
         tn_arena scratch = {0};
-        tn_status status = find_shared_name(ctx, &scratch, request, inputs, &shared);
+        tn_status status = find_shared_name(ctx, &scratch, inputs, &shared);
         tn_arena_free(ctx, &scratch);
         TN_TRY(status);
         keys = (key_names){1, &shared, {&shared, &shared}};
     }
     const char *all = request->on; /* one name with a comma in it */
     if (all && keys.count > 1 && both_have(inputs, all)) keys = (key_names){1, &all, {&all, &all}};
+    if (request->as_of) TN_TRY(find_as_of(ctx, request->as_of, inputs));
     return find_keys(ctx, &keys, inputs);
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     size_t key_count;
     size_t *keys[2];
     bool *key_has_one_name; /* so it is one column of the result */
+    size_t as_of[2];        /* the columns of --asof */
 } tn_inputs;
 
 /* `inputs` is zeroed, and safe to close whether or not this fails. */

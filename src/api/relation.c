@@ -30,7 +30,6 @@ static const tn_expr *value_of(const builder *self, tn_column_source source) {
 
 typedef struct {
     tn_catalog catalog;
-    const tn_request *request;
     tn_visible_column *columns;
     size_t count;
 } scope;
@@ -48,15 +47,10 @@ static tn_status refuse_file(tn_catalog *catalog, const char *path,
     return refuse_table(catalog, path, table);
 }
 
-static void note(tn_catalog *catalog, const char *text) {
-    tn_note(((scope *)catalog)->request, "%s", text);
-}
-
 static tn_status open_scope(const builder *self, bool has_right, size_t bare_count, scope *in) {
     const tn_names *names = self->inputs->names;
     *in = (scope){
-        .catalog = {self->ctx, refuse_table, refuse_file, note},
-        .request = self->request,
+        .catalog = {self->ctx, refuse_table, refuse_file},
         .columns = TN_NEW(self->ctx, &self->ctx->arena, tn_visible_column,
                           names[TN_LEFT].count + names[TN_RIGHT].count + bare_count),
     };
@@ -140,14 +134,18 @@ static tn_status make_join(builder *self) {
                                   condition);
     if (!self->join) return TN_FAILED;
     self->join->hints = request->hints;
-    return TN_OK;
+    if (!request->as_of) return TN_OK;
+    const size_t *as_of = self->inputs->as_of;
+    self->join->as_of = TN_EXPR(ctx, TN_GREATER_EQUAL, column_of(self, TN_LEFT, as_of[TN_LEFT]),
+                                column_of(self, TN_RIGHT, as_of[TN_RIGHT]));
+    return self->join->as_of ? TN_OK : TN_FAILED;
 }
 
 /* Only a condition reads cells as anything but text, and text costs less for each column. */
 static tn_status make_scan(builder *self, tn_side side) {
     tn_table *table = self->inputs->tables[side];
     tn_buffer types = {0};
-    if (!self->request->when && !self->request->where) {
+    if (!tn_request_reads_cells(self->request)) {
         TN_TRY(tn_buffer_reserve(self->ctx, &types, table->column_count * sizeof(tn_sql_type)));
         for (size_t i = 0; i < table->column_count; i++)
             ((tn_sql_type *)types.data)[i] = tn_type_of_kind(TN_SQL_TEXT);

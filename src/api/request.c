@@ -285,14 +285,3 @@ tn_status tn_request_format(tn_context *ctx, const tn_request *request, char *de
                                   request->output, extension);
     return TN_OK;
 }
-
-void tn_note(const tn_request *request, const char *format, ...) {
-    if (request->quiet || !request->on_note) return;
-    char note[TN_MESSAGE_SIZE], escaped[TN_MESSAGE_SIZE * TN_ESCAPE_GROWTH];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(note, sizeof note, format, arguments);
-    va_end(arguments);
-    *tn_escape(escaped, tn_text_of(note), false) = '\0';
-    request->on_note(request->note_data, escaped);
-}

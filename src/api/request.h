@@ -36,9 +36,12 @@ typedef struct {
     const char *script;
     const tn_named_file *files;
 
-    tenon_note_fn *on_note;
-    void *note_data;
 } tn_request;
+
+/* Whether cells are read as more than their spelling. */
+static inline bool tn_request_reads_cells(const tn_request *request) {
+    return request->when || request->where || request->as_of;
+}
 
 /* Sets an option by its name. `value` is copied. */
 TN_CHECKED tn_status tn_request_set(tn_context *ctx, tn_request *request, const char *name,
@@ -49,8 +52,5 @@ tn_csv_options tn_request_reading(const tn_request *request, size_t side);
 
 /* Leaves `*delimiter` 0 if neither --format nor the output's name says. */
 TN_CHECKED tn_status tn_request_format(tn_context *ctx, const tn_request *request, char *delimiter);
-
-/* Makes a remark to the user, unless asked to be quiet. */
-void tn_note(const tn_request *request, const char *format, ...) TN_PRINTF(2, 3);
 
 #endif

@@ -22,6 +22,15 @@ static tn_status check(tn_context *ctx, const tn_request *request) {
         return tn_fail_misuse(ctx, "--cross pairs all rows, so it takes no --on");
     if (request->cross && request->when)
         return tn_fail_misuse(ctx, "--cross pairs all rows, so it takes no --when; use --where");
+    bool keeps_right = tn_rules_of(request->kind).alone[TN_RIGHT] != TN_NONE_ALONE;
+    if (request->as_of && (request->cross || keeps_right))
+        return tn_fail_misuse(
+            ctx, "--asof finds a right row for each left row, so it does not go with --%s",
+            request->kind_option);
+    tn_algorithm algorithm = request->hints.algorithm;
+    if (request->as_of && algorithm != TN_ANY_ALGORITHM && algorithm != TN_MERGE_ALGORITHM)
+        return tn_fail_misuse(ctx,
+                              "--asof is done by merging, so --algorithm must be auto or merge");
     return TN_OK;
 }
 
@@ -91,7 +100,7 @@ static tn_status afford(tn_context *ctx, const tn_request *request, const tn_inp
     for (size_t i = 1; i < result->count; i++)
         runs += result->sources[i].side != result->sources[i - 1].side ||
                 result->sources[i].column != result->sources[i - 1].column + 1;
-    size_t each = TN_COLUMN_BYTES + (request->when || request->where ? CONDITION_COLUMN_BYTES : 0);
+    size_t each = TN_COLUMN_BYTES + (tn_request_reads_cells(request) ? CONDITION_COLUMN_BYTES : 0);
     size_t most = tn_max(count, result->count);
     return tn_csv_afford_columns(ctx, most > count ? "--select" : "the two inputs", most,
                                  count * each + (most - count) * SELECTED_COLUMN_BYTES +

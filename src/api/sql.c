@@ -2,16 +2,13 @@
 
 #ifdef TN_WITH_SQL
 
-static void note(const void *request, const char *text) { tn_note(request, "%s", text); }
-
 static tn_status begin(tn_context *ctx, const tn_request *request, tn_script *script) {
     tn_session_options options = {
         .resources = request->resources,
         .reading = tn_request_reading(request, TN_BOTH_SIDES),
         .files = request->files,
         .output = request->output,
-        .note = note,
-        .note_data = request,
+
     };
     TN_TRY(tn_request_format(ctx, request, &options.delimiter));
     if (!options.delimiter) options.delimiter = ',';

@@ -10,6 +10,8 @@ struct tenon_query {
     tn_context ctx;
     tn_request request;
     tn_script script;
+    tenon_note_fn *on_note;
+    void *note_data;
     bool has_run;
     char *plan_text;
     char message[TN_MESSAGE_SIZE * TN_ESCAPE_GROWTH];
@@ -67,9 +69,16 @@ tenon_status tenon_set(tenon_query *query, const char *name, const char *value) 
     return conclude(query, tn_request_set(&query->ctx, &query->request, name, value));
 }
 
+static void pass_note_on(void *listener, const char *note) {
+    const tenon_query *query = listener;
+    if (query->on_note && !query->request.quiet) query->on_note(query->note_data, note);
+}
+
 void tenon_on_note(tenon_query *query, tenon_note_fn *fn, void *data) {
-    query->request.on_note = fn;
-    query->request.note_data = data;
+    query->on_note = fn;
+    query->note_data = data;
+    query->ctx.on_note = pass_note_on;
+    query->ctx.listener = query;
 }
 
 tenon_status tenon_run(tenon_query *query) {

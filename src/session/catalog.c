@@ -16,15 +16,15 @@ const tn_named_file *tn_find_named_file(const tn_session *session, const char *n
     return file;
 }
 
-tn_index *tn_find_index(const tn_session *session, const char *name, tn_entry **owner) {
+tn_declared_index *tn_find_index(const tn_session *session, const char *name, tn_entry **owner) {
     for (*owner = session->entries; *owner; *owner = (*owner)->next)
-        for (tn_index *index = (*owner)->indexes; index; index = index->next)
+        for (tn_declared_index *index = (*owner)->indexes; index; index = index->next)
             if (strcmp(index->name, name) == 0) return index;
     return NULL;
 }
 
-const tn_index *tn_primary_key(const tn_entry *entry) {
-    const tn_index *index = entry->indexes;
+const tn_declared_index *tn_primary_key(const tn_entry *entry) {
+    const tn_declared_index *index = entry->indexes;
     while (index && index->kind != TN_PRIMARY_KEY) index = index->next;
     return index;
 }
@@ -70,9 +70,7 @@ bool tn_name_is_taken(const tn_session *session, const char *name) {
 }
 
 void tn_note_skipping(tn_session *session, const char *kind, const char *name, const char *why) {
-    char note[TN_MESSAGE_SIZE];
-    snprintf(note, sizeof note, "%s \"%s\" %s, skipping", kind, name, why);
-    session->catalog.note(&session->catalog, note);
+    tn_remark(session->ctx, "%s \"%s\" %s, skipping", kind, name, why);
 }
 
 tn_status tn_check_name_is_free(tn_session *session, tn_placed_name name, bool may_exist,
@@ -215,28 +213,28 @@ static const char *make_up_name(tn_session *session, const tn_table *table, tn_i
 }
 
 tn_status tn_index_add(tn_session *session, tn_entry *entry, const char *name, tn_index_kind kind,
-                       tn_column_list columns, tn_index **index) {
+                       tn_column_list columns, tn_declared_index **index) {
     tn_context *ctx = session->ctx;
     if (!name && !(name = make_up_name(session, entry->table, kind, columns))) return TN_FAILED;
     name = tn_arena_string(ctx, &entry->arena, tn_text_of(name));
     size_t *items = TN_NEW(ctx, &entry->arena, size_t, columns.count);
-    *index = TN_NEW(ctx, &entry->arena, tn_index, 1);
+    *index = TN_NEW(ctx, &entry->arena, tn_declared_index, 1);
     if (!name || !items || !*index) return TN_FAILED;
     memcpy(items, columns.items, columns.count * sizeof *items);
-    **index = (tn_index){.name = name, .kind = kind, .columns = {items, columns.count}};
-    tn_index **end = &entry->indexes;
+    **index = (tn_declared_index){.name = name, .kind = kind, .columns = {items, columns.count}};
+    tn_declared_index **end = &entry->indexes;
     while (*end) end = &(*end)->next;
     *end = *index;
     return TN_OK;
 }
 
-void tn_index_drop_filter(tn_session *session, tn_index *index) {
+void tn_index_drop_filter(tn_session *session, tn_declared_index *index) {
     session->filters.used -= index->filter.capacity;
     tn_buffer_free(session->ctx, &index->filter);
 }
 
-void tn_index_drop(tn_session *session, tn_entry *entry, tn_index *index) {
-    tn_index **link = &entry->indexes;
+void tn_index_drop(tn_session *session, tn_entry *entry, tn_declared_index *index) {
+    tn_declared_index **link = &entry->indexes;
     while (*link != index) link = &(*link)->next;
     *link = index->next;
     tn_index_drop_filter(session, index);

@@ -19,9 +19,9 @@ typedef enum {
 } tn_index_kind;
 
 /* It holds no rows, and no plan reads it. */
-typedef struct tn_index tn_index;
-struct tn_index {
-    tn_index *next;
+typedef struct tn_declared_index tn_declared_index;
+struct tn_declared_index {
+    tn_declared_index *next;
     const char *name;
     tn_index_kind kind;
     tn_column_list columns;
@@ -35,14 +35,14 @@ struct tn_entry {
     tn_table *table;
     tn_sql_type *types;
     bool *not_null;
-    tn_index *indexes;
+    tn_declared_index *indexes;
 };
 
 /* These give NULL if there is none. A file's name is found in any case, as SQL folds it. */
 tn_entry *tn_find_entry(const tn_session *session, const char *name);
 const tn_named_file *tn_find_named_file(const tn_session *session, const char *name);
-tn_index *tn_find_index(const tn_session *session, const char *name, tn_entry **owner);
-const tn_index *tn_primary_key(const tn_entry *entry);
+tn_declared_index *tn_find_index(const tn_session *session, const char *name, tn_entry **owner);
+const tn_declared_index *tn_primary_key(const tn_entry *entry);
 
 bool tn_name_is_taken(const tn_session *session, const char *name);
 
@@ -76,10 +76,11 @@ TN_CHECKED tn_status tn_entry_add(tn_session *session, const char *name,
                                   const tn_placed_name *names, const tn_sql_type *types,
                                   size_t count, tn_entry **entry);
 TN_CHECKED tn_status tn_index_add(tn_session *session, tn_entry *entry, const char *name,
-                                  tn_index_kind kind, tn_column_list columns, tn_index **index);
+                                  tn_index_kind kind, tn_column_list columns,
+                                  tn_declared_index **index);
 
 void tn_entry_drop(tn_session *session, tn_entry *entry);
-void tn_index_drop(tn_session *session, tn_entry *entry, tn_index *index);
-void tn_index_drop_filter(tn_session *session, tn_index *index);
+void tn_index_drop(tn_session *session, tn_entry *entry, tn_declared_index *index);
+void tn_index_drop_filter(tn_session *session, tn_declared_index *index);
 
 #endif

@@ -107,7 +107,7 @@ static void print_indexes(FILE *out, const tn_entry *entry) {
         [TN_PRIMARY_KEY] = "PRIMARY KEY, ",
     };
     if (entry->indexes) fputs("Indexes:\n", out);
-    for (const tn_index *index = entry->indexes; index; index = index->next) {
+    for (const tn_declared_index *index = entry->indexes; index; index = index->next) {
         show_between(out, "    \"", index->name, "\" ");
         fprintf(out, "%sbtree (", kinds[index->kind]);
         for (size_t i = 0; i < index->columns.count; i++)

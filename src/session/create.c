@@ -39,7 +39,7 @@ static tn_status add_key(tn_session *session, tn_entry *entry,
         name = tn_name_after(session, constraint->conname, constraint->location);
         TN_TRY(tn_check_name_is_free(session, name, false, &exists));
     }
-    tn_index *index;
+    tn_declared_index *index;
     return tn_index_add(session, entry, name.text,
                         is_primary ? TN_PRIMARY_KEY : TN_UNIQUE_CONSTRAINT, columns, &index);
 }

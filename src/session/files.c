@@ -111,11 +111,7 @@ tn_status tn_open_file(tn_catalog *catalog, const char *path, const tn_named_arg
     session->open_files = file;
     *table = (tn_source_table){.table = file->table};
 
-    if (findings.has_title) {
-        char note[TN_MESSAGE_SIZE];
-        snprintf(note, sizeof note, TN_TITLE_NOTE, file->table->name, findings.header_line);
-        catalog->note(catalog, note);
-    }
+    if (findings.has_title) tn_remark(ctx, TN_TITLE_NOTE, file->table->name, findings.header_line);
     return tn_csv_set_output_delimiter(file->table, session->raw_delimiter ? session->raw_delimiter
                                                                            : findings.delimiter);
 }
@@ -124,7 +120,7 @@ tn_status tn_open_named(tn_catalog *catalog, const char *name, tn_source_table *
     tn_session *session = (tn_session *)catalog;
     const tn_entry *entry = tn_find_entry(session, name);
     if (entry) {
-        const tn_index *key = tn_primary_key(entry);
+        const tn_declared_index *key = tn_primary_key(entry);
         *table = (tn_source_table){entry->table, entry->types, key ? key->columns.items : NULL,
                                    key ? key->columns.count : 0};
         return TN_OK;

@@ -49,9 +49,9 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
 
 static tn_status watch_keys(tn_session *session, guard *self) {
     size_t count = 0;
-    for (const tn_index *index = self->entry->indexes; index; index = index->next) count++;
+    for (const tn_declared_index *index = self->entry->indexes; index; index = index->next) count++;
     if (!(self->watches = TN_STATEMENT_NEW(session, tn_key_watch *, count))) return TN_FAILED;
-    for (tn_index *index = self->entry->indexes; index; index = index->next) {
+    for (tn_declared_index *index = self->entry->indexes; index; index = index->next) {
         if (index->kind == TN_PLAIN_INDEX) continue;
         tn_key_watch *watch = tn_key_watch_new(session, self->entry, index);
         if (!watch) return TN_FAILED;

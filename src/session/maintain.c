@@ -33,7 +33,7 @@ tn_status tn_run_create_index(tn_session *session, const PgQuery__IndexStmt *cre
         TN_TRY(tn_check_name_is_free(session, name, create->if_not_exists, &exists));
         if (exists) return TN_OK;
     }
-    tn_index *index;
+    tn_declared_index *index;
     TN_TRY(tn_index_add(session, entry, name.text,
                         create->unique ? TN_UNIQUE_INDEX : TN_PLAIN_INDEX, columns, &index));
     tn_status status = create->unique ? tn_check_new_index(session, entry, index) : TN_OK;
@@ -52,7 +52,7 @@ static tn_status drop_table(tn_session *session, tn_placed_name name, bool for_r
 
 static tn_status drop_index(tn_session *session, tn_placed_name name, bool for_real, bool *exists) {
     tn_entry *entry;
-    tn_index *index = tn_find_index(session, name.text, &entry);
+    tn_declared_index *index = tn_find_index(session, name.text, &entry);
     *exists = index != NULL;
     if (!index) return TN_OK;
     if (index->kind == TN_PRIMARY_KEY || index->kind == TN_UNIQUE_CONSTRAINT)

@@ -3,15 +3,10 @@
 #include "session/settings.h"
 #include "session/statements.h"
 
-static void note(tn_catalog *catalog, const char *text) {
-    const tn_session_options *options = &((tn_session *)catalog)->options;
-    options->note(options->note_data, text);
-}
-
 tn_session *tn_session_new(tn_context *ctx, const tn_session_options *options) {
     tn_session *session = TN_NEW(ctx, &ctx->arena, tn_session, 1);
     if (!session) return NULL;
-    session->catalog = (tn_catalog){ctx, tn_open_named, tn_open_file, note};
+    session->catalog = (tn_catalog){ctx, tn_open_named, tn_open_file};
     session->ctx = ctx;
     session->options = *options;
     tn_divide_memory(session, options->resources.work_mem);

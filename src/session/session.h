@@ -28,8 +28,7 @@ typedef struct {
     const tn_named_file *files;
     const char *output; /* of queries; NULL for standard output */
     char delimiter;
-    void (*note)(const void *data, const char *note);
-    const void *note_data;
+
 } tn_session_options;
 
 typedef struct tn_session tn_session;

@@ -21,7 +21,7 @@ struct tn_key_watch {
     tn_sink sink;
     tn_session *session;
     const tn_entry *entry;
-    tn_index *index;
+    tn_declared_index *index;
     double rows_before;
     tn_exprs layout, keys;
     tn_schema key_schema;
@@ -45,7 +45,8 @@ static tn_status run(tn_session *session, tn_relation *relation, tn_sink *sink) 
 }
 
 /* One key that several rows have, as text. */
-static tn_relation *repeated_key(tn_context *ctx, const tn_entry *entry, const tn_index *index) {
+static tn_relation *repeated_key(tn_context *ctx, const tn_entry *entry,
+                                 const tn_declared_index *index) {
     tn_relation *rows = scan_of(ctx, entry);
     tn_aggregation *count = TN_NEW(ctx, &ctx->arena, tn_aggregation, 1);
     if (!rows || !count || tn_aggregation_init(ctx, count, TN_COUNT_ROWS, NULL, false) != TN_OK)
@@ -93,14 +94,15 @@ static tn_status describe_key(tn_sink *sink, unsigned worker, const tn_batch *ba
     return TN_OK;
 }
 
-static tn_status find_repeat(tn_session *session, const tn_entry *entry, const tn_index *index,
-                             finding *repeat) {
+static tn_status find_repeat(tn_session *session, const tn_entry *entry,
+                             const tn_declared_index *index, finding *repeat) {
     *repeat =
         (finding){.sink = {.push = describe_key}, .table = entry->table, .columns = index->columns};
     return run(session, repeated_key(session->ctx, entry, index), &repeat->sink);
 }
 
-tn_status tn_check_new_index(tn_session *session, const tn_entry *entry, const tn_index *index) {
+tn_status tn_check_new_index(tn_session *session, const tn_entry *entry,
+                             const tn_declared_index *index) {
     finding repeat;
     TN_TRY(find_repeat(session, entry, index, &repeat));
     if (!repeat.is_found) return TN_OK;
@@ -147,7 +149,8 @@ static tn_status see(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     return tn_key_watch_see((tn_key_watch *)sink, worker, batch);
 }
 
-tn_key_watch *tn_key_watch_new(tn_session *session, const tn_entry *entry, tn_index *index) {
+tn_key_watch *tn_key_watch_new(tn_session *session, const tn_entry *entry,
+                               tn_declared_index *index) {
     tn_context *ctx = session->ctx;
     tn_key_watch *self = TN_STATEMENT_NEW(session, tn_key_watch, 1);
     tn_field *fields = TN_STATEMENT_NEW(session, tn_field, index->columns.count);

@@ -11,7 +11,8 @@
 typedef struct tn_key_watch tn_key_watch;
 
 /* NULL if memory ran out. */
-tn_key_watch *tn_key_watch_new(tn_session *session, const tn_entry *entry, tn_index *index);
+tn_key_watch *tn_key_watch_new(tn_session *session, const tn_entry *entry,
+                               tn_declared_index *index);
 TN_CHECKED tn_status tn_key_watch_see(tn_key_watch *self, unsigned worker, const tn_batch *batch);
 void tn_key_watch_free(tn_key_watch *self);
 
@@ -21,6 +22,6 @@ TN_CHECKED tn_status tn_key_watch_conclude(tn_key_watch *self, const char *file)
 
 /* The same for a new index. */
 TN_CHECKED tn_status tn_check_new_index(tn_session *session, const tn_entry *entry,
-                                        const tn_index *index);
+                                        const tn_declared_index *index);
 
 #endif

@@ -28,7 +28,6 @@ struct tn_catalog {
     tn_status (*open_file)(tn_catalog *catalog, const char *path,
                            const tn_named_argument *arguments, size_t count,
                            tn_source_table *table);
-    void (*note)(tn_catalog *catalog, const char *note);
 };
 
 typedef struct {

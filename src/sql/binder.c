@@ -23,14 +23,14 @@ void tn_note_twins(tn_binder *binder, const tn_expr *value) {
     if (!value || value->type.kind != TN_SQL_CELL || binder->has_noted_twins) return;
     const tn_cell_origin *origin = value->type.origin;
     if (!origin || origin->pattern != TN_CELLS_NUMBERS || !origin->twins[0].size) return;
-    char note[TN_MESSAGE_SIZE];
-    snprintf(note, sizeof note,
-             "%.256s: column \"%.128s\" has %.128s and %.128s, which are equal as numbers; cast it "
-             "with ::text to tell them apart",
-             origin->table->name,
-             tn_excerpt(tn_text_of(origin->table->columns[origin->column].name)).text,
-             tn_excerpt(origin->twins[0]).text, tn_excerpt(origin->twins[1]).text);
-    binder->catalog->note(binder->catalog, note);
+    tn_remark(
+        binder->ctx,
+        "%.256s: column \"%.128s\" has %.128s and %.128s, which are equal as numbers; cast it "
+        "with ::text to tell them apart",
+        origin->table->name,
+        tn_excerpt(tn_text_of(origin->table->columns[origin->column].name)).text,
+        tn_excerpt(origin->twins[0]).text, tn_excerpt(origin->twins[1]).text);
+
     binder->has_noted_twins = true;
 }
 
