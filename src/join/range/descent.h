@@ -1,0 +1,44 @@
+/* descent.h: goes down a run that may be on disk, over the rows that are within some limits. */
+#ifndef TN_DESCENT_H
+#define TN_DESCENT_H
+
+#include "join/range/block_reaches.h"
+#include "join/range/offers.h"
+
+typedef struct {
+    tn_text head;
+    const tn_text *ceiling, *floor; /* NULL for no limit */
+} tn_range_limits;
+
+typedef struct {
+    tn_row *row; /* NULL after the last */
+    tn_text tail, reach;
+} tn_range_row;
+
+/* One worker's. Zeroed, it can be freed. */
+typedef struct {
+    const tn_block_reaches *block_reaches; /* NULL unless the rows are intervals */
+    tn_context *ctx;
+    const tn_row_layout *layout;
+    size_t reach_column;
+    /* With rising limits one moves only on, while the other may step back over a block's start. */
+    tn_run_reader seeker, walker;
+    tn_buffer sought;
+    tn_row_decoder decoder;
+    tn_range_limits limits;
+    uint64_t block;
+    size_t end;             /* of the block's rows that are still to come; may be too high */
+    size_t decoded;         /* the first of the rows whose reaches are at hand */
+    const tn_text *reaches; /* from that row on */
+    tn_offers *holder;      /* is flushed before the rows that it may hold go */
+} tn_descent;
+
+TN_CHECKED tn_status tn_descent_init(tn_descent *descent, tn_arena *arena, const tn_sweep *sweep,
+                                     const tn_sorted_run *run,
+                                     const tn_block_reaches *block_reaches, tn_offers *holder);
+void tn_descent_free(tn_descent *descent);
+
+TN_CHECKED tn_status tn_descent_start(tn_descent *descent, tn_range_limits limits);
+TN_CHECKED tn_status tn_descent_next(tn_descent *descent, tn_range_row *next);
+
+#endif
