@@ -1,4 +1,4 @@
-#include "plan/report.h"
+#include "plan/explain/report.h"
 
 #include "base/text.h"
 
