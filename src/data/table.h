@@ -14,9 +14,10 @@ typedef struct {
 } tn_table_column;
 
 typedef enum {
-    TN_AS_VALUE,  /* decoded, to be looked at */
-    TN_AS_OUTPUT, /* only passed on: raw if the table is text, else as a value */
-    TN_AS_OFFSET, /* with TN_AS_SIZE, two integers by which the row can be fetched */
+    TN_AS_VALUE,    /* decoded, to be looked at */
+    TN_AS_SPELLING, /* a text file's value, with the blanks around it */
+    TN_AS_OUTPUT,   /* only passed on: raw if the table is text, else as a value */
+    TN_AS_OFFSET,   /* with TN_AS_SIZE, two integers by which the row can be fetched */
     TN_AS_SIZE,
 } tn_form;
 

@@ -27,7 +27,9 @@ const tn_expr *tn_column_for(tn_context *ctx, const tn_expr *value) {
 }
 
 tn_plan_column *tn_column_in_form(tn_context *ctx, const tn_expr *column, tn_form form) {
-    tn_sql_type type = {.kind = form == TN_AS_OUTPUT ? TN_SQL_RAW : TN_SQL_BIGINT};
+    tn_sql_type type = {.kind = form == TN_AS_OUTPUT     ? TN_SQL_RAW
+                                : form == TN_AS_SPELLING ? TN_SQL_TEXT
+                                                         : TN_SQL_BIGINT};
     tn_plan_column *other = tn_new_column(ctx, column->qualifier, column->name, type);
     if (!other) return NULL;
     other->source = tn_about(column)->source;

@@ -7,8 +7,9 @@
 /* Every column in a plan is one of these. */
 typedef struct {
     tn_expr expr;
-    tn_relation *source; /* the scan that reads it, or the join that merges it; else NULL */
-    tn_scan_column scanned;
+    tn_relation *source;     /* the scan, join, grouping or union that makes it; else NULL */
+    tn_scan_column scanned;  /* of the last two, `first` is its place */
+    const tn_expr **origins; /* of another form of theirs: its value in each input */
     uint32_t stands_for; /* its own number; or that of the column which this is another form of */
     uint32_t place;      /* for whoever is laying columns out */
 } tn_plan_column;

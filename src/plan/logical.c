@@ -23,6 +23,14 @@ static bool add_column(tn_relation *relation, const tn_expr *column) {
     return column != NULL;
 }
 
+static bool add_own_column(tn_context *ctx, tn_relation *relation, const tn_expr *value) {
+    const tn_expr *column = tn_column_for(ctx, value);
+    if (!column) return false;
+    tn_about(column)->source = relation;
+    tn_about(column)->scanned.first = relation->columns.count;
+    return add_column(relation, column);
+}
+
 static tn_relation *with_same_columns(tn_context *ctx, tn_relation_kind kind, tn_relation *input) {
     tn_relation *relation = new_relation(ctx, kind, &input, 1, 0);
     if (relation) relation->columns = input->columns;
@@ -159,7 +167,7 @@ tn_relation *tn_relation_group(tn_context *ctx, tn_relation *input, tn_exprs key
     group->aggregations = aggregations;
     group->aggregation_count = count;
     for (size_t i = 0; i < keys.count; i++)
-        if (!keys.items[i] || !add_column(group, tn_column_for(ctx, keys.items[i]))) return NULL;
+        if (!keys.items[i] || !add_own_column(ctx, group, keys.items[i])) return NULL;
     for (size_t i = 0; i < count; i++) add_column(group, aggregations[i].column);
     return group;
 }
@@ -187,6 +195,6 @@ tn_relation *tn_relation_union(tn_context *ctx, tn_relation **inputs, size_t cou
             if (tn_exprs_add(ctx, &all->values, inputs[input]->columns.items[i]) != TN_OK)
                 return NULL;
     for (size_t i = 0; i < width; i++)
-        if (!add_column(all, tn_column_for(ctx, inputs[0]->columns.items[i]))) return NULL;
+        if (!add_own_column(ctx, all, inputs[0]->columns.items[i])) return NULL;
     return all;
 }

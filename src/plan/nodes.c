@@ -94,23 +94,27 @@ static tn_plan *with_socket(tn_planner *self, tn_plan *plan) {
     return plan;
 }
 
-/* The relation's own values for those of its columns that it has values for. */
-static tn_status values_of(tn_planner *self, const tn_relation *relation, const tn_expr **values,
+/* What an input must give for some of the columns of a projection or union. */
+static tn_status values_of(tn_planner *self, const tn_relation *relation, size_t input,
                            tn_exprs columns, tn_exprs *found) {
     for (size_t i = 0; i < relation->columns.count; i++)
         tn_about(relation->columns.items[i])->place = (uint32_t)i;
     for (size_t i = 0; i < columns.count; i++) {
-        size_t place = tn_about(columns.items[i])->place;
-        bool is_own =
-            place < relation->columns.count && relation->columns.items[place] == columns.items[i];
-        TN_TRY(tn_exprs_add(self->ctx, found, is_own ? values[place] : columns.items[i]));
+        const tn_expr *value = columns.items[i];
+        const tn_plan_column *about = tn_about(value);
+        if (about->origins && about->source == relation)
+            value = about->origins[input];
+        else if (about->place < relation->columns.count &&
+                 relation->columns.items[about->place] == value)
+            value = relation->values.items[input * relation->columns.count + about->place];
+        TN_TRY(tn_exprs_add(self->ctx, found, value));
     }
     return TN_OK;
 }
 
 static tn_plan *plan_project(tn_planner *self, tn_relation *project, tn_exprs columns) {
     tn_exprs values = {0};
-    if (values_of(self, project, project->values.items, columns, &values) != TN_OK) return NULL;
+    if (values_of(self, project, 0, columns, &values) != TN_OK) return NULL;
     tn_plan *plan = tn_plan_values(self, project->inputs[0], values);
     if (plan) plan->layout = columns;
     return plan;
@@ -122,8 +126,7 @@ static tn_plan *plan_union(tn_planner *self, tn_relation *all, tn_exprs columns)
     if (!inputs || !ops) return NULL;
     for (size_t i = 0; i < all->input_count; i++) {
         tn_exprs values = {0};
-        if (values_of(self, all, all->values.items + i * all->columns.count, columns, &values) !=
-                TN_OK ||
+        if (values_of(self, all, i, columns, &values) != TN_OK ||
             !(inputs[i] = tn_plan_values(self, all->inputs[i], values)))
             return NULL;
         ops[i] = inputs[i]->op;
@@ -142,12 +145,14 @@ static size_t index_in(tn_planner *self, tn_exprs *list, const tn_expr *value) {
     return tn_exprs_add(self->ctx, list, value) == TN_OK ? list->count - 1 : TN_NO_INPUT;
 }
 
-static tn_aggregate_call call_for(tn_planner *self, const tn_relation *group, size_t place,
+static tn_aggregate_call call_for(tn_planner *self, const tn_relation *group, const tn_expr *column,
                                   tn_exprs *inputs) {
     tn_aggregate_call call = {TN_ANY_VALUE, TN_NO_INPUT, TN_NO_INPUT, TN_NO_INPUT,
-                              tn_storage_of(group->columns.items[place]->type)};
-    if (place < group->values.count) {
-        call.value = index_in(self, inputs, group->values.items[place]);
+                              tn_storage_of(column->type)};
+    const tn_expr **origins = tn_about(column)->origins;
+    size_t place = tn_about(column)->place;
+    if (origins || place < group->values.count) {
+        call.value = index_in(self, inputs, origins ? *origins : group->values.items[place]);
         return call;
     }
     const tn_aggregation *written = &group->aggregations[place - group->values.count];
@@ -173,7 +178,7 @@ static tn_plan *plan_group(tn_planner *self, tn_relation *group, tn_exprs column
     for (size_t i = 0; i < group->columns.count; i++)
         tn_about(group->columns.items[i])->place = (uint32_t)i;
     for (size_t i = 0; calls && i < columns.count; i++)
-        calls[i] = call_for(self, group, tn_about(columns.items[i])->place, &inputs);
+        calls[i] = call_for(self, group, columns.items[i], &inputs);
     tn_plan *input = tn_failed(self->ctx) ? NULL : tn_plan_values(self, group->inputs[0], inputs);
     tn_aggregate *aggregate =
         input ? tn_aggregate_new(input->op, key_count, calls, columns.count, group->rows) : NULL;

@@ -1,54 +1,11 @@
 #include "plan/estimate.h"
+#include "plan/outputs.h"
 #include "plan/planner.h"
 #include "plan/pushdown.h"
 
 /* What an operator's batches, programs and the like take on each worker, outside its own memory. */
 #define OPERATOR_SCRATCH (192 * TN_KIB)
 #define COLUMN_SCRATCH 256
-
-static bool is_in_a_file(const tn_expr *value) {
-    const tn_relation *scan = value->kind == TN_COLUMN ? tn_about(value)->source : NULL;
-    return scan && scan->kind == TN_SCAN_RELATION && scan->table->padding;
-}
-
-/* The raw form of a column that a join merges from two files' columns; NULL if it is no such. */
-static const tn_expr *raw_merged(tn_context *ctx, const tn_expr *column) {
-    tn_relation *join = tn_about(column)->source;
-    for (size_t i = 0; join && i < join->merged_count; i++) {
-        tn_merged_column merged = join->merged[i];
-        if (merged.column != column || !is_in_a_file(merged.sides[TN_LEFT]) ||
-            !is_in_a_file(merged.sides[TN_RIGHT]))
-            continue;
-        tn_plan_column *raw = tn_column_in_form(ctx, column, TN_AS_OUTPUT);
-        tn_plan_column *left = tn_column_in_form(ctx, merged.sides[TN_LEFT], TN_AS_OUTPUT);
-        tn_plan_column *right = tn_column_in_form(ctx, merged.sides[TN_RIGHT], TN_AS_OUTPUT);
-        if (raw && left && right &&
-            tn_relation_add_merged(
-                ctx, join, (tn_merged_column){&raw->expr, {&left->expr, &right->expr}}) == TN_OK)
-            return &raw->expr;
-    }
-    return NULL;
-}
-
-/* A file's column that reaches the output as it is is never decoded, and its neighbours that stay
- * its neighbours travel with it as one. Other columns are formatted. */
-static tn_status as_output(tn_context *ctx, tn_exprs columns, char delimiter, tn_exprs *outputs) {
-    tn_plan_column *run = NULL;
-    for (size_t i = 0; i < columns.count; i++) {
-        const tn_expr *column = columns.items[i];
-        const tn_plan_column *about = tn_about(column);
-        if (run && about->source == run->source &&
-            about->scanned.first == run->scanned.first + run->scanned.cells) {
-            run->scanned.cells++;
-            continue;
-        }
-        run = is_in_a_file(column) ? tn_column_in_form(ctx, column, TN_AS_OUTPUT) : NULL;
-        const tn_expr *raw = run ? &run->expr : raw_merged(ctx, column);
-        if (tn_failed(ctx)) return TN_FAILED;
-        TN_TRY(tn_exprs_add(ctx, outputs, raw ? raw : tn_expr_output(ctx, column, delimiter)));
-    }
-    return TN_OK;
-}
 
 typedef struct {
     size_t holders; /* operators that hold rows */
@@ -125,7 +82,7 @@ tn_status tn_plan_query(tn_context *ctx, tn_relation *relation, tn_plan_options 
     tn_exprs columns = relation->columns, outputs = options.delimiter ? (tn_exprs){0} : columns;
     if (!(relation = tn_push_conditions_down(ctx, relation))) return TN_FAILED;
     TN_TRY(tn_estimate_rows(&(tn_estimator){ctx, options.ordered}, &relation));
-    if (options.delimiter) TN_TRY(as_output(ctx, columns, options.delimiter, &outputs));
+    if (options.delimiter) TN_TRY(tn_output_columns(ctx, columns, options.delimiter, &outputs));
 
     ctx->batch_rows = TN_BATCH_ROWS;
     size_t memory = operator_memory(ctx, counts.holders, outputs.count);

@@ -165,6 +165,15 @@ static void mark_nulls(tn_csv_parser *parser, size_t column, tn_text *values, si
     }
 }
 
+static void restore_blanks(const tn_csv_parser *parser, const char *bytes, size_t column,
+                           tn_text *values, size_t count) {
+    for (size_t row = 0; row < count; row++) {
+        tn_text cell = cells_at(parser, bytes, row, column, 1);
+        if (values[row].size && !tn_csv_field_read(cell, parser->file->dialect.delimiter).quoted)
+            values[row] = cell;
+    }
+}
+
 static tn_status fill_column(tn_csv_parser *parser, const tn_csv_block *block, size_t index,
                              size_t count) {
     tn_scan_column column = parser->spec->columns[index];
@@ -172,10 +181,14 @@ static tn_status fill_column(tn_csv_parser *parser, const tn_csv_block *block, s
     switch (column.form) {
     case TN_AS_OUTPUT: slice(parser, block->bytes, column, count, values, false); break;
     case TN_AS_VALUE:
-        if (slice(parser, block->bytes, column, count, values, true))
-            TN_TRY(decode_values(parser, index, values, count));
+    case TN_AS_SPELLING: {
+        bool is_special = slice(parser, block->bytes, column, count, values, true);
+        if (is_special) TN_TRY(decode_values(parser, index, values, count));
         if (parser->file->nulls) mark_nulls(parser, index, values, count);
+        if (is_special && column.form == TN_AS_SPELLING)
+            restore_blanks(parser, block->bytes, column.first, values, count);
         break;
+    }
     case TN_AS_OFFSET:
         for (size_t row = 0; row < count; row++)
             ((uint64_t *)values)[row] = block->offset + parser->starts[row];

@@ -1,0 +1,64 @@
+#include "plan/outputs.h"
+
+#include "plan/columns.h"
+
+static bool is_in_a_file(const tn_expr *value) {
+    const tn_relation *scan = value->kind == TN_COLUMN ? tn_about(value)->source : NULL;
+    return scan && scan->kind == TN_SCAN_RELATION && scan->table->padding;
+}
+
+/* The raw form of a column that a join merges from two files' columns; NULL if it is no such. */
+static const tn_expr *raw_merged(tn_context *ctx, const tn_expr *column) {
+    tn_relation *join = tn_about(column)->source;
+    for (size_t i = 0; join && i < join->merged_count; i++) {
+        tn_merged_column merged = join->merged[i];
+        if (merged.column != column || !is_in_a_file(merged.sides[TN_LEFT]) ||
+            !is_in_a_file(merged.sides[TN_RIGHT]))
+            continue;
+        tn_plan_column *raw = tn_column_in_form(ctx, column, TN_AS_OUTPUT);
+        tn_plan_column *left = tn_column_in_form(ctx, merged.sides[TN_LEFT], TN_AS_OUTPUT);
+        tn_plan_column *right = tn_column_in_form(ctx, merged.sides[TN_RIGHT], TN_AS_OUTPUT);
+        if (raw && left && right &&
+            tn_relation_add_merged(
+                ctx, join, (tn_merged_column){&raw->expr, {&left->expr, &right->expr}}) == TN_OK)
+            return &raw->expr;
+    }
+    return NULL;
+}
+
+/* A file's cell as it was spelled, through groupings and unions too; or else the value itself. */
+static const tn_expr *as_spelled(tn_context *ctx, const tn_expr *value) {
+    if (value->kind != TN_COLUMN || value->type.kind != TN_SQL_CELL) return value;
+    const tn_relation *source = tn_about(value)->source;
+    if (!source || !(is_in_a_file(value) || source->kind == TN_GROUP_RELATION ||
+                     source->kind == TN_UNION_RELATION))
+        return value;
+    tn_plan_column *spelled = tn_column_in_form(ctx, value, TN_AS_SPELLING);
+    if (!spelled || !source->input_count) return spelled ? &spelled->expr : NULL;
+    if (!(spelled->origins = TN_NEW(ctx, &ctx->arena, const tn_expr *, source->input_count)))
+        return NULL;
+    for (size_t i = 0; i < source->input_count; i++)
+        if (!(spelled->origins[i] = as_spelled(
+                  ctx, source->values.items[i * source->columns.count + spelled->scanned.first])))
+            return NULL;
+    return &spelled->expr;
+}
+
+tn_status tn_output_columns(tn_context *ctx, tn_exprs columns, char delimiter, tn_exprs *outputs) {
+    tn_plan_column *run = NULL;
+    for (size_t i = 0; i < columns.count; i++) {
+        const tn_expr *column = columns.items[i];
+        const tn_plan_column *about = tn_about(column);
+        if (run && about->source == run->source &&
+            about->scanned.first == run->scanned.first + run->scanned.cells) {
+            run->scanned.cells++;
+            continue;
+        }
+        run = is_in_a_file(column) ? tn_column_in_form(ctx, column, TN_AS_OUTPUT) : NULL;
+        const tn_expr *raw = run ? &run->expr : raw_merged(ctx, column);
+        if (tn_failed(ctx)) return TN_FAILED;
+        TN_TRY(tn_exprs_add(ctx, outputs,
+                            raw ? raw : tn_expr_output(ctx, as_spelled(ctx, column), delimiter)));
+    }
+    return TN_OK;
+}

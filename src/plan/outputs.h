@@ -1,0 +1,12 @@
+/* outputs.h: a query's columns, in the form in which they are written. */
+#ifndef TN_OUTPUTS_H
+#define TN_OUTPUTS_H
+
+#include "plan/logical.h"
+
+/* A file's column that reaches the output as it is is never decoded, and its neighbours that stay
+ * its neighbours travel with it as one. Other columns are formatted. */
+TN_CHECKED tn_status tn_output_columns(tn_context *ctx, tn_exprs columns, char delimiter,
+                                       tn_exprs *outputs);
+
+#endif
