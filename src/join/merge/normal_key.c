@@ -29,20 +29,24 @@ static char *put_value(char *to, const tn_key_form *form, size_t part, const tn_
     return tn_copy(tn_order_integer(to, (int64_t)text.size), text);
 }
 
-/* NULL if the row cannot match. */
+static bool may_match(const tn_key_form *form, const tn_column *columns, const tn_column *tail,
+                      size_t row) {
+    for (size_t part = 0; part < form->schema.count; part++)
+        if (tn_is_null(&columns[part], row) && !form->nulls_equal[part]) return false;
+    return !tail || !tn_is_null(tail, row);
+}
+
 static char *put_key(char *to, const tn_key_form *form, const tn_column *columns,
                      const tn_column *tail, size_t row) {
     for (size_t part = 0; part < form->schema.count; part++) {
         if (tn_is_null(&columns[part], row)) {
-            if (!form->nulls_equal[part]) return NULL;
             *to++ = form->nulls_first ? MARK_FIRST_NULL : MARK_LAST_NULL;
             continue;
         }
         if (form->nulls_equal[part]) *to++ = MARK_VALUE;
         to = put_value(to, form, part, &columns[part], row);
     }
-    if (!tail) return to;
-    return tn_is_null(tail, row) ? NULL : tn_copy(to, ((const tn_text *)tail->values)[row]);
+    return tail ? tn_copy(to, ((const tn_text *)tail->values)[row]) : to;
 }
 
 tn_status tn_keys_normalise(tn_context *ctx, tn_normal_keys *normal, const tn_key_form *form,
@@ -51,12 +55,13 @@ tn_status tn_keys_normalise(tn_context *ctx, tn_normal_keys *normal, const tn_ke
     char *start = normal->bytes.data;
     size_t matchable = 0;
     for (size_t row = 0; row < count; row++) {
-        char *end = put_key(start + 1, form, columns, tail, row);
-        *start = end ? TN_MAY_MATCH : TN_CANNOT_MATCH;
+        const bool may = may_match(form, columns, tail, row);
+        *start = may ? TN_MAY_MATCH : TN_CANNOT_MATCH;
+        char *end = may ? put_key(start + 1, form, columns, tail, row) : start + 1;
+        normal->keys[row] = (tn_text){start, (size_t)(end - start)};
         normal->matchable.rows[matchable] = (uint16_t)row;
-        matchable += end != NULL;
-        normal->keys[row] = (tn_text){start, end ? (size_t)(end - start) : 1};
-        start += normal->keys[row].size;
+        matchable += may;
+        start = end;
     }
     normal->matchable.count = matchable;
     return TN_OK;
