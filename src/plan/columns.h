@@ -7,9 +7,10 @@
 /* Every column in a plan is one of these. */
 typedef struct {
     tn_expr expr;
-    tn_relation *source;     /* the scan, join, grouping or union that makes it; else NULL */
-    tn_scan_column scanned;  /* of the last two, `first` is its place */
-    const tn_expr **origins; /* of another form of theirs: its value in each input */
+    tn_relation *source; /* the relation that makes it; NULL for an aggregate's */
+    tn_scan_column
+        scanned; /* of a column that is not scanned, `first` is its place in its source */
+    const tn_expr **origins; /* of another form of such a column: its value in each input */
     uint32_t stands_for; /* its own number; or that of the column which this is another form of */
     uint32_t place;      /* for whoever is laying columns out */
 } tn_plan_column;

@@ -19,9 +19,10 @@ static const rate emit = {4, 0.12};
 
 static const rate merge = {7, 0.05}; /* a row of either side, in a merge */
 static const rate seek = {45, 0};    /* an outer row, in a sorted run */
-static const rate pair_test = {7, 0};
+static const rate pair_test = {10, 0};
 static const rate index_page = {700, 0}; /* from the system's cache, and checked */
 
+#define BLOCK_FILL 0.97 /* the share of a nested loop's block that holds rows */
 #define CACHE_BYTES (8.0 * TN_MIB)
 
 static double cost_of(rate of, double rows, double bytes) {
@@ -172,8 +173,9 @@ static void charge_loops(sweep *self) {
                            outer.rows * inner.bytes));
         return;
     }
-    double blocks =
-        fmax(ceil(outer.bytes / fmax(self->memory - 2 * TN_PAGE_BYTES, TN_PAGE_BYTES)), 1);
+    double blocks = fmax(
+        ceil(outer.bytes / fmax(BLOCK_FILL * (self->memory - 2 * TN_PAGE_BYTES), TN_PAGE_BYTES)),
+        1);
     charge(self, outer.bytes + blocks * inner.bytes,
            self->outer_scan + cost_of(store, outer.rows, outer.bytes) + blocks * self->inner_scan +
                testing);

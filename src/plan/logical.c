@@ -69,8 +69,8 @@ tn_relation *tn_relation_project(tn_context *ctx, tn_relation *input, tn_exprs v
     project->values = values;
     for (size_t i = 0; i < values.count; i++) {
         const tn_expr *value = values.items[i];
-        if (!value ||
-            !add_column(project, value->kind == TN_COLUMN ? value : tn_column_for(ctx, value)))
+        if (!value || !(value->kind == TN_COLUMN ? add_column(project, value)
+                                                 : add_own_column(ctx, project, value)))
             return NULL;
     }
     return project;

@@ -1,5 +1,6 @@
 #include "plan/outputs.h"
 
+#include "expr/inspect.h"
 #include "plan/columns.h"
 
 static bool is_in_a_file(const tn_expr *value) {
@@ -28,12 +29,12 @@ static const tn_expr *raw_merged(tn_context *ctx, const tn_expr *column) {
 
 /* A file's cell as it was spelled, through groupings and unions too; or else the value itself. */
 static const tn_expr *as_spelled(tn_context *ctx, const tn_expr *value) {
-    if (value->kind != TN_COLUMN || value->type.kind != TN_SQL_CELL) return value;
-    const tn_relation *source = tn_about(value)->source;
-    if (!source || !(is_in_a_file(value) || source->kind == TN_GROUP_RELATION ||
-                     source->kind == TN_UNION_RELATION))
-        return value;
-    tn_plan_column *spelled = tn_column_in_form(ctx, value, TN_AS_SPELLING);
+    bool by_value;
+    const tn_expr *column =
+        value->type.kind == TN_SQL_CELL ? tn_column_of_key(value, &by_value) : NULL;
+    const tn_relation *source = column ? tn_about(column)->source : NULL;
+    if (!source || !(source->values.count || is_in_a_file(column))) return value;
+    tn_plan_column *spelled = tn_column_in_form(ctx, column, TN_AS_SPELLING);
     if (!spelled || !source->input_count) return spelled ? &spelled->expr : NULL;
     if (!(spelled->origins = TN_NEW(ctx, &ctx->arena, const tn_expr *, source->input_count)))
         return NULL;

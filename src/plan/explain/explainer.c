@@ -57,8 +57,7 @@ void tn_explain_figures(tn_explainer *self, const tn_plan *plan, double startup_
         tn_explain_real(self, "Plan Rows", " rows=", 0, plan->op->estimate.rows, "");
         tn_explain_real(self, "Plan Width", " width=", 0, tn_schema_width(plan->op->schema), ")");
     }
-    if (reading && !reading->runs && self->looked_up == plan)
-        reading = NULL; /* its join reads it */
+    if (reading && !reading->runs && self->sought == plan) reading = NULL;
     if (reading && !reading->runs && !self->options.json) {
         tn_explain_word(self, NULL, " (", "never executed)");
     } else if (reading) {

@@ -14,6 +14,7 @@ typedef struct {
     bool qualified;           /* columns are written with their tables */
     const tn_plan *looked_up; /* the scan that is read through `index` */
     const char *index;
+    const tn_plan *sought; /* a scan that its join may read by itself, unmetered */
 } tn_explainer;
 
 #define TN_SPELL(...) fprintf(self->report.value, __VA_ARGS__)

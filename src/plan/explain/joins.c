@@ -169,6 +169,7 @@ static void explain_join_input(tn_explainer *self, const tn_plan *plan, tn_side 
         if (self->times.ended) tn_explain_sorting(self, &plan->sweep->stats->sorts[side]);
         end_holder(self, input);
     } else {
+        if (plan->sweep && plan->sweep->seekable[side]) self->sought = input;
         if (algorithm_of(plan) == TN_INDEX_ALGORITHM && !is_outer && input->kind == TN_SCAN_NODE) {
             self->looked_up = input;
             self->index = plan->sweep->index ? plan->sweep->index->name : "a temporary index";
