@@ -20,10 +20,11 @@ from generate import (
     with_hot_key,
 )
 from harness import SEEDS, CommandTest
-from model import KEYED_KINDS, KINDS, Join, in_any_order
+from model import KEYED_KINDS, KINDS, Condition, Join, in_any_order
 
 ALGORITHMS = ("merge", "index", "block-nested-loop", "nested-loop")  # the others hash
 ON = [("k", "k")]
+EVEN_SUM = Condition("(l.m + r.n) % 2 = 0", lambda m, n: None not in (m, n) and (m + n) % 2 == 0)
 
 
 class RandomJoins(CommandTest):
@@ -103,7 +104,9 @@ class BeyondMemory(CommandTest):
     def test_the_rows_of_one_key_on_both_sides_with_a_condition(self):
         left = plain_table("a", with_hot_key(1, uniform_keys(1, 10, 20), 30), width=3000)
         right = plain_table("b", with_hot_key(2, uniform_keys(2, 10, 20), 30), width=3000)
-        self.check(*with_digits(3, left, right), when=LESS)
+        tables = with_digits(3, left, right)
+        self.check(*tables, when=EVEN_SUM)
+        self.check(*tables, ["merge"], when=LESS)  # a range join
 
     def test_many_null_keys(self):
         left, right = plain_table("a", ["", "x", ""]), plain_table("b", ["", "y"] * 800, width=100)
