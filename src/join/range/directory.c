@@ -60,6 +60,10 @@ static tn_status add_group(building *self, size_t row, tn_text key) {
     }
     tn_batch decoded = tn_rows_decode(&self->decoder, &directory->rows[row], 1, 0);
     tn_text head = tn_key_head(key, *tn_bounds_in(&decoded, self->columns.tail));
+    if (!take_memory(self, head.size)) return TN_OK;
+    char *copy = tn_arena_bytes(self->ctx, &directory->heads, head.size);
+    if (!copy) return TN_FAILED;
+    head.data = memcpy(copy, head.data, head.size);
     directory->groups[directory->group_count++] = (tn_row_group){head, .first = (uint32_t)row};
     return TN_OK;
 }
@@ -185,6 +189,7 @@ tn_status tn_directory_build(tn_directory *directory, const tn_sweep *sweep,
 }
 
 void tn_directory_free(tn_context *ctx, tn_directory *directory) {
+    tn_arena_free(ctx, &directory->heads);
     tn_buffer_free(ctx, &directory->by_row);
     tn_buffer_free(ctx, &directory->by_group);
     tn_buffer_free(ctx, &directory->by_hash);
@@ -204,6 +209,9 @@ void tn_directory_find_groups(const tn_directory *directory, const tn_text *head
     size_t slots[TN_BATCH_ROWS];
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(&directory->slots[slots[i] = slot_of(directory, heads[i])]);
+    for (size_t i = 0; i < count; i++)
+        if (directory->slots[slots[i]])
+            __builtin_prefetch(&directory->groups[directory->slots[slots[i]] - 1]);
     for (size_t i = 0; i < count; i++) groups[i] = find_group(directory, heads[i], slots[i]);
 }
 
@@ -241,8 +249,6 @@ void tn_directory_cut_groups(const tn_directory *directory, const tn_text *ceili
     for (size_t i = 0; i < count; i++) {
         uint64_t tail = tails[firsts[i]];
         groups[i].end = firsts[i] + (sizes[i] & (tail <= summaries[i]));
-        __builtin_prefetch(&directory->rows[firsts[i]]);
-        if (directory->reaches) __builtin_prefetch(&directory->reaches[firsts[i]]);
         if (TN_UNLIKELY(tail == summaries[i] && tn_summary_is_cut(tail)))
             cut_exactly(directory, &groups[i], (tn_bound){tail, ceilings[i]});
     }

@@ -52,6 +52,7 @@ typedef struct {
     size_t slot_mask;
     uint64_t seed;
     size_t bytes;
+    tn_arena heads; /* copies, which lie closer together than the rows */
     tn_buffer by_row, by_group, by_hash;
 } tn_directory;
 
@@ -89,6 +90,17 @@ static TN_ALWAYS_INLINE int tn_visit_reach(void *search, uint32_t entry, tn_skyl
     if (TN_LIKELY(reach->summary != self->bound.summary || !tn_summary_is_cut(reach->summary)))
         return (reach->summary > self->bound.summary) - (reach->summary < self->bound.summary);
     return tn_compare_bytes((tn_text){reach->data, reach->size}, self->bound.bytes);
+}
+
+/* Has what the next few takes from a group will read fetched into the cache. */
+static TN_ALWAYS_INLINE void tn_directory_prefetch(const tn_directory *directory,
+                                                   const tn_row_group *group) {
+    if (group->end < 4) return;
+    __builtin_prefetch(&directory->rows[group->end - 1]);
+    if (!directory->reaches) return;
+    __builtin_prefetch(&directory->rows[group->end - 4]);
+    __builtin_prefetch(&directory->reaches[group->end - 1]);
+    __builtin_prefetch(&directory->reaches[group->end - 3]);
 }
 
 /* Takes the group's last row that reaches the floor, and drops those after it. NULL if none does.

@@ -2,10 +2,12 @@
 #include "join/range/offers.h"
 #include "join/range/probes.h"
 
+#define LOOKAHEAD 12 /* rows */
+
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_offers offers;
     tn_normal_keys heads;
-    tn_row_group groups[TN_BATCH_ROWS]; /* by row: what is left of its candidates' group */
+    tn_row_group groups[TN_BATCH_ROWS + LOOKAHEAD]; /* by row: where its candidates may be */
     tn_bound floors[TN_BATCH_ROWS];
     tn_buffer unsorted; /* an array of tn_sort_entry, and room for as many more */
 } probing_worker;
@@ -45,6 +47,7 @@ static tn_status find_limits(const probing *self, probing_worker *own, const tn_
 static tn_status give_downwards(const probing *self, probing_worker *own, size_t count) {
     tn_offers *offers = &own->offers;
     for (size_t row = 0; row < count; row++) {
+        tn_directory_prefetch(self->directory, &own->groups[row + LOOKAHEAD]);
         tn_offers_turn_to(offers, row);
         while (tn_offers_are_wanted(offers)) {
             tn_row *stored =
@@ -60,12 +63,13 @@ static tn_status give_downwards(const probing *self, probing_worker *own, size_t
 static TN_ALWAYS_INLINE tn_status collect(const probing *self, probing_worker *own, size_t row,
                                           size_t *count) {
     tn_row_group group = own->groups[row];
+    tn_directory_prefetch(self->directory, &own->groups[row + LOOKAHEAD]);
     for (tn_row *stored; (stored = tn_directory_take(self->directory, &group, own->floors[row]));) {
         if (TN_UNLIKELY((*count + 1) * TN_ENTRY_BYTES > own->unsorted.capacity))
             TN_TRY(tn_buffer_grow(self->sweep->ctx, &own->unsorted,
                                   2 * (*count + 1) * TN_ENTRY_BYTES,
                                   *count * sizeof(tn_sort_entry)));
-        __builtin_prefetch(stored);
+        tn_row_prefetch(stored);
         ((tn_sort_entry *)own->unsorted.data)[(*count)++].row = stored;
     }
     return TN_OK;
