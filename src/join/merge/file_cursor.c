@@ -55,6 +55,7 @@ static tn_status read_batch(tn_file_cursor *cursor) {
     TN_TRY(tn_seeker_next(cursor->seeker, batch));
     cursor->is_reading = batch->count > 0;
     if (!batch->count) return TN_OK;
+    cursor->rows_read += batch->count;
     cursor->place = batch->positions[batch->count - 1];
     if (cursor->place <= cursor->furthest && !cursor->is_repeating) cursor->waste += batch->count;
     cursor->furthest = tn_max(cursor->furthest, cursor->place);

@@ -15,8 +15,9 @@ typedef struct {
     uint64_t place, end; /* the last offset that was read, and where the seeker stops */
     bool is_reading;     /* the seeker may have more rows */
     uint64_t furthest;   /* of the offsets read */
-    bool is_repeating;   /* it goes over one key's rows again, as it would after any sort */
-    uint64_t waste;      /* the rows gone over again otherwise */
+    uint64_t rows_read;
+    bool is_repeating; /* it goes over one key's rows again, as it would after any sort */
+    uint64_t waste;    /* the rows gone over again otherwise */
 } tn_file_cursor;
 
 /* It is safe to close the cursor whether or not this fails, and while it is zeroed. */

@@ -66,6 +66,7 @@ tn_status tn_merge_with_file(tn_sweep *sweep, const tn_key_directory *directory,
     size_t held = tn_key_directory_footprint(directory);
     for (unsigned i = 0; i < ctx->limits.threads; i++) {
         held += self.workers[i].held.capacity;
+        tn_count_rows_read(sweep, tn_other(sweep->outer), self.workers[i].cursor.rows_read);
         tn_file_merger_close(&self.workers[i]);
     }
     sweep->join->stats->peak_memory = tn_max(sweep->join->stats->peak_memory, held);

@@ -155,6 +155,7 @@ tn_status tn_key_directory_make(const tn_sweep *sweep, tn_side side, size_t memo
     tn_status status = places->run(places, &self.sink);
     directory->is_in_order = status == TN_OK;
     for (unsigned i = 0; i < ctx->limits.threads; i++) finish_worker(&self, &self.workers[i]);
+    tn_count_rows_read(sweep, side, directory->rows);
     tn_buffer_free(ctx, &self.last.bytes);
     tn_arena_free(ctx, &arena);
     return status == TN_STOP ? TN_OK : status;

@@ -18,6 +18,12 @@ typedef struct {
     tn_landmarks landmarks;
 } tn_key_directory;
 
+/* Adds rows that were read past the sweep's input to its stats, at their estimated size. */
+static inline void tn_count_rows_read(const tn_sweep *sweep, tn_side side, uint64_t rows) {
+    double bytes = (double)rows * tn_join_row_size(&sweep->join->spec, side);
+    sweep->join->stats->revisited += (uint64_t)bytes;
+}
+
 /* Reads the keys of a side up to the first that is out of order. The directory takes at most
  * `memory`. It is safe to free whether or not this fails. */
 TN_CHECKED tn_status tn_key_directory_make(const tn_sweep *sweep, tn_side side, size_t memory,
