@@ -26,8 +26,8 @@ void tn_descent_free(tn_descent *descent) {
 /* The least key that is above all within the limits. */
 static tn_text key_above(char *to, tn_range_limits limits) {
     char *end = tn_copy(to, limits.head);
-    if (limits.ceiling) {
-        end = tn_copy(end, *limits.ceiling);
+    if (limits.has_ceiling) {
+        end = tn_copy(end, limits.ceiling);
         *end++ = 0;
     } else {
         while ((uint8_t)end[-1] == UINT8_MAX) end--; /* not the first byte, TN_MAY_MATCH */
@@ -37,7 +37,7 @@ static tn_text key_above(char *to, tn_range_limits limits) {
 }
 
 tn_status tn_descent_start(tn_descent *descent, tn_range_limits limits) {
-    size_t size = limits.head.size + (limits.ceiling ? limits.ceiling->size : 0) + 1;
+    size_t size = limits.head.size + limits.ceiling.size + 1;
     TN_TRY(tn_buffer_reserve(descent->ctx, &descent->sought, size));
     tn_run_reader *seeker = &descent->seeker;
     TN_TRY(tn_run_seek(seeker, key_above(descent->sought.data, limits), &descent->end));
@@ -52,7 +52,7 @@ tn_status tn_descent_start(tn_descent *descent, tn_range_limits limits) {
 static tn_status find_rows(tn_descent *self) {
     if (!self->end) {
         if (self->block_reaches)
-            TN_TRY(tn_block_reaches_skip(self->block_reaches, *self->limits.floor, &self->block));
+            TN_TRY(tn_block_reaches_skip(self->block_reaches, self->limits.floor, &self->block));
         if (!self->block) return TN_OK;
         self->block--;
         self->end = self->decoded = SIZE_MAX;
@@ -90,7 +90,7 @@ tn_status tn_descent_next(tn_descent *descent, tn_range_row *next) {
         if (!tn_begins_with(key, limits.head)) return TN_OK;
         next->tail = tn_key_tail(key, limits.head);
         next->reach = descent->block_reaches ? reach_of(descent, descent->end) : next->tail;
-        if (!limits.floor || tn_compare_bytes(next->reach, *limits.floor) >= 0) next->row = row;
+        if (tn_compare_bytes(next->reach, limits.floor) >= 0) next->row = row;
         if (next->row || !descent->block_reaches) return TN_OK;
     }
 }

@@ -7,7 +7,8 @@
 
 typedef struct {
     tn_text head;
-    const tn_text *ceiling, *floor; /* NULL for no limit */
+    tn_text ceiling, floor; /* empty where there is none */
+    bool has_ceiling;
 } tn_range_limits;
 
 typedef struct {

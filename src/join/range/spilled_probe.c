@@ -31,7 +31,8 @@ static tn_range_limits limits_of(tn_range_columns columns, const tn_batch *batch
     const tn_text *floors = tn_bounds_in(batch, columns.floor);
     return (tn_range_limits){
         tn_key_head(batch->keys->bytes[row], tn_bounds_in(batch, outer_tail(columns))[row]),
-        ceilings ? &ceilings[row] : NULL, floors ? &floors[row] : NULL};
+        ceilings ? ceilings[row] : (tn_text){0}, floors ? floors[row] : (tn_text){0},
+        ceilings != NULL};
 }
 
 static tn_status descend(probing_worker *own, tn_range_limits limits) {
@@ -79,8 +80,8 @@ static tn_status fill_window(const probing *self, probing_worker *own, tn_range_
 static tn_status search_window(tn_offers *offers, window rows, tn_range_limits limits) {
     for (const tn_range_row *next = rows.first; next < rows.end && tn_offers_are_wanted(offers);
          next++) {
-        if (tn_compare_bytes(next->reach, *limits.floor) < 0) continue;
-        if (tn_compare_bytes(next->tail, *limits.ceiling) > 0) break;
+        if (tn_compare_bytes(next->reach, limits.floor) < 0) continue;
+        if (tn_compare_bytes(next->tail, limits.ceiling) > 0) break;
         TN_TRY(tn_offer(offers, next->row));
     }
     return TN_OK;
@@ -95,7 +96,7 @@ static size_t take_neighbours(const probing *self, const tn_batch *batch, size_t
         if (tn_has_null_limit(self->columns, batch, end)) continue;
         tn_range_limits next = limits_of(self->columns, batch, end);
         all->ceiling = next.ceiling;
-        if (tn_compare_bytes(*next.floor, *all->floor) < 0) all->floor = next.floor;
+        if (tn_compare_bytes(next.floor, all->floor) < 0) all->floor = next.floor;
     }
     return end;
 }
