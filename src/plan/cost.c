@@ -17,8 +17,9 @@ static const rate fetch = {500, 0.15}; /* from the system's cache */
 static const rate test = {2, 0};       /* one step of an expression */
 static const rate emit = {4, 0.12};
 
-static const rate merge = {7, 0.05}; /* a row of either side, in a merge */
-static const rate seek = {45, 0};    /* an outer row, in a sorted run */
+static const rate merge = {7, 0.05};    /* a row of either side, in a merge */
+static const rate key_sort = {45, 0.2}; /* in memory, by bytes */
+static const rate seek = {45, 0};       /* an outer row, in a sorted run */
 static const rate pair_test = {10, 0};
 static const rate index_page = {700, 0}; /* from the system's cache, and checked */
 
@@ -138,9 +139,19 @@ static void charge(const sweep *self, double bytes, double cost) {
 }
 
 static void charge_sort(const sweep *self, tn_load load, double memory) {
-    double width = load.rows >= 1 ? load.bytes / load.rows : 0;
-    charge(self, 2 * load.bytes * share_beyond(memory, 1.5 * load.bytes),
-           tn_sort_cost(load.rows, width, (size_t)memory));
+    double row_size = load.rows >= 1 ? load.bytes / load.rows : 0;
+    double trips =
+        tn_sort_trips(self->spec->inputs[TN_LEFT]->ctx, load.rows, row_size, (size_t)memory);
+    charge(self, 2 * trips * load.bytes,
+           cost_of(key_sort, load.rows, load.bytes) +
+               trips * cost_of(spill, load.rows, load.bytes));
+}
+
+/* A row that is sorted carries its key in a form that orders it. */
+static tn_load with_keys(const sweep *self, tn_load load) {
+    tn_schema keys = tn_join_keys(self->spec, TN_LEFT);
+    load.bytes += load.rows * (tn_schema_width(keys) + (double)keys.count + 3);
+    return load;
 }
 
 static void charge_merge(sweep *self) {
@@ -152,14 +163,17 @@ static void charge_merge(sweep *self) {
         charge(self, inner.bytes, self->inner_scan);
         return;
     }
-    bool is_resident = inner.bytes < self->memory / 2;
-    charge_sort(self, inner, self->memory / 2);
-    charge(self, is_resident ? 0 : 2 * inner.bytes,
-           cost_of(is_resident ? store : spill, inner.rows, inner.bytes));
+    tn_load run = with_keys(self, inner);
+    double on_disk = share_beyond(self->memory * 7 / 16, run.bytes);
+    charge_sort(self, run, self->memory / 2);
+    charge(self, 2 * on_disk * run.bytes,
+           cost_of(store, run.rows, run.bytes) + on_disk * cost_of(spill, run.rows, run.bytes));
     if (self->setting.algorithm == TN_RANGE_ALGORITHM)
         charge(self, 0, cost_of(seek, outer.rows, 0));
-    self->in_order = self->setting.algorithm == TN_RANGE_ALGORITHM && is_resident;
-    if (!self->in_order) charge_sort(self, outer, self->memory / 2);
+    self->in_order = self->setting.algorithm == TN_RANGE_ALGORITHM && on_disk == 0;
+    if (!self->in_order)
+        charge_sort(self, with_keys(self, outer),
+                    self->memory * 15 / 16 - fmin(run.bytes, self->memory / 2));
 }
 
 static void charge_loops(sweep *self) {

@@ -111,16 +111,16 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
             (tn_top_rows){ctx, &self.layout, plan->needed, .memory = self.top_memory / threads};
 
     tn_status status = take_input(&self, &arena);
-    const bool has_rows = status == TN_OK && self.lazy.has_started;
-    size_t held = has_rows ? tn_store_footprint(&self.lazy.sorter.store) : 0;
+    size_t held =
+        status == TN_OK && self.lazy.has_started ? tn_store_footprint(&self.lazy.sorter.store) : 0;
     for (unsigned i = 0; i < threads; i++) {
         held += self.workers[i].top.buffer.capacity;
         tn_top_rows_free(&self.workers[i].top);
     }
     plan->stats->peak_memory = tn_max(plan->stats->peak_memory, held);
     tn_arena_free(ctx, &arena);
-    if (has_rows) status = tn_sorter_drain(&self.lazy.sorter, plan->memory, sink);
-    tn_sorter_destroy(&self.lazy.sorter);
+    if (status == TN_OK) status = tn_lazy_sorter_drain(&self.lazy, plan->memory, sink);
+    tn_lazy_sorter_destroy(&self.lazy);
     return status;
 }
 

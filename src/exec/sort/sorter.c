@@ -3,7 +3,10 @@
 #include "exec/sort/radix.h"
 #include "exec/sort/sample.h"
 
+#include <math.h>
+
 #define CACHED_PARTITION (2 * TN_MIB)
+#define HEADROOM 2 /* bounds from a sample make partitions uneven */
 
 /* A partition is split until this many fit in memory together. */
 static size_t sorting_workers(const tn_context *ctx) { return tn_min(ctx->limits.threads, 4); }
@@ -17,19 +20,39 @@ static size_t most_partitions(const tn_sort_settings *settings) {
     return tn_clamp(settings->memory / 8 / longest, 2, settings->sample.count);
 }
 
+static tn_store_shape shape_for(const tn_context *ctx, double rows, double row_size, size_t memory,
+                                size_t drain_memory, size_t most) {
+    double bytes = rows * row_size, to_sort = bytes + rows * TN_ENTRY_BYTES;
+    double share = (double)drain_memory / (double)sorting_workers(ctx);
+    tn_store_wishes wishes = {
+        .needed = tn_min((size_t)(HEADROOM * to_sort / share) + 2, most),
+        .wanted = tn_min((size_t)to_sort / CACHED_PARTITION, most),
+        .bytes = bytes,
+        .row_size = row_size,
+    };
+    return tn_store_shape_for(ctx, memory / 4 * 3, wishes);
+}
+
+double tn_sort_trips(const tn_context *ctx, double rows, double row_size, size_t memory) {
+    double share = (double)memory / (double)sorting_workers(ctx), trips = 0, part = 1;
+    if (rows * (row_size + TN_ENTRY_BYTES) < (double)memory * 3 / 4) return 0;
+    while (part > 0) {
+        trips += part;
+        rows /= (double)tn_max(
+            shape_for(ctx, rows, row_size, memory / 4 * 3, memory, TN_MAX_PARTITIONS).partitions,
+            2);
+        /* Partitions differ in size, so only some of those near the limit are over it. */
+        double load = rows * (row_size + TN_ENTRY_BYTES) / share;
+        part *= fmin(fmax((load - 0.6) / 0.8, 0), 1);
+    }
+    return trips;
+}
+
 tn_status tn_sorter_init(tn_context *ctx, tn_sorter *sorter, tn_sort_settings settings) {
-    double row_size = (double)settings.layout->fixed_size + settings.width;
-    double bytes = settings.rows * row_size, to_sort = bytes + settings.rows * TN_ENTRY_BYTES;
-    double share = (double)settings.drain_memory / (double)sorting_workers(ctx);
-    size_t most = most_partitions(&settings);
-    tn_store_shape shape =
-        tn_store_shape_for(ctx, settings.memory / 4 * 3,
-                           (tn_store_wishes){
-                               .needed = tn_min((size_t)(1.25 * to_sort / share) + 2, most),
-                               .wanted = tn_min((size_t)to_sort / CACHED_PARTITION, most),
-                               .bytes = bytes,
-                               .row_size = row_size,
-                           });
+    double row_size = (double)settings.layout->fixed_size + settings.width,
+           bytes = settings.rows * row_size;
+    tn_store_shape shape = shape_for(ctx, settings.rows, row_size, settings.memory,
+                                     settings.drain_memory, most_partitions(&settings));
     *sorter = (tn_sorter){
         .stats = settings.stats,
         .pool = tn_block_pool_of(ctx, shape.block_size, (size_t)bytes, settings.memory),

@@ -99,7 +99,7 @@ static void free_keys(tn_key_sorter *sorter) {
 void tn_key_sorter_free(tn_key_sorter *sorter) {
     if (!sorter) return;
     free_keys(sorter);
-    tn_sorter_destroy(&sorter->lazy.sorter);
+    tn_lazy_sorter_destroy(&sorter->lazy);
     tn_arena arena = sorter->arena;
     tn_arena_free(sorter->sweep->ctx, &arena);
 }
@@ -108,8 +108,7 @@ tn_sink *tn_key_sorter_sink(tn_key_sorter *sorter) { return &sorter->sink; }
 
 tn_status tn_key_sorter_drain(tn_key_sorter *sorter, tn_sink *sink) {
     free_keys(sorter);
-    if (!sorter->lazy.has_started) return TN_OK;
-    return tn_sorter_drain(&sorter->lazy.sorter, sorter->how.memory, sink);
+    return tn_lazy_sorter_drain(&sorter->lazy, sorter->how.memory, sink);
 }
 
 tn_status tn_sort_by_key(const tn_sweep *sweep, tn_key_sorting how, tn_sink *sink) {
