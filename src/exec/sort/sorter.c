@@ -35,7 +35,10 @@ static tn_store_shape shape_for(const tn_context *ctx, double rows, double row_s
 
 double tn_sort_trips(const tn_context *ctx, double rows, double row_size, size_t memory) {
     double share = (double)memory / (double)sorting_workers(ctx), trips = 0, part = 1;
-    if (rows * (row_size + TN_ENTRY_BYTES) < (double)memory * 3 / 4) return 0;
+    /* Entries are made for a few partitions at a time, and what fits stays in memory. */
+    double bytes = rows * row_size, kept = (double)memory * 0.7;
+    if (bytes <= kept) return 0;
+    if (bytes < 1.15 * kept) return 1 - kept / bytes;
     while (part > 0) {
         trips += part;
         rows /= (double)tn_max(
@@ -43,7 +46,7 @@ double tn_sort_trips(const tn_context *ctx, double rows, double row_size, size_t
             2);
         /* Partitions differ in size, so only some of those near the limit are over it. */
         double load = rows * (row_size + TN_ENTRY_BYTES) / share;
-        part *= fmin(fmax((load - 0.6) / 0.8, 0), 1);
+        part *= fmin(fmax((load - 0.8) / 0.6, 0), 1);
     }
     return trips;
 }
