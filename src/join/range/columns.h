@@ -1,7 +1,8 @@
 /* columns.h: what a range join's bounds ask of the inner rows, whichever side those are.
  * The inner rows are sorted by their keys and one bound, the tail. An outer row's candidates have
  * its keys, a tail that is at most its ceiling, and a reach that is at least its floor. The reach
- * is an interval's high bound; other rows have only their tail. */
+ * is an interval's high bound; other rows have only their tail.
+ * Exactly those are offered. A NULL reach is empty text, which no floor is. */
 #ifndef TN_RANGE_COLUMNS_H
 #define TN_RANGE_COLUMNS_H
 

@@ -109,6 +109,7 @@ static TN_ALWAYS_INLINE tn_row *tn_directory_take(const tn_directory *directory,
                                                   tn_row_group *group, tn_bound floor) {
     if (group->end == group->first) return NULL;
     if (directory->reaches) {
+        floor.summary += !floor.summary; /* below all reaches, but not below a NULL */
         tn_reach_search search = {directory->reaches, floor};
         group->end = tn_skyline_find(tn_visit_reach, &search, group->end, 0);
         if (!group->end) return NULL;
