@@ -29,7 +29,7 @@ typedef struct {
     tn_exprs layouts[2];
     /* For a range join, columns of the payloads that follow those in `layouts`, or TN_NO_COLUMN for
      * no bound: text that is ordered by its bytes. Rows can match only if each one's low is at most
-     * the other's high, and never if either is NULL. The residual has the exact condition. */
+     * the other's high, and never if either is NULL. The residual need not test that. */
     size_t lows[2], highs[2];
     /* A left row takes only one match: that with the greatest low, and of equals the last. */
     bool as_of;

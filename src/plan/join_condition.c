@@ -34,7 +34,8 @@ static tn_status take_bounds(tn_join_draft *join, const tn_expr *test) {
  * away. */
 static tn_status find_bounds(tn_join_draft *join) {
     if (join->relation->as_of) return take_bounds(join, join->relation->as_of);
-    bool is_guarded = false;
+    bool is_guarded =
+        join->relation->inputs[TN_LEFT]->rows == 0 || join->relation->inputs[TN_RIGHT]->rows == 0;
     for (size_t i = 0; i < join->rest.count; i++) {
         const tn_expr *test = join->rest.items[i];
         if (!is_guarded || !tn_expr_can_fail(test)) TN_TRY(take_bounds(join, test));
@@ -82,4 +83,20 @@ tn_status tn_drop_keys(tn_join_draft *join) {
     join->spec.key_count = join->keys[TN_LEFT].count = join->keys[TN_RIGHT].count = 0;
     join->spec.null_aware = false;
     return tn_conjoin(ctx, all, &join->spec.residual);
+}
+
+static bool is_exact_bound(const tn_join_draft *join, const tn_expr *test) {
+    for (size_t i = 0; i < join->inequalities.count; i++)
+        if (join->inequalities.items[i] == test)
+            return test->kind == TN_LESS_EQUAL || test->kind == TN_GREATER_EQUAL;
+    return false;
+}
+
+tn_status tn_drop_exact_bounds(tn_join_draft *join) {
+    tn_context *ctx = join->planner->ctx;
+    tn_exprs kept = {0};
+    for (size_t i = 0; i < join->rest.count; i++)
+        if (!is_exact_bound(join, join->rest.items[i]))
+            TN_TRY(tn_exprs_add(ctx, &kept, join->rest.items[i]));
+    return tn_conjoin(ctx, kept, &join->spec.residual);
 }

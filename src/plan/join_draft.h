@@ -32,6 +32,9 @@ typedef struct {
  * the equalities. */
 TN_CHECKED tn_status tn_split_condition(tn_join_draft *join);
 
+/* Takes out of the residual what a range join's bounds say already. */
+TN_CHECKED tn_status tn_drop_exact_bounds(tn_join_draft *join);
+
 /* Makes the equalities part of the residual, for an algorithm that does not use them. */
 TN_CHECKED tn_status tn_drop_keys(tn_join_draft *join);
 

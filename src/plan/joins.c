@@ -309,11 +309,10 @@ static tn_status key_by_order(tn_join_draft *join) {
 
 /* Leaves of the condition's parts only those that the algorithm uses. */
 static tn_status adapt_condition(tn_join_draft *join, tn_candidate chosen) {
-    if (chosen.algorithm != TN_RANGE_ALGORITHM) {
-        join->inequalities.count = 0;
-        for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-            join->lows[side] = join->highs[side] = NULL;
-    }
+    if (chosen.algorithm == TN_RANGE_ALGORITHM) return tn_drop_exact_bounds(join);
+    join->inequalities.count = 0;
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        join->lows[side] = join->highs[side] = NULL;
     if (chosen.algorithm == TN_NESTED_LOOP_ALGORITHM ||
         chosen.algorithm == TN_BLOCK_NESTED_LOOP_ALGORITHM)
         return tn_drop_keys(join);

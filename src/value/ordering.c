@@ -79,7 +79,22 @@ static char *order_numeral(char *to, const tn_numeral *numeral) {
     return end;
 }
 
+/* What order_numeral gives for a positive number whose digits fit in a word with one to spare. */
+static char *order_small_decimal(char *to, uint64_t digits, int64_t scale) {
+    size_t count = (size_t)(64 - __builtin_clzll(digits)) * 1233 >> 12; /* log10(2), in 4096ths */
+    count += digits >= tn_powers_of_ten[count];
+    to = order_exponent(to, (int64_t)count - scale);
+    size_t pairs = (count + 1) / 2;
+    if (count % 2) digits *= 10;
+    for (; digits % 100 == 0; pairs--) digits /= 100;
+    for (size_t i = pairs; i > 0; i--, digits /= 100)
+        to[i - 1] = (char)(2 * (digits % 100) + (i < pairs));
+    return to + pairs;
+}
+
 char *tn_order_decimal(char *to, tn_decimal value) {
+    if (value.digits > 0 && value.digits < tn_powers_of_ten[TN_WORD_DIGITS - 1])
+        return order_small_decimal(to, (uint64_t)value.digits, value.scale);
     char room[TN_FORMAT_ROOM];
     tn_numeral numeral = tn_numeral_of_decimal(value, room);
     return order_numeral(to, &numeral);
