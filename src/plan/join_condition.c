@@ -31,7 +31,7 @@ static tn_status take_bounds(tn_join_draft *join, const tn_expr *test) {
 }
 
 /* Bounds are worked out for every row, so they must not fail on rows that an earlier test keeps
- * away. */
+ * away, or that meet no row at all. */
 static tn_status find_bounds(tn_join_draft *join) {
     if (join->relation->as_of) return take_bounds(join, join->relation->as_of);
     bool is_guarded =

@@ -114,7 +114,7 @@ static void describe(block *self, const tn_estimator *estimator, predicate *one)
 }
 
 static tn_status describe_all(block *self, const tn_estimator *estimator) {
-    size_t ends[MAX_INPUTS], shared = self->conjuncts.count;
+    size_t ends[MAX_INPUTS] = {0}, shared = self->conjuncts.count;
     for (size_t i = 0; i < self->count; i++) {
         input *one = &self->inputs[i];
         TN_TRY(tn_estimate_rows(estimator, &one->relation));

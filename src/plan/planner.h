@@ -29,7 +29,7 @@ typedef struct {
 tn_plan *tn_plan_values(tn_planner *self, tn_relation *relation, tn_exprs wanted);
 
 /* A node whose layout is `columns`, all of which are the join's. */
-tn_plan *tn_plan_join(tn_planner *self, tn_relation *join, tn_exprs columns);
+tn_plan *tn_plan_join(tn_planner *self, tn_relation *relation, tn_exprs columns);
 
 /* Finishes a node that has its operator and layout; NULL if it has no operator. */
 tn_plan *tn_plan_node(tn_planner *self, tn_plan node, tn_plan *const *inputs, size_t input_count);

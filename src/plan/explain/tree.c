@@ -81,7 +81,7 @@ static void explain_filters(tn_explainer *self, const tn_plan *plan) {
     if (plan->filter)
         tn_explain_expr(self, "Filter", plan->filter,
                         plan->kind == TN_SCAN_NODE ? self->options.verbose : self->qualified);
-    if (plan->before_filter && plan->reading->runs)
+    if (plan->before_filter && plan->reading && plan->reading->runs)
         tn_explain_number(self, "Rows Removed by Filter", NULL,
                           (plan->before_filter->rows - plan->reading->rows) / plan->reading->runs,
                           "");
