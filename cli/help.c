@@ -4,6 +4,7 @@
 
 #define HELP_COLUMN 26
 #define LINE_WIDTH 80
+#define QUERIES (TENON_JOIN_COMMAND | TENON_SQL_COMMAND)
 
 static void print_wrapped(FILE *out, int column, const char *text) {
     if (column + 2 > HELP_COLUMN) {
@@ -38,7 +39,7 @@ static void print_options(FILE *out, unsigned commands) {
     for (size_t i = 0; (option = tenon_option_at(i)); i++) {
         if (!option->group || !(option->commands & commands)) continue;
         if (strcmp(option->group, group) != 0) {
-            bool is_own = commands == ALL_COMMANDS && option->commands != ALL_COMMANDS;
+            bool is_own = commands == ALL_COMMANDS && (option->commands & QUERIES) != QUERIES;
             fprintf(out, "\n%s%s:\n", option->group,
                     !is_own                                 ? ""
                     : option->commands == TENON_SQL_COMMAND ? ", for sql"
@@ -52,6 +53,7 @@ static void print_options(FILE *out, unsigned commands) {
 void print_help(FILE *out, unsigned commands) {
     fputs("Usage: tenon join LEFT RIGHT [options]\n"
           "       tenon sql [QUERY] [-f SCRIPT] [-t NAME=PATH]... [options]\n"
+          "       tenon index FILE --on COLUMNS [options]\n"
           "       tenon --help | --version\n"
           "\n"
           "join joins two CSV or TSV files of any size. An input is a path, a pipe, or -\n"
@@ -62,7 +64,10 @@ void print_help(FILE *out, unsigned commands) {
           "sql runs PostgreSQL's dialect on such files; without QUERY or SCRIPT, from\n"
           "standard input or a prompt. For example:\n"
           "\n"
-          "  tenon sql \"select customer, count(*) from 'orders.csv' group by 1\"\n",
+          "  tenon sql \"select customer, count(*) from 'orders.csv' group by 1\"\n"
+          "\n"
+          "index writes a B+ tree beside FILE. A join of a few rows with FILE on those\n"
+          "columns, or on the first of them, then reads only the rows that match.\n",
           out);
     print_options(out, commands);
     fputs("\nExit status: 0 done, 1 bad data or a failed run, 2 a wrong call.\n", out);

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#define ALL_COMMANDS (TENON_JOIN_COMMAND | TENON_SQL_COMMAND)
+#define ALL_COMMANDS (TENON_JOIN_COMMAND | TENON_SQL_COMMAND | TENON_INDEX_COMMAND)
 
 /* With the options that any of `commands` takes. */
 void print_help(FILE *out, unsigned commands);

@@ -75,6 +75,17 @@ static tenon_status run(tenon_command command, tenon_query *query, char **argume
     return status;
 }
 
+static const struct command {
+    const char *name;
+    tenon_command command;
+    tenon_query *(*new_query)(void);
+} commands[] = {
+    {"join", TENON_JOIN_COMMAND, tenon_query_new},
+    {"sql", TENON_SQL_COMMAND, tenon_sql_new},
+    {"index", TENON_INDEX_COMMAND, tenon_index_new},
+    {0},
+};
+
 int main(int argc, char **argv) {
     const char *command = argc > 1 ? argv[1] : "";
     if (is(command, "--help") || is(command, "-h") || is(command, "help")) {
@@ -89,25 +100,27 @@ int main(int argc, char **argv) {
         printf("tenon %s\n", tenon_version());
         return TENON_OK;
     }
-    bool is_sql = is(command, "sql");
-    if (!is_sql && !is(command, "join")) {
+    const struct command *found = commands;
+    while (found->name && !is(command, found->name)) found++;
+    if (!found->name) {
         /* Only as far as it is a plain word: it is going to a terminal. */
         int size = (int)strspn(
             command, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./");
         fprintf(stderr,
-                "tenon: no command \"%.*s\"; there are tenon join LEFT RIGHT and tenon sql QUERY\n",
+                "tenon: no command \"%.*s\"; there are tenon join LEFT RIGHT, tenon sql QUERY and "
+                "tenon index FILE\n",
                 size, command);
         return TENON_MISUSE;
     }
     /* A closed pipe and a file size limit then come back from write, to be dealt with there. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    tenon_query *query = is_sql ? tenon_sql_new() : tenon_query_new();
+    tenon_query *query = found->new_query();
     if (!query) {
         say(NULL, "the system has no more memory to give");
         return TENON_FAILED;
     }
-    tenon_status status = run(is_sql ? TENON_SQL_COMMAND : TENON_JOIN_COMMAND, query, argv + 2);
+    tenon_status status = run(found->command, query, argv + 2);
     tenon_query_free(query);
     return (int)status;
 }

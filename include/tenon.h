@@ -21,7 +21,11 @@ typedef enum {
     TENON_MISUSE = 2, /* a wrong call: an unknown option, value or column */
 } tenon_status;
 
-typedef enum { TENON_JOIN_COMMAND = 1, TENON_SQL_COMMAND = 2 } tenon_command;
+typedef enum {
+    TENON_JOIN_COMMAND = 1,
+    TENON_SQL_COMMAND = 2,
+    TENON_INDEX_COMMAND = 4
+} tenon_command;
 
 typedef struct {
     const char *name;  /* "on" */
@@ -41,6 +45,7 @@ const tenon_option *tenon_option_at(size_t index);
 /* The caller owns the query, which is NULL if memory ran out. */
 tenon_query *tenon_query_new(void); /* a join */
 tenon_query *tenon_sql_new(void);
+tenon_query *tenon_index_new(void);        /* its run writes an index beside its one input */
 void tenon_query_free(tenon_query *query); /* accepts NULL */
 
 /* Adds the left input, then the right. "-" is standard input. For SQL, gives the text of the

@@ -176,11 +176,13 @@ static const char matching[] = "Matching", kinds[] = "Kind of join (inner by def
 
 #define JOIN TENON_JOIN_COMMAND
 #define SQL TENON_SQL_COMMAND
-#define ALL (JOIN | SQL)
+#define INDEX TENON_INDEX_COMMAND
+#define QUERIES (JOIN | SQL)
+#define ALL (QUERIES | INDEX)
 
 // clang-format off
 static const option options[] = {
-    {{"on", "COLUMNS", matching, "the key: id, or a,b, or cust=id; by default the one name that both inputs have", JOIN}, set_text, FIELD(on)},
+    {{"on", "COLUMNS", matching, "the key: id, or a,b, or cust=id; a join takes by default the one name that both inputs have", JOIN | INDEX}, set_text, FIELD(on)},
     {{"when", "EXPR", matching, "a further SQL condition on a pair, such as 'l.day >= r.since'; may stand without --on", JOIN}, set_text, FIELD(when)},
     {{"asof", "COLUMN", matching, "each left row takes the right row with the greatest value not above its own: t, or t=since", JOIN}, set_text, FIELD(as_of)},
     {{"where", "EXPR", matching, "a SQL condition on the joined rows", JOIN}, set_text, FIELD(where)},
@@ -196,8 +198,8 @@ static const option options[] = {
     {{"file", "SCRIPT", statements, "run the statements of a file, before any QUERY", SQL}, set_text, FIELD(script)},
     {{"table", "NAME=PATH", statements, "give a file a table's name; may be repeated", SQL}, add_file, 0},
 
-    {{"output", "PATH", output, "write to a file, which appears whole or not at all", ALL}, set_text, FIELD(output)},
-    {{"format", "csv|tsv", output, "by default from PATH's extension, or else as a join's left input, and csv for sql", ALL}, set_format, 0},
+    {{"output", "PATH", output, "write to a file, which appears whole or not at all", QUERIES}, set_text, FIELD(output)},
+    {{"format", "csv|tsv", output, "by default from PATH's extension, or else as a join's left input, and csv for sql", QUERIES}, set_format, 0},
     {{"select", "COLUMNS", output, "the columns to write, such as 'l.*,r.name as customer'", JOIN}, set_text, FIELD(select)},
     {{"unordered", NULL, output, "give up row order where that is faster", JOIN}, set_switch, FIELD(unordered)},
     {{"quiet", NULL, output, "make no notes on standard error", ALL}, set_switch, FIELD(quiet)},
@@ -250,7 +252,10 @@ tn_status tn_request_set(tn_context *ctx, tn_request *request, const char *name,
         if (strcmp(one->about.name, name) != 0) continue;
         if (!(one->about.commands & request->command))
             return tn_fail_misuse(ctx, "--%s is an option of tenon %s only", name,
-                                  one->about.commands == SQL ? "sql" : "join");
+                                  one->about.commands == SQL       ? "sql"
+                                  : one->about.commands == JOIN    ? "join"
+                                  : one->about.commands == QUERIES ? "join and tenon sql"
+                                                                   : "join and tenon index");
         if (value && !one->about.value) return tn_fail_misuse(ctx, "--%s takes no value", name);
         if (!value && one->about.value)
             return tn_fail_misuse(ctx, "--%s needs a value: %s", name, one->about.value);

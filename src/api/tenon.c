@@ -1,5 +1,6 @@
 #include "tenon.h"
 
+#include "api/index.h"
 #include "api/run.h"
 #include "api/sql.h"
 #include "base/text.h"
@@ -29,6 +30,7 @@ static tenon_query *new_query(tenon_command command) {
 
 tenon_query *tenon_query_new(void) { return new_query(TENON_JOIN_COMMAND); }
 tenon_query *tenon_sql_new(void) { return new_query(TENON_SQL_COMMAND); }
+tenon_query *tenon_index_new(void) { return new_query(TENON_INDEX_COMMAND); }
 
 static bool is_sql(const tenon_query *query) { return query->request.command == TENON_SQL_COMMAND; }
 
@@ -57,6 +59,9 @@ tenon_status tenon_add_input(tenon_query *query, const char *input) {
         return conclude(
             query,
             tn_fail_misuse(ctx, "sql takes one QUERY, in quotes, but \"%s\" is a second", input));
+    if (request->command == TENON_INDEX_COMMAND && request->input_count)
+        return conclude(query,
+                        tn_fail_misuse(ctx, "index takes one FILE, but \"%s\" is a second", input));
     if (request->input_count == TN_COUNT(request->inputs))
         return conclude(
             query, tn_fail_misuse(ctx, "a join takes two inputs, but \"%s\" is a third", input));
@@ -87,6 +92,8 @@ tenon_status tenon_run(tenon_query *query) {
     query->has_run = true;
     if (is_sql(query))
         return conclude(query, tn_sql_run(&query->ctx, &query->request, &query->script));
+    if (query->request.command == TENON_INDEX_COMMAND)
+        return conclude(query, tn_run_index(&query->ctx, &query->request));
     return conclude(query, tn_run_request(&query->ctx, &query->request, &query->plan_text));
 }
 

@@ -10,6 +10,8 @@ typedef struct {
     bool by_value; /* a text file's cells match as numbers or times do, not by their spelling */
 } tn_index_key;
 
+typedef struct tn_tree tn_tree;
+
 typedef struct tn_index tn_index;
 struct tn_index {
     const char *name;
@@ -18,6 +20,10 @@ struct tn_index {
     uint64_t pages;
     size_t key_count;   /* of its leading columns that can be used */
     const size_t *keys; /* which of the offered keys those are */
+    bool is_temporary;  /* this process builds it, so it is not checked for damage in advance */
+    /* Gives the tree, building it within `memory` if that is still to be done; NULL if it then
+     * proves unsuitable. For the thread that runs the query, between pipelines. */
+    tn_status (*load)(tn_index *index, size_t memory, const tn_tree **tree);
 };
 
 #endif

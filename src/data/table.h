@@ -75,6 +75,7 @@ struct tn_table {
      * is stale, damaged or unsuitable gets a note. It is open until the query ends. May be NULL. */
     tn_status (*open_index)(tn_table *table, const tn_index_key *keys, size_t count,
                             tn_index **index);
+    void *owner; /* of its indexes, for open_index */
     void (*close)(tn_table *table);
 };
 

@@ -1,6 +1,7 @@
 #include "session/catalog.h"
 
 #include "base/suggest.h"
+#include "session/indexes.h"
 
 #include <strings.h>
 
@@ -189,6 +190,7 @@ tn_status tn_entry_add(tn_session *session, const char *name, const tn_placed_na
     }
     **entry = (tn_entry){.next = session->entries, .arena = arena, .table = table};
     session->entries = *entry;
+    tn_offer_indexes(session, *entry);
     if (keep_types(session->ctx, *entry, types) == TN_OK) return TN_OK;
     tn_entry_drop(session, *entry);
     return TN_FAILED;
@@ -221,7 +223,8 @@ tn_status tn_index_add(tn_session *session, tn_entry *entry, const char *name, t
     *index = TN_NEW(ctx, &entry->arena, tn_declared_index, 1);
     if (!name || !items || !*index) return TN_FAILED;
     memcpy(items, columns.items, columns.count * sizeof *items);
-    **index = (tn_declared_index){.name = name, .kind = kind, .columns = {items, columns.count}};
+    **index = (tn_declared_index){
+        .name = name, .kind = kind, .columns = {items, columns.count}, .file = TN_SPILL_FILE_INIT};
     tn_declared_index **end = &entry->indexes;
     while (*end) end = &(*end)->next;
     *end = *index;
@@ -237,6 +240,7 @@ void tn_index_drop(tn_session *session, tn_entry *entry, tn_declared_index *inde
     tn_declared_index **link = &entry->indexes;
     while (*link != index) link = &(*link)->next;
     *link = index->next;
+    tn_spill_close(&index->file);
     tn_index_drop_filter(session, index);
 }
 

@@ -2,6 +2,7 @@
 #ifndef TN_SESSION_CATALOG_H
 #define TN_SESSION_CATALOG_H
 
+#include "io/index/tree.h"
 #include "session/syntax.h"
 
 #define TN_MAX_TABLE_COLUMNS 1600
@@ -18,7 +19,6 @@ typedef enum {
     TN_PRIMARY_KEY,
 } tn_index_kind;
 
-/* It holds no rows, and no plan reads it. */
 typedef struct tn_declared_index tn_declared_index;
 struct tn_declared_index {
     tn_declared_index *next;
@@ -26,11 +26,15 @@ struct tn_declared_index {
     tn_index_kind kind;
     tn_column_list columns;
     tn_buffer filter; /* if not empty, a Bloom filter of all the table's keys */
+    bool is_built;    /* `tree`, in `file`, has the table's present rows */
+    tn_tree tree;
+    tn_spill_file file;
 };
 
 /* A stored table. All that it points to lasts as it does. */
 struct tn_entry {
     tn_entry *next;
+    tn_context *ctx;
     tn_arena arena; /* holds this too */
     tn_table *table;
     tn_sql_type *types;

@@ -1,13 +1,14 @@
 #include "session/fill.h"
 
 #include "plan/plan.h"
+#include "session/indexes.h"
 #include "session/unique.h"
 
 /* An operator that passes its input on, and looks at it on the way. */
 typedef struct {
     tn_operator op;
     const tn_operator *input;
-    const tn_entry *entry;
+    tn_entry *entry;
     const char *file;
     tn_key_watch **watches;
     size_t watch_count;
@@ -62,6 +63,7 @@ static tn_status watch_keys(tn_session *session, guard *self) {
 
 static tn_status insert(const guard *self) {
     TN_TRY(tn_stored_table_insert(self->entry->table, &self->op));
+    tn_forget_trees(self->entry); /* before the checks, which may read the table */
     for (size_t i = 0; i < self->watch_count; i++) {
         if (tn_key_watch_conclude(self->watches[i], self->file) == TN_OK) continue;
         tn_stored_table_undo(self->entry->table);
@@ -75,6 +77,7 @@ tn_status tn_fill(tn_session *session, tn_entry *entry, const tn_operator *rows,
     self.op.run = run;
     tn_status status = watch_keys(session, &self);
     if (status == TN_OK) status = insert(&self);
+    tn_forget_trees(entry);
     for (size_t i = 0; i < self.watch_count; i++) tn_key_watch_free(self.watches[i]);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "io/csv/describe.h"
 #include "io/csv/find_line.h"
 #include "io/csv/header.h"
+#include "io/index/index_file.h"
 
 #include <strings.h>
 
@@ -18,6 +19,7 @@
 typedef struct {
     tn_table table;
     tn_csv_file file;
+    tn_indexed_file indexes;
     size_t chunk_size;
     char *output_delimiters; /* one for each column */
 } csv_table;
@@ -40,7 +42,25 @@ static uint64_t find_line(const tn_table *table, size_t column, tn_text value) {
     return tn_csv_find_line(&((const csv_table *)table)->file, column, value);
 }
 
+static tn_status open_index(tn_table *table, const tn_index_key *keys, size_t count,
+                            tn_index **index) {
+    return tn_indexed_file_open(table->owner, keys, count, index);
+}
+
+static void offer_indexes(csv_table *self) {
+    const tn_csv_file *file = &self->file;
+    tn_index_reading reading = {.data_offset = file->input.origin + file->data_offset,
+                                .column_count = (uint32_t)file->column_count,
+                                .delimiter = (uint8_t)file->dialect.delimiter};
+    for (const tn_csv_null *null = file->nulls; null; null = null->next)
+        reading.null_texts += tn_checksum(null->text, 0);
+    self->indexes = (tn_indexed_file){file->ctx, &self->table, file->input.fd, reading, NULL};
+    self->table.owner = &self->indexes;
+    self->table.open_index = open_index;
+}
+
 static void close_table(tn_table *table) {
+    tn_indexed_file_close(&((csv_table *)table)->indexes);
     tn_csv_file *file = &((csv_table *)table)->file;
     tn_input_close(file->ctx, &file->input);
 }
@@ -128,6 +148,7 @@ tn_status tn_csv_open(tn_context *ctx, const char *path, const tn_csv_options *o
         return status;
     }
     self->file.dialect.bare_nulls = options->bare_nulls;
+    if (self->file.input.seekable && strcmp(path, "-") != 0) offer_indexes(self);
     *findings = header.findings;
     *table = &self->table;
     return TN_OK;

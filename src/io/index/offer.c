@@ -1,0 +1,35 @@
+#include "io/index/offer.h"
+
+#include "exec/scan.h"
+
+const tn_operator *tn_places_of(tn_context *ctx, tn_table *table, tn_index_columns columns) {
+    tn_scan_column *scanned = TN_NEW(ctx, &ctx->arena, tn_scan_column, columns.count + 2);
+    if (!scanned) return NULL;
+    for (size_t i = 0; i < columns.count; i++)
+        scanned[i] = (tn_scan_column){TN_AS_VALUE, columns.items[i], 1};
+    scanned[columns.count].form = TN_AS_OFFSET;
+    scanned[columns.count + 1].form = TN_AS_SIZE;
+    tn_scan *scan = tn_scan_new(ctx, table, scanned, columns.count + 2);
+    return scan ? &scan->op : NULL;
+}
+
+size_t tn_leading_keys(tn_index_columns columns, uint32_t respelled, const tn_index_key *keys,
+                       size_t count, size_t found[TN_TREE_COLUMNS]) {
+    assert(columns.count <= TN_TREE_COLUMNS);
+    for (size_t i = 0; i < columns.count; i++) {
+        size_t key = 0;
+        while (key < count &&
+               (keys[key].column != columns.items[i] || (keys[key].by_value && respelled >> i & 1)))
+            key++;
+        if (key == count) return i;
+        found[i] = key;
+    }
+    return columns.count;
+}
+
+void tn_index_describe(tn_index *index, const tn_tree *tree) {
+    index->rows = (double)tree->rows;
+    index->distinct = (double)tn_max(tree->distinct[index->key_count - 1], 1);
+    index->height = tree->height;
+    index->pages = tree->pages;
+}

@@ -1,0 +1,65 @@
+/* index-v1.bin was written by the first release, with `tenon index FILE --on id,name`, from:
+ *
+ *     name,id
+ *     b,7
+ *     a,7
+ *     xxx ... x,10      (100 of them)
+ *     c,
+ *
+ * It is never made again: every release must go on reading it. */
+#include "testing.h"
+
+#include "io/index/cursor.h"
+#include "io/index/header.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static void assert_finds(tn_tree_cursor *cursor, tn_text id, const char *name, const char *places) {
+    char key[TN_TREE_KEY_ROOM + TN_SLACK] = "", found[64] = "";
+    const tn_column first = {&id, id.size ? NULL : &(uint8_t){0}};
+    char *end = tn_tree_put_part(key, TN_TEXT, &first, 0);
+    tn_text second = tn_text_of(name);
+    if (second.size) end = tn_tree_put_part(end, TN_TEXT, &(tn_column){.values = &second}, 0);
+    tn_cursor_seek(cursor, (tn_text){key, (size_t)(end - key)});
+    for (tn_tree_entry entry; tn_cursor_next(cursor, &entry);)
+        snprintf(found + strlen(found), sizeof found - strlen(found), "%d+%d ", (int)entry.offset,
+                 (int)entry.size);
+    assert_string_equal(found, places);
+}
+
+static void version_1_opens_and_decodes(void **state) {
+    (void)state;
+    char path[4096], long_name[101] = "";
+    snprintf(path, sizeof path, "%.*s/index-v1.bin", (int)(strrchr(__FILE__, '/') - __FILE__),
+             __FILE__);
+    int fd = open(path, O_RDONLY);
+    tn_index_subject subject;
+    tn_tree tree;
+    assert_int_equal(tn_index_header_read(fd, 2 * TN_TREE_PAGE, &subject, &tree), TN_HEADER_SOUND);
+    assert_int_equal(subject.stamp.size, 123);
+    assert_int_equal(subject.reading.data_offset, 8);
+    assert_int_equal(subject.reading.delimiter, ',');
+    assert_memory_equal(subject.columns, ((uint32_t[]){1, 0}), 2 * sizeof(uint32_t));
+    assert_memory_equal(tree.distinct, ((uint64_t[]){3, 4}), 2 * sizeof(uint64_t));
+    assert_int_equal(tree.rows, 4);
+
+    static tn_context ctx;
+    tn_context_init(&ctx);
+    tn_tree_cursor cursor;
+    assert_int_equal(tn_cursor_init(&ctx, &cursor, &tree, 0), TN_OK);
+    assert_finds(&cursor, tn_text_of("7"), "", "12+3 8+3 ");
+    assert_finds(&cursor, tn_text_of("7"), "b", "8+3 ");
+    assert_finds(&cursor, tn_text_of("1"), "", "");
+    assert_finds(&cursor, tn_text_of(""), "c", "120+2 ");
+    assert_finds(&cursor, tn_text_of("10"), memset(long_name, 'x', 100), "16+103 ");
+    assert_false(cursor.met_damage);
+    tn_cursor_free(&ctx, &cursor);
+    tn_context_destroy(&ctx);
+    close(fd);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(version_1_opens_and_decodes)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
