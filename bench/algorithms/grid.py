@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from bench import check, contenders, report
+from bench import check, contenders, floor, report
 from bench.cells import Cells, scaled
 from bench.generate import Columns, Table
 from bench.join import Join
@@ -64,6 +64,7 @@ def times(
     def seconds(algorithm: str) -> float:
         return contenders.tenon(once, join, *options, "--algorithm", algorithm).seconds
 
+    floor.read_inputs(join)
     best = {"auto": seconds("auto")}
     expected = check.hash_bytes(settings.output)
     for algorithm in forced:
