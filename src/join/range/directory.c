@@ -244,6 +244,7 @@ void tn_directory_cut_groups(const tn_directory *directory, const tn_text *ceili
             uint32_t half = sizes[i] / 2;
             firsts[i] += half & -(uint32_t)(tails[firsts[i] + half] <= summaries[i]);
             sizes[i] -= half;
+            __builtin_prefetch(&tails[firsts[i] + sizes[i] / 2]);
         }
     }
     for (size_t i = 0; i < count; i++) {
