@@ -90,6 +90,7 @@ static void begin_node(explainer *self, const tn_plan *plan, const char *relatio
                        bool is_first) {
     const tn_relation *relation = plan->relation;
     const char *name = relation->name || !relation->table ? relation->name : relation->table->name;
+    assert(plan->join || plan->kind != TN_JOIN_NODE);
     bool is_hashed = plan->kind == TN_AGGREGATE_NODE && relation->values.count;
     if (plan->join && plan->join->spec.kind != TN_INNER_JOIN)
         SPELL("%s %s Join", plan->join->spec.key_count ? "Hash" : "Nested Loop",
@@ -97,7 +98,7 @@ static void begin_node(explainer *self, const tn_plan *plan, const char *relatio
     else
         SPELL("%s%s", is_hashed ? "Hash" : "", node_type(plan));
     if (names_a_table(plan)) SPELL(" on %s", name);
-    if (names_a_table(plan) && relation->alias && strcmp(relation->alias, name) != 0)
+    if (names_a_table(plan) && name && relation->alias && strcmp(relation->alias, name) != 0)
         SPELL(" %s", relation->alias);
     tn_report_begin_node(&self->report, is_first);
 
@@ -283,7 +284,7 @@ static void explain_filters(explainer *self, const tn_plan *plan) {
     if (plan->filter)
         condition(self, "Filter", plan->filter,
                   plan->kind == TN_SCAN_NODE ? self->options.verbose : self->qualified);
-    if (plan->before_filter && plan->reading->runs)
+    if (plan->before_filter && plan->reading && plan->reading->runs)
         number(self, "Rows Removed by Filter", NULL,
                (plan->before_filter->rows - plan->reading->rows) / plan->reading->runs, "");
     for (size_t i = 0; i < plan->key_filter_count; i++) {

@@ -151,6 +151,7 @@ static tn_aggregate_call call_for(tn_planner *self, const tn_relation *group, si
         return call;
     }
     const tn_aggregation *written = &group->aggregations[place - group->values.count];
+    assert(written->operand || written->function == TN_COUNT_ROWS);
     call.function = written->function;
     if (written->operand) call.value = index_in(self, inputs, written->operand);
     if (call.function == TN_MINIMUM || call.function == TN_MAXIMUM) {
