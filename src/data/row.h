@@ -51,7 +51,7 @@ static inline void tn_row_mark(tn_row *row) {
 
 static TN_ALWAYS_INLINE void tn_row_prefetch(const void *row) {
     __builtin_prefetch(row);
-    __builtin_prefetch((const char *)row + TN_CACHE_LINE);
+    __builtin_prefetch((const void *)((uintptr_t)row + TN_CACHE_LINE)); /* the row may be NULL */
 }
 
 /* The size of each of a batch's rows. */
