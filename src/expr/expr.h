@@ -119,6 +119,8 @@ const tn_expr *tn_expr_equality_key(tn_context *ctx, const tn_expr *value);
 typedef struct {
     const tn_expr *value;
     bool descending, nulls_first;
+    bool text_last; /* a cell that is not the number it should be is no error, but follows all
+                       numbers */
 } tn_order_item;
 
 /* Text, never NULL, whose bytes are ordered as rows are by `items`. */

@@ -74,6 +74,10 @@ static char *order_item(const tn_call *call, size_t operand, size_t row, char *t
     *to++ = PRESENT;
     tn_sql_type type = tn_operand_type(call, operand);
     char *end = order_value(to, type.kind, values, row);
+    if (!end && flags & TN_TEXT_LAST) {
+        *to = (char)UINT8_MAX;
+        end = tn_order_text(to + 1, tn_text_at(values, row));
+    }
     if (!end)
         tn_raise_bad_cell(call->ctx, type.origin, tn_text_at(values, row),
                           "is not a number, and the column is ordered as numbers", NULL);
@@ -117,7 +121,8 @@ const tn_expr *tn_expr_sort_key(tn_context *ctx, const tn_order_item *items, siz
     const tn_expr **operands = tn_node_list(ctx, 2 * count);
     if (!operands) return NULL;
     for (size_t i = 0; i < count; i++) {
-        int flags = items[i].descending * TN_DESCENDING | items[i].nulls_first * TN_NULLS_FIRST;
+        int flags = items[i].descending * TN_DESCENDING | items[i].nulls_first * TN_NULLS_FIRST |
+                    items[i].text_last * TN_TEXT_LAST;
         operands[2 * i] = sortable(ctx, items[i].value);
         operands[2 * i + 1] = tn_node_integer(ctx, TN_SQL_INTEGER, flags);
     }

@@ -5,7 +5,7 @@
 
 #include "expr/kernel.h"
 
-enum { TN_DESCENDING = 1, TN_NULLS_FIRST = 2 };
+enum { TN_DESCENDING = 1, TN_NULLS_FIRST = 2, TN_TEXT_LAST = 4 };
 
 extern const tn_function tn_sort_key_function;
 

@@ -118,6 +118,7 @@ static bool is_ordered_alike(tn_sql_type a, tn_sql_type b) {
 static bool can_give_order(const tn_join_draft *join) {
     const tn_order_item *order = join->relation->wanted_order;
     if (!order || tn_rules_of(join->spec.kind).alone[TN_RIGHT] != TN_NONE_ALONE) return false;
+    if (join->spec.key_count > 1) return false; /* the others would be tested pair by pair */
     bool by_value;
     const tn_expr *left = tn_column_of_key(*join->compared[TN_LEFT].items, &by_value);
     const tn_expr *right = tn_column_of_key(*join->compared[TN_RIGHT].items, &by_value);

@@ -30,17 +30,37 @@ static tn_status take_bounds(tn_join_draft *join, const tn_expr *test) {
     return TN_OK;
 }
 
+/* Makes `*bound` NULL in the rows that fail a test of their own side among the first `count`. */
+static tn_status guard_bound(tn_join_draft *join, tn_side side, size_t count,
+                             const tn_expr **bound) {
+    tn_context *ctx = join->planner->ctx;
+    tn_exprs guards = {0};
+    for (size_t i = 0; i < count; i++)
+        if (tn_uses_only(join->rest.items[i], join->sides[side]))
+            TN_TRY(tn_exprs_add(ctx, &guards, join->rest.items[i]));
+    const tn_expr *guard;
+    TN_TRY(tn_conjoin(ctx, guards, &guard));
+    if (guard)
+        *bound = TN_EXPR(ctx, TN_CASE, guard, *bound, tn_expr_constant(ctx, (*bound)->type, NULL));
+    return *bound ? TN_OK : TN_FAILED;
+}
+
 /* Bounds are worked out for every row, so they must not fail on rows that an earlier test keeps
  * away, or that meet no row at all. */
 static tn_status find_bounds(tn_join_draft *join) {
-    if (join->relation->as_of) return take_bounds(join, join->relation->as_of);
-    bool is_guarded =
+    if (join->relation->as_of) TN_TRY(take_bounds(join, join->relation->as_of));
+    const bool meets_no_row =
         join->relation->inputs[TN_LEFT]->rows == 0 || join->relation->inputs[TN_RIGHT]->rows == 0;
     for (size_t i = 0; i < join->rest.count; i++) {
         const tn_expr *test = join->rest.items[i];
-        if (!is_guarded || !tn_expr_can_fail(test)) TN_TRY(take_bounds(join, test));
-        is_guarded |=
-            tn_uses_only(test, join->sides[TN_LEFT]) || tn_uses_only(test, join->sides[TN_RIGHT]);
+        if (meets_no_row && tn_expr_can_fail(test)) continue;
+        const bool had[2] = {join->lows[TN_LEFT] != NULL, join->lows[TN_RIGHT] != NULL};
+        TN_TRY(take_bounds(join, test));
+        for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
+            if (had[side] || !join->lows[side] || !tn_expr_can_fail(test)) continue;
+            TN_TRY(guard_bound(join, side, i, &join->lows[side]));
+            TN_TRY(guard_bound(join, tn_other(side), i, &join->highs[tn_other(side)]));
+        }
     }
     return TN_OK;
 }

@@ -295,6 +295,13 @@ static tn_status key_by_order(tn_join_draft *join) {
         bool by_value;
         tn_order_item item = *join->relation->wanted_order;
         item.value = tn_column_of_key(*join->compared[side].items, &by_value);
+        /* No cell may make an equality fail. The canonical spellings of times are in their order.
+         */
+        item.text_last = true;
+        if (item.value->type.kind == TN_SQL_CELL &&
+            item.value->type.origin->pattern == TN_CELLS_TIMES)
+            item.value = tn_expr_cast(ctx, *join->compared[side].items,
+                                      tn_type_of_kind(TN_SQL_TEXT), TN_EXPLICIT_CAST);
         const tn_expr *key = tn_expr_sort_key(ctx, &item, 1);
 
         if (side == TN_RIGHT && (*join->equalities.items)->kind == TN_EQUAL)

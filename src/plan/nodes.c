@@ -215,7 +215,10 @@ static tn_plan *plan_sort(tn_planner *self, tn_relation *sort, tn_exprs columns)
     if (below->kind == TN_JOIN_RELATION && sort->order_count == 1)
         below->wanted_order = sort->order;
     tn_plan *input = tn_plan_values(self, sort->inputs[0], keyed);
-    if (input && input->is_sorted) return refine(self, input, NULL, columns);
+    if (input && input->is_sorted) {
+        input->is_sorted = false; /* a sort further up wants another order */
+        return refine(self, input, NULL, columns);
+    }
     tn_sort *op = input ? tn_sort_new(input->op, sort->limit) : NULL;
     if (!op ||
         tn_claim_memory(self, &op->memory, tn_held_bytes(sort->rows, input->op->schema)) != TN_OK)

@@ -101,3 +101,25 @@ class Pages(CommandTest):
         fewer, more = sorted(map(int, pages.groups()))
         self.assertGreater(fewer, 100, run)
         self.assertLessEqual(more, 1.2 * fewer, run)
+
+
+class Choices(CommandTest):
+    def setUp(self):
+        super().setUp()
+        rows = "k,g,day\n" + "".join(f"{n},1,{2000 + n}-01-01\n" for n in range(2000, 0, -1))
+        self.write_inputs(rows, rows + "Z9,1,soon\n")
+
+    def test_a_late_cell_without_a_partner_does_not_stop_a_merge_that_gives_the_order(self):
+        for key, expected in (("k", "1\n2\n3\n"), ("day", "2001-01-01\n2002-01-01\n2003-01-01\n")):
+            query = f"select l.{key} from 'l.csv' l join 'r.csv' r using ({key}) order by 1 limit 3"
+            run = self.succeed("sql", stdin=f"{ONLY_MERGE} {query}")
+            self.assertEqual(run.out, f"{key}\n{expected}")
+
+    def test_an_order_on_one_key_of_two_leaves_both_as_keys(self):
+        query = "explain select 1 from 'l.csv' l join 'r.csv' r using (g, k) order by l.g"
+        run = self.succeed("sql", stdin=f"{ONLY_MERGE} {query}")
+        self.assertRegex(run.out, r"Merge Cond: .* AND ")
+
+    def test_a_test_of_one_side_does_not_rule_out_a_range_join(self):
+        when = "--when 'l.k >= 0 and l.k between r.k and r.k + 1'"
+        self.assertIn("Range Cond:", self.succeed(f"join l.csv l.csv --left {when} --explain").out)

@@ -39,6 +39,7 @@ class BuildSide(CommandTest):
 
 class Advice(CommandTest):
     def check(self, options, advice, mode):
+        options += " --algorithm hash"
         first = self.succeed(f"{JOIN} {options} --analyze")
         setting = re.search(f"Would Be {advice} With: (.*)", first.err)
         self.assertTrue(setting, first)

@@ -95,7 +95,7 @@ class Explain(OracleTest):
     def test_the_nodes_are_named(self):
         for query, text in {
             "select * from a join b on a.site is not distinct from b.site": "Hash Cond:",
-            "select * from a join b on a.site < b.site": "Nested Loop",
+            "select * from a join b on a.site <> b.site": "Nested Loop",
             "select * from a left join b using (site)": "Hash Left Join",
             "select * from a where site in (select site from b)": "Hash Semi Join",
             "select * from a where not exists (select from b where site = cat)": "Hash Anti Join",
@@ -126,4 +126,6 @@ class Explain(OracleTest):
         self.assertEqual(set(found), set(expected))
         for kind, keys in found.items():
             self.assertLessEqual(expected[kind] & drawn, keys, kind)
-            self.assertEqual({key for key in keys - known if "Bloom" not in key}, set(), kind)
+            self.assertEqual(
+                {key for key in keys - known if "Bloom" not in key} - {"Pages"}, set(), kind
+            )

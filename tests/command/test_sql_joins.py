@@ -67,7 +67,7 @@ class Conditions(CommandTest):
 
     def test_exists_hashes_its_subquery_if_rows_have_many_candidates(self):
         few = "generate_series(1, 1000) n"
-        plan = self.sql(f"explain select 1 from {few} where exists (select from l where x > n)")
+        plan = self.sql(f"explain select 1 from {few} where exists (select from l where x <> n)")
         self.assertRegex(plan, r"Materialize.*\n.*Seq Scan on l")
 
     def test_a_fault_beyond_a_limit_is_no_error_on_any_number_of_threads(self):

@@ -109,6 +109,7 @@ class Spilling(CommandTest):
 
     def test_explain_says_what_spilled(self):
         setup = "set work_mem = '64kB'; create table t as select generate_series(1, 50000) n;"
+        setup += "set enable_mergejoin = off;"
         for query, pattern in {
             "select n from t order by n desc": r"Sort Method: external \w+ +Disk: \d+kB",
             "select n, count(*) from t group by n": r"Disk Usage: [1-9]",

@@ -26,7 +26,7 @@ const char *tn_index_path(const tn_indexed_file *file, size_t column) {
     char name[LONGEST_NAME + 1];
     snprintf(name, sizeof name, "%s", file->table->columns[column].name);
     for (char *at = name; *at; at++)
-        if (!isascii(*at) || (!isalnum(*at) && *at != '-')) *at = '_';
+        if (isascii(*at) && !isalnum(*at) && *at != '-') *at = '_';
     return tn_arena_printf(file->ctx, &file->ctx->arena, "%s.%s.tenon-index", file->table->name,
                            name);
 }
