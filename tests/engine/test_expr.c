@@ -281,7 +281,7 @@ static void assert_ranks(const tn_expr *key, const char *expected) {
 
 static void keys_go_by_value(void **state) {
     (void)state;
-    tn_order_item items[] = {{.value = parse("price")}, {parse("moment"), true, true}};
+    tn_order_item items[] = {{.value = parse("price")}, {parse("moment"), true, true, false}};
     assert_ranks(tn_expr_sort_key(&ctx, items, 1), "0032");
     assert_ranks(tn_expr_sort_key(&ctx, items + 1, 1), "1203");
     assert_ranks(tn_expr_sort_key(&ctx, items, 2), "0132");
