@@ -221,7 +221,10 @@ tn_status tn_store_add_from(tn_row_store *store, unsigned worker, const tn_batch
         if (next == count) break;
         uint16_t row = selection->rows[next];
         if (sizes[row] <= longest) {
-            if (tape_ends(store, tn_block_pool_growth(store->settings.pool))) break;
+            /* Only a tape, which has one worker, may look at the pool without the lock. */
+            if (store->settings.is_tape &&
+                tape_ends(store, tn_block_pool_growth(store->settings.pool)))
+                break;
             TN_TRY(open_block(store, worker, partitions[row]));
         } else {
             if (tape_ends(store, sizes[row])) break;
