@@ -46,6 +46,10 @@ class Table(NamedTuple):
             )
         return script
 
+    def indexes(self):
+        keys = (key for key in KEYS if key in self.types)
+        return "".join(f"create index on {self.name}({k}); analyze {self.name};\n" for k in keys)
+
     def csv(self):
         lines = [self.types, *([spell(v or "", ",") for v in row] for row in self.rows)]
         return "".join(",".join(line) + "\n" for line in lines)

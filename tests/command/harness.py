@@ -58,6 +58,16 @@ def restrict(limits):
         resource.setrlimit(limit, (value, value))
 
 
+@contextlib.contextmanager
+def showing_inputs(seed, texts):
+    """A failure within names the seed and shows the start of both inputs."""
+    try:
+        yield
+    except AssertionError as failure:
+        failure.add_note(f"seed:  {seed}\nleft:  {texts[0]!r:.2000}\nright: {texts[1]!r:.2000}")
+        raise
+
+
 class CommandTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
@@ -142,6 +152,20 @@ class CommandTest(unittest.TestCase):
         run = self.tenon(args, **how)
         self.assertEqual(run.status, 0, run)
         return run
+
+    def join_from(self, sources, texts, options):
+        """A join that must succeed. Each side's text comes by a "file", a "fifo" or "stdin"."""
+        with contextlib.ExitStack() as fifos:
+            paths, stdin = [], ""
+            for side, source, text in zip("lr", sources, texts, strict=True):
+                if source == "file":
+                    paths.append(self.write(f"{side}.csv", text).name)
+                elif source == "fifo":
+                    paths.append(fifos.enter_context(self.fifo(f"{side}.fifo", text)))
+                else:
+                    paths.append("-")
+                    stdin = text
+            return self.succeed(" ".join(["join", *paths, *filter(None, options)]), stdin=stdin)
 
     def assert_refused(self, run, status, *says):
         self.assertEqual(run.status, status, run)

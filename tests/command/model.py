@@ -123,6 +123,13 @@ class Join:
                 words.append(f"{option} {shlex.quote(condition.sql)}")
         return " ".join(words)
 
+    def delimiter_options(self):
+        """The inputs' delimiters, if there is no key to settle them."""
+        if self.on:
+            return ""
+        left, right = (shlex.quote(table.delimiter) for table in (self.left, self.right))
+        return f"--left-delimiter {left} --right-delimiter {right}"
+
     def test(self, condition):
         """`condition` as a function of two row numbers."""
         m, n = self.left.integers("m"), self.right.integers("n")

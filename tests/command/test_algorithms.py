@@ -3,10 +3,8 @@
 TENON_SEEDS=N tries N times as many random joins. A failure names its seed and shows the inputs.
 """
 
-import contextlib
 import itertools
 import random
-import shlex
 
 from generate import (
     LESS,
@@ -19,7 +17,7 @@ from generate import (
     with_digits,
     with_hot_key,
 )
-from harness import SEEDS, CommandTest
+from harness import SEEDS, CommandTest, showing_inputs
 from model import KEYED_KINDS, KINDS, Condition, Join, in_any_order
 
 ALGORITHMS = ("merge", "index", "block-nested-loop", "nested-loop")  # the others hash
@@ -28,22 +26,10 @@ EVEN_SUM = Condition("(l.m + r.n) % 2 = 0", lambda m, n: None not in (m, n) and 
 
 
 class RandomJoins(CommandTest):
-    def run_from(self, piped, texts, options):
-        """`piped` is a pair: whether the left is standard input, and the right a named pipe."""
-        self.write_inputs(*texts)
-        left = "-" if piped[0] else "l.csv"
-        with (
-            self.fifo("r.fifo", texts[1]) if piped[1] else contextlib.nullcontext("r.csv") as right
-        ):
-            return self.succeed(f"join {left} {right} {options}", stdin=texts[0] * piped[0])
-
     def check(self, seed, rng, join, options, chunk_sizes):
         if rng.random() < 0.4:
             add_conditions(rng, join)
-        options += f" {join.options()}"
-        if not join.on:  # no key settles the delimiters
-            options += f" --left-delimiter {shlex.quote(join.left.delimiter)}"
-            options += f" --right-delimiter {shlex.quote(join.right.delimiter)}"
+        options = [options, join.options(), join.delimiter_options()]
         texts = [awkward_text(rng, table) for table in (join.left, join.right)]
         expected = join.output()
         for algorithm in ALGORITHMS:
@@ -52,18 +38,14 @@ class RandomJoins(CommandTest):
                 rng.choice(["", f"--chunk-size {rng.choice(chunk_sizes)}"]),
                 rng.choice(["", "", "", "--unordered"]),
             ]
-            piped = [rng.random() < 0.25 for _ in "lr"]
-            try:
-                run = self.run_from(piped, texts, " ".join([options, *strategy]))
+            sources = [pipe if rng.random() < 0.25 else "file" for pipe in ("stdin", "fifo")]
+            with showing_inputs(seed, texts):
+                run = self.join_from(sources, texts, options + strategy)
                 wanted = expected
                 if "--unordered" in strategy:
                     run.out = in_any_order(run.out, join.left.delimiter)
                     wanted = in_any_order(expected, join.left.delimiter)
                 self.assert_output(run, wanted)
-            except AssertionError as failure:
-                failure.add_note(f"seed:  {seed}\nleft:  {texts[0]!r:.2000}")
-                failure.add_note(f"right: {texts[1]!r:.2000}")
-                raise
 
     def test_small_inputs(self):
         for seed in range(140 * SEEDS):

@@ -3,12 +3,10 @@
 TENON_SEEDS=N tries N times as many. A failure names its seed and shows the inputs.
 """
 
-import contextlib
 import random
-import shlex
 
 from generate import add_conditions, awkward_join, awkward_text
-from harness import SEEDS, CommandTest
+from harness import SEEDS, CommandTest, showing_inputs
 from model import KEYED_KINDS, KINDS, in_any_order
 
 
@@ -39,24 +37,10 @@ def strategy(rng, chunk_sizes):
 
 
 class Properties(CommandTest):
-    def join_from_any_source(self, rng, texts, options):
-        sources = rng.choice([("file", "file"), rng.sample(["file", "stdin", "fifo", "fifo"], 2)])
-        with contextlib.ExitStack() as fifos:
-            paths, stdin = [], ""
-            for side, source, text in zip("lr", sources, texts, strict=True):
-                if source == "file":
-                    paths.append(self.write(f"{side}.csv", text).name)
-                elif source == "fifo":
-                    paths.append(fifos.enter_context(self.fifo(f"{side}.fifo", text)))
-                else:
-                    paths.append("-")
-                    stdin = text
-            return self.succeed(" ".join(["join", *paths, *filter(None, options)]), stdin=stdin)
-
     def check(self, seed, rng, join, options):
         if rng.random() < 0.3:
             add_conditions(rng, join)
-        options = [join.options(), *options]
+        options = [join.options(), join.delimiter_options(), *options]
         columns, delimiter = None, join.left.delimiter
         if rng.random() < 0.3:
             items, columns = selection(rng, join)
@@ -64,22 +48,17 @@ class Properties(CommandTest):
         if rng.random() < 0.2:
             name, delimiter = rng.choice([("csv", ","), ("tsv", "\t")])
             options.append(f"--format {name}")
-        if not join.on:  # no key settles the delimiters
-            options.append(f"--left-delimiter {shlex.quote(join.left.delimiter)}")
-            options.append(f"--right-delimiter {shlex.quote(join.right.delimiter)}")
         if unordered := rng.random() < 0.2:
             options.append("--unordered")
 
         texts = [awkward_text(rng, table) for table in (join.left, join.right)]
         expected = join.output(columns, delimiter)
-        try:
-            run = self.join_from_any_source(rng, texts, options)
+        sources = rng.choice([("file", "file"), rng.sample(["file", "stdin", "fifo", "fifo"], 2)])
+        with showing_inputs(seed, texts):
+            run = self.join_from(sources, texts, options)
             if unordered:
                 run.out, expected = (in_any_order(text, delimiter) for text in (run.out, expected))
             self.assert_output(run, expected)
-        except AssertionError as failure:
-            failure.add_note(f"seed:  {seed}\nleft:  {texts[0]!r:.2000}\nright: {texts[1]!r:.2000}")
-            raise
 
     def test_small_inputs_in_chunks_that_split_every_record(self):
         for seed in range(1000 * SEEDS):

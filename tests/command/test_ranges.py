@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta, timezone
 from typing import NamedTuple
 
-from harness import SEEDS, CommandTest
+from harness import SEEDS, CommandTest, showing_inputs
 from model import KEYED_KINDS, Condition, Join, Table, bare
 
 AS_OF_KINDS = ("inner", "left", "semi", "anti")
@@ -141,19 +141,12 @@ def random_join(rng, make, kind, sizes, conditions, width=0):
 class SpanTest(CommandTest):
     def check(self, seed, rng, join, variants):
         texts = join.left.text(), join.right.text()
-        self.write_inputs(*texts)
         expected = join.output()
         for variant in variants:
-            inputs, stdin = rng.choice(
-                [("l.csv r.csv", "")] * 3 + [("- r.csv", texts[0]), ("l.csv -", texts[1])]
-            )
-            args = f"join {inputs} {join.options()} {variant} --threads {rng.randint(1, 4)}"
-            try:
-                self.assert_output(self.succeed(args, stdin=stdin), expected)
-            except AssertionError as failure:
-                failure.add_note(f"seed:  {seed}\nleft:  {texts[0]!r:.2000}")
-                failure.add_note(f"right: {texts[1]!r:.2000}")
-                raise
+            sources = rng.choice([("file", "file")] * 3 + [("stdin", "file"), ("file", "stdin")])
+            options = [join.options(), variant, f"--threads {rng.randint(1, 4)}"]
+            with showing_inputs(seed, texts):
+                self.assert_output(self.join_from(sources, texts, options), expected)
 
 
 class Ranges(SpanTest):

@@ -5,7 +5,7 @@ TENON_SEEDS=N tries N times as many. A failure prints commands that reproduce it
 
 import random
 
-from generate_sql import KEYS, TABLES, Generator, random_table
+from generate_sql import TABLES, Generator, random_table
 from harness import SEEDS
 from oracle import OracleTest, Query
 
@@ -30,8 +30,7 @@ class Settings(OracleTest):
         tables = [random_table(rng, name, large) for name in TABLES]
         queries = [Generator(rng, tables, large).statement() for _ in range(count)]
         created = "".join(table.sql() for table in tables)
-        keys = [(table.name, key) for table in tables for key in KEYS if key in table.types]
-        indexes = "".join(f"create index on {t}({key}); analyze {t};\n" for t, key in keys)
+        indexes = "".join(table.indexes() for table in tables)
         answers = self.ask(created + indexes, queries)
         files = [self.write(f"{table.name}.csv", table.csv()).name for table in tables]
         named = "".join(f" -t {table.name}={table.name}.csv" for table in tables)

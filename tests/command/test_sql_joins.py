@@ -5,7 +5,7 @@ TENON_SEEDS=N tries N times as many. A failure prints commands that reproduce it
 
 import random
 
-from generate_sql import KEYS, TABLES, Generator, random_table
+from generate_sql import TABLES, Generator, random_table
 from harness import SEEDS, CommandTest
 from oracle import OracleTest
 
@@ -17,8 +17,7 @@ class Joins(OracleTest):
         queries = [make(Generator(rng, tables, large)) for _ in range(count)]
         created = "".join(table.sql() for table in tables)
         # PostgreSQL runs some subqueries once for each row.
-        keys = [(table.name, key) for table in tables for key in KEYS if key in table.types]
-        indexes = "".join(f"create index on {t}({key}); analyze {t};" for t, key in keys)
+        indexes = "".join(table.indexes() for table in tables)
         cases = zip(queries, self.ask(created + indexes, queries), strict=True)
         # Random conditions often leave no rows, which shows little.
         kept = [(q, a) for q, a in cases if a.failed or a.csv.count("\n") > 1 or rng.random() < 0.3]
