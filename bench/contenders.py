@@ -6,10 +6,11 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 from bench.check import Rows, expect_rows
 from bench.join import Join
-from bench.process import CommandError, Run, best, measure
+from bench.process import CommandError, Run, bare_seconds, best, measure
 from bench.query import AnyQuery, Peer, Query, SqlQuery
 from bench.settings import Settings
 
@@ -35,6 +36,17 @@ def tenon_command(settings: Settings, join: Join, *options: str) -> list[str]:
 
 def tenon(settings: Settings, join: Join, *options: str) -> Run:
     return whole_process(settings, tenon_command(settings, join, *options))
+
+
+def tenon_median_seconds(settings: Settings, join: Join, runs: int) -> float:
+    """For a join of milliseconds. The result stays in `settings.output`."""
+    command = tenon_command(settings, join)
+
+    def once() -> float:
+        settings.output.unlink(missing_ok=True)
+        return bare_seconds(command)
+
+    return median(once() for _ in range(runs))
 
 
 def tenon_sql(settings: Settings, text: str, files: dict[str, Path]) -> Run:

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from bench.cells import Cells, Numbers, scaled
+from bench.settings import Settings
 
 type Columns = dict[str, pl.Series | Numbers]
 
@@ -25,11 +26,11 @@ class Table:
     columns: Callable[[Cells], Columns]
     shuffled: bool = True  # or else the row numbers ascend
 
-    def file(self, directory: Path, seed: int, size: float) -> Path:
-        path = directory / f"{self.name}-seed{seed}-x{size:g}.csv"
+    def file(self, settings: Settings) -> Path:
+        path = settings.data / f"{self.name}-seed{settings.seed}-x{settings.size:g}.csv"
         if not path.exists():
             partial = path.with_suffix(".partial")
-            self._write(partial, seed, size)
+            self._write(partial, settings.seed, settings.size)
             partial.rename(path)
         return path
 

@@ -19,10 +19,7 @@ class Shape:
 
     def prepare(self, settings: Settings) -> Join:
         """Generate the inputs that are missing."""
-        left, right = (
-            table.file(settings.data, settings.seed, settings.size)
-            for table in (self.left, self.right)
-        )
+        left, right = self.left.file(settings), self.right.file(settings)
         return Join(self.name, left, right, self.on, self.kind)
 
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import median
 
 from bench import check, contenders, floor, report
-from bench.process import Run, bare_seconds
+from bench.process import Run
 from bench.query import Peer
 from bench.settings import Settings
 from bench.shapes import TINY, Shape
@@ -65,15 +64,11 @@ def compare_all(settings: Settings, shapes: Sequence[Shape]) -> None:
 
 
 def time_tiny(settings: Settings) -> None:
-    command = contenders.tenon_command(settings, TINY.prepare(replace(settings, size=1)))
-
-    def once() -> float:
-        settings.output.unlink(missing_ok=True)
-        return bare_seconds(command)
-
+    join = TINY.prepare(replace(settings, size=1))
+    seconds = contenders.tenon_median_seconds(settings, join, TINY_RUNS)
     report.paragraph(
         f"{TINY.left.rows:,} x {TINY.right.rows} rows, whole process: "
-        f"{median(once() for _ in range(TINY_RUNS)) * 1000:.2f} ms (median of {TINY_RUNS})."
+        f"{seconds * 1000:.2f} ms (median of {TINY_RUNS})."
     )
 
 

@@ -3,6 +3,7 @@
 They are not dbgen's data. Their rows are in random order, and every order has four lines.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -152,4 +153,4 @@ NAMES = (*FIXED, *GROWING)
 def file(settings: Settings, name: str) -> Path:
     """Generate the table if it is missing."""
     table = Table(f"warehouse-{name}", *(FIXED | GROWING)[name])
-    return table.file(settings.data, settings.seed, 1 if name in FIXED else settings.size)
+    return table.file(replace(settings, size=1) if name in FIXED else settings)

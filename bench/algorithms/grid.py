@@ -45,7 +45,7 @@ def prepare(settings: Settings, sizes: tuple[str, str], layout: str) -> Join:
     if layout == "skewed":
         layouts[ROWS[sizes[0]] >= ROWS[sizes[1]]] = "shuffled"
     tables = map(entries, ("left", "right"), sizes, layouts)
-    left, right = (table.file(settings.data, settings.seed, settings.size) for table in tables)
+    left, right = (table.file(settings) for table in tables)
     return Join(f"{sizes[0]} x {sizes[1]} {layout}", left, right, ("key",), "inner")
 
 

@@ -1,13 +1,11 @@
 """A few keys in a large indexed file, beside a scan of it."""
 
 from dataclasses import replace
-from statistics import median
 
 from bench import check, contenders, floor, report
 from bench.cells import Cells, scaled, text_keys
 from bench.generate import Columns, Table
 from bench.join import Join
-from bench.process import bare_seconds
 from bench.settings import Settings
 
 ROWS = 10_000_000
@@ -30,8 +28,8 @@ def prepare(settings: Settings, count: int) -> Join:
     keys = Table(
         f"tickets-{count}-of-{rows}", count, lambda c: {"ticket": text_keys(c.references(rows))}
     )
-    left = keys.file(settings.data, settings.seed, 1)
-    right = Table("tickets", ROWS, tickets).file(settings.data, settings.seed, settings.size)
+    left = keys.file(replace(settings, size=1))
+    right = Table("tickets", ROWS, tickets).file(settings)
     return Join(str(count), left, right, ("ticket",), "inner")
 
 
@@ -39,13 +37,7 @@ def compare(settings: Settings, join: Join, table: report.Table) -> None:
     floor.read_inputs(join)
     scan = contenders.tenon(settings, join, "--algorithm", "hash").seconds
     expected = check.hash_bytes(settings.output)
-    command = contenders.tenon_command(settings, join)
-
-    def once() -> float:
-        settings.output.unlink()
-        return bare_seconds(command)
-
-    indexed = median(once() for _ in range(INDEXED_RUNS))
+    indexed = contenders.tenon_median_seconds(settings, join, INDEXED_RUNS)
     check.expect_bytes(settings.output, expected, f"{join.name} keys, scanned")
     table.row(
         join.name, f"{indexed * 1000:.2f}", f"{scan * 1000:.0f}", report.ratio(scan / indexed)

@@ -27,7 +27,7 @@ TABLES = (
 
 
 def prepare(settings: Settings) -> Join:
-    left, right = (table.file(settings.data, settings.seed, settings.size) for table in TABLES)
+    left, right = (table.file(settings) for table in TABLES)
     return Join("sorted", left, right, ("account",), "inner")
 
 

@@ -87,8 +87,7 @@ class RangeJoin:
     polars: Callable[[pl.LazyFrame, pl.LazyFrame], pl.LazyFrame]
 
     def files(self, settings: Settings) -> dict[str, Path]:
-        tables = {"l": self.left, "r": self.right}
-        return {n: t.file(settings.data, settings.seed, settings.size) for n, t in tables.items()}
+        return {"l": self.left.file(settings), "r": self.right.file(settings)}
 
 
 POINTS = "l.address between r.low and r.high"
