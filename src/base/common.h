@@ -94,4 +94,24 @@ static TN_ALWAYS_INLINE char *tn_copy(char *to, tn_text from) {
 
 static inline tn_text tn_text_of(const char *string) { return (tn_text){string, strlen(string)}; }
 
+static inline tn_text tn_text_after(tn_text text, size_t count) {
+    return (tn_text){text.data + count, text.size - count};
+}
+
+/* Empty, and followed by slack. */
+static inline tn_text tn_no_text(void) {
+    static const char slack[TN_SLACK];
+    return (tn_text){slack, 0};
+}
+
+/* These two need no slack. The order is that of bytes: below, at or above 0. */
+static inline bool tn_same_text(tn_text a, tn_text b) {
+    return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline int tn_text_order(tn_text a, tn_text b) {
+    int order = memcmp(a.data, b.data, tn_min(a.size, b.size));
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 #endif

@@ -36,7 +36,7 @@ tn_limits tn_limits_from(tn_resources asked) {
     };
     size_t per_worker = (3 + limits.output_buffers) * chunk + SCRATCH_BYTES;
     limits.reserved = threads * per_worker + RECORD_COPIES * limits.record_size;
-    size_t spare = limits.allocations - limits.reserved;
+    size_t spare = tn_spare_memory(&limits);
     limits.work_mem_is_set = asked.work_mem && asked.work_mem <= spare;
     limits.work_mem = limits.work_mem_is_set ? asked.work_mem : spare;
     return limits;

@@ -32,6 +32,16 @@ typedef struct {
 
 tn_limits tn_limits_from(tn_resources asked);
 
+/* What the workers' buffers leave for operators, plans and stored tables. */
+static inline size_t tn_spare_memory(const tn_limits *limits) {
+    return limits->allocations - limits->reserved;
+}
+
+/* Every worker may hold a record of this size at once. Longer ones take turns. */
+static inline size_t tn_ordinary_record_size(const tn_limits *limits) {
+    return tn_max(2 * limits->output_size, limits->record_size / limits->threads / 2);
+}
+
 /* The same request with a little more memory for operators: --work-mem if that is set, and --memory
  * if that is the bound. */
 tn_resources tn_resources_raised(tn_resources asked);

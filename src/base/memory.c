@@ -90,18 +90,19 @@ tn_status tn_buffer_grow(tn_context *ctx, tn_buffer *buffer, size_t size, size_t
 }
 
 void tn_buffer_free(tn_context *ctx, tn_buffer *buffer) {
-    if (!buffer->data) return;
+    const tn_buffer freed = *buffer;
+    if (!freed.data) return;
+    *buffer = (tn_buffer){0};
     tn_budget *budget = &ctx->budget;
     pthread_mutex_lock(&budget->lock);
-    if (charge_of(*buffer) >= MAP_FROM) {
+    if (charge_of(freed) >= MAP_FROM) {
         if (budget->idle_count == TN_COUNT(budget->idle)) drop_idle(budget);
-        budget->idle[budget->idle_count++] = *buffer;
+        budget->idle[budget->idle_count++] = freed;
     } else {
-        free(buffer->data);
-        budget->used -= charge_of(*buffer);
+        free(freed.data);
+        budget->used -= charge_of(freed);
     }
     pthread_mutex_unlock(&budget->lock);
-    *buffer = (tn_buffer){0};
 }
 
 size_t tn_budget_live(const tn_budget *budget) {
@@ -130,6 +131,12 @@ void *tn_arena_zeroed(tn_context *ctx, tn_arena *arena, size_t size) {
     arena->used = tn_round_up(arena->used, TN_CACHE_LINE);
     char *bytes = tn_arena_bytes(ctx, arena, tn_round_up(size, TN_CACHE_LINE));
     return bytes ? memset(bytes, 0, size) : NULL;
+}
+
+void *tn_grown(tn_context *ctx, void *items, size_t count, size_t item_size) {
+    if (count & (count - 1)) return items;
+    void *larger = tn_arena_zeroed(ctx, &ctx->arena, tn_max(2 * count, 1) * item_size);
+    return larger && count ? memcpy(larger, items, count * item_size) : larger;
 }
 
 char *tn_arena_string(tn_context *ctx, tn_arena *arena, tn_text text) {
@@ -166,5 +173,7 @@ void tn_arena_reset(tn_context *ctx, tn_arena *arena) {
 }
 
 void tn_arena_free(tn_context *ctx, tn_arena *arena) {
-    while (arena->block.data) pop_block(ctx, arena);
+    tn_arena freed = *arena;
+    *arena = (tn_arena){0};
+    while (freed.block.data) pop_block(ctx, &freed);
 }

@@ -33,7 +33,7 @@ size_t tn_budget_live(const tn_budget *budget);
 
 /* Makes the capacity at least `size`, keeping the first `keep` bytes. */
 TN_CHECKED tn_status tn_buffer_grow(tn_context *ctx, tn_buffer *buffer, size_t size, size_t keep);
-void tn_buffer_free(tn_context *ctx, tn_buffer *buffer);
+void tn_buffer_free(tn_context *ctx, tn_buffer *buffer); /* which may lie in its own bytes */
 
 static inline TN_CHECKED tn_status tn_buffer_reserve(tn_context *ctx, tn_buffer *buffer,
                                                      size_t size) {
@@ -55,8 +55,12 @@ char *tn_arena_printf(tn_context *ctx, tn_arena *arena, const char *format, ...)
 #define TN_NEW(ctx, arena, type, count)                                                            \
     ((type *)tn_arena_zeroed(ctx, arena, sizeof(type) * (count)))
 
+/* `items`, or a copy in the context's arena, with room for one more. The list was only ever grown
+ * by this. */
+void *tn_grown(tn_context *ctx, void *items, size_t count, size_t item_size);
+
 /* Ends all allocations, and keeps a block of ordinary size for the next. */
 void tn_arena_reset(tn_context *ctx, tn_arena *arena);
-void tn_arena_free(tn_context *ctx, tn_arena *arena);
+void tn_arena_free(tn_context *ctx, tn_arena *arena); /* which may lie in one of its own blocks */
 
 #endif

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/utf8.h"
+
 #include <stdio.h>
 
 char *tn_escape(char *to, tn_text text, bool keep_layout) {
@@ -51,7 +53,7 @@ tn_phrase tn_excerpt(tn_text text) {
     tn_phrase phrase;
     size_t size = tn_min(text.size, (sizeof phrase.text - sizeof "...") / TN_ESCAPE_GROWTH);
     bool cut = size < text.size;
-    while (cut && size && (text.data[size] & 0xc0) == 0x80) size--; /* not within a character */
+    while (cut && size && tn_continues_character(text.data[size])) size--;
     char *end = tn_escape(phrase.text, (tn_text){text.data, size}, false);
     snprintf(end, sizeof "...", "%s", cut ? "..." : "");
     return phrase;

@@ -43,13 +43,12 @@ void tn_vectors_gather(tn_vectors *vectors, size_t column, const tn_column *from
 }
 
 void tn_vectors_pad(tn_vectors *vectors, size_t column, size_t count) {
-    static const char nothing[TN_SLACK];
     const tn_field *field = &vectors->schema.fields[column];
     void *values = tn_vectors_fill(vectors, column);
     if (!tn_is_text(field->type)) {
         memset(values, 0, count * tn_value_size(field->type));
     } else {
-        tn_text padding = field->type == TN_RAW ? field->padding : (tn_text){nothing, 0};
+        tn_text padding = field->type == TN_RAW ? field->padding : tn_no_text();
         for (size_t row = 0; row < count; row++) ((tn_text *)values)[row] = padding;
     }
     for (size_t row = 0; field->type != TN_RAW && row < count; row++)

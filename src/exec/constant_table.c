@@ -48,10 +48,9 @@ static tn_status evaluate(constant_scan *self, const tn_expr *cell, tn_type type
 }
 
 static tn_status fill_column(constant_scan *self, size_t column, size_t first, size_t count) {
-    static const char nothing[TN_SLACK];
     const constant_table *table = self->table;
     const tn_type type = self->vectors.schema.fields[column].type;
-    const tn_datum null = tn_is_text(type) ? (tn_datum){.text = {nothing, 0}}
+    const tn_datum null = tn_is_text(type) ? (tn_datum){.text = tn_no_text()}
                                            : (tn_datum){.decimal = tn_decimal_of(0)};
     const size_t size = tn_value_size(type);
     char *values = tn_vectors_fill(&self->vectors, column);
@@ -85,9 +84,8 @@ static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
 
 static void close_scan(tn_source *source) {
     constant_scan *self = (constant_scan *)source;
-    tn_arena arena = self->arena;
     tn_arena_free(self->table->ctx, &self->texts);
-    tn_arena_free(self->table->ctx, &arena);
+    tn_arena_free(self->table->ctx, &self->arena);
 }
 
 static tn_status open_scan(tn_table *base, const tn_scan_spec *spec, tn_source **source) {

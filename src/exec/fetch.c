@@ -55,8 +55,7 @@ static tn_status renew_fetcher(const fetch *plan, fetch_worker *own) {
 static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     fetching *self = (fetching *)sink;
     fetch_worker *own = &self->workers[worker];
-    const tn_limits *limits = &self->plan->op.ctx->limits;
-    size_t ordinary = tn_max(2 * limits->output_size, limits->record_size / limits->threads / 2);
+    const size_t ordinary = tn_ordinary_record_size(&self->plan->op.ctx->limits);
     const tn_column *place = batch->columns + self->plan->input->schema.count - 2;
     int64_t offsets[TN_BATCH_ROWS], sizes[TN_BATCH_ROWS];
     uint16_t present[TN_BATCH_ROWS] = {0};

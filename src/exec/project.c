@@ -123,7 +123,6 @@ static bool use_operand(void *argument, const tn_expr *column) {
 
 /* Computed text is taken to be as wide as what it is made from. */
 static tn_field compute(project *self, const tn_expr *expr) {
-    static const char nothing[TN_SLACK];
     operand_survey survey = {self, 0};
     tn_expr_any_column(expr, use_operand, &survey);
     self->computed.items[self->computed.count++] = expr;
@@ -131,7 +130,7 @@ static tn_field compute(project *self, const tn_expr *expr) {
     double text_width = survey.width > LEAST_TEXT_WIDTH ? survey.width : LEAST_TEXT_WIDTH;
     return (tn_field){.type = type,
                       .cells = 1,
-                      .padding = {nothing, 0},
+                      .padding = tn_no_text(),
                       .width = tn_is_text(type) ? text_width : (double)tn_value_size(type)};
 }
 

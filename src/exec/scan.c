@@ -10,8 +10,7 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
 }
 
 static tn_field field_of(const tn_table *table, tn_scan_column column) {
-    if (column.form == TN_AS_OFFSET || column.form == TN_AS_SIZE)
-        return (tn_field){.type = TN_INT64, .cells = 1};
+    if (tn_is_place(column.form)) return (tn_field){.type = TN_INT64, .cells = 1};
     if (column.form == TN_AS_OUTPUT && table->padding)
         return (tn_field){TN_RAW, column.cells, .padding = table->padding(table, column.cells)};
     return (tn_field){.type = table->columns[column.first].type, .cells = 1};

@@ -88,8 +88,7 @@ void tn_seeker_close(tn_seeker *seeker) {
     if (seeker->fetcher) seeker->fetcher->close(seeker->fetcher);
     tn_program_free(seeker->filter);
     tn_program_free(seeker->compute);
-    tn_arena arena = seeker->arena;
-    tn_arena_free(seeker->ctx, &arena);
+    tn_arena_free(seeker->ctx, &seeker->arena);
 }
 
 void tn_seeker_seek_range(tn_seeker *seeker, uint64_t from, uint64_t to) {

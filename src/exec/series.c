@@ -56,8 +56,7 @@ static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
 
 static void close_scan(tn_source *source) {
     series_scan *self = (series_scan *)source;
-    tn_arena arena = self->arena;
-    tn_arena_free(self->table->ctx, &arena);
+    tn_arena_free(self->table->ctx, &self->arena);
 }
 
 static tn_status prepare_workers(series_scan *self, size_t column_count) {

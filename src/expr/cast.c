@@ -1,8 +1,8 @@
 /* cast.c: which types convert to which, and the conversions that neither read nor write text. */
+#include "base/utf8.h"
 #include "expr/node.h"
 #include "expr/read.h"
 #include "expr/spell.h"
-#include "expr/utf8.h"
 #include "expr/values.h"
 #include "value/calendar.h"
 

@@ -66,6 +66,14 @@ tn_status tn_common_type(tn_context *ctx, const tn_expr *const *values, size_t c
     return TN_OK;
 }
 
+tn_status tn_unify(tn_context *ctx, const tn_expr **values, size_t count, const char *clause,
+                   tn_sql_type *type) {
+    TN_TRY(tn_common_type(ctx, values, count, clause, type));
+    for (size_t i = 0; i < count; i++)
+        if (!(values[i] = tn_expr_cast(ctx, values[i], *type, TN_IMPLICIT_CAST))) return TN_FAILED;
+    return TN_OK;
+}
+
 const char *tn_comparison_name(tn_expr_kind comparison) {
     static const char *const names[] = {"=", "<>", "<", "<=", ">", ">=", "="};
     return names[comparison - TN_EQUAL];

@@ -18,8 +18,8 @@ static TN_ALWAYS_INLINE int order_decimals(const tn_decimal *a, const tn_decimal
 }
 
 static TN_ALWAYS_INLINE int order_texts(tn_text a, tn_text b) {
-    int order = memcmp(a.data, b.data, tn_min(a.size, b.size));
-    return order ? TN_ORDER(order, 0) : TN_ORDER(a.size, b.size);
+    int order = tn_text_order(a, b);
+    return TN_ORDER(order, 0);
 }
 
 /* -1, 0 or 1. */

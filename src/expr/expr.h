@@ -80,6 +80,9 @@ tn_expr tn_expr_column_value(tn_context *ctx, const char *qualifier, const char 
 /* Copies text. `value` is NULL for a NULL. */
 const tn_expr *tn_expr_constant(tn_context *ctx, tn_sql_type type, const tn_datum *value);
 
+/* A constant of a kind that is held as an integer. */
+const tn_expr *tn_expr_integer(tn_context *ctx, tn_sql_kind kind, int64_t value);
+
 /* An integer, a bigint or a numeric, as PostgreSQL types a literal. */
 const tn_expr *tn_expr_number(tn_context *ctx, const char *literal);
 
@@ -107,6 +110,10 @@ const tn_expr *tn_expr_condition(tn_context *ctx, const tn_expr *value, const ch
 /* The type that `values` can all be cast to implicitly, as in `clause`: "UNION", "VALUES". */
 TN_CHECKED tn_status tn_common_type(tn_context *ctx, const tn_expr *const *values, size_t count,
                                     const char *clause, tn_sql_type *type);
+
+/* The same, and casts `values` to it. */
+TN_CHECKED tn_status tn_unify(tn_context *ctx, const tn_expr **values, size_t count,
+                              const char *clause, tn_sql_type *type);
 
 /* The value as an operand of arithmetic: a cell is read as a numeric. Fails if it is no number. */
 const tn_expr *tn_expr_as_number(tn_context *ctx, const tn_expr *value, const char *user);

@@ -2,12 +2,9 @@
 
 #define VALIDITY_BYTES (TN_BATCH_ROWS / 8)
 
-static const char zeros[TN_SLACK];
-
-tn_text tn_no_text(void) { return (tn_text){zeros, 0}; }
-
 tn_vector tn_vector_of_constant(const tn_expr *constant) {
-    return (tn_vector){&constant->value, constant->is_null ? (const uint8_t *)zeros : NULL, 0};
+    static const uint8_t all_null[VALIDITY_BYTES];
+    return (tn_vector){&constant->value, constant->is_null ? all_null : NULL, 0};
 }
 
 tn_status tn_result_init(tn_scratch *scratch, tn_result *result, tn_sql_type type, tn_rows rows) {

@@ -73,9 +73,6 @@ static inline tn_vector tn_result_vector(const tn_result *result) {
     return (tn_vector){result->values, result->has_nulls ? result->validity : NULL, SIZE_MAX};
 }
 
-/* Empty, and followed by slack. */
-tn_text tn_no_text(void);
-
 typedef struct {
     tn_context *ctx;
     tn_scratch *scratch;

@@ -124,7 +124,7 @@ const tn_expr *tn_expr_sort_key(tn_context *ctx, const tn_order_item *items, siz
         int flags = items[i].descending * TN_DESCENDING | items[i].nulls_first * TN_NULLS_FIRST |
                     items[i].text_last * TN_TEXT_LAST;
         operands[2 * i] = sortable(ctx, items[i].value);
-        operands[2 * i + 1] = tn_node_integer(ctx, TN_SQL_INTEGER, flags);
+        operands[2 * i + 1] = tn_expr_integer(ctx, TN_SQL_INTEGER, flags);
     }
     return tn_node_call(ctx, &tn_sort_key_function, tn_type_of_kind(TN_SQL_TEXT), operands,
                         2 * count);

@@ -1,7 +1,7 @@
 /* like.c: LIKE and ILIKE.
  * Only the latest % is ever tried again, so a match takes at most text times pattern steps. */
+#include "base/utf8.h"
 #include "expr/functions.h"
-#include "expr/utf8.h"
 
 #define ESCAPE '\\'
 

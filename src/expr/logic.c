@@ -31,7 +31,7 @@ static const tn_expr *make_junction(tn_context *ctx, tn_expr_kind kind,
         }
     }
     if (is_decided || !kept.count)
-        return tn_node_integer(ctx, TN_SQL_BOOLEAN, is_decided == decisive);
+        return tn_expr_integer(ctx, TN_SQL_BOOLEAN, is_decided == decisive);
     return make_node(ctx, kind, tn_type_of_kind(TN_SQL_BOOLEAN), kept);
 }
 
@@ -60,22 +60,13 @@ static const tn_expr *make_test(tn_context *ctx, tn_expr_kind kind, const tn_exp
                                        .operands = {&value, 1}});
 }
 
-/* Casts all of `values` to the type that they have in common. */
-static tn_status unify(tn_context *ctx, const tn_expr **values, size_t count, const char *clause) {
-    tn_sql_type type;
-    TN_TRY(tn_common_type(ctx, values, count, clause, &type));
-    for (size_t i = 0; i < count; i++)
-        values[i] = tn_expr_cast(ctx, values[i], type, TN_IMPLICIT_CAST);
-    return tn_all_made(values, count) ? TN_OK : TN_FAILED;
-}
-
 static const tn_expr *make_case(tn_context *ctx, const tn_expr *const *operands, size_t count) {
     size_t arms = count / 2;
     const tn_expr **results = tn_node_list(ctx, arms + 1);
     tn_exprs kept = {tn_node_list(ctx, count), 0};
     if (!results || !kept.items) return NULL;
     for (size_t i = 0; i <= arms; i++) results[i] = operands[tn_min(2 * i + 1, count - 1)];
-    if (unify(ctx, results, arms + 1, "CASE") != TN_OK) return NULL;
+    if (tn_unify(ctx, results, arms + 1, "CASE", &(tn_sql_type){0}) != TN_OK) return NULL;
     size_t last = arms;
     for (size_t i = 0; i < arms; i++) {
         const tn_expr *condition = tn_expr_condition(ctx, operands[2 * i], "CASE/WHEN");
@@ -93,7 +84,7 @@ static const tn_expr *make_coalesce(tn_context *ctx, const tn_expr *const *opera
     const tn_expr **values = tn_node_list(ctx, count);
     if (!values) return NULL;
     memcpy(values, operands, count * sizeof(tn_expr *));
-    if (unify(ctx, values, count, "COALESCE") != TN_OK) return NULL;
+    if (tn_unify(ctx, values, count, "COALESCE", &(tn_sql_type){0}) != TN_OK) return NULL;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (tn_is_null_constant(values[i])) continue;

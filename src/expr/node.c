@@ -73,7 +73,7 @@ const tn_expr *tn_expr_constant(tn_context *ctx, tn_sql_type type, const tn_datu
     return new_constant(ctx, type, value);
 }
 
-const tn_expr *tn_node_integer(tn_context *ctx, tn_sql_kind kind, int64_t value) {
+const tn_expr *tn_expr_integer(tn_context *ctx, tn_sql_kind kind, int64_t value) {
     return new_constant(ctx, tn_type_of_kind(kind), &value);
 }
 

@@ -14,8 +14,6 @@ const tn_expr *tn_node_call(tn_context *ctx, const tn_function *function, tn_sql
 /* A function of one operand, with the function's own type. */
 const tn_expr *tn_node_of(tn_context *ctx, const tn_function *function, const tn_expr *operand);
 
-const tn_expr *tn_node_integer(tn_context *ctx, tn_sql_kind kind, int64_t value);
-
 /* A list to be filled in. NULL if memory ran out. */
 static inline const tn_expr **tn_node_list(tn_context *ctx, size_t count) {
     return TN_NEW(ctx, &ctx->arena, const tn_expr *, count);

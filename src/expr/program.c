@@ -100,8 +100,7 @@ tn_status tn_program_new(tn_context *ctx, tn_exprs exprs, tn_exprs layout, tn_pr
 void tn_program_free(tn_program *program) {
     if (!program) return;
     tn_scratch_free(&program->scratch);
-    tn_arena arena = program->arena;
-    tn_arena_free(program->scratch.ctx, &arena);
+    tn_arena_free(program->scratch.ctx, &program->arena);
 }
 
 typedef struct {

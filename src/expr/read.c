@@ -132,5 +132,5 @@ const tn_expr *tn_expr_number(tn_context *ctx, const char *literal) {
     int64_t value;
     if (tn_parse_integer(text, &value) != TN_PARSED) return read_literal(ctx, text, TN_SQL_NUMERIC);
     bool is_narrow = tn_integer_fits(value, TN_SQL_INTEGER);
-    return tn_node_integer(ctx, is_narrow ? TN_SQL_INTEGER : TN_SQL_BIGINT, value);
+    return tn_expr_integer(ctx, is_narrow ? TN_SQL_INTEGER : TN_SQL_BIGINT, value);
 }

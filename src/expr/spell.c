@@ -98,6 +98,6 @@ const tn_expr *tn_expr_output(tn_context *ctx, const tn_expr *value, char delimi
     if (!tn_is_text(tn_storage_of(value->type)) && !occurs_in_values)
         return tn_node_of(ctx, &plain, value);
     const tn_expr *operands[] = {tn_spelled(ctx, value),
-                                 tn_node_integer(ctx, TN_SQL_INTEGER, delimiter)};
+                                 tn_expr_integer(ctx, TN_SQL_INTEGER, delimiter)};
     return tn_node_call(ctx, &quoted, tn_type_of_kind(TN_SQL_RAW), operands, 2);
 }

@@ -1,7 +1,7 @@
 /* text.c: the functions of text. Those that give a part of their operand copy nothing. */
 #include "base/text.h"
+#include "base/utf8.h"
 #include "expr/functions.h"
-#include "expr/utf8.h"
 
 enum { START = 1, END = 2 };
 
@@ -43,12 +43,12 @@ static size_t find(tn_text text, tn_text part) {
 static size_t count_parts(tn_text text, tn_text part) {
     size_t count = 0;
     for (size_t at; part.size && (at = find(text, part)) != SIZE_MAX; count++)
-        text = tn_text_from(text, at + part.size);
+        text = tn_text_after(text, at + part.size);
     return count;
 }
 
 static tn_text after_characters(tn_text text, int64_t count) {
-    return tn_text_from(text, tn_first_characters(text, count).size);
+    return tn_text_after(text, tn_first_characters(text, count).size);
 }
 
 static tn_status count_characters(tn_call *call) {
@@ -127,7 +127,7 @@ static bool is_among(tn_text character, tn_text set) {
 static tn_text last_character(tn_text text) {
     size_t at = text.size - 1;
     while (at && tn_continues_character(text.data[at])) at--;
-    return tn_text_from(text, at);
+    return tn_text_after(text, at);
 }
 
 static tn_status trim(tn_call *call) {
@@ -149,7 +149,7 @@ static tn_text field_of(tn_text text, tn_text delimiter, int64_t number) {
         size_t at = delimiter.size ? find(text, delimiter) : SIZE_MAX;
         if (!number) return (tn_text){text.data, tn_min(at, text.size)};
         if (at == SIZE_MAX) break;
-        text = tn_text_from(text, at + delimiter.size);
+        text = tn_text_after(text, at + delimiter.size);
     }
     return tn_no_text();
 }
@@ -198,7 +198,7 @@ static tn_status replace(tn_call *call) {
         for (; count; count--) {
             size_t at = find(text, old);
             to = put(put(to, (tn_text){text.data, at}), new);
-            text = tn_text_from(text, at + old.size);
+            text = tn_text_after(text, at + old.size);
         }
         put(to, text);
     }

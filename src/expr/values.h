@@ -32,7 +32,7 @@ static TN_ALWAYS_INLINE bool tn_texts_equal(tn_text a, tn_text b) {
         return (((tn_load64(a.data) ^ tn_load64(b.data)) & mask) | (a.size ^ b.size)) == 0;
     }
 #endif
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+    return tn_same_text(a, b);
 }
 
 static inline bool tn_integer_fits(int64_t value, tn_sql_kind kind) {

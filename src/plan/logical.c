@@ -91,16 +91,8 @@ tn_relation *tn_relation_join(tn_context *ctx, tn_join_kind kind, tn_relation *l
     return join;
 }
 
-/* Returns a copy of `items` with room for one more, or `items` if that has room: when `count` is no
- * power of two. */
-static void *with_room(tn_context *ctx, void *items, size_t count, size_t size) {
-    if (count & (count - 1)) return items;
-    void *grown = tn_arena_zeroed(ctx, &ctx->arena, tn_max(2 * count, 1) * size);
-    return grown && count ? memcpy(grown, items, count * size) : grown;
-}
-
 tn_status tn_relation_add_merged(tn_context *ctx, tn_relation *join, tn_merged_column merged) {
-    join->merged = with_room(ctx, join->merged, join->merged_count, sizeof merged);
+    join->merged = tn_grown(ctx, join->merged, join->merged_count, sizeof merged);
     if (!join->merged) return TN_FAILED;
     join->merged[join->merged_count++] = merged;
     return TN_OK;

@@ -26,8 +26,7 @@ static size_t worker_scratch(size_t holders, size_t columns) {
 
 /* A plan of many operators has fewer workers, so that half of the memory is left for rows. */
 static size_t affordable_workers(const tn_limits *limits, size_t holders, size_t columns) {
-    size_t spare = limits->allocations - limits->reserved;
-    return spare / 2 / tn_max(worker_scratch(holders, columns), 1);
+    return tn_spare_memory(limits) / 2 / tn_max(worker_scratch(holders, columns), 1);
 }
 
 /* What the budget has left for all operators, now that tables and the plan have theirs. */

@@ -48,9 +48,8 @@ static sampler *sampler_new(tn_context *ctx, double keys) {
 static void sampler_free(tn_context *ctx, sampler *self) {
     ctx->error.raised = false;
     if (!self) return;
-    tn_arena arena = self->arena;
     tn_key_encoder_free(ctx, &self->encoder);
-    tn_arena_free(ctx, &arena);
+    tn_arena_free(ctx, &self->arena);
 }
 
 static slot *slot_of(const sampler *self, uint64_t hash) {

@@ -250,6 +250,5 @@ void tn_entry_drop(tn_session *session, tn_entry *entry) {
     *link = entry->next;
     while (entry->indexes) tn_index_drop(session, entry, entry->indexes);
     entry->table->close(entry->table);
-    tn_arena arena = entry->arena;
-    tn_arena_free(session->ctx, &arena);
+    tn_arena_free(session->ctx, &entry->arena);
 }

@@ -1,5 +1,6 @@
 /* commands.c: \q, and \d in psql's layout. */
 #include "base/text.h"
+#include "base/utf8.h"
 #include "session/files.h"
 #include "session/print.h"
 #include "session/statements.h"
@@ -25,7 +26,7 @@ static size_t show(FILE *out, const char *name) {
         char shown[2 * TN_ESCAPE_GROWTH];
         size = (uint8_t)*name == 0xc2 && name[1] ? 2 : 1; /* as some controls take two bytes */
         const char *end = tn_escape(shown, (tn_text){name, size}, false);
-        for (const char *byte = shown; byte < end; byte++) width += (*byte & 0xc0) != 0x80;
+        for (const char *byte = shown; byte < end; byte++) width += !tn_continues_character(*byte);
         if (out) fwrite(shown, 1, (size_t)(end - shown), out);
     }
     return width;

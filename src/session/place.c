@@ -1,6 +1,7 @@
 #include "session/place.h"
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "io/csv/index.h"
 
 #include <inttypes.h>
@@ -9,8 +10,6 @@
 #define SHOWN_BEFORE 48
 #define SHOWN 72
 #define LONGEST_NAME 100
-
-static bool continues_a_character(char byte) { return (byte & 0xc0) == 0x80; }
 
 static char *show(char *to, const char *from, const char *end) {
     char line[SHOWN];
@@ -36,15 +35,15 @@ void tn_place_describe(tn_place *place, const char *script, uint64_t first_line,
     while (to < end && !tn_csv_is_line_end(*to) && to - from < SHOWN) to++;
     bool cut_before = from > start && !tn_csv_is_line_end(from[-1]);
     bool cut_after = to < end && !tn_csv_is_line_end(*to);
-    while (from < spot && continues_a_character(*from)) from++;
-    while (cut_after && to > spot && continues_a_character(*to)) to--;
+    while (from < spot && tn_continues_character(*from)) from++;
+    while (cut_after && to > spot && tn_continues_character(*to)) to--;
 
     for (const char *byte = start; byte < spot; byte++) first_line += *byte == '\n';
     char *text = show_label(place->text, script, first_line);
     text = show(stpcpy(text, cut_before ? "..." : ""), from, spot);
     int column = 0;
     for (const char *byte = place->text; byte < text; byte++)
-        column += !continues_a_character(*byte);
+        column += !tn_continues_character(*byte);
     text = stpcpy(show(text, spot, to), cut_after ? "...\n" : "\n");
     sprintf(text, "%*s^\n", column, "");
 }

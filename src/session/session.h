@@ -12,7 +12,7 @@
 
 static inline void tn_leave_room_for_parser(tn_limits *limits) {
     limits->allocations -= TN_PARSER_BYTES;
-    limits->work_mem = tn_min(limits->work_mem, limits->allocations - limits->reserved);
+    limits->work_mem = tn_min(limits->work_mem, tn_spare_memory(limits));
 }
 
 typedef struct tn_named_file tn_named_file;

@@ -183,7 +183,6 @@ void tn_key_watch_free(tn_key_watch *self) {
         self->watchers[worker] = NULL;
     }
     tn_arena_free(self->session->ctx, &self->arena);
-    self->arena = (tn_arena){0};
 }
 
 /* Makes the filter anew from the table, if it is wanted twice as large and there is room. */

@@ -39,7 +39,7 @@ const char *tn_call_name(tn_binder *binder, const PgQuery__FuncCall *call) {
 /* FILTER makes the operand NULL, which every aggregate passes over. */
 static const tn_expr *bind_aggregated(tn_clause *clause, const PgQuery__FuncCall *call) {
     tn_context *ctx = clause->binder->ctx;
-    const tn_expr *operand = call->agg_star ? tn_integer(ctx, TN_SQL_INTEGER, 1)
+    const tn_expr *operand = call->agg_star ? tn_expr_integer(ctx, TN_SQL_INTEGER, 1)
                                             : tn_settled(ctx, tn_bind_expr(clause, call->args[0]));
     if (!operand || !call->agg_filter) return operand;
     const tn_expr *condition = tn_bind_boolean(clause, call->agg_filter, "FILTER");
@@ -87,6 +87,6 @@ const tn_expr *tn_bind_call(tn_clause *clause, const PgQuery__FuncCall *call) {
     if (tn_bind_exprs(clause, call->args, call->n_args, &operands) != TN_OK) return NULL;
     tn_sql_kind kind;
     if (operands.count == 1 && tn_type_is_named(name, &kind))
-        return tn_expr_cast(ctx, operands.items[0], tn_plain_type(kind), TN_EXPLICIT_CAST);
+        return tn_expr_cast(ctx, operands.items[0], tn_type_of_kind(kind), TN_EXPLICIT_CAST);
     return tn_expr_call(ctx, name, operands.items, operands.count);
 }

@@ -32,7 +32,7 @@ const tn_expr *tn_bind_repeated(tn_clause *clause, const tn_node *node) {
 
 const tn_expr *tn_constant_bigint(tn_clause *clause, const tn_expr *value) {
     tn_context *ctx = clause->binder->ctx;
-    value = tn_expr_cast(ctx, value, tn_plain_type(TN_SQL_BIGINT), TN_ASSIGNMENT_CAST);
+    value = tn_expr_cast(ctx, value, tn_type_of_kind(TN_SQL_BIGINT), TN_ASSIGNMENT_CAST);
     if (!value || value->kind == TN_CONSTANT) return value;
     return TN_NULL_AFTER(tn_fail_misuse(ctx, "argument of %s must be a constant", clause->name));
 }
@@ -58,13 +58,14 @@ static const tn_expr *bind_column(tn_clause *clause, const PgQuery__ColumnRef *r
 
 static const tn_expr *bind_literal(tn_binder *binder, const PgQuery__AConst *literal) {
     tn_context *ctx = binder->ctx;
-    tn_sql_type unknown = tn_plain_type(TN_SQL_UNKNOWN);
+    tn_sql_type unknown = tn_type_of_kind(TN_SQL_UNKNOWN);
     if (literal->isnull) return tn_expr_constant(ctx, unknown, NULL);
     switch (literal->val_case) {
-    case PG_QUERY__A__CONST__VAL_IVAL: return tn_integer(ctx, TN_SQL_INTEGER, literal->ival->ival);
+    case PG_QUERY__A__CONST__VAL_IVAL:
+        return tn_expr_integer(ctx, TN_SQL_INTEGER, literal->ival->ival);
     case PG_QUERY__A__CONST__VAL_FVAL: return tn_expr_number(ctx, literal->fval->fval);
     case PG_QUERY__A__CONST__VAL_BOOLVAL:
-        return tn_integer(ctx, TN_SQL_BOOLEAN, literal->boolval->boolval != 0);
+        return tn_expr_integer(ctx, TN_SQL_BOOLEAN, literal->boolval->boolval != 0);
     case PG_QUERY__A__CONST__VAL_SVAL:
         return tn_expr_constant(ctx, unknown, &(tn_datum){.text = tn_text_of(literal->sval->sval)});
     default: return TN_NULL_AFTER(tn_refuse(binder, literal->location, "a bit string"));
@@ -135,7 +136,7 @@ static const tn_expr *bind_case(tn_clause *clause, const PgQuery__CaseExpr *node
         if (bind_when(clause, subject, node->args[i]->case_when, &operands) != TN_OK) return NULL;
     const tn_expr *otherwise = node->defresult
                                    ? tn_bind_expr(clause, node->defresult)
-                                   : tn_expr_constant(ctx, tn_plain_type(TN_SQL_UNKNOWN), NULL);
+                                   : tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_UNKNOWN), NULL);
     if (tn_exprs_add(ctx, &operands, otherwise) != TN_OK) return NULL;
     return tn_expr_make(ctx, TN_CASE, operands.items, operands.count);
 }
@@ -179,7 +180,7 @@ static const tn_expr *bind_collation(tn_clause *clause, const PgQuery__CollateCl
     if (!value || value->type.kind == TN_SQL_TEXT || value->type.kind == TN_SQL_UNKNOWN)
         return value;
     if (value->type.kind == TN_SQL_CELL)
-        return tn_expr_cast(ctx, value, tn_plain_type(TN_SQL_TEXT), TN_EXPLICIT_CAST);
+        return tn_expr_cast(ctx, value, tn_type_of_kind(TN_SQL_TEXT), TN_EXPLICIT_CAST);
     const char *type = tn_sql_type_name(ctx, value->type);
     if (type) (void)tn_fail_misuse(ctx, "collations are not supported by type %s", type);
     return NULL;

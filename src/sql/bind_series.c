@@ -62,11 +62,11 @@ static tn_int128 length_of(tn_series_range range) {
 static const tn_expr *in_step_with(tn_context *ctx, const tn_select_series *series,
                                    tn_series_range range) {
     const tn_expr *value = series->scan->columns.items[0];
-    value = tn_operate(ctx, value, "-", tn_integer(ctx, TN_SQL_BIGINT, series->range.first));
-    value = tn_operate(ctx, value, "/", tn_integer(ctx, TN_SQL_BIGINT, series->range.step));
-    value = tn_operate(ctx, value, "*", tn_integer(ctx, TN_SQL_BIGINT, range.step));
-    value = tn_operate(ctx, value, "+", tn_integer(ctx, TN_SQL_BIGINT, range.first));
-    return tn_expr_cast(ctx, value, tn_plain_type(range.kind), TN_EXPLICIT_CAST);
+    value = tn_operate(ctx, value, "-", tn_expr_integer(ctx, TN_SQL_BIGINT, series->range.first));
+    value = tn_operate(ctx, value, "/", tn_expr_integer(ctx, TN_SQL_BIGINT, series->range.step));
+    value = tn_operate(ctx, value, "*", tn_expr_integer(ctx, TN_SQL_BIGINT, range.step));
+    value = tn_operate(ctx, value, "+", tn_expr_integer(ctx, TN_SQL_BIGINT, range.first));
+    return tn_expr_cast(ctx, value, tn_type_of_kind(range.kind), TN_EXPLICIT_CAST);
 }
 
 const tn_expr *tn_bind_series_value(tn_clause *clause, const PgQuery__FuncCall *call) {

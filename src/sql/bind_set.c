@@ -34,17 +34,6 @@ static tn_status add_arms(tn_binder *binder, const tn_scope *outer, const PgQuer
                      "each UNION query must have the same number of columns");
 }
 
-static tn_status unify(tn_context *ctx, const tn_expr **values, size_t count, const char *clause,
-                       tn_sql_type *type) {
-    TN_TRY(tn_common_type(ctx, values, count, clause, type));
-    if (type->kind == TN_SQL_UNKNOWN) *type = tn_plain_type(TN_SQL_TEXT);
-    for (size_t i = 0; i < count; i++) {
-        values[i] = tn_expr_cast(ctx, values[i], *type, TN_IMPLICIT_CAST);
-        if (!values[i]) return TN_FAILED;
-    }
-    return TN_OK;
-}
-
 static tn_relation *append_arms(tn_context *ctx, arms list) {
     const tn_expr **values = TN_NEW(ctx, &ctx->arena, const tn_expr *, list.count);
     tn_relation **inputs = TN_NEW(ctx, &ctx->arena, tn_relation *, list.count);
@@ -52,7 +41,7 @@ static tn_relation *append_arms(tn_context *ctx, arms list) {
     for (size_t column = 0; column < list.queries[0].outputs.count; column++) {
         for (size_t i = 0; i < list.count; i++)
             values[i] = list.queries[i].outputs.columns[column].value;
-        if (unify(ctx, values, list.count, "UNION", &(tn_sql_type){0}) != TN_OK) return NULL;
+        if (tn_unify(ctx, values, list.count, "UNION", &(tn_sql_type){0}) != TN_OK) return NULL;
         for (size_t i = 0; i < list.count; i++)
             list.queries[i].outputs.columns[column].value = values[i];
     }
@@ -134,7 +123,7 @@ static tn_status bind_grid_column(tn_clause *clause, tn_node *const *lists, grid
     }
     if (target)
         rows.types[column] = *target;
-    else if (unify(clause->binder->ctx, values, rows.height, "VALUES", &rows.types[column]) !=
+    else if (tn_unify(clause->binder->ctx, values, rows.height, "VALUES", &rows.types[column]) !=
              TN_OK)
         return tn_blame(clause->binder, tn_node_location(lists[0]->list->items[column]));
     for (size_t row = 0; row < rows.height; row++)

@@ -63,10 +63,10 @@ static tn_status bind_query_of(tn_clause *clause, const PgQuery__SubLink *link, 
 
 static const tn_expr *has_rows(tn_context *ctx, tn_relation *relation) {
     tn_exprs values = {0}, found = {0};
-    if (tn_exprs_add(ctx, &values, tn_integer(ctx, TN_SQL_INTEGER, 1)) != TN_OK ||
+    if (tn_exprs_add(ctx, &values, tn_expr_integer(ctx, TN_SQL_INTEGER, 1)) != TN_OK ||
         tn_run_now(ctx, tn_relation_project(ctx, relation, values), 1, &found) != TN_OK)
         return NULL;
-    return tn_integer(ctx, TN_SQL_BOOLEAN, found.count > 0);
+    return tn_expr_integer(ctx, TN_SQL_BOOLEAN, found.count > 0);
 }
 
 static const tn_expr *bind_scalar(tn_clause *clause, const PgQuery__SubLink *link) {
@@ -91,7 +91,7 @@ static const tn_expr *any_of_constants(tn_binder *binder, const quantifier *any,
     tn_context *ctx = binder->ctx;
     size_t width = any->left.count;
     bool is_list = width == 1 && !any->test_is_negated && strcmp(any->operator_name, "=") == 0;
-    if (!cells.count) return tn_integer(ctx, TN_SQL_BOOLEAN, false);
+    if (!cells.count) return tn_expr_integer(ctx, TN_SQL_BOOLEAN, false);
     tn_exprs operands = {0};
     if (is_list && tn_exprs_add(ctx, &operands, any->left.items[0]) != TN_OK) return NULL;
     for (size_t i = 0; i < cells.count; i += width) {

@@ -34,13 +34,7 @@ void tn_note_twins(tn_binder *binder, const tn_expr *value) {
     binder->has_noted_twins = true;
 }
 
-void *tn_grown(tn_context *ctx, void *items, size_t count, size_t item_size) {
-    if (count & (count - 1)) return items;
-    void *larger = tn_arena_zeroed(ctx, &ctx->arena, tn_max(2 * count, 1) * item_size);
-    return larger && count ? memcpy(larger, items, count * item_size) : larger;
-}
-
 const tn_expr *tn_settled(tn_context *ctx, const tn_expr *value) {
     if (!value || value->type.kind != TN_SQL_UNKNOWN) return value;
-    return tn_expr_cast(ctx, value, tn_plain_type(TN_SQL_TEXT), TN_IMPLICIT_CAST);
+    return tn_expr_cast(ctx, value, tn_type_of_kind(TN_SQL_TEXT), TN_IMPLICIT_CAST);
 }

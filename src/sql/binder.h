@@ -55,21 +55,12 @@ TN_CHECKED tn_status tn_count_table(tn_binder *binder, int location);
 /* Says once, of a value that is compared or grouped, that some of its spellings count as equal. */
 void tn_note_twins(tn_binder *binder, const tn_expr *value);
 
-/* `items`, or a copy, with room for one more. The list was only ever grown by this. */
-void *tn_grown(tn_context *ctx, void *items, size_t count, size_t item_size);
-
-static inline tn_sql_type tn_plain_type(tn_sql_kind kind) { return (tn_sql_type){.kind = kind}; }
-
 /* The value, as text if it is a literal that nothing has given a type. */
 const tn_expr *tn_settled(tn_context *ctx, const tn_expr *value);
 
 static inline const tn_expr *tn_all_of(tn_context *ctx, tn_exprs conditions) {
     return conditions.count == 1 ? conditions.items[0]
                                  : tn_expr_make(ctx, TN_AND, conditions.items, conditions.count);
-}
-
-static inline const tn_expr *tn_integer(tn_context *ctx, tn_sql_kind kind, int64_t value) {
-    return tn_expr_constant(ctx, tn_plain_type(kind), &(tn_datum){.integer = value});
 }
 
 static inline const tn_expr *tn_operate(tn_context *ctx, const tn_expr *left, const char *name,

@@ -261,8 +261,7 @@ tn_status tn_statement_parse(tn_context *ctx, tn_text text, tn_statement *statem
 }
 
 void tn_statement_free(tn_context *ctx, tn_statement *statement) {
-    tn_arena arena = statement->state ? statement->state->arena : (tn_arena){0};
-    tn_arena_free(ctx, &arena);
+    if (statement->state) tn_arena_free(ctx, &statement->state->arena);
     statement->state = NULL;
     statement->tree = NULL;
 }

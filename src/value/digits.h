@@ -10,10 +10,6 @@
 static inline bool tn_is_digit(char c) { return c >= '0' && c <= '9'; }
 static inline bool tn_is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
-static inline tn_text tn_text_after(tn_text text, size_t count) {
-    return (tn_text){text.data + count, text.size - count};
-}
-
 static inline tn_text tn_without_spaces(tn_text text) {
     while (text.size && tn_is_space(text.data[text.size - 1])) text.size--;
     while (text.size && tn_is_space(*text.data)) text = tn_text_after(text, 1);

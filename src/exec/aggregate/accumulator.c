@@ -150,18 +150,13 @@ static tn_status keep_chosen(const tn_accumulator *self, const tn_slice *slice, 
     }
 }
 
-static TN_ALWAYS_INLINE bool text_is_below(tn_text a, tn_text b) {
-    int order = memcmp(a.data, b.data, tn_min(a.size, b.size));
-    return order ? order < 0 : a.size < b.size;
-}
-
 static TN_ALWAYS_INLINE bool is_below(tn_type type, const void *a, const void *b) {
     switch (type) {
     case TN_INT64: return *(const int64_t *)a < *(const int64_t *)b;
     case TN_DOUBLE:
         return !(*(const double *)a >= *(const double *)b) && !isnan(*(const double *)a);
     case TN_DECIMAL: return tn_decimal_compare(*(const tn_decimal *)a, *(const tn_decimal *)b) < 0;
-    default: return text_is_below(*(const tn_text *)a, *(const tn_text *)b);
+    default: return tn_text_order(*(const tn_text *)a, *(const tn_text *)b) < 0;
     }
 }
 
@@ -215,7 +210,6 @@ static TN_ALWAYS_INLINE void copy_values(char *to, char *const *groups, size_t c
 
 void tn_export_states(const tn_accumulator *accumulator, char *const *groups, size_t count,
                       tn_vectors *vectors, size_t column) {
-    static const char nothing[TN_SLACK];
     const tn_type type = tn_partial_type(accumulator);
     const size_t offset = accumulator->offset + tn_state_size(accumulator) - tn_value_size(type);
     void *values = tn_vectors_fill(vectors, column);
@@ -228,6 +222,6 @@ void tn_export_states(const tn_accumulator *accumulator, char *const *groups, si
     for (size_t i = 0; i < count; i++) {
         if (state_at(groups[i], accumulator->offset)->is_set) continue;
         tn_vectors_set_null(vectors, column, i);
-        if (tn_is_text(type)) ((tn_text *)values)[i] = (tn_text){nothing, 0};
+        if (tn_is_text(type)) ((tn_text *)values)[i] = tn_no_text();
     }
 }

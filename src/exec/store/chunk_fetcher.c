@@ -76,8 +76,7 @@ static tn_status next(tn_fetcher *fetcher, tn_batch *batch) {
 static void close_fetcher(tn_fetcher *fetcher) {
     chunk_fetcher *self = (chunk_fetcher *)fetcher;
     tn_buffer_free(self->home->ctx, &self->scratch);
-    tn_arena arena = self->arena;
-    tn_arena_free(self->home->ctx, &arena);
+    tn_arena_free(self->home->ctx, &self->arena);
 }
 
 tn_status tn_chunk_fetcher_open(const tn_chunk_home *home, const tn_chunk_list *list,

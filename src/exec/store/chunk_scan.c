@@ -60,8 +60,7 @@ static void close_scan(tn_source *source) {
     chunk_scan *self = (chunk_scan *)source;
     for (size_t i = 0; self->workers && i < source->workers; i++)
         tn_buffer_free(self->home->ctx, &self->workers[i].loaded);
-    tn_arena arena = self->arena;
-    tn_arena_free(self->home->ctx, &arena);
+    tn_arena_free(self->home->ctx, &self->arena);
 }
 
 /* Short runs of rows, from few enough chunks that those on disk are soon read. */

@@ -46,8 +46,7 @@ static void close_table(tn_table *table) {
     tn_chunk_release(&self->home, &self->replaced);
     tn_chunk_list_free(&self->home, &self->chunks);
     tn_spill_close(&self->home.file);
-    tn_buffer buffer = self->buffer;
-    tn_buffer_free(self->home.ctx, &buffer);
+    tn_buffer_free(self->home.ctx, &self->buffer);
 }
 
 tn_status tn_stored_table_new(tn_context *ctx, const char *name, const tn_table_column *columns,

@@ -16,9 +16,6 @@ static tn_status push_block(tn_csv_parser *parser, const tn_csv_block *block, tn
     }
 }
 
-/* Frees the arena of an object that lies in it. */
-static void free_home(tn_context *ctx, tn_arena arena) { tn_arena_free(ctx, &arena); }
-
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_csv_chunk chunk;
     tn_csv_parser parser;
@@ -57,7 +54,7 @@ static void scan_close(tn_source *source) {
         tn_csv_parser_destroy(&self->workers[worker].parser);
     }
     tn_csv_chunker_destroy(&self->chunker);
-    free_home(ctx, self->arena);
+    tn_arena_free(ctx, &self->arena);
 }
 
 tn_status tn_csv_open_scan(tn_csv_file *file, const tn_scan_spec *spec, size_t chunk_size,
@@ -106,7 +103,7 @@ static void sample_close(tn_source *source) {
     tn_buffer_free(ctx, &self->bytes);
     tn_buffer_free(ctx, &self->block.marks);
     tn_csv_parser_destroy(&self->parser);
-    free_home(ctx, self->arena);
+    tn_arena_free(ctx, &self->arena);
 }
 
 tn_status tn_csv_open_sample(const tn_csv_file *file, const tn_scan_spec *spec,

@@ -135,8 +135,7 @@ tn_status tn_csv_chunk_cut(tn_csv_chunker *chunker, tn_csv_chunk *chunk) {
         chunk->seam.summary.whole_size = chunk->body.summary.whole_size = 0;
 
     /* The budget has room for one long record at a time, so the others wait until it is through. */
-    size_t ordinary = tn_max(2 * limits->output_size, limits->record_size / limits->threads / 2);
-    chunk->holds_turn = chunk->seam.summary.whole_size > ordinary;
+    chunk->holds_turn = chunk->seam.summary.whole_size > tn_ordinary_record_size(limits);
     if (!chunk->holds_turn) tn_counter_raise(&chunker->turn);
     return status;
 }

@@ -144,8 +144,7 @@ static void close_fetcher(tn_fetcher *fetcher) {
     csv_fetcher *self = (csv_fetcher *)fetcher;
     free_buffers(self);
     tn_csv_parser_destroy(&self->parser);
-    tn_arena arena = self->arena;
-    tn_arena_free(self->file->ctx, &arena);
+    tn_arena_free(self->file->ctx, &self->arena);
 }
 
 tn_status tn_csv_open_fetcher(const tn_csv_file *file, const tn_scan_spec *spec,

@@ -1,6 +1,7 @@
 #include "io/csv/field.h"
 
 #include "base/context.h"
+#include "base/utf8.h"
 
 tn_text tn_csv_trim(tn_text text, char delimiter) {
     while (text.size && tn_csv_is_blank(*text.data, delimiter)) text.data++, text.size--;
@@ -37,14 +38,13 @@ tn_csv_field tn_csv_field_read_trimmed(tn_text bytes, char delimiter) {
     return field;
 }
 
-static int folded(char byte) { return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte; }
-
 bool tn_csv_field_equals(tn_csv_field field, tn_text value, bool any_case) {
     if (!field.escaped && field.text.size != value.size) return false;
     size_t at = 0, i = 0;
     for (; at < field.text.size && i < value.size; i++) {
         char byte = field.text.data[at];
-        if (any_case ? folded(byte) != folded(value.data[i]) : byte != value.data[i]) return false;
+        if (any_case ? tn_lower(byte) != tn_lower(value.data[i]) : byte != value.data[i])
+            return false;
         at += 1 + (field.escaped && byte == '"');
     }
     return at == field.text.size && i == value.size;

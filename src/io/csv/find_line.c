@@ -21,9 +21,7 @@ static tn_status search_block(search *self, const tn_csv_block *block) {
         if (!batch.count) return TN_OK;
         const tn_text *values = batch.columns->values;
         for (size_t row = 0; row < batch.count; row++) {
-            if (values[row].size != self->value.size ||
-                memcmp(values[row].data, self->value.data, self->value.size) != 0)
-                continue;
+            if (!tn_same_text(values[row], self->value)) continue;
             self->line = tn_csv_block_line(block, self->parser.starts[row]);
             return TN_STOP;
         }

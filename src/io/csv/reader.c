@@ -103,17 +103,15 @@ char tn_csv_delimiter_named(const char *name) {
     return *name;
 }
 
-static size_t spare_in(const tn_limits *limits) { return limits->allocations - limits->reserved; }
-
 tn_status tn_csv_afford_columns(tn_context *ctx, const char *whose, size_t count, size_t bytes) {
-    if (bytes <= spare_in(&ctx->limits)) return TN_OK;
+    if (bytes <= tn_spare_memory(&ctx->limits)) return TN_OK;
     tn_limits raised = ctx->limits;
-    size_t usual = spare_in((tn_limits[]){tn_limits_from(raised.asked)});
-    size_t set_aside = usual - tn_min(spare_in(&raised), usual); /* for the SQL parser */
+    size_t usual = tn_spare_memory((tn_limits[]){tn_limits_from(raised.asked)});
+    size_t set_aside = usual - tn_min(tn_spare_memory(&raised), usual); /* for the SQL parser */
     do {
         raised.asked.memory = tn_size_shown(tn_round_up(raised.memory + raised.memory / 8, TN_MIB));
         raised = tn_limits_from(raised.asked);
-    } while (spare_in(&raised) < bytes + set_aside);
+    } while (tn_spare_memory(&raised) < bytes + set_aside);
     return tn_fail(
         ctx, "%s: %zu columns are too many for %s of memory; raise --memory to %s or more", whose,
         count, tn_size_text(ctx->limits.memory).text, tn_size_text(raised.memory).text);

@@ -111,8 +111,7 @@ static TN_ALWAYS_INLINE bool read_field(const strict_source *self, reader *own, 
     own->at = end;
     bool quoted = *end == '"';
     *value = (tn_text){start, (size_t)((quoted ? unquote(self, own) : end) - start)};
-    tn_text null = self->format->null;
-    return !quoted && value->size == null.size && memcmp(start, null.data, null.size) == 0;
+    return !quoted && tn_same_text(*value, self->format->null);
 }
 
 /* Reads a record into `row`, and returns how many fields it has. */

@@ -13,10 +13,6 @@ typedef struct {
     encoding_worker *workers;
 } encoding;
 
-static bool is_same(tn_text a, tn_text b) {
-    return a.size == b.size && (a.data == b.data || memcmp(a.data, b.data, a.size) == 0);
-}
-
 static tn_status check_spelling(tn_entries *entries, size_t column, const tn_batch *batch,
                                 tn_buffer *room) {
     const tn_text *cells = batch->columns[column].values;
@@ -24,8 +20,8 @@ static tn_status check_spelling(tn_entries *entries, size_t column, const tn_bat
     if (entries->respelled & bit || tn_are_plain_integers(cells, NULL, batch->count)) return TN_OK;
     for (const tn_text *cell = cells; cell < cells + batch->count; cell++) {
         TN_TRY(tn_buffer_reserve(entries->op.ctx, room, tn_canonical_room(cell->size)));
-        if (is_same(*cell, tn_canonical_number(*cell, true, room->data)) &&
-            is_same(*cell, tn_canonical_time(*cell, room->data)))
+        if (tn_same_text(*cell, tn_canonical_number(*cell, true, room->data)) &&
+            tn_same_text(*cell, tn_canonical_time(*cell, room->data)))
             continue;
         entries->respelled |= bit;
         break;

@@ -2,8 +2,8 @@
  * page, which is written, and entered in the level above, when it is full. */
 #include "io/index/tree.h"
 
+#include "exec/in_turn.h"
 #include "exec/sort/sort.h"
-#include "exec/turns.h"
 #include "io/index/entries.h"
 
 #include <math.h>
@@ -11,15 +11,12 @@
 #define MOST_LEVELS 48 /* more than 2^64 rows need, at three entries to a page */
 
 typedef struct {
-    tn_sink sink;
     tn_context *ctx;
-    tn_turns turns;
     tn_tree *tree;
     tn_page_writer *write;
     void *file;
     tn_arena arena;
     tn_tree_page *open[MOST_LEVELS];
-    bool has_failed;
 } loader;
 
 static tn_status write_page(loader *self, unsigned level) {
@@ -63,26 +60,16 @@ static void count_key(loader *self, tn_text key) {
     }
 }
 
-static void begin(tn_sink *sink, unsigned worker) {
-    tn_turn_take(&((loader *)sink)->turns, worker);
-}
-
-static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
-    loader *self = (loader *)sink;
+static tn_status add_batch(void *argument, const tn_batch *batch) {
+    loader *self = argument;
     const tn_text *keys = batch->columns[TN_ENTRY_KEY].values;
     const int64_t *offsets = batch->columns[TN_ENTRY_OFFSET].values,
                   *sizes = batch->columns[TN_ENTRY_SIZE].values;
-    tn_turn_await(&self->turns, worker);
-    for (size_t row = 0; row < batch->count && !self->has_failed; row++) {
+    for (size_t row = 0; row < batch->count; row++) {
         count_key(self, keys[row]);
         tn_tree_entry entry = {keys[row], (uint64_t)offsets[row], (uint32_t)sizes[row]};
-        self->has_failed = add_entry(self, 0, entry) != TN_OK;
+        TN_TRY(add_entry(self, 0, entry));
     }
-    return self->has_failed ? TN_FAILED : TN_OK;
-}
-
-static tn_status end(tn_sink *sink, unsigned worker) {
-    tn_turn_end(&((loader *)sink)->turns, worker);
     return TN_OK;
 }
 
@@ -97,7 +84,7 @@ static tn_status load(loader *self, tn_tree_source source) {
     tree->column_count = entries->key_count;
     tree->pages = 1;
     TN_TRY(self->write(self->file, &blank));
-    TN_TRY(sort->op.run(&sort->op, &self->sink));
+    TN_TRY(tn_run_in_turn(&sort->op, add_batch, self));
     tree->respelled = entries->respelled;
     for (unsigned level = 0; level < tree->height; level++)
         TN_TRY(level + 1 < tree->height ? close_page(self, level) : write_page(self, level));
@@ -105,8 +92,7 @@ static tn_status load(loader *self, tn_tree_source source) {
 }
 
 tn_status tn_tree_build(tn_tree_source source, tn_page_writer *write, void *file, tn_tree *tree) {
-    loader self = {{begin, push, end}, source.places->ctx, TN_TURNS_INIT, tree, write,
-                   .file = file};
+    loader self = {source.places->ctx, tree, write, .file = file};
     tn_status status = load(&self, source);
     tn_arena_free(self.ctx, &self.arena);
     return status;

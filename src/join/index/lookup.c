@@ -39,8 +39,7 @@ tn_status tn_lookup_check(tn_lookup *lookup, const tn_lookup_plan *plan, const t
 static bool are_equal(tn_type type, const tn_column *a, size_t i, const tn_column *b, size_t k) {
     if (tn_is_null(a, i) || tn_is_null(b, k)) return tn_is_null(a, i) && tn_is_null(b, k);
     if (type == TN_INT64) return ((const int64_t *)a->values)[i] == ((const int64_t *)b->values)[k];
-    const tn_text x = ((const tn_text *)a->values)[i], y = ((const tn_text *)b->values)[k];
-    return x.size == y.size && (!x.size || memcmp(x.data, y.data, x.size) == 0);
+    return tn_same_text(((const tn_text *)a->values)[i], ((const tn_text *)b->values)[k]);
 }
 
 /* Selects the fetched rows that have the keys of the outer rows for which they were fetched. */

@@ -1,7 +1,8 @@
 /* nested_loop.c: the plain nested loop, which the other algorithms are measured against.
  * The inner input is stored once, in its order, and read again for each outer row. */
+#include "exec/in_turn.h"
 #include "exec/store/row_tape.h"
-#include "join/loop/in_turn.h"
+#include "join/candidates.h"
 #include "join/sweep.h"
 
 typedef struct {
@@ -34,15 +35,10 @@ static tn_status store_inner(nested_loop *self) {
     return tn_tape_finish(&self->inner);
 }
 
-static tn_status flush(tn_emission *emission, tn_pairs *pairs) {
-    tn_status status = pairs->count ? tn_emission_add(emission, pairs) : TN_OK;
-    pairs->count = 0;
-    return status;
-}
-
-/* Pairs one outer row with the inner rows. Resident ones may wait in `pairs` for the next row's. */
-static tn_status pass_over_inner(tn_tape_reader *reader, tn_emission *emission, uint16_t row,
-                                 tn_pairs *pairs) {
+/* Pairs one outer row with the inner rows. Resident ones may wait unflushed for the next row's. */
+static tn_status pass_over_inner(tn_tape_reader *reader, tn_candidates *found, uint16_t row) {
+    const tn_emission *emission = &found->emission;
+    tn_pairs *pairs = &found->pairs;
     while (!tn_emission_is_settled(emission, row)) {
         size_t count;
         TN_TRY(tn_tape_read(reader, pairs->stored + pairs->count, emission->room - pairs->count,
@@ -51,7 +47,7 @@ static tn_status pass_over_inner(tn_tape_reader *reader, tn_emission *emission, 
         for (size_t i = 0; i < count; i++) pairs->rows[pairs->count + i] = row;
         pairs->count += count;
         if (pairs->count == emission->room || tn_tape_is_spilled(reader->tape))
-            TN_TRY(flush(emission, pairs));
+            TN_TRY(tn_candidates_flush(found));
     }
     return TN_OK;
 }
@@ -60,17 +56,15 @@ static tn_status join_batch(tn_sink *sink, unsigned worker, const tn_batch *batc
     nested_loop *self = (nested_loop *)sink;
     const tn_sweep *sweep = self->sweep;
     loop_worker *own = &self->workers[worker];
-    tn_emission emission;
-    tn_emission_begin(&emission, sweep->emitter, worker, sweep->rules, sweep->outer, batch, NULL);
-    tn_pairs pairs;
-    pairs.count = 0;
+    tn_candidates found;
+    tn_candidates_begin(&found, sweep, worker, batch);
     for (size_t row = 0; row < batch->count; row++) {
         own->passes++;
         tn_tape_rewind(&own->reader, &self->inner);
-        TN_TRY(pass_over_inner(&own->reader, &emission, (uint16_t)row, &pairs));
+        TN_TRY(pass_over_inner(&own->reader, &found, (uint16_t)row));
     }
-    TN_TRY(flush(&emission, &pairs));
-    return tn_emission_end(&emission);
+    TN_TRY(tn_candidates_flush(&found));
+    return tn_emission_end(&found.emission);
 }
 
 static tn_status run(nested_loop *self) {

@@ -1,6 +1,6 @@
 #include "join/loop/outer_blocks.h"
 
-#include "join/loop/in_turn.h"
+#include "exec/in_turn.h"
 
 /* The textbook's two pages, for the input and the output. The overflow's buffer lies in them. */
 #define BUFFER_BYTES (16 * TN_KIB)

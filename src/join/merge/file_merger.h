@@ -3,7 +3,7 @@
 #ifndef TN_FILE_MERGER_H
 #define TN_FILE_MERGER_H
 
-#include "join/merge/candidates.h"
+#include "join/candidates.h"
 #include "join/merge/file_cursor.h"
 
 /* The inner rows with the latest outer key that the cursor has passed. */

@@ -100,8 +100,7 @@ void tn_key_sorter_free(tn_key_sorter *sorter) {
     if (!sorter) return;
     free_keys(sorter);
     tn_lazy_sorter_destroy(&sorter->lazy);
-    tn_arena arena = sorter->arena;
-    tn_arena_free(sorter->sweep->ctx, &arena);
+    tn_arena_free(sorter->sweep->ctx, &sorter->arena);
 }
 
 tn_sink *tn_key_sorter_sink(tn_key_sorter *sorter) { return &sorter->sink; }

@@ -4,7 +4,7 @@
 #include "join/merge/run_merge.h"
 
 #include "exec/sort/sort_key.h"
-#include "join/merge/candidates.h"
+#include "join/candidates.h"
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_run_reader first, rest;

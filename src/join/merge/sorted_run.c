@@ -40,19 +40,12 @@ static tn_status list_block(making *self, const tn_run_entry *entry) {
     return TN_OK;
 }
 
-/* If there is an observer, only the latest block may be on disk. */
 static tn_status list_blocks(making *self, unsigned worker) {
     making_worker *own = &self->workers[worker];
     const size_t count = own->unlisted_count;
     own->unlisted_count = 0;
     tn_turn_await(&self->turns, worker);
-    for (const tn_run_entry *entry = own->unlisted; entry < own->unlisted + count; entry++) {
-        const tn_run_block *block =
-            entry->resident ? entry->resident : (const tn_run_block *)own->block.data;
-        if (self->settings.on_block)
-            TN_TRY(self->settings.on_block(self->settings.observer, self->run->blocks, block));
-        TN_TRY(list_block(self, entry));
-    }
+    for (size_t i = 0; i < count; i++) TN_TRY(list_block(self, &own->unlisted[i]));
     return TN_OK;
 }
 
@@ -99,8 +92,7 @@ static tn_status seal_block(making *self, unsigned worker) {
     memcpy(entry.key_start, key.data, tn_min(key.size, TN_RUN_KEY_START));
     TN_TRY(place_block(self, block, &entry));
     own->unlisted[own->unlisted_count++] = entry;
-    bool can_wait = entry.resident || !self->settings.on_block;
-    return can_wait && own->unlisted_count < MOST_UNLISTED ? TN_OK : list_blocks(self, worker);
+    return own->unlisted_count < MOST_UNLISTED ? TN_OK : list_blocks(self, worker);
 }
 
 static size_t size_with(const making_worker *own, size_t row_size) {
@@ -213,8 +205,7 @@ void tn_sorted_run_free(tn_sorted_run *run) {
     tn_buffer_free(run->ctx, &run->entries);
     tn_spill_close(&run->block_file);
     tn_spill_close(&run->entry_file);
-    tn_buffer home = run->home;
-    tn_buffer_free(run->ctx, &home);
+    tn_buffer_free(run->ctx, &run->home);
 }
 
 uint64_t tn_sorted_run_blocks(const tn_sorted_run *run) { return run->blocks; }

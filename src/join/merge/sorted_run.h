@@ -21,9 +21,6 @@ typedef struct {
     size_t tail;        /* as in tn_key_sorting */
     size_t sort_memory; /* used only while the run is made */
     size_t memory;      /* what the run keeps; a reader takes about 1/16 of a worker's share more */
-    /* If not NULL, sees each block, one at a time and in order, on any worker. */
-    tn_status (*on_block)(void *observer, uint64_t number, const tn_run_block *block);
-    void *observer;
 } tn_run_settings;
 
 typedef struct tn_sorted_run tn_sorted_run;

@@ -18,9 +18,8 @@ typedef struct {
 } search;
 
 static int compare(const entry *block, tn_text bound) {
-    size_t size = tn_min(bound.size, KEPT_BYTES);
-    int order = memcmp(block->reach, bound.data, tn_min(block->size, size));
-    return order ? order : (block->size > size) - (block->size < size);
+    bound.size = tn_min(bound.size, KEPT_BYTES);
+    return tn_text_order((tn_text){block->reach, block->size}, bound);
 }
 
 static int visit(void *argument, uint32_t number, tn_skyline_links *links) {

@@ -3,7 +3,7 @@
 #ifndef TN_OFFERS_H
 #define TN_OFFERS_H
 
-#include "join/merge/candidates.h"
+#include "join/candidates.h"
 
 /* Testing this many candidates in vain costs about as much as emitting a short batch. */
 #define TN_FIRST_QUOTA 4

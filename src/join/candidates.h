@@ -1,6 +1,6 @@
-/* candidates.h: the pairs with equal keys that a merge finds for one outer batch. */
-#ifndef TN_MERGE_CANDIDATES_H
-#define TN_MERGE_CANDIDATES_H
+/* candidates.h: the candidate pairs that a sweep finds for one outer batch. */
+#ifndef TN_CANDIDATES_H
+#define TN_CANDIDATES_H
 
 #include "join/sweep.h"
 

@@ -26,10 +26,6 @@ static inline tn_text tn_first_characters(tn_text text, int64_t count) {
     return (tn_text){text.data, size};
 }
 
-static inline tn_text tn_text_from(tn_text text, size_t at) {
-    return (tn_text){text.data + at, text.size - at};
-}
-
 /* Only ASCII has case in the "C" collation. */
 static inline char tn_lower(char byte) { return (char)(byte + 32 * (byte >= 'A' && byte <= 'Z')); }
 static inline char tn_upper(char byte) { return (char)(byte - 32 * (byte >= 'a' && byte <= 'z')); }

@@ -1,4 +1,4 @@
-#include "join/loop/in_turn.h"
+#include "exec/in_turn.h"
 
 #include "exec/turns.h"
 
