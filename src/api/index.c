@@ -2,6 +2,7 @@
 
 #include "api/names.h"
 #include "io/index/index_file.h"
+#include "io/open.h"
 
 #include <errno.h>
 
@@ -73,8 +74,7 @@ tn_status tn_run_index(tn_context *ctx, const tn_request *request) {
     options.key_count = self.count;
     tn_table *table;
     tn_csv_findings findings;
-    TN_TRY(tn_csv_open(ctx, *request->inputs, &options, &table, &findings));
-    if (findings.has_title) tn_remark(ctx, TN_TITLE_NOTE, table->name, findings.header_line);
+    TN_TRY(tn_table_open(ctx, *request->inputs, &options, &table, &findings));
     tn_status status = find_key(ctx, table, request->on, &self);
     if (status == TN_OK) status = write_index(ctx, table, stamp, &self);
     table->close(table);

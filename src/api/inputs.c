@@ -1,5 +1,7 @@
 #include "api/inputs.h"
 
+#include "io/open.h"
+
 #include <inttypes.h>
 
 /* --on, split but not yet looked up. */
@@ -33,14 +35,13 @@ static tn_status open_input(tn_context *ctx, const tn_request *request, const ke
     options.key_count = keys->count;
     options.keeps_first_values = tn_request_reads_cells(request);
     tn_csv_findings *findings = &inputs->findings[side];
-    TN_TRY(tn_csv_open(ctx, request->inputs[side], &options, &inputs->tables[side], findings));
+    TN_TRY(tn_table_open(ctx, request->inputs[side], &options, &inputs->tables[side], findings));
 
     const tn_table *table = inputs->tables[side];
     const char **names = NEW(const char *, table->column_count);
     if (!names) return TN_FAILED;
     for (size_t i = 0; i < table->column_count; i++) names[i] = table->columns[i].name;
     inputs->names[side] = (tn_names){.items = names, .count = table->column_count};
-    if (findings->has_title) tn_remark(ctx, TN_TITLE_NOTE, table->name, findings->header_line);
     return TN_OK;
 }
 

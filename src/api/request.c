@@ -181,6 +181,14 @@ static const char matching[] = "Matching", kinds[] = "Kind of join (inner by def
 #define ALL (QUERIES | INDEX)
 
 // clang-format off
+/* A way of reading, with its forms for one side. Its detail is the side, or that side's field. */
+#define SIDE(side, field) side
+#define SIDE_FIELD(side, field) FIELD(reading[side].field)
+#define READING(name, value, help, set, detail, field) \
+    {{name, value, reading, help, ALL}, set, detail(TN_BOTH_SIDES, field)}, \
+    {{"left-" name, value, reading, "the same, for the left input", JOIN}, set, detail(TN_LEFT, field)}, \
+    {{"right-" name, value, reading, "the same, for the right input", JOIN}, set, detail(TN_RIGHT, field)}
+
 static const option options[] = {
     {{"on", "COLUMNS", matching, "the key: id, or a,b, or cust=id; a join takes by default the one name that both inputs have", JOIN | INDEX}, set_text, FIELD(on)},
     {{"when", "EXPR", matching, "a further SQL condition on a pair, such as 'l.day >= r.since'; may stand without --on", JOIN}, set_text, FIELD(when)},
@@ -204,18 +212,14 @@ static const option options[] = {
     {{"unordered", NULL, output, "give up row order where that is faster", JOIN}, set_switch, FIELD(unordered)},
     {{"quiet", NULL, output, "make no notes on standard error", ALL}, set_switch, FIELD(quiet)},
 
-    {{"delimiter", "C", reading, "by default comma, semicolon, tab or pipe is recognised", ALL}, set_delimiter, TN_BOTH_SIDES},
-    {{"left-delimiter", "C", reading, "the same, for the left input", JOIN}, set_delimiter, TN_LEFT},
-    {{"right-delimiter", "C", reading, "the same, for the right input", JOIN}, set_delimiter, TN_RIGHT},
-    {{"skip", "N", reading, "pass over N lines above the header", ALL}, set_skip, TN_BOTH_SIDES},
-    {{"left-skip", "N", reading, "the same, for the left input", JOIN}, set_skip, TN_LEFT},
-    {{"right-skip", "N", reading, "the same, for the right input", JOIN}, set_skip, TN_RIGHT},
-    {{"no-header", NULL, reading, "the first line is a row, and the columns are column1, column2, ...", ALL}, set_switch, FIELD(reading[TN_BOTH_SIDES].no_header)},
-    {{"left-no-header", NULL, reading, "the same, for the left input", JOIN}, set_switch, FIELD(reading[TN_LEFT].no_header)},
-    {{"right-no-header", NULL, reading, "the same, for the right input", JOIN}, set_switch, FIELD(reading[TN_RIGHT].no_header)},
-    {{"null", "TEXT", reading, "read this text as NULL, as an empty field is; may be repeated", ALL}, add_null, TN_BOTH_SIDES},
-    {{"left-null", "TEXT", reading, "the same, for the left input", JOIN}, add_null, TN_LEFT},
-    {{"right-null", "TEXT", reading, "the same, for the right input", JOIN}, add_null, TN_RIGHT},
+    READING("delimiter", "C", "by default comma, semicolon, tab or pipe is recognised", set_delimiter, SIDE, delimiter),
+    READING("skip", "N", "pass over N lines above the header", set_skip, SIDE, skip),
+    READING("no-header", NULL, "the first line is a row, and the columns are column1, column2, ...", set_switch, SIDE_FIELD, no_header),
+    READING("names", "COLUMNS", "the columns' names, for a file that has no header", set_text, SIDE_FIELD, names),
+    READING("null", "TEXT", "read this text as NULL, as an empty field is; may be repeated", add_null, SIDE, nulls),
+    READING("encoding", "NAME", "convert from this encoding, such as latin1, gbk or utf-16, to UTF-8", set_text, SIDE_FIELD, encoding),
+    READING("ragged", NULL, "pad short rows, and drop surplus fields that are empty", set_switch, SIDE_FIELD, ragged),
+    READING("rejects", "PATH", "write bad rows to this file, and go on", set_text, SIDE_FIELD, rejects),
 
     {{"memory", "SIZE", resources, "the most that the process uses, from 16M, or 32M for sql; by default half of what there is", ALL}, set_memory, FIELD(resources.memory)},
     {{"work-mem", "SIZE", resources, "the most that joins, sorts and groupings use, from 64K", ALL}, set_work_mem, FIELD(resources.work_mem)},
@@ -271,6 +275,10 @@ tn_csv_options tn_request_reading(const tn_request *request, size_t side) {
         .delimiter = (own->delimiter ? own : both)->delimiter,
         .skip = (own->has_skip ? own : both)->skip,
         .nulls = own->nulls,
+        .names = (own->names ? own : both)->names,
+        .encoding = (own->encoding ? own : both)->encoding,
+        .rejects = (own->rejects ? own : both)->rejects,
+        .ragged = own->ragged || both->ragged,
         .scanner = request->scanner,
         .finds_title = !request->on && !own->has_skip && !both->has_skip,
         .no_header = own->no_header || both->no_header,

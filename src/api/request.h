@@ -10,8 +10,9 @@
 /* What is unset for a side is taken from the options for both. */
 typedef struct {
     char delimiter;
-    bool has_skip, no_header;
+    bool has_skip, no_header, ragged;
     size_t skip;
+    const char *names, *encoding, *rejects;
     const tn_csv_null *nulls; /* a side's include those for both */
 } tn_reading_request;
 

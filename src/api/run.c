@@ -3,6 +3,7 @@
 #include "api/columns.h"
 #include "api/relation.h"
 #include "io/csv/writer.h"
+#include "io/open.h"
 #include "plan/explain.h"
 
 #include <errno.h>
@@ -116,7 +117,7 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
     TN_TRY(tn_inputs_open(ctx, request, inputs));
     if (!delimiter) delimiter = inputs->findings[TN_LEFT].delimiter;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        TN_TRY(tn_csv_set_output_delimiter(inputs->tables[side], delimiter));
+        TN_TRY(tn_table_set_output_delimiter(inputs->tables[side], delimiter));
     tn_result_columns columns = {0};
     TN_TRY(afford(ctx, request, inputs, &columns));
     TN_TRY(tn_choose_columns(ctx, request, inputs, &columns));

@@ -62,9 +62,11 @@ struct tn_table {
     bool size_is_known; /* if not, the estimates are a guess */
     bool seekable;      /* it can be scanned again */
     bool can_be_sampled;
+    uint64_t blank_rows; /* lines of only blanks and delimiters, once a scan has been through all */
     /* What is only passed on comes raw, and `cells` cells are padded by `padding(cells)`. NULL if
      * the table is typed. */
     tn_text (*padding)(const tn_table *table, size_t cells);
+    tn_status (*set_output_delimiter)(tn_table *table, char delimiter); /* likewise */
     tn_status (*open_scan)(tn_table *table, const tn_scan_spec *spec, tn_source **source);
     tn_status (*open_fetcher)(tn_table *table, const tn_scan_spec *spec,
                               tn_fetcher **fetcher); /* may be NULL */

@@ -1,5 +1,6 @@
 #include "session/files.h"
 
+#include "io/open.h"
 #include "session/catalog.h"
 
 #include <sys/stat.h>
@@ -106,14 +107,12 @@ tn_status tn_open_file(tn_catalog *catalog, const char *path, const tn_named_arg
     if (!file) return TN_FAILED;
     tn_csv_findings findings;
     TN_TRY(tn_spend_input(session, path));
-    TN_TRY(tn_csv_open(ctx, path, &options, &file->table, &findings));
+    TN_TRY(tn_table_open(ctx, path, &options, &file->table, &findings));
     file->next = session->open_files;
     session->open_files = file;
     *table = (tn_source_table){.table = file->table};
-
-    if (findings.has_title) tn_remark(ctx, TN_TITLE_NOTE, file->table->name, findings.header_line);
-    return tn_csv_set_output_delimiter(file->table, session->raw_delimiter ? session->raw_delimiter
-                                                                           : findings.delimiter);
+    return tn_table_set_output_delimiter(
+        file->table, session->raw_delimiter ? session->raw_delimiter : findings.delimiter);
 }
 
 tn_status tn_open_named(tn_catalog *catalog, const char *name, tn_source_table *table) {

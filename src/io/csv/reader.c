@@ -28,6 +28,16 @@ static tn_text padding(const tn_table *table, size_t cells) {
     return (tn_text){((const csv_table *)table)->output_delimiters, cells - 1};
 }
 
+static tn_status set_output_delimiter(tn_table *table, char delimiter) {
+    csv_table *self = (csv_table *)table;
+    tn_context *ctx = self->file.ctx;
+    self->file.dialect.output_delimiter = delimiter;
+    self->output_delimiters = tn_arena_bytes(ctx, &ctx->arena, table->column_count);
+    if (!self->output_delimiters) return TN_FAILED;
+    memset(self->output_delimiters, delimiter, table->column_count);
+    return TN_OK;
+}
+
 static tn_status open_scan(tn_table *table, const tn_scan_spec *spec, tn_source **source) {
     csv_table *self = (csv_table *)table;
     return spec->sample_bytes ? tn_csv_open_sample(&self->file, spec, source)
@@ -90,6 +100,7 @@ static void describe(csv_table *self, const tn_csv_description *found) {
         .seekable = file->input.seekable,
         .can_be_sampled = file->input.seekable,
         .padding = padding,
+        .set_output_delimiter = set_output_delimiter,
         .open_scan = open_scan,
         .open_fetcher = file->input.seekable ? open_fetcher : NULL,
         .find_line = file->input.seekable ? find_line : NULL,
@@ -149,15 +160,5 @@ tn_status tn_csv_open(tn_context *ctx, const char *path, const tn_csv_options *o
     if (self->file.input.seekable && strcmp(path, "-") != 0) offer_indexes(self);
     *findings = header.findings;
     *table = &self->table;
-    return TN_OK;
-}
-
-tn_status tn_csv_set_output_delimiter(tn_table *table, char delimiter) {
-    csv_table *self = (csv_table *)table;
-    tn_context *ctx = self->file.ctx;
-    self->file.dialect.output_delimiter = delimiter;
-    self->output_delimiters = tn_arena_bytes(ctx, &ctx->arena, table->column_count);
-    if (!self->output_delimiters) return TN_FAILED;
-    memset(self->output_delimiters, delimiter, table->column_count);
     return TN_OK;
 }

@@ -13,6 +13,10 @@ typedef struct {
     const char *const *keys; /* names that the header is expected to hold */
     size_t key_count;
     const tn_csv_null *nulls; /* texts that are NULL, as an empty field is */
+    const char *names;        /* of the columns, with commas between; NULL: the header's */
+    const char *encoding;     /* NULL: bytes pass through */
+    const char *rejects;      /* where bad rows go; NULL: they are errors */
+    bool ragged;              /* short rows are padded, and surplus empty fields dropped */
     const char *scanner;      /* NULL: the fastest */
     bool no_header;           /* the columns are column1, column2, ... */
     bool finds_title;         /* without keys, a title is passed over where it is beyond doubt */
@@ -33,9 +37,6 @@ typedef struct {
 /* 0 if `name` breaks the rule. */
 char tn_csv_delimiter_named(const char *name);
 
-/* For the table's name and the header's line. */
-#define TN_TITLE_NOTE "%s: the header is on line %" PRIu64 "; the lines above it are left out"
-
 /* What a column costs at the least, from its name to its place in a plan. */
 #define TN_COLUMN_BYTES 330
 
@@ -46,9 +47,5 @@ TN_CHECKED tn_status tn_csv_afford_columns(tn_context *ctx, const char *whose, s
 /* Reads the header. `path` outlives the table, which the caller closes; it is NULL on failure. */
 TN_CHECKED tn_status tn_csv_open(tn_context *ctx, const char *path, const tn_csv_options *options,
                                  tn_table **table, tn_csv_findings *findings);
-
-/* Has the table's raw cells made ready for an output with this delimiter. Call it before planning.
- */
-TN_CHECKED tn_status tn_csv_set_output_delimiter(tn_table *table, char delimiter);
 
 #endif
