@@ -93,7 +93,7 @@ static tn_status set_algorithm(const setting *self) {
 static tn_status set_format(const setting *self) {
     size_t index;
     TN_TRY(choose(self, &index));
-    self->request->output_delimiter = ",\t"[index];
+    self->request->format = (tn_format_kind)(TN_CSV_FORMAT + index);
     return TN_OK;
 }
 
@@ -207,7 +207,7 @@ static const option options[] = {
     {{"table", "NAME=PATH", statements, "give a file a table's name; may be repeated", SQL}, add_file, 0},
 
     {{"output", "PATH", output, "write to a file, which appears whole or not at all", QUERIES}, set_text, FIELD(output)},
-    {{"format", "csv|tsv", output, "by default from PATH's extension, or else as a join's left input, and csv for sql", QUERIES}, set_format, 0},
+    {{"format", TN_FORMAT_NAMES, output, "by default from PATH's extension, or else as a join's left input, and csv for sql", QUERIES}, set_format, 0},
     {{"select", "COLUMNS", output, "the columns to write, such as 'l.*,r.name as customer'", JOIN}, set_text, FIELD(select)},
     {{"unordered", NULL, output, "give up row order where that is faster", JOIN}, set_switch, FIELD(unordered)},
     {{"quiet", NULL, output, "make no notes on standard error", ALL}, set_switch, FIELD(quiet)},
@@ -283,18 +283,4 @@ tn_csv_options tn_request_reading(const tn_request *request, size_t side) {
         .finds_title = !request->on && !own->has_skip && !both->has_skip,
         .no_header = own->no_header || both->no_header,
     };
-}
-
-tn_status tn_request_format(tn_context *ctx, const tn_request *request, char *delimiter) {
-    static const char *const unwritten[] = {".gz", ".zst", ".parquet", ".jsonl", ".json", ".xlsx"};
-    const char *extension = request->output ? strrchr(request->output, '.') : NULL;
-    *delimiter = request->output_delimiter;
-    if (!extension || *delimiter) return TN_OK;
-    if (strcasecmp(extension, ".csv") == 0) *delimiter = ',';
-    if (strcasecmp(extension, ".tsv") == 0) *delimiter = '\t';
-    for (size_t i = 0; i < TN_COUNT(unwritten); i++)
-        if (strcasecmp(extension, unwritten[i]) == 0)
-            return tn_fail_misuse(ctx, "%s: only plain CSV and TSV can be written, not %s",
-                                  request->output, extension);
-    return TN_OK;
 }

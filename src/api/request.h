@@ -30,7 +30,7 @@ typedef struct {
     bool cross, nulls_equal, unordered;
     tn_hints hints;
     const char *output;
-    char output_delimiter; /* 0: by the output's name, or else the left input's */
+    tn_format_kind format;
     tn_resources resources;
     bool explain, analyze, quiet;
     const char *trace;
@@ -50,8 +50,5 @@ TN_CHECKED tn_status tn_request_set(tn_context *ctx, tn_request *request, const 
 
 /* How to read one side's input, or with TN_BOTH_SIDES any input. */
 tn_csv_options tn_request_reading(const tn_request *request, size_t side);
-
-/* Leaves `*delimiter` 0 if neither --format nor the output's name says. */
-TN_CHECKED tn_status tn_request_format(tn_context *ctx, const tn_request *request, char *delimiter);
 
 #endif

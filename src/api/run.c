@@ -2,9 +2,9 @@
 
 #include "api/columns.h"
 #include "api/relation.h"
-#include "io/csv/writer.h"
 #include "io/open.h"
 #include "plan/explain.h"
+#include "write/writer.h"
 
 #include <errno.h>
 
@@ -42,13 +42,12 @@ static ssize_t write_trace(void *output, const char *bytes, size_t size) {
 
 /* The trace is an output like any other, so it too can name an input without harm to the run. */
 static tn_status run_traced(tn_context *ctx, const char *path, const tn_plan *plan,
-                            tn_csv_writer *writer) {
-    tn_sink *sink = &writer->sink;
+                            tn_sink *sink, const tn_output *result) {
     if (!path) return plan->op->run(plan->op, sink);
     tn_output output;
     tn_status status = strcmp(path, "-") == 0 ? tn_output_open_standard_error(ctx, &output)
                                               : tn_output_open(ctx, &output, path);
-    if (status == TN_OK && tn_outputs_collide(&output, writer->queue.output))
+    if (status == TN_OK && tn_outputs_collide(&output, result))
         status = tn_fail_misuse(
             ctx, "the result and --trace would both go to %s; give each its own file", output.name);
     if (status == TN_OK &&
@@ -65,16 +64,14 @@ static tn_status run_traced(tn_context *ctx, const char *path, const tn_plan *pl
 }
 
 static tn_status write_result(tn_context *ctx, const tn_request *request, const tn_plan *plan,
-                              const char *const *names, char delimiter) {
+                              tn_format format, const tn_result *result) {
     tn_output output;
     tn_status status = tn_output_open(ctx, &output, request->output);
     if (status == TN_OK) {
-        tn_csv_writer writer;
-        status = tn_csv_writer_init(ctx, &writer, &output, plan->op->schema, names, delimiter,
-                                    !request->unordered);
-        if (status == TN_OK) status = run_traced(ctx, request->trace, plan, &writer);
-        if (status == TN_OK) status = tn_csv_writer_finish(&writer);
-        tn_csv_writer_destroy(&writer);
+        tn_writer *writer;
+        status = tn_writer_open(ctx, format, result, &output, &writer);
+        if (status == TN_OK) status = run_traced(ctx, request->trace, plan, &writer->sink, &output);
+        status = tn_writer_close(writer, status);
     }
     if (status == TN_OK) status = tn_output_commit(&output);
     tn_output_close(&output);
@@ -112,10 +109,10 @@ static tn_status afford(tn_context *ctx, const tn_request *request, const tn_inp
 static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inputs,
                       char **plan_text) {
     tn_query_times times = {.begun = tn_now()};
-    char delimiter;
-    TN_TRY(tn_request_format(ctx, request, &delimiter));
+    tn_format format;
+    TN_TRY(tn_choose_format(ctx, request->format, request->output, &format));
     TN_TRY(tn_inputs_open(ctx, request, inputs));
-    if (!delimiter) delimiter = inputs->findings[TN_LEFT].delimiter;
+    char delimiter = tn_format_delimiter(format, inputs->findings[TN_LEFT].delimiter);
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
         TN_TRY(tn_table_set_output_delimiter(inputs->tables[side], delimiter));
     tn_result_columns columns = {0};
@@ -130,7 +127,13 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
     TN_TRY(tn_plan_query(ctx, relation, options, &plan));
     times.planned = tn_now();
     if (request->explain && !request->analyze) return explain(ctx, plan, times, plan_text);
-    TN_TRY(write_result(ctx, request, plan, columns.names, delimiter));
+    tn_result result = {.schema = plan->op->schema,
+                        .delimiter = delimiter,
+                        .count = columns.count,
+                        .names = columns.names,
+                        .columns = plan->outputs.items,
+                        .ordered = !request->unordered};
+    TN_TRY(write_result(ctx, request, plan, format, &result));
     times.ended = tn_now();
     return request->analyze ? explain(ctx, plan, times, plan_text) : TN_OK;
 }

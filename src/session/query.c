@@ -1,7 +1,7 @@
-#include "io/csv/writer.h"
 #include "plan/explain.h"
 #include "session/print.h"
 #include "session/statements.h"
+#include "write/writer.h"
 
 static tn_status plan_select(tn_session *session, const PgQuery__SelectStmt *select,
                              tn_plan_options options, const tn_plan **plan, const char ***names) {
@@ -24,7 +24,8 @@ static tn_status open_output(tn_session *session) {
 }
 
 tn_status tn_run_select(tn_session *session, const PgQuery__SelectStmt *select) {
-    const char delimiter = session->options.delimiter;
+    const tn_format format = session->options.format;
+    const char delimiter = tn_format_delimiter(format, ',');
     const tn_plan *plan;
     const char **names;
     TN_TRY(plan_select(session, select, (tn_plan_options){.delimiter = delimiter}, &plan, &names));
@@ -32,13 +33,17 @@ tn_status tn_run_select(tn_session *session, const PgQuery__SelectStmt *select) 
     tn_output *output = &session->output;
     uint64_t size_before = output->file.size;
 
-    tn_csv_writer writer;
-    tn_status status =
-        tn_csv_writer_init(session->ctx, &writer, output, plan->op->schema, names, delimiter, true);
-    writer.marks_empty_rows = false;
-    if (status == TN_OK) status = plan->op->run(plan->op, &writer.sink);
-    if (status != TN_FAILED) status = tn_csv_writer_finish(&writer);
-    tn_csv_writer_destroy(&writer);
+    tn_result result = {.schema = plan->op->schema,
+                        .delimiter = delimiter,
+                        .count = plan->outputs.count,
+                        .names = names,
+                        .columns = plan->outputs.items,
+                        .ordered = true,
+                        .is_sql = true};
+    tn_writer *writer;
+    tn_status status = tn_writer_open(session->ctx, format, &result, output, &writer);
+    if (status == TN_OK) status = plan->op->run(plan->op, &writer->sink);
+    status = tn_writer_close(writer, status);
     if (status == TN_FAILED && output->file.size != size_before) session->output_is_torn = true;
     return status;
 }

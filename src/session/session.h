@@ -3,6 +3,7 @@
 #define TN_SESSION_H
 
 #include "io/csv/reader.h"
+#include "write/format.h"
 
 #define TN_MIN_SQL_MEMORY (32 * TN_MIB)
 
@@ -27,8 +28,7 @@ typedef struct {
     tn_csv_options reading; /* of every text file, unless read_csv says otherwise */
     const tn_named_file *files;
     const char *output; /* of queries; NULL for standard output */
-    char delimiter;
-
+    tn_format format;
 } tn_session_options;
 
 typedef struct tn_session tn_session;

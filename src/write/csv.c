@@ -1,6 +1,19 @@
-#include "io/csv/writer.h"
-
+/* csv.c: writes batches of raw cells as CSV or TSV. */
 #include "io/csv/block.h"
+#include "io/csv/field.h"
+#include "io/output_queue.h"
+#include "write/writer.h"
+
+typedef struct {
+    tn_writer writer;
+    tn_output_queue queue;
+    tn_schema schema;
+    size_t cells; /* in a row */
+    char delimiter;
+    bool ordered;
+    bool marks_empty_rows; /* by quoting the first cell; not in SQL, where "" is no NULL */
+    tn_buffer header;
+} tn_csv_writer;
 
 /* A row of only delimiters and blanks would be read back as no row, so its first cell is quoted. */
 static const tn_text empty_row_mark = {"\"\"", 2};
@@ -129,27 +142,27 @@ static tn_status make_header(tn_context *ctx, tn_csv_writer *writer, const char 
     return TN_OK;
 }
 
-tn_status tn_csv_writer_init(tn_context *ctx, tn_csv_writer *writer, tn_output *output,
-                             tn_schema schema, const char *const *names, char delimiter,
-                             bool ordered) {
-    *writer = (tn_csv_writer){.sink = {begin, push, end},
-                              .schema = schema,
-                              .delimiter = delimiter,
-                              .ordered = ordered,
-                              .marks_empty_rows = true};
-    for (size_t i = 0; i < schema.count; i++) {
-        assert(schema.fields[i].type == TN_RAW);
-        writer->cells += schema.fields[i].cells;
-    }
-    TN_TRY(tn_output_queue_init(ctx, &writer->queue, output));
-    return make_header(ctx, writer, names);
+static tn_status finish(tn_writer *writer) {
+    return tn_output_queue_finish(&((tn_csv_writer *)writer)->queue);
 }
 
-tn_status tn_csv_writer_finish(tn_csv_writer *writer) {
-    return tn_output_queue_finish(&writer->queue);
+static void destroy(tn_writer *writer) {
+    tn_csv_writer *self = (tn_csv_writer *)writer;
+    tn_buffer_free(self->queue.ctx, &self->header);
+    tn_output_queue_destroy(&self->queue);
 }
 
-void tn_csv_writer_destroy(tn_csv_writer *writer) {
-    tn_buffer_free(writer->queue.ctx, &writer->header);
-    tn_output_queue_destroy(&writer->queue);
+tn_status tn_open_csv_writer(tn_context *ctx, const tn_result *result, tn_output *output,
+                             tn_writer **writer) {
+    tn_csv_writer *self = TN_NEW(ctx, &ctx->arena, tn_csv_writer, 1);
+    if (!self) return TN_FAILED;
+    *self = (tn_csv_writer){.writer = {{begin, push, end}, finish, destroy},
+                            .schema = result->schema,
+                            .cells = result->count,
+                            .delimiter = result->delimiter,
+                            .ordered = result->ordered,
+                            .marks_empty_rows = !result->is_sql};
+    *writer = &self->writer;
+    TN_TRY(tn_output_queue_init(ctx, &self->queue, output));
+    return make_header(ctx, self, result->names);
 }

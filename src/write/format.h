@@ -1,0 +1,36 @@
+/* format.h: the form that a result is written in, and the one place where it is chosen. */
+#ifndef TN_WRITE_FORMAT_H
+#define TN_WRITE_FORMAT_H
+
+#include "base/context.h"
+
+/* After the first, in the order of TN_FORMAT_NAMES. */
+typedef enum {
+    TN_ANY_FORMAT, /* once chosen: CSV with the delimiter that is usual for the command */
+    TN_CSV_FORMAT,
+    TN_TSV_FORMAT,
+    TN_JSONL_FORMAT,
+    TN_TABLE_FORMAT,
+    TN_PARQUET_FORMAT,
+} tn_format_kind;
+
+/* What --format takes. */
+#define TN_FORMAT_NAMES "csv|tsv"
+
+typedef enum { TN_UNCOMPRESSED, TN_GZIP_COMPRESSED, TN_ZSTD_COMPRESSED } tn_output_compression;
+
+typedef struct {
+    tn_format_kind kind;
+    tn_output_compression compression;
+} tn_format;
+
+/* From what was asked for, else the extension of `path`, else whether the output is a terminal.
+ * A `path` of NULL or "-" is standard output. */
+TN_CHECKED tn_status tn_choose_format(tn_context *ctx, tn_format_kind asked, const char *path,
+                                      tn_format *format);
+
+/* What the format's writer needs of a plan: raw cells with this delimiter, or with 0 values.
+ * `usual` is the first input's delimiter, or a comma. */
+char tn_format_delimiter(tn_format format, char usual);
+
+#endif

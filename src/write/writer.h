@@ -1,0 +1,43 @@
+/* writer.h: the sink at the end of a plan, which writes its rows in some format. */
+#ifndef TN_WRITER_H
+#define TN_WRITER_H
+
+#include "data/stream.h"
+#include "expr/expr.h"
+#include "io/output.h"
+#include "write/format.h"
+
+/* The rows that a writer gets. What this points to outlives the writer. */
+typedef struct {
+    tn_schema schema; /* of the batches, in which one raw field may hold several columns */
+    char delimiter;   /* of raw cells; 0 if the batches hold values, a field for each column */
+    size_t count;     /* of columns */
+    const char *const *names;
+    const tn_expr *const *columns; /* for their SQL types; NULL if all are text */
+    bool ordered;
+    bool is_sql; /* a raw "" is the empty string, and not a NULL */
+} tn_result;
+
+typedef struct tn_writer tn_writer;
+struct tn_writer {
+    tn_sink sink;
+    tn_status (*finish)(tn_writer *writer); /* after the last morsel, unless the run failed */
+    void (*destroy)(tn_writer *writer);     /* safe after any failure */
+};
+
+/* Each format has one of these. The writer lies in the context's arena. If `*writer` is set, it is
+ * to be destroyed whether or not this fails. The output is the caller's to commit and close. */
+typedef tn_status tn_writer_opener(tn_context *ctx, const tn_result *result, tn_output *output,
+                                   tn_writer **writer);
+
+tn_writer_opener tn_open_csv_writer;
+
+/* The same for any format. */
+TN_CHECKED tn_status tn_writer_open(tn_context *ctx, tn_format format, const tn_result *result,
+                                    tn_output *output, tn_writer **writer);
+
+/* Finishes the writer, which may be NULL, unless `status` is a failure, and destroys it. Returns
+ * the status of the whole. */
+TN_CHECKED tn_status tn_writer_close(tn_writer *writer, tn_status status);
+
+#endif
