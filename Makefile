@@ -35,6 +35,7 @@ bench: all build/env/bench/.ready
 
 # CMake takes DESTDIR from the environment, where make puts it.
 install: all
+	@cmake --build build -j $(JOBS)
 	cmake --install build --prefix '$(PREFIX)'
 
 lint: with-tests build/env/lint/.ready
