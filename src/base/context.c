@@ -12,6 +12,7 @@ void tn_context_init(tn_context *ctx) {
         .budget = {.lock = PTHREAD_MUTEX_INITIALIZER, .limit = SIZE_MAX},
         .error = {.lock = PTHREAD_MUTEX_INITIALIZER},
         .batch_rows = TN_BATCH_ROWS,
+        .progress = {.lock = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER},
     };
     tn_workers_init(&ctx->workers);
     arc4random_buf(&ctx->seed, sizeof ctx->seed);
@@ -54,7 +55,7 @@ void tn_raise(tn_context *ctx, bool misuse, const char *file, uint64_t line, con
     pthread_mutex_unlock(&error->lock);
 }
 
-void tn_remark(const tn_context *ctx, const char *format, ...) {
+void tn_remark(tn_context *ctx, const char *format, ...) {
     if (!ctx->on_note) return;
     char note[TN_MESSAGE_SIZE], escaped[TN_MESSAGE_SIZE * TN_ESCAPE_GROWTH];
     va_list arguments;
@@ -62,7 +63,9 @@ void tn_remark(const tn_context *ctx, const char *format, ...) {
     vsnprintf(note, sizeof note, format, arguments);
     va_end(arguments);
     *tn_escape(escaped, tn_text_of(note), false) = '\0';
+    tn_progress_pause(&ctx->progress);
     ctx->on_note(ctx->listener, escaped);
+    tn_progress_resume(&ctx->progress);
 }
 
 double tn_now(void) {

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/progress.h"
 #include "base/workers.h"
 
 #include <stdio.h>
@@ -30,7 +31,9 @@ struct tn_context {
     uint32_t column_count;        /* how many columns the query's expressions have numbered */
     void (*on_note)(void *listener, const char *note); /* may be NULL */
     void *listener;
-    FILE *trace; /* NULL unless an account was asked for */
+    FILE *trace;           /* NULL unless an account was asked for */
+    atomic_bool cancelled; /* set by any thread, or a signal handler */
+    tn_progress progress;
 };
 
 /* The most rows that a batch ever has: its columns then stay in the first-level cache. */
@@ -55,10 +58,16 @@ tn_error *tn_divert_errors(tn_error *error);
 #define tn_fail_at(ctx, file, line, ...) (tn_raise(ctx, false, file, line, __VA_ARGS__), TN_FAILED)
 
 /* Makes a remark to the user. For the thread that runs the query, between tasks. */
-void tn_remark(const tn_context *ctx, const char *format, ...) TN_PRINTF(2, 3);
+void tn_remark(tn_context *ctx, const char *format, ...) TN_PRINTF(2, 3);
 
 static inline bool tn_failed(const tn_context *ctx) {
     return atomic_load_explicit(&ctx->error.raised, memory_order_relaxed);
+}
+
+/* Fails once the query is cancelled. For every loop that can go on for long. */
+static inline TN_CHECKED tn_status tn_check_cancelled(tn_context *ctx) {
+    bool cancelled = atomic_load_explicit(&ctx->cancelled, memory_order_relaxed);
+    return TN_UNLIKELY(cancelled) ? tn_fail(ctx, "cancelled") : TN_OK;
 }
 
 /* Seconds on a clock that never goes back. */

@@ -5,42 +5,81 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MIN_RESERVED_STEP TN_MIB
 #define MAX_RESERVED_STEP (16 * TN_MIB)
+#define PATIENCE_MILLISECONDS 20 /* between two looks at whether a wait is cancelled */
 
-/* Whether a failed call is worth repeating. A parent may have left a pipe non-blocking. */
-static bool may_retry(int fd, short event) {
-    if (errno == EAGAIN) poll(&(struct pollfd){.fd = fd, .events = event}, 1, -1);
-    return errno == EINTR || errno == EAGAIN;
+static bool gives_up(const atomic_bool *cancelled) {
+    if (!cancelled || !*cancelled) return false;
+    errno = ECANCELED;
+    return true;
 }
 
-static ssize_t read_fully(int fd, char *to, size_t size, const uint64_t *offset) {
+static bool await(const atomic_bool *cancelled, int fd, short event) {
+    while (!gives_up(cancelled)) {
+        int ready = poll(&(struct pollfd){.fd = fd, .events = event}, 1, PATIENCE_MILLISECONDS);
+        if (ready > 0 || (ready < 0 && errno != EINTR)) return true;
+    }
+    return false;
+}
+
+static bool may_retry(void) { return errno == EINTR || errno == EAGAIN; }
+
+int tn_open_stream(const atomic_bool *cancelled, const char *path, int flags) {
+    struct stat about;
+    if (stat(path, &about) != 0 || !S_ISFIFO(about.st_mode)) return open(path, flags | O_CLOEXEC);
+    while (!gives_up(cancelled)) {
+        int fd = open(path, flags | O_CLOEXEC | O_NONBLOCK);
+        if (fd >= 0 || errno != ENXIO) return fd;
+        poll(NULL, 0, 1); /* there is no reader yet */
+    }
+    return -1;
+}
+
+ssize_t tn_read_some(const atomic_bool *cancelled, int fd, void *to, size_t size) {
+    while (await(cancelled, fd, POLLIN)) {
+        ssize_t got = read(fd, to, size);
+        if (got >= 0 || !may_retry()) return got;
+    }
+    return -1;
+}
+
+static ssize_t read_fully(const atomic_bool *cancelled, int fd, char *to, size_t size,
+                          const uint64_t *offset) {
     size_t done = 0;
     while (done < size) {
         ssize_t got = offset ? pread(fd, to + done, size - done, (off_t)(*offset + done))
-                             : read(fd, to + done, size - done);
+                             : tn_read_some(cancelled, fd, to + done, size - done);
         if (got == 0) break;
         if (got > 0) done += (size_t)got;
-        if (got < 0 && !may_retry(fd, POLLIN)) return -1;
+        if (got < 0 && !may_retry()) return -1;
     }
     return (ssize_t)done;
 }
 
-ssize_t tn_read(int fd, void *to, size_t size) { return read_fully(fd, to, size, NULL); }
-
-ssize_t tn_read_at(int fd, void *to, size_t size, uint64_t offset) {
-    return read_fully(fd, to, size, &offset);
+ssize_t tn_read(const atomic_bool *cancelled, int fd, void *to, size_t size) {
+    return read_fully(cancelled, fd, to, size, NULL);
 }
 
-bool tn_write(int fd, const void *from, size_t size) {
+ssize_t tn_read_at(int fd, void *to, size_t size, uint64_t offset) {
+    return read_fully(NULL, fd, to, size, &offset);
+}
+
+bool tn_write_stream(const atomic_bool *cancelled, int fd, const void *from, size_t size) {
     for (size_t done = 0; done < size;) {
         ssize_t put = write(fd, (const char *)from + done, size - done);
         if (put > 0) done += (size_t)put;
-        if (put < 0 && !may_retry(fd, POLLOUT)) return false;
+        if (put < 0 && !may_retry()) return false;
+        if (done < size && !await(cancelled, fd, POLLOUT)) return false;
     }
     return true;
+}
+
+bool tn_write(int fd, const void *from, size_t size) {
+    return tn_write_stream(NULL, fd, from, size);
 }
 
 static char *hidden_path(const char *folder) {

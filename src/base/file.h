@@ -5,12 +5,24 @@
 
 #include "base/common.h"
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
+/* Whatever takes `cancelled` may wait for another process, and gives up with ECANCELED once that
+ * is set. Only a descriptor that does not block can give up in the middle of a write. */
+
+/* As open, but a named pipe needs no writer yet, and one that is to be written does not block. */
+int tn_open_stream(const atomic_bool *cancelled, const char *path, int flags);
+
 /* These return the bytes read, fewer than `size` only at the end of the file, or -1. */
-ssize_t tn_read(int fd, void *to, size_t size);
+ssize_t tn_read(const atomic_bool *cancelled, int fd, void *to, size_t size);
 ssize_t tn_read_at(int fd, void *to, size_t size, uint64_t offset);
 
+/* Waits only for the first byte. */
+ssize_t tn_read_some(const atomic_bool *cancelled, int fd, void *to, size_t size);
+
+TN_CHECKED bool tn_write_stream(const atomic_bool *cancelled, int fd, const void *from,
+                                size_t size);
 TN_CHECKED bool tn_write(int fd, const void *from, size_t size);
 
 /* A new regular file that is written from start to end. */

@@ -23,6 +23,8 @@ static tn_status append(tn_context *ctx, tn_new_file *file, const void *from, si
 
 tn_status tn_spill_append(tn_context *ctx, tn_spill_file *spill, const void *from, size_t size,
                           uint64_t *offset) {
+    TN_TRY(tn_check_cancelled(ctx));
+    ctx->progress.spills.total += size;
     pthread_mutex_lock(&spill->lock);
     *offset = spill->file.size;
     tn_status status = append(ctx, &spill->file, from, size);
@@ -32,6 +34,8 @@ tn_status tn_spill_append(tn_context *ctx, tn_spill_file *spill, const void *fro
 
 tn_status tn_spill_read(tn_context *ctx, const tn_spill_file *spill, void *to, size_t size,
                         uint64_t offset) {
+    TN_TRY(tn_check_cancelled(ctx));
+    ctx->progress.spills.done += size;
     ssize_t got = tn_read_at(spill->file.fd, to, size, offset);
     if (got == (ssize_t)size) return TN_OK;
     return tn_fail(ctx, "cannot read a temporary file in %s: %s", ctx->limits.temp_dir,

@@ -1,6 +1,7 @@
 #include "exec/operator.h"
 
 typedef struct {
+    tn_context *ctx;
     tn_source *source;
     tn_sink *sink;
     pthread_mutex_t lock;
@@ -12,10 +13,11 @@ typedef struct {
 static tn_status pump_morsels(void *argument, unsigned worker) {
     pump *self = argument;
     for (bool claimed = true; claimed;) {
-        tn_status status = TN_OK;
+        tn_status status = tn_check_cancelled(self->ctx);
         claimed = false;
         pthread_mutex_lock(&self->lock);
-        if (!self->halted) status = self->source->claim(self->source, worker, &claimed);
+        if (status == TN_OK && !self->halted)
+            status = self->source->claim(self->source, worker, &claimed);
         if (status != TN_OK) self->halted = true;
         if (claimed) tn_sink_begin(self->sink, worker);
         pthread_mutex_unlock(&self->lock);
@@ -33,7 +35,7 @@ static tn_status pump_morsels(void *argument, unsigned worker) {
 }
 
 tn_status tn_pump(tn_context *ctx, tn_source *source, tn_sink *sink) {
-    pump self = {.source = source, .sink = sink, .lock = PTHREAD_MUTEX_INITIALIZER};
+    pump self = {.ctx = ctx, .source = source, .sink = sink, .lock = PTHREAD_MUTEX_INITIALIZER};
     return tn_parallel(ctx, source->workers, pump_morsels, &self);
 }
 

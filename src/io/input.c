@@ -17,10 +17,12 @@ tn_status tn_input_open(tn_context *ctx, tn_input *input, const char *path) {
     bool standard = strcmp(path, "-") == 0;
     *input = (tn_input){
         .name = standard ? "standard input" : path,
-        .fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC),
+        .fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                       : tn_open_stream(&ctx->cancelled, path, O_RDONLY),
     };
     struct stat about;
     if (input->fd < 0 || fstat(input->fd, &about) != 0) return cannot_read(ctx, input);
+    tn_progress_expect(&ctx->progress, input->fd);
     if (S_ISFIFO(about.st_mode)) fcntl(input->fd, F_SETPIPE_SZ, PIPE_BYTES);
 
     /* The kernel's own files have sizes that mean nothing, and no blocks. */
@@ -41,9 +43,9 @@ void tn_input_close(tn_context *ctx, tn_input *input) {
 }
 
 static tn_status read_stream(tn_context *ctx, tn_input *input, char *to, size_t size, size_t *got) {
-    ssize_t count = input->head_is_all ? 0 : tn_read(input->fd, to, size);
+    ssize_t count = input->head_is_all ? 0 : tn_read(&ctx->cancelled, input->fd, to, size);
     if (count < 0) return cannot_read(ctx, input);
-    *got = (size_t)count;
+    ctx->progress.inputs.done += *got = (size_t)count;
     return TN_OK;
 }
 
@@ -86,6 +88,8 @@ tn_status tn_input_read(tn_context *ctx, tn_input *input, char *to, size_t size,
 
 tn_status tn_input_read_at(tn_context *ctx, const tn_input *input, char *to, size_t size,
                            uint64_t offset) {
+    TN_TRY(tn_check_cancelled(ctx));
+    ctx->progress.inputs.done += size;
     ssize_t got = tn_read_at(input->fd, to, size, input->origin + offset);
     if (got < 0) return cannot_read(ctx, input);
     if ((size_t)got == size) return TN_OK;

@@ -72,15 +72,24 @@ static tn_status write_in_place(tn_output *output, int fd) {
     return TN_OK;
 }
 
+/* A pipe is opened anew, as only then can it be made not to block without harm to its other users.
+ */
+static int own_standard_output(void) {
+    struct stat about;
+    bool is_pipe = fstat(STDOUT_FILENO, &about) == 0 && S_ISFIFO(about.st_mode);
+    int fd = is_pipe ? open("/proc/self/fd/1", O_WRONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    return fd >= 0 ? fd : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+}
+
 tn_status tn_output_open(tn_context *ctx, tn_output *output, const char *path) {
     bool standard = !path || strcmp(path, "-") == 0;
     *output = (tn_output){ctx, standard ? "standard output" : path, .file = {.fd = -1}};
-    if (standard) return write_in_place(output, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+    if (standard) return write_in_place(output, own_standard_output());
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (!exists && errno != ENOENT) return cannot_write(output);
     if (names_a_descriptor(path) || (exists && !S_ISREG(old.st_mode)))
-        return write_in_place(output, open(path, O_WRONLY | O_APPEND | O_CLOEXEC));
+        return write_in_place(output, tn_open_stream(&ctx->cancelled, path, O_WRONLY | O_APPEND));
     return open_replacement(output, exists ? &old : NULL);
 }
 
@@ -109,31 +118,45 @@ bool tn_outputs_collide(const tn_output *a, const tn_output *b) {
            stat(b->folder, &two) == 0 && is_same_file(&one, &two);
 }
 
-static bool write_escaped(int fd, tn_text bytes) {
+static bool write_stream(const tn_output *output, const char *bytes, size_t size) {
+    return tn_write_stream(&output->ctx->cancelled, output->file.fd, bytes, size);
+}
+
+static bool write_escaped(const tn_output *output, tn_text bytes) {
     enum { PIECE = 4096 };
     char escaped[(PIECE + 1) * TN_ESCAPE_GROWTH];
     for (size_t done = 0; done < bytes.size;) {
         tn_text piece = {bytes.data + done, tn_min(PIECE, bytes.size - done)};
         char last = piece.data[piece.size - 1]; /* these two are judged with the byte after them */
         if (done + piece.size < bytes.size && (last == '\r' || last == '\xc2')) piece.size--;
-        if (!tn_write(fd, escaped, (size_t)(tn_escape(escaped, piece, true) - escaped)))
+        if (!write_stream(output, escaped, (size_t)(tn_escape(escaped, piece, true) - escaped)))
             return false;
         done += piece.size;
     }
     return true;
 }
 
+static bool write_to_terminal(const tn_output *output, tn_text bytes) {
+    tn_progress_pause(&output->ctx->progress);
+    bool written = write_escaped(output, bytes);
+    tn_progress_resume(&output->ctx->progress);
+    return written;
+}
+
 tn_status tn_output_write(tn_output *output, tn_text bytes) {
+    TN_TRY(tn_check_cancelled(output->ctx));
+    output->ctx->progress.written += bytes.size;
     bool written = output->path          ? tn_new_file_append(&output->file, bytes.data, bytes.size)
-                   : output->is_terminal ? write_escaped(output->file.fd, bytes)
-                                         : tn_write(output->file.fd, bytes.data, bytes.size);
+                   : output->is_terminal ? write_to_terminal(output, bytes)
+                                         : write_stream(output, bytes.data, bytes.size);
     if (written) return TN_OK;
     return errno == EPIPE ? TN_STOP : cannot_write(output);
 }
 
 tn_status tn_output_commit(tn_output *output) {
-    if (!output->path || tn_new_file_publish(&output->file, output->folder, output->path))
-        return TN_OK;
+    if (!output->path) return TN_OK;
+    TN_TRY(tn_check_cancelled(output->ctx));
+    if (tn_new_file_publish(&output->file, output->folder, output->path)) return TN_OK;
     return cannot_write(output);
 }
 

@@ -68,6 +68,7 @@ static const uint64_t *positions_of(part from, size_t count, uint64_t *gathered)
 static tn_status emit(tn_emitter *emitter, unsigned worker, const part parts[2], size_t count) {
     const tn_join_spec *spec = emitter->order.spec;
     tn_vectors *output = &emitter->workers[worker].output;
+    TN_TRY(tn_check_cancelled(emitter->order.join->ctx));
     for (size_t i = 0; i < spec->column_count; i++) {
         tn_join_column column = spec->columns[i];
         if (!parts[column.side].batch && column.fallback != TN_NO_COLUMN)
@@ -224,6 +225,7 @@ tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates) {
     tn_residual *residual = emission->emitter->workers[emission->worker].residual;
     tn_matches *settled = &emission->settled;
     tn_selection passed;
+    TN_TRY(tn_check_cancelled(emission->emitter->order.join->ctx));
     if (residual && candidates->count)
         TN_TRY(tn_residual_test(residual, emission->side, emission->batch, candidates, &passed));
     else
@@ -272,6 +274,7 @@ tn_status tn_emit_matches(tn_emitter *emitter, unsigned worker, tn_join_rules ru
         tn_emission_begin(&self, emitter, worker, rules, side, batch, &matches->tried);
         return test_matches(&self, matches);
     }
+    TN_TRY(tn_check_cancelled(emitter->order.join->ctx));
     address(&self, emitter, worker, rules, side, batch);
     if (marks(&self)) mark(matches);
     if (rules.pairs)

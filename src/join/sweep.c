@@ -62,6 +62,7 @@ tn_status tn_sweep_make_repeatable(tn_sweep *sweep, tn_side side) {
 tn_status tn_sweep_start_emitting(tn_sweep *sweep, bool in_order) {
     struct tn_sweeping *state = sweep->state;
     tn_order *order = &state->emitter.order;
+    tn_progress_enter(&sweep->ctx->progress, "joining");
     bool leads[2] = {sweep->rules.pairs, false};
     leads[sweep->outer] |= sweep->rules.alone[sweep->outer] != TN_NONE_ALONE;
     bool mixes = leads[TN_LEFT] && (sweep->outer == TN_RIGHT || state->has_pairs_to_sort);

@@ -1,11 +1,11 @@
 #include "session/script.h"
 
+#include "base/file.h"
 #include "io/input.h"
 #include "sql/parser.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <unistd.h>
 
 #define LEAST_READ (32 * TN_KIB)
 
@@ -97,9 +97,8 @@ tn_status tn_script_finish(tn_script *script) { return run_held(script, true); }
 static tn_status read_some(tn_script *script, const tn_input *input, size_t *got) {
     size_t wanted = tn_max(script->size, LEAST_READ);
     TN_TRY(tn_buffer_grow(script->ctx, &script->held, script->size + wanted, script->size));
-    ssize_t count;
-    do count = read(input->fd, script->held.data + script->size, wanted);
-    while (count < 0 && errno == EINTR);
+    ssize_t count =
+        tn_read_some(&script->ctx->cancelled, input->fd, script->held.data + script->size, wanted);
     if (count < 0) return tn_fail(script->ctx, "%s: %s", input->name, strerror(errno));
     script->size += *got = (size_t)count;
     return TN_OK;

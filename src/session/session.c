@@ -87,7 +87,8 @@ typedef struct {
 
 static void execute(void *argument) {
     execution *self = argument;
-    self->status = run(self->session, self->session->statement.text);
+    self->status = tn_check_cancelled(self->session->ctx);
+    if (self->status == TN_OK) self->status = run(self->session, self->session->statement.text);
 }
 
 tn_status tn_session_execute(tn_session *session, tn_text text, size_t *error_at) {
@@ -97,6 +98,7 @@ tn_status tn_session_execute(tn_session *session, tn_text text, size_t *error_at
     ctx->limits = session->limits;
     ctx->batch_rows = TN_BATCH_ROWS;
     ctx->column_count = 0;
+    tn_progress_reset(&ctx->progress);
     session->raw_delimiter = 0;
     session->statement = (tn_statement){.text = text, .error_at = SIZE_MAX};
 

@@ -297,5 +297,6 @@ static tn_status finish_round(tn_grouping *self, tn_grouping_round *round, tn_si
 }
 
 tn_status tn_grouping_emit(tn_grouping *grouping, tn_sink *sink) {
+    tn_progress_enter(&grouping->ctx->progress, "grouping");
     return finish_round(grouping, &grouping->first_round, sink);
 }

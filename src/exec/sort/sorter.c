@@ -302,6 +302,7 @@ static tn_status drain(tn_sorter *sorter, size_t memory, tn_sink *sink) {
 }
 
 tn_status tn_sorter_drain(tn_sorter *sorter, size_t memory, tn_sink *sink) {
+    tn_progress_enter(&sorter->store.ctx->progress, "sorting");
     tn_status status = drain(sorter, memory, sink);
     sorter->stats->rows += rows_in(&sorter->store);
     return status;

@@ -59,6 +59,7 @@ static tn_status probe_and_emit(execution *self) {
     TN_TRY(tn_order_prepare(order, sorted, self->extents, spec->memory - held));
 
     order->direct = !sorted[TN_LEFT];
+    tn_progress_enter(&join->op.ctx->progress, spilled ? "partitioning" : "joining");
     TN_TRY(tn_round_probe(first, &probe->op, rules));
     tn_trace_partitions(first);
     order->direct = !spec->ordered;
@@ -74,6 +75,7 @@ static tn_status probe_and_emit(execution *self) {
     if (spilled) {
         tn_load hot = {0};
         join->stats->mode = TN_ONE_PASS;
+        tn_progress_enter(&join->op.ctx->progress, "joining");
         TN_TRY(tn_join_spilled_pairs(first, &hot));
         join->stats->sizes = look_back(self, hot);
     }
