@@ -12,6 +12,9 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+if(TENON_COMPRESSION)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS libisal2) # loaded on first use, so no tool can tell
+endif()
 if(TENON_SQL)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libedit2) # loaded by the prompt, so no tool can tell
 endif()
