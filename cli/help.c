@@ -51,7 +51,7 @@ static void print_options(FILE *out, unsigned commands) {
 }
 
 void print_help(FILE *out, unsigned commands) {
-    fputs("Usage: tenon join LEFT RIGHT [options]\n"
+    fputs("Usage: tenon join LEFT RIGHT [MORE...] [options]\n"
           "       tenon sql [QUERY] [-f SCRIPT] [-t NAME=PATH]... [options]\n"
           "       tenon index FILE --on COLUMNS [options]\n"
           "       tenon --help | --version\n"

@@ -1,17 +1,14 @@
-/* columns.h: the result's columns and their names.
- * By default they are the left's and then the right's, a key with one name appearing once. A right
- * column whose name is taken gets a suffix. --select picks from those and from either input's. */
+/* columns.h: the result's columns: the names that they get, and --select's choice among them and
+ * the inputs' own. */
 #ifndef TN_COLUMNS_H
 #define TN_COLUMNS_H
 
 #include "api/inputs.h"
 
-#define TN_NO_FALLBACK UINT32_MAX
-
 typedef struct {
-    tn_side side;
-    uint32_t column;
-    uint32_t fallback; /* of a left column: the right's that stands in where there is no left row */
+    uint32_t input, column;
+    /* If it is a key with one name, a later input's key stands in where this input has no row. */
+    bool is_merged;
 } tn_column_source;
 
 typedef struct {
@@ -20,8 +17,12 @@ typedef struct {
     const char **names;
 } tn_result_columns;
 
-/* They last as the query does. */
-TN_CHECKED tn_status tn_choose_columns(tn_context *ctx, const tn_request *request,
-                                       const tn_inputs *inputs, tn_result_columns *result);
+/* Gives each column whose name is NULL its own, with its input's suffix if that is taken. */
+TN_CHECKED tn_status tn_name_columns(tn_context *ctx, tn_arena *scratch, const tn_inputs *inputs,
+                                     tn_result_columns *columns);
+
+/* Replaces `*columns` by those that --select asks for. They last as the query does. */
+TN_CHECKED tn_status tn_select_columns(tn_context *ctx, const tn_request *request,
+                                       const tn_inputs *inputs, tn_result_columns *columns);
 
 #endif

@@ -61,13 +61,13 @@ static tn_status settle(tn_context *ctx, const char *path, tn_stamp *stamp) {
 }
 
 tn_status tn_run_index(tn_context *ctx, const tn_request *request) {
-    if (!request->input_count || !request->on)
+    if (!request->input_count || !request->on_count)
         return tn_fail_misuse(ctx, "index takes FILE --on COLUMNS; see tenon --help");
     tn_limits limits = tn_limits_from(request->resources);
     tn_context_limit(ctx, &limits);
     key self = {0};
     tn_stamp stamp;
-    TN_TRY(split_key(ctx, request->on, &self));
+    TN_TRY(split_key(ctx, *request->on, &self));
     TN_TRY(settle(ctx, *request->inputs, &stamp));
     tn_csv_options options = tn_request_reading(request, TN_BOTH_SIDES);
     options.keys = self.names;
@@ -75,7 +75,7 @@ tn_status tn_run_index(tn_context *ctx, const tn_request *request) {
     tn_table *table;
     tn_csv_findings findings;
     TN_TRY(tn_table_open(ctx, *request->inputs, &options, &table, &findings));
-    tn_status status = find_key(ctx, table, request->on, &self);
+    tn_status status = find_key(ctx, table, *request->on, &self);
     if (status == TN_OK) status = write_index(ctx, table, stamp, &self);
     table->close(table);
     return status;

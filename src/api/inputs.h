@@ -1,4 +1,4 @@
-/* inputs.h: opens a request's two inputs, and finds the key in their headers. */
+/* inputs.h: opens a join's inputs, and names them. */
 #ifndef TN_INPUTS_H
 #define TN_INPUTS_H
 
@@ -7,13 +7,18 @@
 #include "io/csv/reader.h"
 
 typedef struct {
-    tn_table *tables[2];
-    tn_csv_findings findings[2];
-    tn_names names[2];
-    size_t key_count;
-    size_t *keys[2];
-    bool *key_has_one_name; /* so it is one column of the result */
-    size_t as_of[2];        /* the columns of --asof */
+    tn_table *table;
+    tn_csv_findings findings;
+    tn_names names;
+    const char *alias;  /* qualifies its columns: l and r, or among more inputs the file's stem */
+    const char *suffix; /* for a column whose name an earlier input has taken */
+    tn_key_names on;    /* of the step that joins it to the inputs before it */
+} tn_join_input;
+
+typedef struct {
+    size_t count;
+    tn_join_input *items;
+    size_t column_count; /* of them all */
 } tn_inputs;
 
 /* `inputs` is zeroed, and safe to close whether or not this fails. */
@@ -21,7 +26,7 @@ TN_CHECKED tn_status tn_inputs_open(tn_context *ctx, const tn_request *request, 
 void tn_inputs_close(tn_inputs *inputs);
 
 /* Finds a column of one input, or fails as a wrong call. */
-TN_CHECKED tn_status tn_inputs_find(tn_context *ctx, const tn_inputs *inputs, tn_side side,
+TN_CHECKED tn_status tn_inputs_find(tn_context *ctx, const tn_inputs *inputs, size_t input,
                                     const char *name, size_t *column);
 
 #endif

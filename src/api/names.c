@@ -27,6 +27,21 @@ const char *tn_name_of(tn_context *ctx, tn_text text) {
     return name;
 }
 
+tn_status tn_split_keys(tn_context *ctx, const char *text, tn_key_names *keys) {
+    size_t most = strlen(text) + 1;
+    const char **names = TN_NEW(ctx, &ctx->arena, const char *, 3 * most);
+    if (!names) return TN_FAILED;
+    *keys = (tn_key_names){text, 0, names, {names + most, names + 2 * most}};
+    for (tn_text rest = tn_text_of(text); rest.data; keys->count++) {
+        tn_text item = tn_split_off(&rest, ","), right = item, left = tn_split_off(&right, "=");
+        if (!(keys->whole[keys->count] = tn_name_of(ctx, item)) ||
+            !(keys->names[0][keys->count] = tn_name_of(ctx, left)) ||
+            !(keys->names[1][keys->count] = tn_name_of(ctx, right.data ? right : left)))
+            return TN_FAILED;
+    }
+    return TN_OK;
+}
+
 tn_name_table tn_name_table_for(tn_context *ctx, tn_arena *arena, size_t count, bool any_case) {
     size_t size = count + count / 2 + 1;
     return (tn_name_table){TN_NEW(ctx, arena, tn_name_slot, size), size, ctx->seed, any_case};

@@ -13,6 +13,16 @@ tn_text tn_split_off(tn_text *rest, const char *separator);
 /* The name that `text` spells, without its double quotes. Lasts as the query does. */
 const char *tn_name_of(tn_context *ctx, tn_text text);
 
+/* A list such as a,b=c, split but not yet looked up. */
+typedef struct {
+    const char *text;
+    size_t count;
+    const char **whole;    /* each item as one name, in case a column's name holds "=" */
+    const char **names[2]; /* on the left and on the right */
+} tn_key_names;
+
+TN_CHECKED tn_status tn_split_keys(tn_context *ctx, const char *text, tn_key_names *keys);
+
 typedef struct {
     const char *name; /* NULL while the slot is free */
     size_t value;

@@ -51,6 +51,16 @@ static tn_status set_text(const setting *self) {
     return *field ? TN_OK : TN_FAILED;
 }
 
+static tn_status add_key(const setting *self) {
+    tn_request *request = self->request;
+    if (!*self->value) return refuse(self, self->option->about.value);
+    if (request->on_count == (request->command == TENON_JOIN_COMMAND ? TN_COUNT(request->on) : 1))
+        return tn_fail_misuse(self->ctx, "--on is given too often; list the columns with commas");
+    const char *copy = tn_arena_string(self->ctx, &self->ctx->arena, tn_text_of(self->value));
+    if (copy) request->on[request->on_count++] = copy;
+    return copy ? TN_OK : TN_FAILED;
+}
+
 static tn_status set_kind(const setting *self) {
     tn_request *request = self->request;
     const char *name = self->option->about.name;
@@ -190,7 +200,7 @@ static const char matching[] = "Matching", kinds[] = "Kind of join (inner by def
     {{"right-" name, value, reading, "the same, for the right input", JOIN}, set, detail(TN_RIGHT, field)}
 
 static const option options[] = {
-    {{"on", "COLUMNS", matching, "the key: id, or a,b, or cust=id; a join takes by default the one name that both inputs have", JOIN | INDEX}, set_text, FIELD(on)},
+    {{"on", "COLUMNS", matching, "the key: id, or a,b, or cust=id; a join takes by default the one name that all inputs have; for three or more inputs, once or once per step", JOIN | INDEX}, add_key, 0},
     {{"when", "EXPR", matching, "a further SQL condition on a pair, such as 'l.day >= r.since'; may stand without --on", JOIN}, set_text, FIELD(when)},
     {{"asof", "COLUMN", matching, "each left row takes the right row with the greatest value not above its own: t, or t=since", JOIN}, set_text, FIELD(as_of)},
     {{"where", "EXPR", matching, "a SQL condition on the joined rows", JOIN}, set_text, FIELD(where)},
@@ -209,6 +219,7 @@ static const option options[] = {
     {{"output", "PATH", output, "write to a file, which appears whole or not at all", QUERIES}, set_text, FIELD(output)},
     {{"format", TN_FORMAT_NAMES, output, "by default from PATH's extension, or else as a join's left input, and csv for sql", QUERIES}, set_format, 0},
     {{"select", "COLUMNS", output, "the columns to write, such as 'l.*,r.name as customer'", JOIN}, set_text, FIELD(select)},
+    {{"suffix", "TEXT", output, "what a right column gets if its name is taken; by default _right", JOIN}, set_text, FIELD(suffix)},
     {{"unordered", NULL, output, "give up row order where that is faster", JOIN}, set_switch, FIELD(unordered)},
     {{"quiet", NULL, output, "make no notes on standard error", ALL}, set_switch, FIELD(quiet)},
 
@@ -250,6 +261,13 @@ static tn_status refuse_unknown(tn_context *ctx, tenon_command command, const ch
     return tn_fail_misuse(ctx, "unknown option --%s; did you mean --%s?", name, nearest.name);
 }
 
+static bool needs_two_inputs(const char *name) {
+    static const char *const names[] = {"when", "asof", "suffix", "indicator", "unmatched"};
+    for (size_t i = 0; i < TN_COUNT(names); i++)
+        if (strcmp(name, names[i]) == 0) return true;
+    return strncmp(name, "right-", strlen("right-")) == 0;
+}
+
 tn_status tn_request_set(tn_context *ctx, tn_request *request, const char *name,
                          const char *value) {
     for (const option *one = options; one < options + TN_COUNT(options); one++) {
@@ -263,6 +281,7 @@ tn_status tn_request_set(tn_context *ctx, tn_request *request, const char *name,
         if (value && !one->about.value) return tn_fail_misuse(ctx, "--%s takes no value", name);
         if (!value && one->about.value)
             return tn_fail_misuse(ctx, "--%s needs a value: %s", name, one->about.value);
+        if (needs_two_inputs(name)) request->two_sided_option = one->about.name;
         return one->set(&(setting){ctx, request, one, value});
     }
     return refuse_unknown(ctx, request->command, name);
@@ -280,7 +299,7 @@ tn_csv_options tn_request_reading(const tn_request *request, size_t side) {
         .rejects = (own->rejects ? own : both)->rejects,
         .ragged = own->ragged || both->ragged,
         .scanner = request->scanner,
-        .finds_title = !request->on && !own->has_skip && !both->has_skip,
+        .finds_title = !request->on_count && !own->has_skip && !both->has_skip,
         .no_header = own->no_header || both->no_header,
     };
 }

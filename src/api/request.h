@@ -18,13 +18,19 @@ typedef struct {
 
 enum { TN_BOTH_SIDES = 2 };
 
+/* A row goes through all the steps of a join on one stack. */
+#define TN_MAX_INPUTS 128
+
 typedef struct {
     tenon_command command;
-    const char *inputs[2]; /* of SQL, the query */
+    const char *inputs[TN_MAX_INPUTS]; /* of SQL, the query */
     size_t input_count;
+    const char *on[TN_MAX_INPUTS - 1]; /* one for all steps, or one for each */
+    size_t on_count;
+    const char *two_sided_option;  /* one that was given, and has a meaning only for two inputs */
     tn_reading_request reading[3]; /* by side, then for both */
     const char *scanner;
-    const char *on, *select, *when, *where, *as_of;
+    const char *select, *suffix, *when, *where, *as_of;
     const char *kind_option; /* the one that set the kind, if any */
     tn_join_kind kind;
     bool cross, nulls_equal, unordered;

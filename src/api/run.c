@@ -1,6 +1,5 @@
 #include "api/run.h"
 
-#include "api/columns.h"
 #include "api/relation.h"
 #include "io/open.h"
 #include "plan/explain.h"
@@ -14,12 +13,31 @@
 #define RUN_BYTES 1024
 #define RUN_BYTES_PER_THREAD 256
 
+static tn_status check_inputs(tn_context *ctx, const tn_request *request) {
+    size_t count = request->input_count, piped = 0;
+    if (count < 2)
+        return tn_fail_misuse(ctx,
+                              "a join takes two inputs, LEFT and RIGHT, or more; see tenon --help");
+    for (size_t i = 0; i < count; i++) piped += strcmp(request->inputs[i], "-") == 0;
+    if (piped > 1) return tn_fail_misuse(ctx, "only one input can be standard input");
+    if (request->on_count > 1 && count == 2)
+        return tn_fail_misuse(ctx, "--on is given twice; list the columns with commas");
+    if (request->on_count > 1 && request->on_count != count - 1)
+        return tn_fail_misuse(ctx,
+                              "--on is given %zu times, and %zu inputs are joined in %zu steps; "
+                              "give it once, or once for each step",
+                              request->on_count, count, count - 1);
+    if (request->two_sided_option && count > 2)
+        return tn_fail_misuse(ctx,
+                              "--%s is for a join of two inputs, not %zu; pipe one tenon join into "
+                              "the next, or use tenon sql",
+                              request->two_sided_option, count);
+    return TN_OK;
+}
+
 static tn_status check(tn_context *ctx, const tn_request *request) {
-    if (request->input_count != 2)
-        return tn_fail_misuse(ctx, "a join takes two inputs, LEFT and RIGHT; see tenon --help");
-    if (strcmp(request->inputs[TN_LEFT], "-") == 0 && strcmp(request->inputs[TN_RIGHT], "-") == 0)
-        return tn_fail_misuse(ctx, "only one input can be standard input");
-    if (request->cross && request->on)
+    TN_TRY(check_inputs(ctx, request));
+    if (request->cross && request->on_count)
         return tn_fail_misuse(ctx, "--cross pairs all rows, so it takes no --on");
     if (request->cross && request->when)
         return tn_fail_misuse(ctx, "--cross pairs all rows, so it takes no --when; use --where");
@@ -41,8 +59,8 @@ static ssize_t write_trace(void *output, const char *bytes, size_t size) {
 }
 
 /* The trace is an output like any other, so it too can name an input without harm to the run. */
-static tn_status run_traced(tn_context *ctx, const char *path, const tn_plan *plan,
-                            tn_sink *sink, const tn_output *result) {
+static tn_status run_traced(tn_context *ctx, const char *path, const tn_plan *plan, tn_sink *sink,
+                            const tn_output *result) {
     if (!path) return plan->op->run(plan->op, sink);
     tn_output output;
     tn_status status = strcmp(path, "-") == 0 ? tn_output_open_standard_error(ctx, &output)
@@ -94,13 +112,13 @@ static tn_status explain(tn_context *ctx, const tn_plan *plan, tn_query_times ti
 
 static tn_status afford(tn_context *ctx, const tn_request *request, const tn_inputs *inputs,
                         const tn_result_columns *result) {
-    size_t count = inputs->names[TN_LEFT].count + inputs->names[TN_RIGHT].count, runs = 0;
+    size_t count = inputs->column_count, runs = 0;
     for (size_t i = 1; i < result->count; i++)
-        runs += result->sources[i].side != result->sources[i - 1].side ||
+        runs += result->sources[i].input != result->sources[i - 1].input ||
                 result->sources[i].column != result->sources[i - 1].column + 1;
     size_t each = TN_COLUMN_BYTES + (tn_request_reads_cells(request) ? CONDITION_COLUMN_BYTES : 0);
     size_t most = tn_max(count, result->count);
-    return tn_csv_afford_columns(ctx, most > count ? "--select" : "the two inputs", most,
+    return tn_csv_afford_columns(ctx, most > count ? "--select" : "the inputs", most,
                                  count * each + (most - count) * SELECTED_COLUMN_BYTES +
                                      runs *
                                          (RUN_BYTES + ctx->limits.threads * RUN_BYTES_PER_THREAD));
@@ -112,16 +130,18 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
     tn_format format;
     TN_TRY(tn_choose_format(ctx, request->format, request->output, &format));
     TN_TRY(tn_inputs_open(ctx, request, inputs));
-    char delimiter = tn_format_delimiter(format, inputs->findings[TN_LEFT].delimiter);
-    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        TN_TRY(tn_table_set_output_delimiter(inputs->tables[side], delimiter));
-    tn_result_columns columns = {0};
-    TN_TRY(afford(ctx, request, inputs, &columns));
-    TN_TRY(tn_choose_columns(ctx, request, inputs, &columns));
+    char delimiter = tn_format_delimiter(format, inputs->items->findings.delimiter);
+    for (size_t i = 0; i < inputs->count; i++)
+        TN_TRY(tn_table_set_output_delimiter(inputs->items[i].table, delimiter));
+    TN_TRY(afford(ctx, request, inputs, &(tn_result_columns){0}));
+    tn_steps steps;
+    TN_TRY(tn_find_steps(ctx, request, inputs, &steps));
+    tn_result_columns columns = steps.columns;
+    if (request->select) TN_TRY(tn_select_columns(ctx, request, inputs, &columns));
     TN_TRY(afford(ctx, request, inputs, &columns));
 
     tn_relation *relation;
-    TN_TRY(tn_join_relation(ctx, request, inputs, &columns, &relation));
+    TN_TRY(tn_join_relation(ctx, request, inputs, &steps, &columns, &relation));
     const tn_plan *plan;
     tn_plan_options options = {!request->unordered, request->analyze, delimiter};
     TN_TRY(tn_plan_query(ctx, relation, options, &plan));

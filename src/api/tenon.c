@@ -63,8 +63,8 @@ tenon_status tenon_add_input(tenon_query *query, const char *input) {
         return conclude(query,
                         tn_fail_misuse(ctx, "index takes one FILE, but \"%s\" is a second", input));
     if (request->input_count == TN_COUNT(request->inputs))
-        return conclude(
-            query, tn_fail_misuse(ctx, "a join takes two inputs, but \"%s\" is a third", input));
+        return conclude(query,
+                        tn_fail_misuse(ctx, "a join takes at most %d inputs", TN_MAX_INPUTS));
     const char *copy = tn_arena_string(ctx, &ctx->arena, tn_text_of(input));
     if (copy) request->inputs[request->input_count++] = copy;
     return conclude(query, copy ? TN_OK : TN_FAILED);

@@ -8,20 +8,19 @@ static bool is_in_a_file(const tn_expr *value) {
     return scan && scan->kind == TN_SCAN_RELATION && scan->table->padding;
 }
 
-/* The raw form of a column that a join merges from two files' columns; NULL if it is no such. */
-static const tn_expr *raw_merged(tn_context *ctx, const tn_expr *column) {
+/* The raw form of a file's column, or of one that joins merge from such; NULL if it is neither. */
+static const tn_expr *raw_form(tn_context *ctx, const tn_expr *column) {
+    if (column->kind != TN_COLUMN) return NULL;
     tn_relation *join = tn_about(column)->source;
+    if (is_in_a_file(column)) return (const tn_expr *)tn_column_in_form(ctx, column, TN_AS_OUTPUT);
     for (size_t i = 0; join && i < join->merged_count; i++) {
         tn_merged_column merged = join->merged[i];
-        if (merged.column != column || !is_in_a_file(merged.sides[TN_LEFT]) ||
-            !is_in_a_file(merged.sides[TN_RIGHT]))
-            continue;
-        tn_plan_column *raw = tn_column_in_form(ctx, column, TN_AS_OUTPUT);
-        tn_plan_column *left = tn_column_in_form(ctx, merged.sides[TN_LEFT], TN_AS_OUTPUT);
-        tn_plan_column *right = tn_column_in_form(ctx, merged.sides[TN_RIGHT], TN_AS_OUTPUT);
-        if (raw && left && right &&
-            tn_relation_add_merged(
-                ctx, join, (tn_merged_column){&raw->expr, {&left->expr, &right->expr}}) == TN_OK)
+        if (merged.column != column) continue;
+        const tn_expr *left = raw_form(ctx, merged.sides[TN_LEFT]);
+        const tn_expr *right = left ? raw_form(ctx, merged.sides[TN_RIGHT]) : NULL;
+        tn_plan_column *raw = right ? tn_column_in_form(ctx, column, TN_AS_OUTPUT) : NULL;
+        if (raw && tn_relation_add_merged(ctx, join,
+                                          (tn_merged_column){&raw->expr, {left, right}}) == TN_OK)
             return &raw->expr;
     }
     return NULL;
@@ -55,8 +54,8 @@ tn_status tn_output_columns(tn_context *ctx, tn_exprs columns, char delimiter, t
             run->scanned.cells++;
             continue;
         }
-        run = is_in_a_file(column) ? tn_column_in_form(ctx, column, TN_AS_OUTPUT) : NULL;
-        const tn_expr *raw = run ? &run->expr : raw_merged(ctx, column);
+        const tn_expr *raw = raw_form(ctx, column);
+        run = raw && is_in_a_file(column) ? tn_about(raw) : NULL;
         if (tn_failed(ctx)) return TN_FAILED;
         TN_TRY(tn_exprs_add(ctx, outputs,
                             raw ? raw : tn_expr_output(ctx, as_spelled(ctx, column), delimiter)));
