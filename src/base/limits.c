@@ -42,6 +42,17 @@ tn_limits tn_limits_from(tn_resources asked) {
     return limits;
 }
 
+size_t tn_memory_to_spare(const tn_limits *limits, size_t bytes) {
+    tn_limits raised = *limits;
+    size_t usual = tn_spare_memory((tn_limits[]){tn_limits_from(raised.asked)});
+    size_t set_aside = usual - tn_min(tn_spare_memory(&raised), usual); /* for the SQL parser */
+    do {
+        raised.asked.memory = tn_size_shown(tn_round_up(raised.memory + raised.memory / 8, TN_MIB));
+        raised = tn_limits_from(raised.asked);
+    } while (tn_spare_memory(&raised) < bytes + set_aside);
+    return raised.memory;
+}
+
 tn_resources tn_resources_raised(tn_resources asked) {
     tn_limits limits = tn_limits_from(asked);
     if (limits.work_mem_is_set) {

@@ -37,6 +37,9 @@ static inline size_t tn_spare_memory(const tn_limits *limits) {
     return limits->allocations - limits->reserved;
 }
 
+/* A --memory above the present one that would have `bytes` to spare. */
+size_t tn_memory_to_spare(const tn_limits *limits, size_t bytes);
+
 /* Every worker may hold a record of this size at once. Longer ones take turns. */
 static inline size_t tn_ordinary_record_size(const tn_limits *limits) {
     return tn_max(2 * limits->output_size, limits->record_size / limits->threads / 2);

@@ -1,6 +1,7 @@
 #include "io/input.h"
 
 #include "base/file.h"
+#include "io/decode/decoder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +14,7 @@ static tn_status cannot_read(tn_context *ctx, const tn_input *input) {
     return tn_fail(ctx, "%s: %s", input->name, strerror(errno));
 }
 
-tn_status tn_input_open(tn_context *ctx, tn_input *input, const char *path) {
+tn_status tn_input_reopen(tn_context *ctx, tn_input *input, const char *path) {
     bool standard = strcmp(path, "-") == 0;
     *input = (tn_input){
         .name = standard ? "standard input" : path,
@@ -22,7 +23,7 @@ tn_status tn_input_open(tn_context *ctx, tn_input *input, const char *path) {
     };
     struct stat about;
     if (input->fd < 0 || fstat(input->fd, &about) != 0) return cannot_read(ctx, input);
-    tn_progress_expect(&ctx->progress, input->fd);
+    input->is_directory = S_ISDIR(about.st_mode);
     if (S_ISFIFO(about.st_mode)) fcntl(input->fd, F_SETPIPE_SZ, PIPE_BYTES);
 
     /* The kernel's own files have sizes that mean nothing, and no blocks. */
@@ -36,13 +37,49 @@ tn_status tn_input_open(tn_context *ctx, tn_input *input, const char *path) {
     return TN_OK;
 }
 
+tn_status tn_input_open(tn_context *ctx, tn_input *input, const char *path) {
+    TN_TRY(tn_input_reopen(ctx, input, path));
+    tn_progress_expect(&ctx->progress, input->fd);
+    return TN_OK;
+}
+
+static void close_decoder(tn_input *input) {
+    if (input->decoder) tn_decoder_close(input->decoder);
+    input->decoder = NULL;
+}
+
 void tn_input_close(tn_context *ctx, tn_input *input) {
+    close_decoder(input);
     if (input->fd >= 0) close(input->fd);
     input->fd = -1;
     tn_buffer_free(ctx, &input->head);
 }
 
+double tn_input_expected_size(const tn_input *input) {
+    return input->decoder ? tn_decoder_expected_size(input->decoder) : (double)input->size;
+}
+
+void tn_input_make_stream(tn_context *ctx, tn_input *input) {
+    if (input->seekable && !input->head_is_all) { /* peeking did not move the descriptor */
+        tn_buffer_free(ctx, &input->head);
+        input->head_size = 0;
+    }
+    input->seekable = false;
+}
+
+/* A decoder gives its memory back as soon as it is through. */
+static tn_status read_decoded(tn_input *input, char *to, size_t size, size_t *got) {
+    *got = 0;
+    if (!input->decoder) return TN_OK;
+    TN_TRY(tn_decoder_read(input->decoder, to, size, got));
+    if (*got == size) return TN_OK;
+    input->size = input->decoder->made - input->origin;
+    close_decoder(input);
+    return TN_OK;
+}
+
 static tn_status read_stream(tn_context *ctx, tn_input *input, char *to, size_t size, size_t *got) {
+    if (input->fd < 0) return read_decoded(input, to, size, got);
     ssize_t count = input->head_is_all ? 0 : tn_read(&ctx->cancelled, input->fd, to, size);
     if (count < 0) return cannot_read(ctx, input);
     ctx->progress.inputs.done += *got = (size_t)count;

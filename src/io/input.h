@@ -4,12 +4,15 @@
 
 #include "base/context.h"
 
+typedef struct tn_decoder tn_decoder;
+
 typedef struct {
     const char *name; /* for messages */
     int fd;
-    bool seekable;
-    uint64_t origin; /* seekable: where in the file the input starts */
-    uint64_t size;   /* when it was opened; of a stream, known once `head_is_all` */
+    tn_decoder *decoder; /* instead of `fd`, until its end: makes the input a stream */
+    bool seekable, is_directory;
+    uint64_t origin; /* where in the file, or in what is decoded, the input starts */
+    uint64_t size;   /* when it was opened; of a stream, 0 until it is known */
     tn_buffer head;  /* the first bytes, from peeking */
     size_t head_size;
     size_t head_used; /* of a stream: how much of the head has been read again */
@@ -19,6 +22,15 @@ typedef struct {
 /* `path` outlives the input. It is safe to close the input whether or not this fails. */
 TN_CHECKED tn_status tn_input_open(tn_context *ctx, tn_input *input, const char *path);
 void tn_input_close(tn_context *ctx, tn_input *input);
+
+/* The same for a file that was open before, and so counts towards the progress already. */
+TN_CHECKED tn_status tn_input_reopen(tn_context *ctx, tn_input *input, const char *path);
+
+/* Its size, which is estimated if it is being decoded; 0 if there is no telling. */
+double tn_input_expected_size(const tn_input *input);
+
+/* Has an input that was only peeked at read as a stream, from its start. */
+void tn_input_make_stream(tn_context *ctx, tn_input *input);
 
 /* Extends the head to `size` bytes, or to all there are. */
 TN_CHECKED tn_status tn_input_peek(tn_context *ctx, tn_input *input, size_t size);

@@ -129,33 +129,11 @@ static tn_status choose(tn_csv_file *file, tn_csv_block *block, const tn_csv_opt
                                                       : index_with(file, block, best->delimiter);
 }
 
-static tn_status refuse_other_formats(const tn_csv_file *file) {
-    static const struct {
-        const char *magic, *advice;
-    } formats[] = {
-        {"\x1f\x8b", "gzip-compressed; pipe it in with zcat"},
-        {"\x28\xb5\x2f\xfd", "zstd-compressed; pipe it in with zstdcat"},
-        {"PK\x03\x04", "a workbook or zip archive; save the table as CSV"},
-        {"\xd0\xcf\x11\xe0", "a workbook; save the table as CSV"},
-        {"PAR1\x15", "Parquet; convert it to CSV"},
-        {"\xff\xfe", "UTF-16 text; pipe it in with iconv -f UTF-16 -t UTF-8"},
-        {"\xfe\xff", "UTF-16 text; pipe it in with iconv -f UTF-16 -t UTF-8"},
-    };
-    const tn_input *input = &file->input;
-    for (size_t i = 0; i < TN_COUNT(formats); i++) {
-        size_t size = strlen(formats[i].magic);
-        if (input->head_size >= size && memcmp(input->head.data, formats[i].magic, size) == 0)
-            return tn_fail(file->ctx, "%s: this file is %s", input->name, formats[i].advice);
-    }
-    return TN_OK;
-}
-
 /* Drops a byte-order mark and the lines to skip, which may be of any size. Counts them in `*line`.
  */
 static tn_status skip_lines(tn_csv_file *file, size_t skip, uint64_t *line) {
     tn_input *input = &file->input;
     TN_TRY(tn_input_peek(file->ctx, input, TN_CSV_FIRST_PEEK));
-    TN_TRY(refuse_other_formats(file));
     if (input->head_size >= 3 && memcmp(input->head.data, "\xef\xbb\xbf", 3) == 0)
         tn_input_drop(input, 3);
     for (*line = 1; *line <= skip && input->head_size;) {

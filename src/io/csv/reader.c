@@ -5,6 +5,7 @@
 #include "io/csv/describe.h"
 #include "io/csv/find_line.h"
 #include "io/csv/header.h"
+#include "io/decode/text.h"
 #include "io/index/index_file.h"
 
 #include <strings.h>
@@ -84,8 +85,9 @@ static tn_status choose_scanner(tn_csv_file *file, const char *name) {
 static void describe(csv_table *self, const tn_csv_description *found) {
     const tn_csv_file *file = &self->file;
     const tn_limits *limits = &file->ctx->limits;
-    bool known = file->input.seekable || file->input.head_is_all;
-    size_t bytes = known ? file->input.size - file->data_offset : ASSUMED_STREAM_BYTES;
+    size_t size = (size_t)tn_input_expected_size(&file->input);
+    bool known = size || file->input.head_is_all;
+    size_t bytes = known ? size - tn_min(file->data_offset, size) : ASSUMED_STREAM_BYTES;
     /* One byte and the slack short of a power of two, a chunk's buffer is exactly that. */
     size_t largest = tn_min(limits->chunk_size, limits->output_size - TN_SLACK - 1);
     self->chunk_size = tn_clamp(bytes / limits->threads / CHUNKS_PER_WORKER, MIN_CHUNK, largest);
@@ -116,20 +118,15 @@ char tn_csv_delimiter_named(const char *name) {
 
 tn_status tn_csv_afford_columns(tn_context *ctx, const char *whose, size_t count, size_t bytes) {
     if (bytes <= tn_spare_memory(&ctx->limits)) return TN_OK;
-    tn_limits raised = ctx->limits;
-    size_t usual = tn_spare_memory((tn_limits[]){tn_limits_from(raised.asked)});
-    size_t set_aside = usual - tn_min(tn_spare_memory(&raised), usual); /* for the SQL parser */
-    do {
-        raised.asked.memory = tn_size_shown(tn_round_up(raised.memory + raised.memory / 8, TN_MIB));
-        raised = tn_limits_from(raised.asked);
-    } while (tn_spare_memory(&raised) < bytes + set_aside);
-    return tn_fail(
-        ctx, "%s: %zu columns are too many for %s of memory; raise --memory to %s or more", whose,
-        count, tn_size_text(ctx->limits.memory).text, tn_size_text(raised.memory).text);
+    return tn_fail(ctx,
+                   "%s: %zu columns are too many for %s of memory; raise --memory to %s or more",
+                   whose, count, tn_size_text(ctx->limits.memory).text,
+                   tn_size_text(tn_memory_to_spare(&ctx->limits, bytes)).text);
 }
 
 static tn_status read_head(csv_table *self, const tn_csv_options *options, tn_csv_header *header) {
     tn_csv_file *file = &self->file;
+    TN_TRY(tn_decode_text(file->ctx, &file->input, options->encoding));
     TN_TRY(tn_csv_find_header(file, options, header));
     TN_TRY(tn_csv_afford_columns(file->ctx, file->input.name, file->column_count,
                                  file->column_count * TN_COLUMN_BYTES));

@@ -1,0 +1,76 @@
+/* zstd.c: any number of frames. A frame's window is charged to the budget. */
+#include "io/decode/decoder.h"
+
+#ifdef TN_WITH_COMPRESSION
+#include "base/text.h"
+
+#define ZSTD_STATIC_LINKING_ONLY /* for an allocator of our own */
+#include <zstd.h>
+#include <zstd_errors.h>
+
+typedef struct {
+    tn_decoder decoder;
+    ZSTD_DCtx *stream;
+    bool is_in_frame;
+} zstd;
+
+static tn_status afford(const tn_decoder *decoder, size_t size) {
+    tn_context *ctx = decoder->ctx;
+    if (size <= tn_spare_memory(&ctx->limits) / 2) return TN_OK;
+    return tn_fail(ctx,
+                   "%s: unpacking this zstd file takes %s of memory; raise --memory to %s or more, "
+                   "or compress it at a lower level and without --long",
+                   decoder->source.name, tn_size_text(size).text,
+                   tn_size_text(tn_memory_to_spare(&ctx->limits, 2 * size)).text);
+}
+
+/* A block begins with its buffer, on a cache line of its own. */
+static void *allocate(void *owner, size_t size) {
+    tn_decoder *decoder = owner;
+    tn_buffer block = {0};
+    if (afford(decoder, size) != TN_OK ||
+        tn_buffer_reserve(decoder->ctx, &block, TN_CACHE_LINE + size) != TN_OK)
+        return NULL;
+    decoder->memory += block.capacity;
+    memcpy(block.data, &block, sizeof block);
+    return block.data + TN_CACHE_LINE;
+}
+
+static void release(void *owner, void *address) {
+    if (!address) return;
+    tn_decoder *decoder = owner;
+    tn_buffer *block = (tn_buffer *)((char *)address - TN_CACHE_LINE);
+    decoder->memory -= block->capacity;
+    tn_buffer_free(decoder->ctx, block);
+}
+
+static tn_status step(tn_decoder *decoder, char *to, size_t size, size_t *made) {
+    zstd *self = (zstd *)decoder;
+    ZSTD_inBuffer in = {decoder->pending.data, decoder->pending.size, 0};
+    ZSTD_outBuffer out = {to, size, 0};
+    size_t result = ZSTD_decompressStream(self->stream, &out, &in);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) return TN_FAILED;
+    if (ZSTD_isError(result))
+        return tn_decoder_fail_damaged(decoder, "zstd", ZSTD_getErrorName(result));
+    if (in.pos || out.pos) self->is_in_frame = result != 0;
+    decoder->pending = tn_text_after(decoder->pending, in.pos);
+    *made = out.pos;
+    return TN_OK;
+}
+
+static tn_status finish(tn_decoder *decoder) {
+    return ((zstd *)decoder)->is_in_frame ? tn_decoder_fail_truncated(decoder, "zstd") : TN_OK;
+}
+
+static void destroy(tn_decoder *decoder) { ZSTD_freeDCtx(((zstd *)decoder)->stream); }
+
+tn_status tn_decode_zstd(tn_context *ctx, tn_input *input) {
+    static const tn_decoder_methods methods = {step, finish, destroy};
+    zstd *self = tn_decoder_insert(ctx, input, &methods, sizeof *self);
+    if (!self) return TN_FAILED;
+    self->stream = ZSTD_createDCtx_advanced((ZSTD_customMem){allocate, release, self});
+    if (!self->stream) return TN_FAILED;
+    ZSTD_DCtx_setParameter(self->stream, ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX);
+    return TN_OK;
+}
+#endif
