@@ -1,6 +1,8 @@
 /* main.c: the tenon command. It turns arguments into calls of the library, and prints its answers.
  */
 #include "help.h"
+#include "interrupt.h"
+#include "progress_bar.h"
 #include "prompt.h"
 #include "tenon.h"
 
@@ -67,9 +69,12 @@ static tenon_status run(tenon_command command, tenon_query *query, char **argume
         has_input |= is(name, "file");
     }
     tenon_on_note(query, say, NULL);
+    show_progress_of(query);
+    catch_interrupts(query);
     if (status == TENON_OK && command == TENON_SQL_COMMAND && !has_input && isatty(STDIN_FILENO))
         status = converse(query, report);
     if (status == TENON_OK) status = tenon_run(query);
+    release_interrupts();
     if (status != TENON_OK) report(query);
     if (tenon_plan_text(query)) fputs(tenon_plan_text(query), analyze ? stderr : stdout);
     return status;

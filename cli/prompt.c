@@ -1,5 +1,7 @@
 #include "prompt.h"
 
+#include "interrupt.h"
+
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
@@ -71,8 +73,16 @@ tenon_status converse(tenon_query *query, void (*report)(const tenon_query *quer
         if (!line && !interrupted) break;
         status = tenon_feed(query, line);
         if (line && status == TENON_OK) status = tenon_feed(query, "\n");
-        if (status != TENON_OK) report(query);
         free(line);
+        if (take_interrupt()) {
+            fputc('\n', stderr);
+            if (status != TENON_OK) report(query);
+            tenon_feed(query, NULL);
+        } else if (status == TENON_CANCELLED) {
+            return status;
+        } else if (status != TENON_OK) {
+            report(query);
+        }
     }
     return TENON_OK;
 }

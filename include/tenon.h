@@ -9,6 +9,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,8 +18,9 @@ extern "C" {
 /* The values are the command's exit statuses. */
 typedef enum {
     TENON_OK = 0,
-    TENON_FAILED = 1, /* bad data, or a run that could not finish */
-    TENON_MISUSE = 2, /* a wrong call: an unknown option, value or column */
+    TENON_FAILED = 1,      /* bad data, or a run that could not finish */
+    TENON_MISUSE = 2,      /* a wrong call: an unknown option, value or column */
+    TENON_CANCELLED = 130, /* by tenon_cancel */
 } tenon_status;
 
 typedef enum {
@@ -59,6 +61,26 @@ tenon_status tenon_set(tenon_query *query, const char *name, const char *value);
  */
 typedef void tenon_note_fn(void *data, const char *note);
 void tenon_on_note(tenon_query *query, tenon_note_fn *fn, void *data);
+
+typedef struct {
+    const char *phase; /* "reading", "partitioning", "joining", "sorting" or "grouping" */
+    uint64_t done,
+        total;        /* bytes of the inputs, and then of spilled rows; a total of 0 is unknown */
+    uint64_t written; /* bytes of output */
+    double seconds;   /* since the run began */
+    double seconds_left; /* in this phase; negative if unknown */
+} tenon_progress;
+
+/* Once a run has taken a second, `fn` is called ten times a second, on a thread of its own. After
+ * such calls it gets NULL before each note, before output to a terminal, and before the run
+ * returns, so that it can take its display away. No two calls overlap, nor one with a note. With
+ * "quiet" there are none. Of this interface it may call only tenon_cancel. */
+typedef void tenon_progress_fn(void *data, const tenon_progress *progress);
+void tenon_on_progress(tenon_query *query, tenon_progress_fn *fn, void *data);
+
+/* From any thread or a signal handler, before or during a run: has the run end soon with
+ * TENON_CANCELLED, leaving no output file. For a prompt it holds until tenon_feed is given NULL. */
+void tenon_cancel(tenon_query *query);
 
 /* Joins the inputs and writes the result to "output", or else to standard output. With "explain"
  * it only plans. For SQL, runs the script "file" and then the text, or with neither the statements

@@ -13,6 +13,8 @@ struct tenon_query {
     tn_script script;
     tenon_note_fn *on_note;
     void *note_data;
+    tenon_progress_fn *on_progress;
+    void *progress_data;
     bool has_run;
     char *plan_text;
     char message[TN_MESSAGE_SIZE * TN_ESCAPE_GROWTH];
@@ -47,6 +49,12 @@ static tenon_status conclude(tenon_query *query, tn_status status) {
     tn_error *error = &query->ctx.error;
     if (status == TN_OK) return TENON_OK;
     assert(error->raised);
+    if (query->ctx.cancelled) { /* whatever the error, it came of that */
+        error->raised = false;
+        *query->script.place.text = '\0';
+        snprintf(query->message, sizeof query->message, "cancelled");
+        return TENON_CANCELLED;
+    }
     *tn_escape(query->message, tn_text_of(error->message), false) = '\0';
     error->raised = false;
     return error->misuse ? TENON_MISUSE : TENON_FAILED;
@@ -86,21 +94,51 @@ void tenon_on_note(tenon_query *query, tenon_note_fn *fn, void *data) {
     query->ctx.listener = query;
 }
 
+static void pass_progress_on(void *listener, const tn_progress_report *report) {
+    const tenon_query *query = listener;
+    if (!query->on_progress || query->request.quiet) return;
+    query->on_progress(query->progress_data,
+                       report ? &(tenon_progress){report->phase, report->done, report->total,
+                                                  report->written, report->seconds,
+                                                  report->seconds_left}
+                              : NULL);
+}
+
+void tenon_on_progress(tenon_query *query, tenon_progress_fn *fn, void *data) {
+    query->on_progress = fn;
+    query->progress_data = data;
+    query->ctx.progress.fn = fn ? pass_progress_on : NULL;
+    query->ctx.progress.listener = query;
+}
+
+void tenon_cancel(tenon_query *query) { query->ctx.cancelled = true; }
+
+static tn_status run(tenon_query *query) {
+    tn_context *ctx = &query->ctx;
+    TN_TRY(tn_check_cancelled(ctx));
+    if (is_sql(query)) return tn_sql_run(ctx, &query->request, &query->script);
+    if (query->request.command == TENON_INDEX_COMMAND) return tn_run_index(ctx, &query->request);
+    return tn_run_request(ctx, &query->request, &query->plan_text);
+}
+
 tenon_status tenon_run(tenon_query *query) {
     if (query->has_run)
         return conclude(query, tn_fail_misuse(&query->ctx, "a query runs only once"));
     query->has_run = true;
-    if (is_sql(query))
-        return conclude(query, tn_sql_run(&query->ctx, &query->request, &query->script));
-    if (query->request.command == TENON_INDEX_COMMAND)
-        return conclude(query, tn_run_index(&query->ctx, &query->request));
-    return conclude(query, tn_run_request(&query->ctx, &query->request, &query->plan_text));
+    tn_progress_start(&query->ctx.progress);
+    tn_status status = run(query);
+    tn_progress_stop(&query->ctx.progress);
+    return conclude(query, status);
 }
 
 tenon_status tenon_feed(tenon_query *query, const char *text) {
     if (!is_sql(query) || query->has_run)
         return conclude(query, tn_fail_misuse(&query->ctx, "only SQL that has not run can be fed"));
-    return conclude(query, tn_sql_feed(&query->ctx, &query->request, &query->script, text));
+    if (!text) query->ctx.cancelled = false;
+    tn_progress_start(&query->ctx.progress);
+    tn_status status = tn_sql_feed(&query->ctx, &query->request, &query->script, text);
+    tn_progress_stop(&query->ctx.progress);
+    return conclude(query, status);
 }
 
 tenon_awaited tenon_awaits(const tenon_query *query) {
