@@ -149,7 +149,7 @@ static void print_sort_key(const printer *to, tn_exprs operands) {
         [TN_DESCENDING | TN_NULLS_FIRST] = " DESC"};
     for (size_t i = 0; i < operands.count; i += 2)
         print_between(to, i ? ", " : "", operands.items[i],
-                      orders[operands.items[i + 1]->value.integer]);
+                      orders[operands.items[i + 1]->value.integer & ~TN_TEXT_LAST]);
 }
 
 static void print_call(const printer *to, const tn_expr *expr) {

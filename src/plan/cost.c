@@ -21,7 +21,10 @@ static const rate merge = {7, 0.05};    /* a row of either side, in a merge */
 static const rate key_sort = {45, 0.2}; /* in memory, by bytes */
 static const rate seek = {45, 0};       /* an outer row, in a sorted run */
 static const rate pair_test = {10, 0};
-static const rate index_page = {700, 0}; /* from the system's cache, and checked */
+static const rate descent = {100, 0};     /* from a tree's root to above the leaves */
+static const rate index_page = {1000, 0}; /* from the system's cache, and checked */
+static const rate found_row = {6, 0.1};   /* parsed, compared and stored, once it has been read */
+static const rate jump = {330, 0.07};     /* a read at another place, and the bytes between rows */
 
 #define BLOCK_FILL 0.97 /* the share of a nested loop's block that holds rows */
 #define CACHE_BYTES (8.0 * TN_MIB)
@@ -32,6 +35,13 @@ static double cost_of(rate of, double rows, double bytes) {
 
 static double share_beyond(double capacity, double needed) {
     return needed > capacity ? 1 - capacity / needed : 0;
+}
+
+/* How many times longer the work on an input's rows takes for its having too few morsels to keep
+ * all workers busy. */
+static double narrowness_of(const tn_operator *input) {
+    const size_t threads = input->ctx->limits.threads, morsels = input->estimate.morsels;
+    return morsels ? (double)threads / (double)tn_clamp(morsels - 1, 1, threads) : 1;
 }
 
 double tn_scan_cost(const tn_table *table) { return cost_of(scan, table->rows, table->bytes); }
@@ -79,7 +89,8 @@ tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side) {
 
     tn_join_cost cost = {cost_of(store, build.rows, build.bytes), cost_of(probe, other.rows, 0)};
     cost.rest += share_beyond(CACHE_BYTES, footprint) * cost_of(probe_miss, other.rows, 0);
-    cost.rest += cost_of(emit, rows, rows * width);
+    cost.rest +=
+        narrowness_of(spec->inputs[tn_other(build_side)]) * cost_of(emit, rows, rows * width);
     double tested = spec->key_count ? spec->pairs : build.rows * other.rows;
     /* A semi or anti join that probes with the left stops at each row's first match. */
     if (!tn_rules_of(spec->kind).pairs && build_side == TN_RIGHT) tested /= 2;
@@ -129,7 +140,8 @@ typedef struct {
     tn_join_setting setting;
     tn_load outer, inner;
     double outer_scan, inner_scan, memory, pairs;
-    bool in_order;
+    double narrowness; /* of the outer input */
+    bool needs_all_matches, has_residual, in_order;
     tn_candidate *sum;
 } sweep;
 
@@ -196,36 +208,58 @@ static void charge_loops(sweep *self) {
     self->in_order = false;
 }
 
-static void charge_index(const sweep *self, const tn_index *index) {
+/* Where one match is all that counts, rows are read until one passes. */
+static double share_fetched(const sweep *self, tn_index_yield yield) {
+    if (self->needs_all_matches || yield.rows < 1) return 1;
+    return self->has_residual ? fmin(4 * yield.keys / yield.rows, 1) : yield.keys / yield.rows;
+}
+
+static void charge_index(sweep *self, const tn_index *index) {
     const tn_load outer = self->outer, inner = self->inner;
     double height = index ? index->height : ceil(log(fmax(inner.rows, 2)) / log(400));
-    double found = index ? fmin(outer.rows * index->rows / fmax(index->distinct, 1),
-                                fmax(self->pairs, outer.rows) * 1000)
-                         : self->pairs;
+    tn_index_yield yield = index ? self->setting.yield : tn_even_yield(outer.rows, self->pairs);
     if (!index) {
         charge(self, inner.bytes, self->inner_scan);
         charge_sort(self, (tn_load){inner.rows, inner.rows * 48, false}, self->memory);
     }
-    double width = inner.rows >= 1 ? inner.bytes / inner.rows : 0;
-    charge(self, outer.bytes + (outer.rows * height + found) * TN_PAGE_BYTES + found * width,
-           self->outer_scan + cost_of(index_page, outer.rows * height, 0) +
-               cost_of(fetch, found, found * width));
+    const double width = inner.rows >= 1 ? inner.bytes / inner.rows : 0,
+                 share = share_fetched(self, yield), found = share * yield.rows;
+    /* A file's index is checked first, by a pass that reads every leaf of the keys. */
+    const double checks = index && !index->is_temporary;
+    const double leaves = (1 + checks) * outer.rows + (share + checks) * yield.leaves;
+    const double work =
+        cost_of(descent, (1 + checks) * outer.rows, 0) + cost_of(index_page, leaves, 0) +
+        cost_of(jump, fmax(share * yield.jumps, yield.keys), share * yield.gap_bytes) +
+        cost_of(found_row, found, found * width);
+    charge(self,
+           outer.bytes + (outer.rows * height + share * yield.leaves + found) * TN_PAGE_BYTES +
+               found * width,
+           self->outer_scan + self->narrowness * work);
+    if (index && index->key_count < index->column_count && self->needs_all_matches)
+        self->in_order = false;
+}
+
+tn_index_yield tn_even_yield(double keys, double rows) {
+    return (tn_index_yield){.keys = fmin(keys, rows), .rows = rows, .jumps = rows};
 }
 
 static void charge_sweep(const tn_join_spec *spec, tn_join_setting setting, tn_side outer,
-                         double pairs, tn_candidate *sum) {
+                         bool has_residual, tn_candidate *sum) {
     tn_side inner = tn_other(outer);
     bool is_first = outer == setting.outer;
-    sweep self = {spec,
-                  setting,
-                  tn_expected_load(spec, outer),
-                  tn_expected_load(spec, inner),
-                  setting.scans[outer],
-                  setting.scans[inner],
-                  (double)tn_sweep_memory(spec),
-                  pairs,
-                  true,
-                  sum};
+    sweep self = {.spec = spec,
+                  .setting = setting,
+                  .outer = tn_expected_load(spec, outer),
+                  .inner = tn_expected_load(spec, inner),
+                  .outer_scan = setting.scans[outer],
+                  .inner_scan = setting.scans[inner],
+                  .memory = (double)tn_sweep_memory(spec),
+                  .pairs = spec->pairs,
+                  .narrowness = narrowness_of(spec->inputs[outer]),
+                  .needs_all_matches = is_first && tn_rules_of(spec->kind).pairs,
+                  .has_residual = has_residual,
+                  .in_order = true,
+                  .sum = sum};
     switch (setting.algorithm) {
     case TN_INDEX_ALGORITHM: charge_index(&self, is_first ? setting.index : NULL); break;
     case TN_MERGE_ALGORITHM:
@@ -234,7 +268,7 @@ static void charge_sweep(const tn_join_spec *spec, tn_join_setting setting, tn_s
     }
     if (!is_first) return;
     double rows = tn_join_rows_led_by(spec, TN_LEFT), width = payload_width(spec);
-    sum->cost += cost_of(emit, rows, rows * width);
+    sum->cost += (self.in_order ? self.narrowness : 1) * cost_of(emit, rows, rows * width);
     if (spec->ordered && !(self.in_order && outer == TN_LEFT))
         sum->cost += tn_sort_cost(rows, width, tn_sweep_order_memory(spec));
 }
@@ -258,9 +292,9 @@ tn_candidate tn_cost_candidate(const tn_join_spec *spec, tn_join_setting setting
         sum.cost = cost_of(pair_test, tests_equal_keys ? tested : plain.pairs, 0);
     }
     if (setting.algorithm > TN_GRACE_ALGORITHM) {
-        charge_sweep(&plain, setting, setting.outer, plain.pairs, &sum);
+        charge_sweep(&plain, setting, setting.outer, spec->residual, &sum);
         if (tn_rules_of(spec->kind).alone[inner] != TN_NONE_ALONE)
-            charge_sweep(&plain, setting, inner, plain.pairs, &sum);
+            charge_sweep(&plain, setting, inner, spec->residual, &sum);
         return sum;
     }
     bool grace = setting.algorithm == TN_GRACE_ALGORITHM;

@@ -31,7 +31,11 @@ typedef struct {
     double scans[2]; /* the cost of reading each input once */
     bool presorted;
     const tn_index *index; /* of the inner input; NULL if one would have to be built */
+    tn_index_yield yield;  /* of that index */
 } tn_join_setting;
+
+/* For so many look-ups that find so many rows, of which no more is known. */
+tn_index_yield tn_even_yield(double keys, double rows);
 
 /* The spec's pairs are those with equal keys. Pages are those of the inputs' rows as they are
  * stored. */

@@ -1,6 +1,7 @@
 /* Which algorithm does a join. It is chosen before the inputs are planned, as it decides what they
  * must give, so stand-ins with the inputs' expected sizes are costed. */
 #include "expr/inspect.h"
+#include "io/index/tree_key.h"
 #include "plan/cost.h"
 #include "plan/join_draft.h"
 #include "plan/sample.h"
@@ -13,20 +14,28 @@
 /* Below this many bytes in all, nothing beats hashing by enough to pay for finding out. */
 #define WORTH_SAMPLING (8.0 * TN_MIB)
 
+#define SURVEYED_SHARE 16 /* of an indexed table's bytes: so much of the other input is sampled */
+
 const tn_relation *tn_scan_under(const tn_join_draft *join, tn_side side) {
     const tn_relation *input = join->relation->inputs[side];
     if (input->kind == TN_FILTER_RELATION) input = input->inputs[0];
     return input->kind == TN_SCAN_RELATION ? input : NULL;
 }
 
+/* The share of the scan's rows that the input's filter leaves. */
+static double share_kept(const tn_join_draft *join, tn_side side) {
+    return join->relation->inputs[side]->rows / fmax(tn_scan_under(join, side)->rows, 1);
+}
+
 bool tn_sample_join(tn_join_draft *join) {
     const tn_relation *scans[2] = {tn_scan_under(join, TN_LEFT), tn_scan_under(join, TN_RIGHT)};
-    if (!scans[TN_LEFT] || !scans[TN_RIGHT] || !join->spec.key_count ||
-        !tn_sample_pairs(join->planner->ctx, scans, join->keys, &join->spec.pairs))
-        return false;
-    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        join->spec.pairs *= join->relation->inputs[side]->rows / scans[side]->rows;
-    return true;
+    if (!join->is_sampled && scans[TN_LEFT] && scans[TN_RIGHT] && join->spec.key_count) {
+        join->is_sampled =
+            tn_sample_pairs(join->planner->ctx, scans, join->keys, &join->equal_pairs);
+        join->equal_pairs *= share_kept(join, TN_LEFT) * share_kept(join, TN_RIGHT);
+    }
+    if (join->is_sampled) join->spec.pairs = join->equal_pairs;
+    return join->is_sampled;
 }
 
 static tn_field field_for(const tn_expr *value) {
@@ -54,6 +63,7 @@ static tn_status stand_in(tn_join_draft *join, tn_side side) {
     *op = (tn_operator){.ctx = self->ctx,
                         .schema = {payload.count + keys.count, fields},
                         .estimate = {.rows = join->relation->inputs[side]->rows,
+                                     .morsels = scan ? scan->table->morsels : 0,
                                      .is_guess = scan && !scan->table->size_is_known},
                         .repeatable = scan && scan->table->seekable};
     join->spec.inputs[side] = op;
@@ -73,6 +83,17 @@ static bool is_seekable(const tn_join_draft *join, tn_side side) {
     return scan && scan->table->open_fetcher;
 }
 
+/* The column that an index would have to be on for a key; NULL if the key is computed. */
+static const tn_expr *indexed_column(const tn_join_draft *join, tn_side side, size_t key,
+                                     bool *by_value) {
+    const tn_expr *compared = join->compared[side].items[key];
+    const tn_sql_kind kind = compared->type.kind;
+    if (kind != TN_SQL_NUMERIC && kind != TN_SQL_DOUBLE)
+        return tn_column_of_key(join->keys[side].items[key], by_value);
+    const tn_expr *column = tn_column_of_key(compared, by_value);
+    return column && column->type.kind == kind ? column : NULL;
+}
+
 static tn_status find_index(tn_join_draft *join, tn_side side) {
     tn_planner *self = join->planner;
     const tn_relation *scan = tn_scan_under(join, side);
@@ -83,7 +104,7 @@ static tn_status find_index(tn_join_draft *join, tn_side side) {
            count = 0;
     if (!offered || !key_of || !used) return TN_FAILED;
     for (size_t i = 0; i < keys.count; i++) {
-        const tn_expr *column = tn_column_of_key(keys.items[i], &offered[count].by_value);
+        const tn_expr *column = indexed_column(join, side, i, &offered[count].by_value);
         if (!column) continue;
         offered[count].column = tn_about(column)->scanned.first;
         key_of[count++] = i;
@@ -131,25 +152,38 @@ static bool can_give_order(const tn_join_draft *join) {
 typedef struct {
     tn_join_draft *join;
     tn_choice *choice;
-    double scans[2]; /* the cost of reading each input once */
-    double sort;     /* of the result, if an order is wanted */
+    double scans[2];          /* the cost of reading each input once */
+    tn_index_yield yields[2]; /* of each side's index */
+    double sort;              /* of the result, if an order is wanted */
 } chooser;
 
-static void offer(chooser *self, tn_algorithm algorithm, tn_side outer) {
+static tn_candidate candidate_for(const chooser *self, tn_algorithm algorithm, tn_side outer) {
     const tn_join_draft *join = self->join;
     tn_join_setting setting = {.algorithm = algorithm,
                                .outer = outer,
                                .scans = {self->scans[0], self->scans[1]},
                                .presorted = join->presorted != TN_UNSORTED,
-                               .index = join->indexes[tn_other(outer)]};
+                               .index = join->indexes[tn_other(outer)],
+                               .yield = self->yields[tn_other(outer)]};
     tn_candidate candidate = tn_cost_candidate(&join->spec, setting);
     if (algorithm != TN_MERGE_ALGORITHM) candidate.cost += self->sort;
+    return candidate;
+}
+
+static void offer(chooser *self, tn_algorithm algorithm, tn_side outer) {
+    const tn_candidate candidate = candidate_for(self, algorithm, outer);
     tn_choice *choice = self->choice;
     tn_candidate *last = choice->count ? &choice->candidates[choice->count - 1] : NULL;
     if (!last || last->algorithm != algorithm)
         choice->candidates[choice->count++] = candidate;
     else if (candidate.cost < last->cost)
         *last = candidate;
+}
+
+/* The left's index serves only for pairs, as its rows that come out alone would need a scan. */
+static bool can_look_up(const tn_join_draft *join, tn_side inner) {
+    const tn_join_rules rules = tn_rules_of(join->spec.kind);
+    return inner == TN_RIGHT || (join->indexes[TN_LEFT] && rules.alone[TN_LEFT] == TN_NONE_ALONE);
 }
 
 static void offer_all(chooser *self) {
@@ -169,8 +203,7 @@ static void offer_all(chooser *self) {
                 continue;
             if (outer == TN_RIGHT && (spec->null_aware || !(hashes || rules.pairs))) continue;
             if (algorithm == TN_INDEX_ALGORITHM &&
-                (!has_keys || (outer == TN_RIGHT &&
-                               (!join->indexes[TN_LEFT] || rules.alone[TN_LEFT] != TN_NONE_ALONE))))
+                !(has_keys && can_look_up(join, tn_other(outer))))
                 continue;
             offer(self, algorithm, outer);
         }
@@ -194,6 +227,66 @@ static int rank_of(const tn_join_draft *join, tn_algorithm algorithm) {
 static bool beats(const tn_join_draft *join, tn_candidate a, tn_candidate b) {
     int first = rank_of(join, a.algorithm), second = rank_of(join, b.algorithm);
     return first != second ? first < second : a.cost < b.cost;
+}
+
+static void rank_all(chooser *self) {
+    tn_choice *choice = self->choice;
+    choice->count = 0;
+    offer_all(self);
+    for (size_t i = 1; i < choice->count; i++) {
+        for (tn_candidate *one = &choice->candidates[i];
+             one > choice->candidates && beats(self->join, *one, one[-1]); one--) {
+            tn_candidate earlier = one[-1];
+            one[-1] = *one;
+            *one = earlier;
+        }
+    }
+}
+
+/* Whether a side's index would win if its look-ups found nothing. */
+static bool index_contends(chooser self, tn_side side) {
+    if (!self.join->indexes[side] || !can_look_up(self.join, side)) return false;
+    self.yields[side] = (tn_index_yield){0};
+    const tn_candidate winner = *self.choice->candidates;
+    return beats(self.join, candidate_for(&self, TN_INDEX_ALGORITHM, tn_other(side)), winner) ||
+           (winner.algorithm == TN_INDEX_ALGORITHM && winner.outer != side);
+}
+
+/* Keys differ in how many rows they have, so the index is asked about the other side's own. */
+static bool survey_index(tn_join_draft *join, tn_side side, tn_index_yield *yield) {
+    const tn_index *index = join->indexes[side];
+    const tn_side outer = tn_other(side);
+    if (!index->tree || !tn_scan_under(join, outer)) return false;
+    const tn_expr *keys[TN_TREE_COLUMNS];
+    bool nulls_equal[TN_TREE_COLUMNS];
+    for (size_t i = 0; i < index->key_count; i++) {
+        keys[i] = join->keys[outer].items[join->index_keys[side][i]];
+        nulls_equal[i] = join->spec.nulls_equal[join->index_keys[side][i]];
+    }
+    const tn_lookup_sampling how = {.input = join->relation->inputs[outer],
+                                    .keys = {keys, index->key_count},
+                                    .nulls_equal = nulls_equal,
+                                    .tree = index->tree,
+                                    .bytes =
+                                        tn_scan_under(join, side)->table->bytes / SURVEYED_SHARE,
+                                    .memory = join->spec.memory / 2};
+    if (!tn_sample_lookups(join->planner->ctx, how, yield)) return false;
+    if (index->key_count == join->spec.key_count) {
+        join->spec.pairs = join->equal_pairs = yield->rows * share_kept(join, side);
+        join->is_sampled = true;
+    }
+    return true;
+}
+
+/* Returns whether more is now known. A tree that is still to be built cannot be asked. */
+static bool sharpen_yield(chooser *self, tn_side side) {
+    tn_join_draft *join = self->join;
+    const tn_index *index = join->indexes[side];
+    if (survey_index(join, side, &self->yields[side])) return true;
+    if (index->distinct >= index->rows || !tn_sample_join(join)) return false;
+    self->yields[side] = tn_even_yield(join->relation->inputs[tn_other(side)]->rows,
+                                       join->equal_pairs / share_kept(join, side));
+    return true;
 }
 
 static const char *reason_for(const tn_join_draft *join, const tn_choice *choice) {
@@ -243,6 +336,11 @@ tn_status tn_choose_algorithm(tn_join_draft *join) {
              side++)
             TN_TRY(find_index(join, side));
     }
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
+        const tn_index *index = join->indexes[side];
+        const double keys = join->relation->inputs[tn_other(side)]->rows;
+        if (index) self.yields[side] = tn_even_yield(keys, keys * index->rows / index->distinct);
+    }
     /* The estimate of the result counts the bounds, but the algorithms differ in what they must
      * try. */
     double result = spec->pairs;
@@ -252,17 +350,11 @@ tn_status tn_choose_algorithm(tn_join_draft *join) {
         self.sort = tn_sort_cost(join->relation->rows,
                                  tn_join_row_size(spec, TN_LEFT) + tn_join_row_size(spec, TN_RIGHT),
                                  spec->memory);
-    offer_all(&self);
-    spec->pairs = join->relation->as_of ? spec->inputs[TN_LEFT]->estimate.rows : result;
-
-    for (size_t i = 1; i < choice->count; i++) {
-        for (tn_candidate *one = &choice->candidates[i];
-             one > choice->candidates && beats(join, *one, one[-1]); one--) {
-            tn_candidate earlier = one[-1];
-            one[-1] = *one;
-            *one = earlier;
-        }
-    }
+    rank_all(&self);
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        if (index_contends(self, side) && sharpen_yield(&self, side)) rank_all(&self);
+    if (!join->is_sampled || join->inequalities.count)
+        spec->pairs = join->relation->as_of ? spec->inputs[TN_LEFT]->estimate.rows : result;
     choice->reason = reason_for(join, choice);
     return TN_OK;
 }

@@ -20,6 +20,8 @@ typedef struct {
     tn_key_order presorted;
     tn_index *indexes[2];
     const size_t *index_keys[2];
+    bool is_sampled; /* `equal_pairs` is known */
+    double equal_pairs;
     bool can_give_order; /* a merge would spare the sort above */
 
     tn_join_spec spec;

@@ -2,10 +2,13 @@
 
 #include "data/key.h"
 #include "exec/project.h"
+#include "io/index/survey.h"
 #include "join/hot_keys.h"
 #include "join/merge/key_order.h"
 #include "plan/columns.h"
 #include "plan/planner.h"
+
+#include <math.h>
 
 #define SAMPLE_ROWS 4096
 #define HELD_ROWS 16384
@@ -31,6 +34,9 @@ struct sampler {
     uint64_t last_hash;
     tn_hot_keys *hot;
     unsigned orders;
+    const tn_expr *filter; /* may be NULL */
+    tn_survey survey;
+    const bool *nulls_equal;
     bool has_seen_enough;
 };
 
@@ -49,6 +55,7 @@ static void sampler_free(tn_context *ctx, sampler *self) {
     ctx->error.raised = false;
     if (!self) return;
     tn_key_encoder_free(ctx, &self->encoder);
+    tn_survey_free(ctx, &self->survey);
     tn_arena_free(ctx, &self->arena);
 }
 
@@ -74,10 +81,12 @@ static bool take_sample(sampler *self, const tn_relation *scan, tn_exprs keys, d
     const tn_table *table = scan->table;
     if (!self || !self->slots || !table->can_be_sampled || table->rows < 1) return false;
     tn_column_list used = {.ctx = self->ctx};
-    tn_scan *reading = tn_list_columns_of_all(&used, keys) == TN_OK
+    tn_scan *reading = tn_list_columns_of_all(&used, keys) == TN_OK &&
+                               tn_list_columns_of(&used, self->filter) == TN_OK
                            ? tn_scan_of(self->ctx, scan, used.columns)
                            : NULL;
-    tn_operator *op = reading ? tn_project_new(&reading->op, used.columns, NULL, keys) : NULL;
+    tn_operator *op =
+        reading ? tn_project_new(&reading->op, used.columns, self->filter, keys) : NULL;
     if (!op) return false;
     reading->spec.sample_bytes =
         tn_clamp((size_t)(rows * table->bytes / table->rows), LEAST_BYTES, MOST_BYTES);
@@ -190,6 +199,39 @@ bool tn_sample_pairs(tn_context *ctx, const tn_relation *const scans[2], const t
         double unseen = scale > 2 ? (double)self->hot->slots->rows - 1 : 0;
         if (sampled) *pairs = (self->found + unseen) * scale * many->rows / self->rows;
     }
+    sampler_free(ctx, self);
+    return sampled;
+}
+
+static void survey_keys(sampler *self, const tn_batch *batch) {
+    self->rows += (double)batch->count;
+    char key[TN_TREE_KEY_ROOM + TN_SLACK];
+    for (size_t row = 0; row < batch->count; row++) {
+        char *end = key;
+        bool may_match = true;
+        for (size_t i = 0; i < self->schema.count; i++) {
+            may_match &= self->nulls_equal[i] || !tn_is_null(&batch->columns[i], row);
+            end = tn_tree_put_part(end, self->schema.fields[i].type, &batch->columns[i], row);
+        }
+        if (may_match) tn_survey_add(&self->survey, key, (size_t)(end - key));
+    }
+}
+
+bool tn_sample_lookups(tn_context *ctx, tn_lookup_sampling how, tn_index_yield *yield) {
+    const tn_relation *scan = how.input->kind == TN_SCAN_RELATION ? how.input : *how.input->inputs;
+    const double share = fmin(how.bytes / fmax(scan->table->bytes, 1), 1);
+    sampler *self = sampler_new(ctx, 0);
+    bool sampled = self && tn_survey_init(ctx, &self->survey, how.tree, share * how.input->rows,
+                                          how.memory) == TN_OK;
+    if (sampled) {
+        self->take = survey_keys;
+        self->filter = scan == how.input ? NULL : how.input->condition;
+        self->nulls_equal = how.nulls_equal;
+        sampled = take_sample(self, scan, how.keys, 1.01 * share * scan->table->rows) &&
+                  !self->survey.cursor.met_damage;
+    }
+    if (sampled)
+        *yield = tn_survey_yield(&self->survey, share < 1 ? how.input->rows / self->rows : 1);
     sampler_free(ctx, self);
     return sampled;
 }

@@ -21,4 +21,16 @@ void tn_sample_orders(tn_context *ctx, const tn_relation *scan, tn_exprs keys, u
 bool tn_sample_pairs(tn_context *ctx, const tn_relation *const scans[2], const tn_exprs keys[2],
                      double *pairs);
 
+typedef struct {
+    const tn_relation *input; /* a scan, or a filter of one */
+    tn_exprs keys;            /* for the tree's leading columns */
+    const bool *nulls_equal;  /* for each */
+    const tn_tree *tree;
+    double bytes;  /* of the scan, that are worth reading */
+    size_t memory; /* for the tree's pages */
+} tn_lookup_sampling;
+
+/* What looking the input's keys up would find. Returns whether there was a sample. */
+bool tn_sample_lookups(tn_context *ctx, tn_lookup_sampling how, tn_index_yield *yield);
+
 #endif

@@ -1,5 +1,6 @@
 #include "session/indexes.h"
 
+#include "exec/project.h"
 #include "io/index/offer.h"
 
 /* What is taken for a key that may repeat, until its tree is built. */
@@ -13,19 +14,28 @@ typedef struct {
     size_t keys[TN_TREE_COLUMNS];
 } offered_index;
 
-/* A join's key for a decimal or a double is not the stored value, so a tree stops before one. */
-static tn_index_columns columns_of(const tn_table *table, const tn_declared_index *index) {
-    tn_index_columns columns = {index->columns.items, 0};
-    for (; columns.count < tn_min(index->columns.count, TN_TREE_COLUMNS); columns.count++) {
-        tn_type type = table->columns[columns.items[columns.count]].type;
-        if (type != TN_INT64 && type != TN_TEXT) break;
+static tn_index_columns columns_of(const tn_declared_index *index) {
+    return (tn_index_columns){index->columns.items, tn_min(index->columns.count, TN_TREE_COLUMNS)};
+}
+
+/* The tree holds what a join compares, which for a decimal or a double is not the stored value. */
+static const tn_operator *keys_and_places(const tn_entry *entry, tn_index_columns columns) {
+    tn_context *ctx = entry->ctx;
+    tn_exprs layout = {0}, keyed = {0};
+    for (size_t i = 0; i < columns.count + 2; i++) {
+        const tn_sql_type type =
+            i < columns.count ? entry->types[columns.items[i]] : tn_type_of_kind(TN_SQL_BIGINT);
+        const tn_expr *column = tn_expr_column(ctx, NULL, "", type);
+        if (tn_exprs_add(ctx, &layout, column) != TN_OK ||
+            tn_exprs_add(ctx, &keyed, tn_expr_equality_key(ctx, column)) != TN_OK)
+            return NULL;
     }
-    return columns;
+    const tn_operator *places = tn_places_of(ctx, entry->table, columns);
+    return places ? tn_project_new(places, layout, NULL, keyed) : NULL;
 }
 
 static tn_status build(const tn_entry *entry, tn_declared_index *index, size_t memory) {
-    tn_index_columns columns = columns_of(entry->table, index);
-    tn_tree_source source = {tn_places_of(entry->ctx, entry->table, columns), memory, NULL};
+    tn_tree_source source = {keys_and_places(entry, columns_of(index)), memory, NULL};
     if (!source.places) return TN_FAILED;
     tn_spill_close(&index->file);
     index->file = (tn_spill_file)TN_SPILL_FILE_INIT;
@@ -43,10 +53,11 @@ static tn_status load(tn_index *index, size_t memory, const tn_tree **tree) {
 }
 
 static tn_tree estimate(const tn_table *table, const tn_declared_index *index, size_t used) {
-    tn_index_columns columns = columns_of(table, index);
+    tn_index_columns columns = columns_of(index);
     double width = 0;
     for (size_t i = 0; i < columns.count; i++) width += table->columns[columns.items[i]].width;
     tn_tree tree = tn_tree_estimate(table->rows, width);
+    tree.column_count = columns.count;
     bool is_unique = index->kind != TN_PLAIN_INDEX && used == index->columns.count;
     tree.distinct[used - 1] = is_unique ? tree.rows : tree.rows / ASSUMED_ROWS_PER_KEY;
     return tree;
@@ -59,11 +70,12 @@ static tn_status open_index(tn_table *table, const tn_index_key *keys, size_t co
     for (tn_declared_index *declared = entry->indexes; declared; declared = declared->next) {
         offered_index *offer = TN_NEW(entry->ctx, &entry->ctx->arena, offered_index, 1);
         if (!offer) return TN_FAILED;
-        size_t used = tn_leading_keys(columns_of(table, declared),
-                                      declared->is_built ? declared->tree.respelled : 0, keys,
-                                      count, offer->keys);
+        size_t used =
+            tn_leading_keys(columns_of(declared), declared->is_built ? declared->tree.respelled : 0,
+                            keys, count, offer->keys);
         if (used <= (*index ? (*index)->key_count : 0)) continue;
         offer->index = (tn_index){.name = declared->name,
+                                  .tree = declared->is_built ? &declared->tree : NULL,
                                   .key_count = used,
                                   .keys = offer->keys,
                                   .is_temporary = true,

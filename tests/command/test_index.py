@@ -1,9 +1,14 @@
 """tenon index, and joins that read an index or must do without it."""
 
+import itertools
 import os
 import random
+import re
+import signal
 import stat
+import time
 import unittest
+from pathlib import Path
 
 from harness import HAS_SQL, CommandTest
 
@@ -112,6 +117,104 @@ class Index(CommandTest):
         self.assertFalse(self.index.exists())
 
 
+class Skew(CommandTest):
+    """One key has a third of the rows."""
+
+    def setUp(self):
+        super().setUp()
+        rows = (f"{n if n % 3 else 'hot'},{n % 7},{'x' * 30}\n" for n in range(150_000))
+        self.write("r.csv", "k,j,b\n" + "".join(rows))
+        self.succeed("index r.csv --on k,j")
+
+    def plan(self, keys, options):
+        self.write("l.csv", "k\n" + "".join(f"{key}\n" for key in keys))
+        run = self.succeed(f"{JOIN} --threads 1 {options} -o out.csv")
+        return run.out + run.err
+
+    def test_the_index_is_taken_unless_the_hot_key_is_looked_up(self):
+        rare = list(range(1, 900, 3))
+        self.assertIn(INDEX, self.plan(rare, "--explain"))
+        for place in (0, 77, len(rare)):
+            keys = [*rare[:place], "hot", "hot", *rare[place:]]
+            self.assertNotIn(INDEX, self.plan(keys, "--explain"))
+
+    def test_a_semi_join_reads_one_row_of_the_hot_key(self):
+        self.assertIn(INDEX, self.plan([1, "hot"], "--semi --explain"))
+
+    def test_its_pages_are_predicted(self):
+        for keys in (["hot", 1], range(1, 900, 3), range(-300, 0), ["", "", "hot", "hot"]):
+            for kind in ("", "--left"):
+                plan = self.plan(keys, f"{kind} --algorithm index --analyze")
+                pages = re.search(r"predicted=(\d+) counted=(\d+)", plan).groups()
+                self.assertLess(max(map(int, pages)), 1.2 * min(map(int, pages)), plan)
+
+
+class ChangeDuringBuild(CommandTest):
+    """Each change puts the key `new` in the file, which the index has not seen."""
+
+    ROWS = "k,b\n" + "".join(f"{n:03},{n}\n" for n in range(200_000))
+
+    def overwrite(self, path):
+        before = path.stat()
+        with path.open("r+b") as file:
+            file.write(b"k,b\nnew")
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    def append(self, path):
+        with path.open("a") as file:
+            file.write("new,1\n")
+
+    def truncate(self, path):
+        path.write_text("k,b\nnew,1\n")
+
+    def replace(self, path):
+        self.write("other.csv", self.ROWS.replace("000", "new", 1)).rename(path)
+
+    def stop_when_it_writes(self, process):
+        """Stops the process once it has begun the index. False if it was done too soon."""
+        while process.poll() is None:
+            process.send_signal(signal.SIGSTOP)
+            state = os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+            if state.si_code != os.CLD_STOPPED or (self.folder / INDEX).exists():
+                break
+            files = [Path(os.readlink(fd)) for fd in Path(f"/proc/{process.pid}/fd").iterdir()]
+            if any(file.parent == self.temp for file in files):  # its sort has spilled
+                return True
+            process.send_signal(signal.SIGCONT)
+            time.sleep(0.001)
+        process.send_signal(signal.SIGCONT)
+        return False
+
+    def index_during(self, change):
+        while True:
+            (self.folder / INDEX).unlink(missing_ok=True)
+            path = self.write("r.csv", self.ROWS)
+            with self.started("index r.csv --on k --work-mem 64K") as process:
+                is_stopped = self.stop_when_it_writes(process)
+                if is_stopped:
+                    change(path)
+                    process.send_signal(signal.SIGCONT)
+                err = process.communicate()[1].decode()
+            if is_stopped:
+                return process.returncode, err
+            self.assertEqual(process.returncode, 0, err)
+            self.assertLess(next(self.attempts), 20, "it never spilled")
+
+    def test_the_command_fails_and_the_new_row_is_found(self):
+        self.attempts = itertools.count()
+        self.write("l.csv", "k\nnew\n")
+        for change in (self.overwrite, self.append, self.truncate, self.replace):
+            with self.subTest(change.__name__):
+                status, err = self.index_during(change)
+                self.assertEqual(status, 1, err)
+                self.assertRegex(err, "r.csv: the file (changed|shrank) while")
+                left = {path.name for path in self.folder.iterdir()}
+                self.assertEqual(left, {"l.csv", "r.csv", "scratch"})
+                self.assertRegex(
+                    self.succeed(f"{JOIN} --algorithm index").out, r"\Ak,b\nnew,\d\n\Z"
+                )
+
+
 @unittest.skipUnless(HAS_SQL, "built without SQL")
 class Sql(CommandTest):
     FORCE = "set enable_hashjoin = off; set enable_mergejoin = off; set enable_nestloop = off;"
@@ -123,6 +226,29 @@ class Sql(CommandTest):
         run = self.succeed("sql", stdin=self.FORCE + query)
         self.assert_output(run, "b\nx\ny\n")
         self.assertIn("is unsuitable", run.err)
+
+    def test_decimals_and_doubles_are_looked_up_by_value(self):
+        for kind, long in (("numeric", "1234567890123456789012.5"), ("double precision", "1e30")):
+            script = f"""{self.FORCE}
+                create table a (k {kind}, j int);
+                insert into a values (2.50, 1), (0, 1), ('NaN', 1), ({long}, 1), (null, 1), (0.1, 1);
+                create table t (k {kind}, j int, v int); create index by_k on t (k, j);
+                insert into t select n / 4.0, n % 3, n from generate_series(1, 5000) n;
+                insert into t values ('-0.00', 1, -1), ('NaN', 1, -2), ({long}, 1, -3), (null, 1, -4);
+                """
+            for on, rows in (
+                ("a.k = t.k", "-3 -2 -1 10"),
+                ("a.j = t.j and a.k = t.k", "-3 -2 -1 10"),
+                ("a.k is not distinct from t.k", "-4 -3 -2 -1 10"),
+                ("a.j = t.k", "4 4 4 4 4 4"),
+            ):
+                query = f"select v from a join t on {on} order by v;"
+                with self.subTest(kind=kind, on=on):
+                    out = self.succeed("sql", stdin=script + query).out
+                    self.assertEqual(out.split()[1:], rows.split())
+                    self.assertIn(
+                        "by_k", self.succeed("sql", stdin=f"{script} explain {query}").out
+                    )
 
     def test_a_table_s_index_follows_its_changes(self):
         query = "select v from a join t using (k) order by v;"

@@ -3,9 +3,6 @@
 #include "io/csv/line_at.h"
 #include "io/csv/parser.h"
 
-/* Reading through a gap between two rows costs less than another call, up to this size. */
-#define WIDEST_GAP (2 * TN_KIB)
-
 typedef struct {
     tn_fetcher fetcher;
     const tn_csv_file *file;
@@ -39,7 +36,7 @@ static size_t count_neighbours(const int64_t *offsets, const int64_t *sizes, siz
     size_t rows = 1;
     for (; rows < count; rows++) {
         int64_t gap = offsets[rows] - offsets[rows - 1] - sizes[rows - 1];
-        if (gap < 1 || (size_t)gap > WIDEST_GAP ||
+        if (gap < 1 || (size_t)gap > TN_WIDEST_GAP ||
             (size_t)(offsets[rows] + sizes[rows] - *offsets) > room)
             break;
     }

@@ -6,8 +6,9 @@ static uint64_t *cached_numbers(const tn_tree_cursor *cursor) {
 
 tn_status tn_cursor_init(tn_context *ctx, tn_tree_cursor *cursor, const tn_tree *tree,
                          size_t memory) {
-    const size_t slots = tn_clamp(memory / TN_TREE_PAGE, 2, tree->pages);
-    *cursor = (tn_tree_cursor){.tree = tree, .slots = slots};
+    const size_t slots = tn_max(tn_min(memory / TN_TREE_PAGE, tree->pages), 2);
+    *cursor = (tn_tree_cursor){
+        .tree = tree, .slots = slots, .upper_slots = tn_min(tn_tree_upper_pages(tree), slots - 1)};
     TN_TRY(tn_buffer_reserve(ctx, &cursor->cache, slots * (TN_TREE_PAGE + sizeof(uint64_t))));
     memset(cached_numbers(cursor), 0, slots * sizeof(uint64_t));
     return TN_OK;
@@ -18,9 +19,8 @@ void tn_cursor_free(tn_context *ctx, tn_tree_cursor *cursor) {
 }
 
 /* NULL if it is damaged. It lasts until the next visit. */
-static const tn_tree_page *visit(tn_tree_cursor *cursor, uint64_t number) {
+static const tn_tree_page *visit(tn_tree_cursor *cursor, uint64_t number, size_t slot) {
     const tn_tree *tree = cursor->tree;
-    const size_t slot = number % cursor->slots;
     tn_tree_page *page = (tn_tree_page *)cursor->cache.data + slot;
     uint64_t *cached = &cached_numbers(cursor)[slot];
     cursor->visits++;
@@ -32,6 +32,15 @@ static const tn_tree_page *visit(tn_tree_cursor *cursor, uint64_t number) {
     *cached = is_sound ? number : 0;
     cursor->met_damage |= !is_sound;
     return is_sound ? page : NULL;
+}
+
+static const tn_tree_page *visit_leaf(tn_tree_cursor *cursor, uint64_t number) {
+    return visit(cursor, number,
+                 cursor->upper_slots + number % (cursor->slots - cursor->upper_slots));
+}
+
+static bool begins_with(tn_text key, tn_text start) {
+    return tn_shared_size(key, start, 0) == start.size;
 }
 
 static size_t first_not_below(const tn_tree_page *page, tn_text key) {
@@ -46,21 +55,33 @@ static size_t first_not_below(const tn_tree_page *page, tn_text key) {
     return low;
 }
 
+uint64_t tn_cursor_leaf_for(tn_tree_cursor *cursor, tn_text sought) {
+    cursor->leaf = NULL;
+    cursor->ends_leaf = false;
+    uint64_t number = cursor->tree->pages - 1, rank = 0; /* level by level, from the root */
+    for (unsigned level = cursor->tree->height; level > 1; level--) {
+        const tn_tree_page *page = visit(cursor, number, rank % cursor->upper_slots);
+        if (!page) return 0;
+        const size_t child = tn_min(first_not_below(page, sought), page->count - 1U);
+        const tn_tree_entry entry = tn_page_entry(page, child);
+        cursor->ends_leaf = level == 2 && begins_with(entry.key, sought);
+        number = entry.offset;
+        rank = rank * page->count + child + 1;
+    }
+    return number;
+}
+
 void tn_cursor_seek(tn_tree_cursor *cursor, tn_text sought) {
     cursor->sought = sought;
-    cursor->leaf = NULL;
-    uint64_t number = cursor->tree->pages - 1;
-    for (unsigned level = cursor->tree->height; level--;) {
-        const tn_tree_page *page = visit(cursor, number);
-        if (!page || (cursor->next = first_not_below(page, sought)) == page->count) return;
-        number = tn_page_entry(page, cursor->next).offset;
-        if (!level) cursor->leaf = page;
-    }
+    const uint64_t number = tn_cursor_leaf_for(cursor, sought);
+    if (!cursor->tree->height || !(cursor->leaf = visit_leaf(cursor, number))) return;
+    cursor->next = first_not_below(cursor->leaf, sought);
+    if (cursor->next == cursor->leaf->count) cursor->leaf = NULL;
 }
 
 static void go_to_next_leaf(tn_tree_cursor *cursor) {
     const tn_tree_page *page = cursor->leaf;
-    do page = page->number + 1 < cursor->tree->pages ? visit(cursor, page->number + 1) : NULL;
+    do page = page->number + 1 < cursor->tree->pages ? visit_leaf(cursor, page->number + 1) : NULL;
     while (page && page->level);
     cursor->leaf = page;
     cursor->next = 0;
@@ -70,7 +91,7 @@ bool tn_cursor_next(tn_tree_cursor *cursor, tn_tree_entry *entry) {
     if (cursor->leaf && cursor->next == cursor->leaf->count) go_to_next_leaf(cursor);
     if (!cursor->leaf) return false;
     *entry = tn_page_entry(cursor->leaf, cursor->next++);
-    return tn_shared_size(entry->key, cursor->sought, 0) == cursor->sought.size;
+    return begins_with(entry->key, cursor->sought);
 }
 
 void tn_cursor_pass(tn_tree_cursor *cursor) {

@@ -18,7 +18,6 @@ typedef struct tn_index_file {
 
 typedef struct {
     tn_index index;
-    const tn_tree *tree;
     size_t keys[TN_TREE_COLUMNS];
 } offered_index;
 
@@ -76,7 +75,7 @@ static index_file *look_at(tn_indexed_file *file, size_t column) {
 
 static tn_status load(tn_index *index, size_t memory, const tn_tree **tree) {
     (void)memory;
-    *tree = ((offered_index *)index)->tree;
+    *tree = index->tree;
     return TN_OK;
 }
 
@@ -106,7 +105,7 @@ tn_status tn_indexed_file_open(tn_indexed_file *file, const tn_index_key *keys, 
         if (used <= (*index ? (*index)->key_count : 0)) continue;
         offer->index =
             (tn_index){.name = found->path, .key_count = used, .keys = offer->keys, .load = load};
-        offer->tree = tree;
+        offer->index.tree = tree;
         tn_index_describe(*index = &offer->index, tree);
     }
     return TN_OK;

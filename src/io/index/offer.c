@@ -31,5 +31,6 @@ void tn_index_describe(tn_index *index, const tn_tree *tree) {
     index->rows = (double)tree->rows;
     index->distinct = (double)tn_max(tree->distinct[index->key_count - 1], 1);
     index->height = tree->height;
+    index->column_count = tree->column_count;
     index->pages = tree->pages;
 }

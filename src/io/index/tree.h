@@ -20,6 +20,12 @@ struct tn_tree {
     uint32_t respelled;
 };
 
+/* About how many pages lie above the leaves, and rather more than fewer. */
+static inline size_t tn_tree_upper_pages(const tn_tree *tree) {
+    const uint64_t fanout = tn_max(tree->rows / tree->pages, 2);
+    return tree->pages / fanout * 5 / 4 + tree->height + 1;
+}
+
 typedef struct {
     /* Its columns are keys, of which TN_TREE_COLUMNS at most are used, then each row's offset and
      * size. Rows with equal keys keep their order. */

@@ -6,6 +6,8 @@
 
 /* More cached pages than this are seldom met again before they are replaced. */
 #define MOST_CACHED (32 * TN_MIB)
+#define VISITS_WORTH_CACHING 8
+#define FEW_LEAVES 16
 
 typedef struct {
     tn_stage stage;
@@ -36,10 +38,10 @@ static tn_status run_outer(index_join *self, tn_stage stage) {
 
 static void use_tree(index_join *self, const tn_tree *tree, const size_t *keys, size_t key_count) {
     const tn_sweep *sweep = self->sweep;
-    const double visited =
-        sweep->inputs[sweep->outer]->estimate.rows * tree->height * (double)TN_TREE_PAGE;
     size_t memory = tn_min(sweep->memory / 4 / sweep->ctx->limits.threads, MOST_CACHED);
-    if (visited < (double)memory) memory = tn_min(memory, TN_MIB); /* spares a huge page's fault */
+    /* Fresh memory costs more than reading a leaf again, unless that would happen often. */
+    if (sweep->inputs[sweep->outer]->estimate.rows < VISITS_WORTH_CACHING * (double)tree->pages)
+        memory = tn_min(memory, (tn_tree_upper_pages(tree) + FEW_LEAVES) * TN_TREE_PAGE);
     self->plan = (tn_lookup_plan){&self->inner, tree, keys, key_count, memory};
 }
 
