@@ -1,16 +1,17 @@
 """Range and as-of joins, beside DuckDB and Polars.
 
-All numbers are integers, which the peers write as they read them, so rows can be compared as text.
+Numbers and times are spelled as the peers write them, so rows can be compared as text.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from bench import check, contenders, report
-from bench.cells import Cells, scaled
+from bench.cells import Cells, Numbers, scaled
 from bench.generate import Columns, Table
 from bench.process import Run, best
 from bench.query import AnyQuery, FrameQuery, Peer, SqlQuery
@@ -22,6 +23,9 @@ NETWORKS = 200_000
 NETWORK_SPAN = 20_000
 READINGS = 500_000
 ROOMS = 10_000
+SHIFTS = 100_000
+SHIFT_SECONDS = 600
+TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
 
 
 def trades(c: Cells) -> Columns:
@@ -55,6 +59,43 @@ def networks(c: Cells) -> Columns:
         "high": low + c.integers(NETWORK_SPAN // 2, NETWORK_SPAN),
         "city": c.cities(),
     }
+
+
+def nested_networks(c: Cells) -> Columns:
+    """One in ten thousand spans a twentieth of all addresses."""
+    low = c.ids * NETWORK_SPAN
+    long = scaled(NETWORKS * NETWORK_SPAN, c.size) // 20
+    span = np.where(c.ids % 10_000 == 0, long, c.integers(1, NETWORK_SPAN // 2))
+    return {"low": low, "high": low + span, "city": c.cities()}
+
+
+def times(seconds: Numbers) -> pl.Series:
+    moments = pl.Series((1_700_000_000 + seconds) * 1_000).cast(pl.Datetime("ms"))
+    return moments.dt.to_string(TIME_FORMAT)
+
+
+def alarms(c: Cells) -> Columns:
+    return {"alarm": c.ids, "raised": times(c.references(SHIFTS * SHIFT_SECONDS))}
+
+
+def shifts(c: Cells) -> Columns:
+    start = c.ids * SHIFT_SECONDS
+    end = start + c.integers(SHIFT_SECONDS // 2, SHIFT_SECONDS)
+    return {"opens": times(start), "closes": times(end), "name": c.names()}
+
+
+def weights(tens: Numbers) -> pl.Series:
+    """With three decimals, of which the last is not zero."""
+    return pl.Series((tens * 10 + 1) / 1_000).round(3)
+
+
+def parcels(c: Cells) -> Columns:
+    return {"parcel": c.ids, "weight": weights(c.references(NETWORKS * 50))}
+
+
+def tariffs(c: Cells) -> Columns:
+    low = c.ids * 50
+    return {"over": weights(low), "up_to": weights(low + 50), "cents": c.integers(100, 9_000)}
 
 
 def readings(name: str) -> Table:
@@ -93,6 +134,34 @@ class RangeJoin:
 POINTS = "l.address between r.low and r.high"
 BAND = "l.sent between r.seen - 1000 and r.seen + 1000"
 OVERLAP = "l.booking_start < r.repair_end and r.repair_start < l.booking_end"
+TIMES = "l.raised between r.opens and r.closes"
+DECIMALS = "l.weight > r.over and l.weight <= r.up_to"
+
+
+def join_times(left: pl.LazyFrame, right: pl.LazyFrame) -> pl.LazyFrame:
+    """The times keep their spelling, and are compared by copies."""
+    at, start, end = (pl.col(n).str.to_datetime(TIME_FORMAT) for n in ("raised", "opens", "closes"))
+    return (
+        left.with_columns(at=at)
+        .join_where(
+            right.with_columns(start=start, end=end),
+            pl.col("at") >= pl.col("start"),
+            pl.col("at") <= pl.col("end"),
+        )
+        .drop("at", "start", "end")
+    )
+
+
+POINTS_IN_INTERVALS = RangeJoin(
+        "points in intervals",
+        Table("requests", 2_000_000, requests),
+        Table("networks", NETWORKS, networks),
+        ("--when", POINTS),
+        f"select * from l join r on {POINTS}",
+        lambda left, right: left.join_where(
+            right, pl.col("address") >= pl.col("low"), pl.col("address") <= pl.col("high")
+        ),
+    )
 
 JOINS = (
     RangeJoin(
@@ -105,16 +174,7 @@ JOINS = (
             right, left_on="time", right_on="since", by="symbol", check_sortedness=False
         ).drop_nulls("since"),
     ),
-    RangeJoin(
-        "points in intervals",
-        Table("requests", 2_000_000, requests),
-        Table("networks", NETWORKS, networks),
-        ("--when", POINTS),
-        f"select * from l join r on {POINTS}",
-        lambda left, right: left.join_where(
-            right, pl.col("address") >= pl.col("low"), pl.col("address") <= pl.col("high")
-        ),
-    ),
+    POINTS_IN_INTERVALS,
     RangeJoin(
         "band",
         readings("sent"),
@@ -135,6 +195,37 @@ JOINS = (
             pl.col("booking_start") < pl.col("repair_end"),
             pl.col("repair_start") < pl.col("booking_end"),
         ),
+    ),
+    RangeJoin(
+        "timestamps",
+        Table("alarms", 1_000_000, alarms),
+        Table("shifts", SHIFTS, shifts),
+        ("--when", TIMES),
+        f"select * from l join r on {TIMES}",
+        join_times,
+    ),
+    RangeJoin(
+        "decimals",
+        Table("parcels", 1_000_000, parcels),
+        Table("tariffs", NETWORKS, tariffs),
+        ("--when", DECIMALS),
+        f"select * from l join r on {DECIMALS}",
+        lambda left, right: left.join_where(
+            right, pl.col("weight") > pl.col("over"), pl.col("weight") <= pl.col("up_to")
+        ),
+    ),
+    replace(
+        POINTS_IN_INTERVALS,
+        name="a few long intervals",
+        right=Table("networks-nested", NETWORKS, nested_networks),
+    ),
+    RangeJoin(
+        "small against huge",
+        Table("networks-few", 1_000, networks),
+        POINTS_IN_INTERVALS.left,
+        ("--when", "r.address between l.low and l.high"),
+        "select * from l join r on r.address between l.low and l.high",
+        POINTS_IN_INTERVALS.polars,
     ),
 )
 
@@ -185,7 +276,7 @@ def run(settings: Settings) -> None:
         "start-up and need not keep order; one that takes twice as long as the other is run only "
         "once. The as-of join's files are in order of time, and Polars takes that on trust."
     )
-    times, peaks = ([f"{n} {unit}" for n in ("tenon", "DuckDB", "Polars")] for unit in ("s", "MiB"))
-    table = report.Table("Join", "In MB", "Result rows", *times, "Ratio", *peaks)
+    seconds, peaks = ([f"{n} {unit}" for n in ("tenon", "DuckDB", "Polars")] for unit in ("s", "MiB"))
+    table = report.Table("Join", "In MB", "Result rows", *seconds, "Ratio", *peaks)
     if leads := {join.name: lead for join in JOINS if (lead := compare(settings, join, table))}:
         report.paragraph(f"{report.summary(leads)} The rows agree with both peers'.")
