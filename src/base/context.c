@@ -37,8 +37,15 @@ tn_error *tn_divert_errors(tn_error *error) {
     return before;
 }
 
+static tn_error nowhere;
+
+tn_error *tn_ignore_errors(void) { return tn_divert_errors(&nowhere); }
+
+bool tn_errors_are_ignored(void) { return diverted == &nowhere; }
+
 void tn_raise(tn_context *ctx, bool misuse, const char *file, uint64_t line, const char *format,
               ...) {
+    if (tn_errors_are_ignored()) return;
     tn_error *error = diverted ? diverted : &ctx->error;
     pthread_mutex_lock(&error->lock);
     if (!error->raised || (line && line < error->line)) {

@@ -52,6 +52,10 @@ void tn_raise(tn_context *ctx, bool misuse, const char *file, uint64_t line, con
  * them, or with NULL in their context again. Returns where they went before. */
 tn_error *tn_divert_errors(tn_error *error);
 
+/* Diverts them to nowhere, which spares the work of describing them. */
+tn_error *tn_ignore_errors(void);
+bool tn_errors_are_ignored(void);
+
 /* These record an error, and are TN_FAILED. */
 #define tn_fail(ctx, ...) (tn_raise(ctx, false, NULL, 0, __VA_ARGS__), TN_FAILED)
 #define tn_fail_misuse(ctx, ...) (tn_raise(ctx, true, NULL, 0, __VA_ARGS__), TN_FAILED)

@@ -3,6 +3,14 @@
 #include "base/context.h"
 
 #include <errno.h>
+#include <unistd.h>
+
+static tn_status fail_to_write(tn_context *ctx) {
+    return tn_fail(ctx,
+                   "cannot write a temporary file in %s: %s; free some space there, choose another "
+                   "directory with --temp-dir, or raise --memory",
+                   ctx->limits.temp_dir, strerror(errno));
+}
 
 static tn_status append(tn_context *ctx, tn_new_file *file, const void *from, size_t size) {
     const char *folder = ctx->limits.temp_dir;
@@ -14,11 +22,7 @@ static tn_status append(tn_context *ctx, tn_new_file *file, const void *from, si
                                            : "choose another directory with --temp-dir");
         tn_new_file_unlink(file);
     }
-    if (tn_new_file_append(file, from, size)) return TN_OK;
-    return tn_fail(ctx,
-                   "cannot write a temporary file in %s: %s; free some space there, choose another "
-                   "directory with --temp-dir, or raise --memory",
-                   folder, strerror(errno));
+    return tn_new_file_append(file, from, size) ? TN_OK : fail_to_write(ctx);
 }
 
 tn_status tn_spill_append(tn_context *ctx, tn_spill_file *spill, const void *from, size_t size,
@@ -30,6 +34,10 @@ tn_status tn_spill_append(tn_context *ctx, tn_spill_file *spill, const void *fro
     tn_status status = append(ctx, &spill->file, from, size);
     pthread_mutex_unlock(&spill->lock);
     return status;
+}
+
+tn_status tn_spill_overwrite(tn_context *ctx, const tn_spill_file *spill, const void *from, size_t size, uint64_t offset) {
+    return pwrite(spill->file.fd, from, size, (off_t)offset) == (ssize_t)size ? TN_OK : fail_to_write(ctx);
 }
 
 tn_status tn_spill_read(tn_context *ctx, const tn_spill_file *spill, void *to, size_t size,

@@ -121,6 +121,7 @@ static uint64_t find_cell(const tn_cell_origin **origin, tn_text cell, unsigned 
 
 void tn_raise_bad_cell(tn_context *ctx, const tn_cell_origin *origin, tn_text cell,
                        const char *fault, const char *remedy) {
+    if (tn_errors_are_ignored()) return; /* finding the line takes a pass over the file */
     unsigned searches = 0;
     uint64_t line = find_cell(&origin, cell, &searches);
     const char *file = origin->table->name;

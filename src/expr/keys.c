@@ -55,7 +55,7 @@ const tn_expr *tn_expr_equality_key(tn_context *ctx, const tn_expr *value) {
 /* The only cells among the items are those that are ordered as numbers. NULL if one is none. */
 static char *order_value(char *to, tn_sql_kind kind, tn_vector values, size_t row) {
     switch (kind) {
-    case TN_SQL_NUMERIC: return tn_order_decimal(to, *tn_decimal_at(values, row));
+    case TN_SQL_NUMERIC: return tn_order_decimal(to, tn_decimal_at(values, row));
     case TN_SQL_DOUBLE: return tn_order_double(to, tn_double_at(values, row));
     case TN_SQL_TEXT: return tn_order_text(to, tn_text_at(values, row));
     case TN_SQL_CELL: return tn_order_number_cell(to, tn_text_at(values, row));

@@ -3,6 +3,7 @@
  * for, so whoever narrows the rows forgets, when done, all that was remembered meanwhile. */
 #include "expr/program.h"
 
+#include "expr/bound.h"
 #include "expr/inspect.h"
 #include "expr/kernel.h"
 
@@ -257,8 +258,56 @@ static tn_status evaluate_in_turn(tn_program *self, const tn_expr *expr, tn_rows
     return TN_OK;
 }
 
+/* Like evaluate, but a failure leaves no trace. */
+static bool succeeds(tn_program *self, const tn_expr *expr, tn_rows rows, tn_vector *value) {
+    moment start = now(self);
+    tn_error *errors = tn_ignore_errors();
+    tn_status status = evaluate(self, expr, rows, value);
+    tn_divert_errors(errors);
+    if (status == TN_OK) return true;
+    forget_since(self, start);
+    discard_since(self, start);
+    return false;
+}
+
+/* Appends the rows on which `expr` fails, which it finds by halving. */
+static void find_failures(tn_program *self, const tn_expr *expr, tn_rows rows,
+                          tn_selection *failed) {
+    moment start = now(self);
+    if (succeeds(self, expr, rows, &(tn_vector){0})) {
+        forget_since(self, start);
+        discard_since(self, start);
+    } else if (rows.count == 1) {
+        failed->rows[failed->count++] = *rows.list;
+    } else {
+        size_t half = rows.count / 2;
+        find_failures(self, expr, (tn_rows){rows.list, half}, failed);
+        find_failures(self, expr, (tn_rows){rows.list + half, rows.count - half}, failed);
+    }
+}
+
+static tn_rows rows_of(const tn_selection *selection) {
+    return (tn_rows){selection->rows, selection->count};
+}
+
+/* Not inlined, to keep its lists out of the recursion. */
+static __attribute__((noinline)) tn_status evaluate_attempt(tn_program *self, const tn_expr *expr,
+                                                            tn_rows rows, tn_vector *value) {
+    const tn_expr *wanted = expr->operands.items[0], *fallback = expr->operands.items[1];
+    if (succeeds(self, wanted, rows, value)) return TN_OK;
+    tn_selection failed = {0}, others;
+    find_failures(self, wanted, rows, &failed);
+    tn_result result;
+    TN_TRY(tn_result_init(&self->scratch, &result, expr->type, rows));
+    TN_TRY(evaluate_into(self, wanted, rows_without(rows, rows_of(&failed), others.rows), &result));
+    TN_TRY(evaluate_into(self, fallback, rows_of(&failed), &result));
+    *value = tn_result_vector(&result);
+    return TN_OK;
+}
+
 static tn_status evaluate_call(tn_program *self, const tn_expr *expr, tn_rows rows,
                                tn_vector *value) {
+    if (expr->function == &tn_attempt_function) return evaluate_attempt(self, expr, rows, value);
     size_t count = tn_computed_operands(expr);
     tn_vector *operands = tn_scratch_take(&self->scratch, count * sizeof *operands);
     if (!operands) return TN_FAILED;
@@ -320,4 +369,49 @@ tn_status tn_program_select(tn_program *program, const tn_batch *batch, tn_selec
     assert(program->exprs.count == 1);
     tn_rows rows = begin_batch(program, batch);
     return select_true(program, program->exprs.items[0], rows, kept->rows, &kept->count);
+}
+
+/* Drops the kept rows for which a conjunct is false or NULL, and flags those on which it fails. */
+static tn_status sift_by(tn_program *self, const tn_expr *conjunct, tn_selection *kept,
+                         bool *has_failed) {
+    tn_selection failed = {0}, passed;
+    find_failures(self, conjunct, rows_of(kept), &failed);
+    tn_rows others = rows_without(rows_of(kept), rows_of(&failed), passed.rows);
+    passed.count = 0;
+    moment start = now(self);
+    if (others.count) TN_TRY(select_true(self, conjunct, others, passed.rows, &passed.count));
+    forget_since(self, start);
+    bool stays[TN_BATCH_ROWS] = {false};
+    TN_EACH_ROW (row, rows_of(&failed)) stays[row] = has_failed[row] = true;
+    TN_EACH_ROW (row, rows_of(&passed)) stays[row] = true;
+    size_t count = 0;
+    TN_EACH_ROW (row, rows_of(kept))
+        if (stays[row]) kept->rows[count++] = (uint16_t)row;
+    kept->count = count;
+    return TN_OK;
+}
+
+tn_status tn_program_sift(tn_program *program, const tn_batch *batch, tn_selection *kept,
+                          tn_selection *undecided) {
+    undecided->count = 0;
+    tn_error *errors = tn_ignore_errors();
+    tn_status status = tn_program_select(program, batch, kept);
+    tn_divert_errors(errors);
+    if (status == TN_OK) return TN_OK;
+
+    const tn_expr *condition = *program->exprs.items;
+    tn_exprs conjuncts = condition->kind == TN_AND ? condition->operands : program->exprs;
+    bool has_failed[TN_BATCH_ROWS] = {false};
+    tn_select_all(kept, begin_batch(program, batch).count);
+    for (size_t i = 0; i < conjuncts.count && kept->count; i++)
+        TN_TRY(sift_by(program, conjuncts.items[i], kept, has_failed));
+    TN_EACH_ROW (row, rows_of(kept))
+        if (has_failed[row]) undecided->rows[undecided->count++] = (uint16_t)row;
+    return TN_OK;
+}
+
+void tn_program_blame(tn_program *program, const tn_batch *batch, uint16_t row) {
+    begin_batch(program, batch);
+    if (select_true(program, *program->exprs.items, (tn_rows){&row, 1}, &row, &(size_t){0}) == TN_OK)
+        tn_raise(program->scratch.ctx, false, NULL, 0, "out of memory"); /* nothing else passes */
 }

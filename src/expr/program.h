@@ -22,4 +22,12 @@ TN_CHECKED tn_status tn_program_evaluate(tn_program *program, const tn_batch *ba
 TN_CHECKED tn_status tn_program_select(tn_program *program, const tn_batch *batch,
                                        tn_selection *kept);
 
+/* The same, but it also keeps the rows on which a conjunct fails, unless another conjunct is false
+ * or NULL there. Those are listed in `undecided` as well. */
+TN_CHECKED tn_status tn_program_sift(tn_program *program, const tn_batch *batch, tn_selection *kept,
+                                     tn_selection *undecided);
+
+/* Raises the error that left a row undecided. */
+void tn_program_blame(tn_program *program, const tn_batch *batch, uint16_t row);
+
 #endif

@@ -79,25 +79,44 @@ static char *order_numeral(char *to, const tn_numeral *numeral) {
     return end;
 }
 
-/* What order_numeral gives for a positive number whose digits fit in a word with one to spare. */
-static char *order_small_decimal(char *to, uint64_t digits, int64_t scale) {
+/* The four pairs of eight digits, in the low bytes of a word, the first lowest. */
+static TN_ALWAYS_INLINE uint64_t pairs_of(uint64_t value) {
+    uint64_t pairs = tn_digit_pairs(tn_digits_of_value((uint32_t)value)) & 0x00ff00ff00ff00ff;
+    pairs = (pairs | pairs >> 8) & 0x0000ffff0000ffff;
+    return (uint32_t)(pairs | pairs >> 16);
+}
+
+/* What order_numeral gives for a positive number whose digits fit in a word. */
+static TN_ALWAYS_INLINE char *order_small_decimal(char *to, uint64_t digits, int64_t scale) {
     size_t count = (size_t)(64 - __builtin_clzll(digits)) * 1233 >> 12; /* log10(2), in 4096ths */
     count += digits >= tn_powers_of_ten[count];
     to = order_exponent(to, (int64_t)count - scale);
-    size_t pairs = (count + 1) / 2;
-    if (count % 2) digits *= 10;
-    for (; digits % 100 == 0; pairs--) digits /= 100;
-    for (size_t i = pairs; i > 0; i--, digits /= 100)
-        to[i - 1] = (char)(2 * (digits % 100) + (i < pairs));
-    return to + pairs;
+    for (; TN_UNLIKELY(count > 16); count -= 2) {
+        uint64_t unit = tn_powers_of_ten[count - 2], pair = digits / unit;
+        digits %= unit;
+        *to++ = (char)(2 * pair + (digits != 0));
+        if (!digits) return to;
+    }
+    digits *= tn_powers_of_ten[16 - count];
+    uint64_t pairs = pairs_of(digits / 100000000) | pairs_of(digits % 100000000) << 32;
+    size_t unused = (size_t)__builtin_clzll(pairs) / 8;
+    tn_store64(to, 2 * pairs + (TN_EACH_BYTE(1) >> 8 >> 8 * unused));
+    return to + sizeof pairs - unused;
 }
 
-char *tn_order_decimal(char *to, tn_decimal value) {
-    if (value.digits > 0 && value.digits < tn_powers_of_ten[TN_WORD_DIGITS - 1])
-        return order_small_decimal(to, (uint64_t)value.digits, value.scale);
+static __attribute__((noinline)) char *order_any_decimal(char *to, const tn_decimal *value) {
     char room[TN_FORMAT_ROOM];
-    tn_numeral numeral = tn_numeral_of_decimal(value, room);
+    tn_numeral numeral = tn_numeral_of_decimal(*value, room);
     return order_numeral(to, &numeral);
+}
+
+char *tn_order_decimal(char *to, const tn_decimal *value) {
+    const int64_t digits = (int64_t)value->digits;
+    if (TN_UNLIKELY(!digits || digits != value->digits)) return order_any_decimal(to, value);
+    char *end =
+        order_small_decimal(to, digits < 0 ? -(uint64_t)digits : (uint64_t)digits, value->scale);
+    for (; digits < 0 && to < end; to++) *to = (char)~*to;
+    return end;
 }
 
 char *tn_order_number_cell(char *to, tn_text cell) {

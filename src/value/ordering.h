@@ -11,7 +11,7 @@ static inline size_t tn_ordering_room(size_t text_size) { return 2 * text_size +
 
 char *tn_order_integer(char *to, int64_t value);
 char *tn_order_double(char *to, double value);
-char *tn_order_decimal(char *to, tn_decimal value);
+char *tn_order_decimal(char *to, const tn_decimal *value);
 char *tn_order_text(char *to, tn_text value);
 
 /* A cell that spells a number, of any length; NULL if it spells none. */

@@ -446,7 +446,7 @@ static void assert_numbers_compare(const char *a, const char *b, int expected) {
                      expected);
     tn_decimal x, y;
     if (tn_parse_decimal(cell(b), &y) != TN_PARSED) return;
-    assert_int_equal(compare_keys(key, written(second, tn_order_decimal(second, y))), expected);
+    assert_int_equal(compare_keys(key, written(second, tn_order_decimal(second, &y))), expected);
     if (tn_parse_decimal(cell(a), &x) == TN_PARSED)
         assert_int_equal(tn_decimal_compare(x, y), expected);
 }
