@@ -3,6 +3,7 @@ project(tenon VERSION 0.1.0 DESCRIPTION "A join engine for tables of any size" L
 
 option(TENON_SQL "Build tenon sql, --when and --where (needs libpg_query and protobuf-c)" ON)
 option(TENON_COMPRESSION "Read and write gzip and zstd (needs ISA-L and libzstd)" ON)
+option(TENON_UNICODE "Know case, accents and widths beyond ASCII (needs utf8proc)" ON)
 option(TENON_LIBRARIES "Build libtenon.so and libtenon.a" ON)
 option(TENON_TESTS "Build the tests (needs cmocka and Python)" OFF)
 option(TENON_WERROR "Treat warnings as errors" OFF)
@@ -53,6 +54,10 @@ if(TENON_COMPRESSION)
   tenon_depend(HEADER zstd.h LIBRARY zstd)
   tenon_depend(HEADER isa-l/igzip_lib.h) # src/io/isal.c loads the library
   target_compile_definitions(tenon_engine PUBLIC TN_WITH_COMPRESSION)
+endif()
+if(TENON_UNICODE)
+  tenon_depend(HEADER utf8proc.h LIBRARY utf8proc)
+  target_compile_definitions(tenon_engine PUBLIC TN_WITH_UNICODE)
 endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)

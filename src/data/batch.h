@@ -50,11 +50,20 @@ typedef struct {
 
 typedef struct tn_keys tn_keys;
 
+/* Where a batch's rows were read, for messages. Working that out is put off until someone asks. */
+typedef struct tn_origin tn_origin;
+struct tn_origin {
+    const char *name; /* of the file; lasts as the query does */
+    /* Writes the line that each of the batch's `count` rows starts on. */
+    void (*find_lines)(const tn_origin *origin, size_t count, uint64_t *lines);
+};
+
 typedef struct {
     size_t count; /* from 1 to the context's batch_rows */
     const tn_column *columns;
     const tn_keys *keys;       /* within a join or a sort */
     const uint64_t *positions; /* where order matters: rising with the rows' place in their input */
+    const tn_origin *origin;   /* may be there if the batch comes straight from a table */
 } tn_batch;
 
 /* Some of a batch's rows, by rising index. */

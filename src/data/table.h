@@ -79,6 +79,7 @@ struct tn_table {
                             tn_index **index);
     void *owner; /* of its indexes, for open_index */
     void (*close)(tn_table *table);
+    struct tn_tap *taps; /* a list of those who want to see its rows when it is scanned */
 };
 
 #endif

@@ -48,7 +48,7 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
         return tn_fail(self->plan->op.ctx, "too many rows to sort");
     tn_keys keys;
     keys.bytes = batch->columns[self->layout.schema.count].values;
-    tn_batch keyed = {batch->count, batch->columns, &keys, own->numbering.positions};
+    tn_batch keyed = {batch->count, batch->columns, &keys, .positions = own->numbering.positions};
     tn_selection rows;
     if (self->top_memory)
         TN_TRY(tn_top_rows_add(&own->top, &keyed, &rows));

@@ -1,17 +1,19 @@
 #include "io/csv/access.h"
 
 #include "io/csv/chunks.h"
-#include "io/csv/parser.h"
+#include "io/csv/origin.h"
 
 #define LEAST_STRETCHES 64
 #define LONGEST_STRETCH (64 * TN_KIB)
 
 static tn_status push_block(tn_csv_parser *parser, const tn_csv_block *block, tn_sink *sink,
                             unsigned worker) {
+    tn_csv_origin origin = tn_csv_origin_of(parser, block);
     for (size_t at = 0;;) {
         tn_batch batch;
         TN_TRY(tn_csv_parse(parser, block, &at, &batch));
         if (!batch.count) return TN_OK;
+        batch.origin = &origin.origin;
         TN_TRY(sink->push(sink, worker, &batch));
     }
 }
