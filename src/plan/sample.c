@@ -72,7 +72,7 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     sampler *self = (sampler *)sink;
     TN_TRY(tn_keys_encode(self->ctx, &self->encoder, self->schema, batch->columns, batch->count,
                           false));
-    self->take(self, &(tn_batch){batch->count, batch->columns, &self->encoder.keys, NULL});
+    self->take(self, &(tn_batch){batch->count, batch->columns, .keys = &self->encoder.keys});
     return self->has_seen_enough ? TN_STOP : TN_OK;
 }
 

@@ -42,7 +42,7 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
 
     tn_keys keys;
     keys.bytes = own->normal.keys;
-    tn_batch keyed = {batch->count, batch->columns, &keys, batch->positions};
+    tn_batch keyed = {batch->count, batch->columns, &keys, .positions = batch->positions};
     if (!keyed.positions) {
         if (!tn_number_rows(&own->numbering, batch->count))
             return tn_fail(sweep->ctx, "too many rows to sort");
