@@ -1,24 +1,37 @@
 #include "expr/cells.h"
 
 #include "base/text.h"
+#include "expr/coerce.h"
 #include "expr/inspect.h"
+#include "expr/node.h"
 #include "expr/spell.h"
 #include "expr/values.h"
 #include "value/cell.h"
 #include "value/format.h"
+#include "value/likeness.h"
 #include "value/parse.h"
 #include "value/short_number.h"
 
-static tn_cell_pattern pattern_of(const tn_table_column *column) {
-    size_t count = column->first_count, numbers = 0, times = 0;
-    for (size_t i = 0; i < count; i++) {
-        tn_spelling spelling = tn_spelling_of(column->first_values[i]);
+static void find_pattern(const tn_table_column *column, tn_cell_origin *origin) {
+    size_t count = 0, numbers = 0, times = 0, local_numbers = 0, local_times = 0;
+    for (size_t i = 0; i < column->first_count; i++) {
+        tn_text cell = column->first_values[i];
+        tn_spelling spelling = tn_spelling_of(cell);
+        tn_likeness likeness = spelling == TN_SPELLS_TEXT ? tn_likeness_of(cell) : TN_LIKE_TEXT;
+        count += likeness != TN_LIKE_NULL;
         numbers += spelling == TN_SPELLS_NUMBER;
         times += spelling == TN_SPELLS_DATE || spelling == TN_SPELLS_TIMESTAMP;
+        local_numbers += tn_is_like_number(likeness);
+        local_times += likeness == TN_LIKE_DATE;
     }
-    if (2 * numbers > count) return numbers == count ? TN_CELLS_NUMBERS : TN_CELLS_MOSTLY_NUMBERS;
-    if (2 * times > count) return times == count ? TN_CELLS_TIMES : TN_CELLS_MOSTLY_TIMES;
-    return TN_CELLS_TEXT;
+    origin->is_unseen = !count;
+    if (2 * (numbers + local_numbers) > count) {
+        origin->pattern = numbers == count ? TN_CELLS_NUMBERS : TN_CELLS_MOSTLY_NUMBERS;
+        origin->is_local = local_numbers > 0;
+    } else if (2 * (times + local_times) > count) {
+        origin->pattern = times == count ? TN_CELLS_TIMES : TN_CELLS_MOSTLY_TIMES;
+        origin->is_local = local_times > 0;
+    }
 }
 
 typedef struct {
@@ -52,7 +65,8 @@ tn_status tn_cell_type(tn_context *ctx, const tn_table *table, size_t column, tn
     const tn_table_column *cells = &table->columns[column];
     tn_cell_origin *origin = TN_NEW(ctx, &ctx->arena, tn_cell_origin, 1);
     if (!origin) return TN_FAILED;
-    *origin = (tn_cell_origin){.table = table, .column = column, .pattern = pattern_of(cells)};
+    *origin = (tn_cell_origin){.table = table, .column = column};
+    find_pattern(cells, origin);
     *type = (tn_sql_type){.kind = TN_SQL_CELL, .origin = origin};
     if (origin->pattern != TN_CELLS_NUMBERS ||
         tn_are_plain_integers(cells->first_values, NULL, cells->first_count))
@@ -73,14 +87,37 @@ tn_sql_kind tn_cells_ordered_as(tn_sql_type type) {
     }
 }
 
-static bool shows_no_values(const tn_cell_origin *origin) {
-    return !origin->merged[0] && !origin->table->columns[origin->column].first_count;
+static tn_status guard_order(tn_call *call) {
+    tn_sql_type type = tn_operand_type(call, 0);
+    TN_EACH_ROW (row, call->rows) {
+        tn_text cell = call->result.texts[row] = tn_text_at(call->operands[0], row);
+        if (type.kind != TN_SQL_CELL || !type.origin->is_unseen || !cell.size) continue;
+        tn_spelling spelling = tn_spelling_of(cell);
+        tn_likeness likeness = spelling == TN_SPELLS_TEXT ? tn_likeness_of(cell) : TN_LIKE_TEXT;
+        if (spelling != TN_SPELLS_NUMBER && likeness <= TN_LIKE_NULL) continue;
+        tn_raise_bad_cell(call->ctx, type.origin, cell,
+                          "would be ordered as text, as the column's first rows have no values",
+                          "say what it holds with ::numeric, ::date or ::text");
+        return TN_FAILED;
+    }
+    return TN_OK;
+}
+
+const tn_function *tn_order_guard(tn_sql_type type) {
+    static const tn_function guard = {
+        .kernel = guard_order, .result = TN_SQL_TEXT, .traits = TN_MAY_FAIL | TN_UNSEEN};
+    return type.kind == TN_SQL_CELL && type.origin->is_unseen ? &guard : NULL;
+}
+
+const tn_expr *tn_ordered_like(tn_context *ctx, const tn_expr *value, tn_sql_type cells) {
+    const tn_function *guard = tn_order_guard(cells);
+    return guard ? tn_node_of(ctx, guard, value)
+                 : tn_coerce(ctx, value, tn_cells_ordered_as(cells));
 }
 
 static tn_cell_pattern merged_pattern(tn_sql_type a, tn_sql_type b) {
-    if (a.origin->pattern == b.origin->pattern || shows_no_values(b.origin))
-        return a.origin->pattern;
-    if (shows_no_values(a.origin)) return b.origin->pattern;
+    if (a.origin->pattern == b.origin->pattern || b.origin->is_unseen) return a.origin->pattern;
+    if (a.origin->is_unseen) return b.origin->pattern;
     tn_sql_kind order = tn_cells_ordered_as(a);
     if (order != tn_cells_ordered_as(b)) return TN_CELLS_TEXT;
     return order == TN_SQL_NUMERIC ? TN_CELLS_MOSTLY_NUMBERS : TN_CELLS_MOSTLY_TIMES;
@@ -92,6 +129,9 @@ tn_status tn_merge_cell_types(tn_context *ctx, tn_sql_type *type, tn_sql_type ot
     if (!origin) return TN_FAILED;
     *origin = type->origin->twins[0].size ? *type->origin : *other.origin;
     origin->pattern = merged_pattern(*type, other);
+    origin->is_local =
+        origin->pattern != TN_CELLS_TEXT && (type->origin->is_local || other.origin->is_local);
+    origin->is_unseen = type->origin->is_unseen && other.origin->is_unseen;
     origin->merged[0] = type->origin;
     origin->merged[1] = other.origin;
     if (origin->pattern != TN_CELLS_NUMBERS) memset(origin->twins, 0, sizeof origin->twins);
@@ -119,6 +159,27 @@ static uint64_t find_cell(const tn_cell_origin **origin, tn_text cell, unsigned 
     return 0;
 }
 
+static const char *remedy_for(tn_text cell) {
+    switch (tn_likeness_of(cell)) {
+    case TN_LIKE_NULL: return "if it stands for a missing value, give it with --null or nullif()";
+    case TN_LIKE_COMMA_NUMBER:
+        return "it has a decimal comma, so read it with replace(replace(x, '.', ''), ',', "
+               "'.')::numeric, or use ::text for its spelling";
+    case TN_LIKE_GROUPED_NUMBER:
+        return "drop a thousands separator as in replace(x, ',', '')::numeric, change a decimal "
+               "comma with replace(x, ',', '.')::numeric, or use ::text for its spelling";
+    case TN_LIKE_MARKED_NUMBER:
+        return "it has a currency, percent or accounting sign, so drop that as in replace(x, '$', "
+               "'')::numeric, or use ::text for its spelling";
+    case TN_LIKE_DATE:
+        return "dates are read as YYYY-MM-DD only, as day-first and month-first ones look alike, "
+               "so "
+               "reorder it as in concat_ws('-', split_part(x, '/', 3), split_part(x, '/', 2), "
+               "split_part(x, '/', 1))::date, or use ::text for its spelling";
+    default: return "use ::text for its spelling, or make it NULL with nullif() or --null";
+    }
+}
+
 void tn_raise_bad_cell(tn_context *ctx, const tn_cell_origin *origin, tn_text cell,
                        const char *fault, const char *remedy) {
     if (tn_errors_are_ignored()) return; /* finding the line takes a pass over the file */
@@ -128,7 +189,7 @@ void tn_raise_bad_cell(tn_context *ctx, const tn_cell_origin *origin, tn_text ce
     tn_phrase column = tn_excerpt(tn_text_of(origin->table->columns[origin->column].name));
     tn_phrase value = tn_excerpt(cell);
     char message[TN_MESSAGE_SIZE];
-    if (!remedy) remedy = "use ::text for its spelling, or make it NULL with nullif() or --null";
+    if (!remedy) remedy = remedy_for(cell);
     snprintf(message, sizeof message, "\"%s\" in column \"%s\"%s %s; %s", value.text, column.text,
              origin->merged[0] ? ", or one merged with it," : "", fault, remedy);
     if (line)

@@ -7,6 +7,13 @@
 /* What cells of this type are ordered as: numerics, timestamps or text. */
 tn_sql_kind tn_cells_ordered_as(tn_sql_type type);
 
+/* If cells of this type are ordered as text only for want of first values: passes them on as text,
+ * but fails on one that is like a number or a date. Else NULL. */
+const tn_function *tn_order_guard(tn_sql_type type);
+
+/* The value as what these cells are ordered as. */
+const tn_expr *tn_ordered_like(tn_context *ctx, const tn_expr *value, tn_sql_type cells);
+
 /* Gives equal text for cells of this type that are equal. NULL if their spelling does that. */
 const tn_function *tn_canonical_among(tn_sql_type type);
 

@@ -3,6 +3,7 @@
 #include "expr/cells.h"
 #include "expr/node.h"
 #include "expr/spell.h"
+#include "value/cell.h"
 
 const tn_expr *tn_coerce(tn_context *ctx, const tn_expr *value, tn_sql_kind kind) {
     if (!value || value->type.kind == kind) return value;
@@ -93,15 +94,41 @@ static tn_sql_kind order_for(tn_sql_type cell, tn_sql_type other) {
     return own == TN_SQL_TEXT && other.kind == TN_SQL_CELL ? tn_cells_ordered_as(other) : own;
 }
 
-tn_status tn_choose_reading(tn_context *ctx, tn_expr_kind comparison, tn_sql_type a, tn_sql_type b,
-                            tn_common_reading *reading) {
+/* Numeric or timestamp, if the value is one that is spelled as it should be; else text. */
+static tn_sql_kind plain_kind_of(const tn_expr *value) {
+    tn_sql_type type = value->type;
+    if (type.kind == TN_SQL_CELL)
+        return type.origin->is_local ? TN_SQL_TEXT : tn_cells_ordered_as(type);
+    if (type.kind == TN_SQL_UNKNOWN && value->kind == TN_CONSTANT && !value->is_null) {
+        tn_spelling spelling = tn_spelling_of(value->value.text);
+        if (spelling == TN_SPELLS_NUMBER) return TN_SQL_NUMERIC;
+        return spelling >= TN_SPELLS_DATE ? TN_SQL_TIMESTAMP : TN_SQL_TEXT;
+    }
+    return tn_is_number_kind(type.kind) ? TN_SQL_NUMERIC
+           : tn_is_time_kind(type.kind) ? TN_SQL_TIMESTAMP
+                                        : TN_SQL_TEXT;
+}
+
+/* By spelling, 1,5 would silently differ from 1.5. Read as a number, it is refused. */
+static bool spellings_clash(const tn_expr *cell, const tn_expr *other) {
+    return cell->type.kind == TN_SQL_CELL && cell->type.origin->is_local &&
+           plain_kind_of(other) == tn_cells_ordered_as(cell->type);
+}
+
+tn_status tn_choose_reading(tn_context *ctx, tn_expr_kind comparison, const tn_expr *left,
+                            const tn_expr *right, tn_common_reading *reading) {
     *reading = (tn_common_reading){.kind = TN_SQL_TEXT};
+    tn_sql_type a = left->type, b = right->type;
     if (a.kind == TN_SQL_CELL || b.kind == TN_SQL_CELL) {
         tn_sql_type cell = a.kind == TN_SQL_CELL ? a : b, other = a.kind == TN_SQL_CELL ? b : a;
-        if (comparison >= TN_LESS && comparison <= TN_GREATER_EQUAL)
-            reading->kind = order_for(cell, other);
-        else
+        if ((comparison < TN_LESS || comparison > TN_GREATER_EQUAL) &&
+            !spellings_clash(left, right) && !spellings_clash(right, left)) {
             reading->canonical = canonical_for(cell, other);
+            return TN_OK;
+        }
+        reading->kind = order_for(cell, other);
+        if (reading->kind == TN_SQL_TEXT && is_untyped(other.kind))
+            reading->canonical = tn_order_guard(tn_order_guard(cell) ? cell : other);
         return TN_OK;
     }
     tn_sql_kind kind = a.kind;

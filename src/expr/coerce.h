@@ -14,8 +14,9 @@ typedef struct {
 } tn_common_reading;
 
 /* `comparison` is one of the kinds from TN_EQUAL to TN_NOT_DISTINCT. */
-TN_CHECKED tn_status tn_choose_reading(tn_context *ctx, tn_expr_kind comparison, tn_sql_type a,
-                                       tn_sql_type b, tn_common_reading *reading);
+TN_CHECKED tn_status tn_choose_reading(tn_context *ctx, tn_expr_kind comparison,
+                                       const tn_expr *left, const tn_expr *right,
+                                       tn_common_reading *reading);
 const tn_expr *tn_apply_reading(tn_context *ctx, const tn_expr *value, tn_common_reading reading);
 
 /* "=" to ">=". */

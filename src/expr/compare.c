@@ -88,7 +88,7 @@ const tn_expr *tn_make_comparison(tn_context *ctx, tn_expr_kind kind, const tn_e
                              .traits = TN_SEES_NULLS},
     };
     tn_common_reading reading;
-    if (tn_choose_reading(ctx, kind, a->type, b->type, &reading) != TN_OK) return NULL;
+    if (tn_choose_reading(ctx, kind, a, b, &reading) != TN_OK) return NULL;
     const tn_expr *operands[] = {tn_apply_reading(ctx, a, reading),
                                  tn_apply_reading(ctx, b, reading)};
     return tn_node_like(ctx, (tn_expr){.kind = kind,
@@ -152,7 +152,7 @@ const tn_expr *tn_make_extreme(tn_context *ctx, bool greatest, const tn_expr *co
     bool is_cell = type.kind == TN_SQL_CELL;
     for (size_t i = 0; i < count; i++) {
         list[i] = tn_expr_cast(ctx, operands[i], type, TN_IMPLICIT_CAST);
-        if (is_cell) list[count + i] = tn_coerce(ctx, operands[i], tn_cells_ordered_as(type));
+        if (is_cell) list[count + i] = tn_ordered_like(ctx, operands[i], type);
     }
     return tn_node_call(ctx, function, type, list, is_cell ? 2 * count : count);
 }

@@ -81,7 +81,7 @@ static tn_status add_item(tn_context *ctx, sorted_list *list, const tn_expr *ite
     if (item->kind != TN_CONSTANT || item->type.kind >= TN_SQL_CELL)
         return tn_exprs_add(ctx, &list->arms, tn_make_comparison(ctx, TN_EQUAL, list->value, item));
     tn_common_reading reading;
-    TN_TRY(tn_choose_reading(ctx, TN_EQUAL, list->value->type, item->type, &reading));
+    TN_TRY(tn_choose_reading(ctx, TN_EQUAL, list->value, item, &reading));
     group *to = list->groups, *end = to + list->group_count;
     while (to < end &&
            (to->reading.kind != reading.kind || to->reading.canonical != reading.canonical))

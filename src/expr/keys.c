@@ -113,8 +113,8 @@ const tn_function tn_sort_key_function = {.kernel = make_sort_keys,
 static const tn_expr *sortable(tn_context *ctx, const tn_expr *value) {
     if (value && value->type.kind == TN_SQL_UNKNOWN) return tn_coerce(ctx, value, TN_SQL_TEXT);
     if (!value || value->type.kind != TN_SQL_CELL) return value;
-    tn_sql_kind kind = tn_cells_ordered_as(value->type);
-    return kind == TN_SQL_NUMERIC ? value : tn_coerce(ctx, value, kind);
+    bool is_number = tn_cells_ordered_as(value->type) == TN_SQL_NUMERIC;
+    return is_number ? value : tn_ordered_like(ctx, value, value->type);
 }
 
 const tn_expr *tn_expr_sort_key(tn_context *ctx, const tn_order_item *items, size_t count) {

@@ -19,7 +19,7 @@ typedef enum {
     TN_SQL_RAW,  /* ready for the output; no expression looks into it */
 } tn_sql_kind;
 
-/* What a column's first rows look like. */
+/* What a column's first rows look like, leaving aside such cells as n/a. */
 typedef enum {
     TN_CELLS_TEXT,
     TN_CELLS_NUMBERS,
@@ -33,6 +33,9 @@ struct tn_cell_origin {
     const tn_table *table; /* for messages */
     size_t column;
     tn_cell_pattern pattern;
+    bool is_local;  /* mostly numbers or times, but some as in 1,5 or 31/01/2024, which are not read
+                     */
+    bool is_unseen; /* text only for want of any value in the first rows */
     tn_text twins[2]; /* two of the first rows' spellings of one number, if there are such */
     const tn_cell_origin *merged[2]; /* if the cells come from several columns */
 };
