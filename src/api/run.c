@@ -41,11 +41,9 @@ static tn_status check(tn_context *ctx, const tn_request *request) {
         return tn_fail_misuse(ctx, "--cross pairs all rows, so it takes no --on");
     if (request->cross && request->when)
         return tn_fail_misuse(ctx, "--cross pairs all rows, so it takes no --when; use --where");
-    bool keeps_right = tn_rules_of(request->kind).alone[TN_RIGHT] != TN_NONE_ALONE;
-    if (request->as_of && (request->cross || keeps_right))
+    if (request->as_of && request->cross)
         return tn_fail_misuse(
-            ctx, "--asof finds a right row for each left row, so it does not go with --%s",
-            request->kind_option);
+            ctx, "--asof finds a right row for each left row, so it does not go with --cross");
     tn_algorithm algorithm = request->hints.algorithm;
     if (request->as_of && algorithm != TN_ANY_ALGORITHM && algorithm != TN_MERGE_ALGORITHM)
         return tn_fail_misuse(ctx,

@@ -17,6 +17,8 @@ typedef struct __attribute__((packed, may_alias)) {
     uint8_t matched; /* any worker may set it, with tn_row_mark */
 } tn_row;
 
+enum { TN_ROW_MATCHED = 1, TN_ROW_IN_DOUBT };
+
 typedef struct {
     tn_schema schema; /* the batch's first columns */
     bool has_position;
@@ -42,11 +44,11 @@ static TN_ALWAYS_INLINE tn_text tn_row_long_key(const tn_row_layout *layout, con
 }
 
 static inline bool tn_row_is_marked(const tn_row *row) {
-    return __atomic_load_n(&row->matched, __ATOMIC_RELAXED);
+    return __atomic_load_n(&row->matched, __ATOMIC_RELAXED) == TN_ROW_MATCHED;
 }
 
 static inline void tn_row_mark(tn_row *row) {
-    __atomic_store_n(&row->matched, 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&row->matched, TN_ROW_MATCHED, __ATOMIC_RELAXED);
 }
 
 static TN_ALWAYS_INLINE void tn_row_prefetch(const void *row) {

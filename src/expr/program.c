@@ -371,6 +371,24 @@ tn_status tn_program_select(tn_program *program, const tn_batch *batch, tn_selec
     return select_true(program, program->exprs.items[0], rows, kept->rows, &kept->count);
 }
 
+/* Takes off the list the rows for which `operand` is NULL. */
+static tn_status drop_nulls(tn_program *self, const tn_expr *operand, tn_selection *rows) {
+    tn_selection failed = {0}, others;
+    if (rows->count) find_failures(self, operand, rows_of(rows), &failed);
+    tn_rows known = rows_without(rows_of(rows), rows_of(&failed), others.rows);
+    if (!known.count) return TN_OK;
+    moment start = now(self);
+    tn_vector value;
+    TN_TRY(evaluate(self, operand, known, &value));
+    size_t nulls = 0;
+    TN_EACH_ROW (row, known)
+        if (tn_null_at(value, row)) others.rows[nulls++] = (uint16_t)row;
+    rows->count = rows_without(rows_of(rows), (tn_rows){others.rows, nulls}, rows->rows).count;
+    forget_since(self, start);
+    discard_since(self, start);
+    return TN_OK;
+}
+
 /* Drops the kept rows for which a conjunct is false or NULL, and flags those on which it fails. */
 static tn_status sift_by(tn_program *self, const tn_expr *conjunct, tn_selection *kept,
                          bool *has_failed) {
@@ -381,6 +399,10 @@ static tn_status sift_by(tn_program *self, const tn_expr *conjunct, tn_selection
     moment start = now(self);
     if (others.count) TN_TRY(select_true(self, conjunct, others, passed.rows, &passed.count));
     forget_since(self, start);
+    /* A comparison with NULL is NULL, whatever the other operand is. */
+    for (size_t i = 0; conjunct->kind >= TN_EQUAL && conjunct->kind <= TN_GREATER_EQUAL && i < 2;
+         i++)
+        TN_TRY(drop_nulls(self, conjunct->operands.items[i], &failed));
     bool stays[TN_BATCH_ROWS] = {false};
     TN_EACH_ROW (row, rows_of(&failed)) stays[row] = has_failed[row] = true;
     TN_EACH_ROW (row, rows_of(&passed)) stays[row] = true;
@@ -412,6 +434,7 @@ tn_status tn_program_sift(tn_program *program, const tn_batch *batch, tn_selecti
 
 void tn_program_blame(tn_program *program, const tn_batch *batch, uint16_t row) {
     begin_batch(program, batch);
-    if (select_true(program, *program->exprs.items, (tn_rows){&row, 1}, &row, &(size_t){0}) == TN_OK)
+    if (select_true(program, *program->exprs.items, (tn_rows){&row, 1}, &row, &(size_t){0}) ==
+        TN_OK)
         tn_raise(program->scratch.ctx, false, NULL, 0, "out of memory"); /* nothing else passes */
 }

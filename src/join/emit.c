@@ -1,11 +1,9 @@
 #include "join/emit.h"
 
-#include "join/residual.h"
-
 struct tn_emit_worker {
     _Alignas(TN_CACHE_LINE) tn_vectors output;
     tn_row_decoder decoders[2];
-    tn_residual *residual; /* NULL if the join has none */
+    tn_residual *residual, *beyond_bounds; /* NULL for those that the join does not have */
 };
 
 /* One side's share of some output rows. */
@@ -22,12 +20,34 @@ static tn_status store_missing_right(tn_emitter *emitter) {
     static const tn_keys no_key;
     tn_batch batch = {1, padding->columns, &no_key, .positions = &(uint64_t){0}};
     uint32_t size;
-    tn_rows_measure(&emitter->layouts[TN_RIGHT], &batch, &size);
+    tn_rows_measure(&emitter->shown[TN_RIGHT], &batch, &size);
     char *place = tn_arena_zeroed(ctx, &emitter->arena, size + TN_SLACK);
     if (!place) return TN_FAILED;
-    tn_rows_encode(&emitter->layouts[TN_RIGHT], &batch, &size, &(uint16_t){0}, &place, 1);
+    tn_rows_encode(&emitter->shown[TN_RIGHT], &batch, &size, &(uint16_t){0}, &place, 1);
     emitter->missing_right = (tn_row *)place;
     return TN_OK;
+}
+
+/* Columns that only conditions read come last, and so need not be decoded for the output. */
+static tn_row_layout shown_layout(const tn_join_spec *spec, tn_side side) {
+    tn_row_layout whole = tn_join_layout(spec, side);
+    size_t count = 0;
+    for (const tn_join_column *one = spec->columns; one < spec->columns + spec->column_count;
+         one++) {
+        if (one->side == side) count = tn_max(count, one->column + 1);
+        if (side == TN_RIGHT && one->fallback != TN_NO_COLUMN)
+            count = tn_max(count, one->fallback + 1);
+    }
+    return tn_row_layout_of((tn_schema){count, whole.schema.fields}, whole.has_position);
+}
+
+static tn_status add_residual(tn_emitter *emitter, const tn_expr *condition,
+                              tn_residual **residual) {
+    tn_context *ctx = emitter->order.join->ctx;
+    if (!condition) return TN_OK;
+    if (!(*residual = TN_NEW(ctx, &emitter->arena, tn_residual, 1))) return TN_FAILED;
+    return tn_residual_init(ctx, &emitter->arena, *residual, emitter->order.spec, condition,
+                            emitter->layouts);
 }
 
 tn_status tn_emitter_init(tn_emitter *emitter, const tn_join_spec *spec, const tn_operator *join,
@@ -36,6 +56,8 @@ tn_status tn_emitter_init(tn_emitter *emitter, const tn_join_spec *spec, const t
     *emitter = (tn_emitter){
         .order = {.spec = spec, .join = join, .out = out, .stats = stats, .direct = true},
         .layouts = {tn_join_layout(spec, TN_LEFT), tn_join_layout(spec, TN_RIGHT)},
+        .shown = {shown_layout(spec, TN_LEFT), shown_layout(spec, TN_RIGHT)},
+        .doubts = TN_DOUBTS_INIT,
     };
     emitter->workers = TN_NEW(ctx, &emitter->arena, tn_emit_worker, ctx->limits.threads);
     if (!emitter->workers) return TN_FAILED;
@@ -44,19 +66,27 @@ tn_status tn_emitter_init(tn_emitter *emitter, const tn_join_spec *spec, const t
         TN_TRY(tn_vectors_init(ctx, &emitter->arena, &own->output, join->schema));
         for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
             TN_TRY(tn_row_decoder_init(ctx, &emitter->arena, &own->decoders[side],
-                                       &emitter->layouts[side]));
-        if (!spec->residual) continue;
-        if (!(own->residual = TN_NEW(ctx, &emitter->arena, tn_residual, 1))) return TN_FAILED;
-        TN_TRY(tn_residual_init(ctx, &emitter->arena, own->residual, spec, emitter->layouts));
+                                       &emitter->shown[side]));
+        TN_TRY(add_residual(emitter, spec->residual, &own->residual));
+        TN_TRY(add_residual(emitter, spec->beyond_bounds, &own->beyond_bounds));
     }
     return store_missing_right(emitter);
 }
 
 void tn_emitter_destroy(tn_emitter *emitter) {
     tn_order_destroy(&emitter->order);
-    for (unsigned i = 0; emitter->workers && i < emitter->order.join->ctx->limits.threads; i++)
+    for (unsigned i = 0; emitter->workers && i < emitter->order.join->ctx->limits.threads; i++) {
         if (emitter->workers[i].residual) tn_residual_destroy(emitter->workers[i].residual);
+        if (emitter->workers[i].beyond_bounds)
+            tn_residual_destroy(emitter->workers[i].beyond_bounds);
+    }
+    tn_taken_rows_free(&emitter->taken);
     tn_arena_free(emitter->order.join->ctx, &emitter->arena);
+}
+
+tn_status tn_emitter_check(const tn_emitter *emitter) {
+    return emitter->doubts.stored_rows ? tn_doubts_fail(emitter->order.join->ctx, &emitter->doubts)
+                                       : TN_OK;
 }
 
 static const uint64_t *positions_of(part from, size_t count, uint64_t *gathered) {
@@ -202,6 +232,7 @@ void tn_emission_begin(tn_emission *emission, tn_emitter *emitter, unsigned work
                        tn_join_rules rules, tn_side side, const tn_batch *batch,
                        const tn_selection *tried) {
     address(emission, emitter, worker, rules, side, batch);
+    emission->bounds_hold = emission->has_doubts = false;
     emission->padded = emission->settled.matched.count = 0;
     memset(emission->settled.found, 0, batch->count * sizeof(tn_match));
     if (tried)
@@ -219,20 +250,52 @@ bool tn_emission_is_settled(const tn_emission *emission, size_t row) {
            (emission->emitter->order.spec->as_of || !(emission->rules.pairs || marks(emission)));
 }
 
+/* A pair that could not be tested is an error if it would have been the row's partner, or one of
+ * them. Where any match will do, it is only a doubt. */
+static tn_status meet_undecided(tn_emission *self, tn_residual *residual,
+                                const tn_pairs *candidates, uint16_t pair) {
+    const uint16_t row = candidates->rows[pair];
+    if (tn_emission_is_settled(self, row)) return TN_OK;
+    if (self->rules.pairs) {
+        tn_residual_blame(residual, pair);
+        return TN_FAILED;
+    }
+    tn_doubts_add(&self->emitter->doubts, residual, pair,
+                  marks(self) ? candidates->stored[pair] : NULL);
+    if (self->rules.alone[self->side] == TN_NONE_ALONE) return TN_OK;
+    if (!self->has_doubts) memset(self->is_in_doubt, false, sizeof self->is_in_doubt);
+    self->has_doubts = self->is_in_doubt[row] = true;
+    return TN_OK;
+}
+
+static tn_status flush_in_order(const tn_emission *self, tn_pairs *out) {
+    bool one_each = out->count == self->batch->count;
+    for (size_t i = 0; one_each && i < out->count; i++) one_each = out->rows[i] == i;
+    return flush(self, out, one_each);
+}
+
 tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates) {
+    tn_emitter *emitter = emission->emitter;
     const bool marking = marks(emission), pads = pads_in_place(emission),
-               first_only = emission->emitter->order.spec->as_of;
-    tn_residual *residual = emission->emitter->workers[emission->worker].residual;
+               first_only = emitter->order.spec->as_of;
+    const tn_emit_worker *own = &emitter->workers[emission->worker];
+    tn_residual *residual = emission->bounds_hold ? own->beyond_bounds : own->residual;
     tn_matches *settled = &emission->settled;
-    tn_selection passed;
-    TN_TRY(tn_check_cancelled(emission->emitter->order.join->ctx));
+    tn_selection passed, undecided;
+    undecided.count = 0;
+    TN_TRY(tn_check_cancelled(emitter->order.join->ctx));
     if (residual && candidates->count)
-        TN_TRY(tn_residual_test(residual, emission->side, emission->batch, candidates, &passed));
+        TN_TRY(tn_residual_test(residual, emission->side, emission->batch, candidates, &passed,
+                                &undecided));
     else
         tn_select_all(&passed, candidates->count);
     tn_pairs out;
     out.count = 0;
-    for (size_t i = 0; i < passed.count; i++) {
+    for (size_t i = 0, met = 0; i < passed.count; i++) {
+        if (TN_UNLIKELY(met < undecided.count) && undecided.rows[met] == passed.rows[i]) {
+            TN_TRY(meet_undecided(emission, residual, candidates, undecided.rows[met++]));
+            continue;
+        }
         uint16_t row = candidates->rows[passed.rows[i]];
         tn_row *stored = candidates->stored[passed.rows[i]];
         if (!settled->found[row])
@@ -240,16 +303,18 @@ tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates) {
         else if (first_only)
             continue;
         settled->found[row] = (tn_match)stored;
-        if (marking) tn_row_mark(stored);
+        if (marking) tn_doubts_mark(&emitter->doubts, stored);
+        if (emitter->taken.ctx) TN_TRY(tn_taken_rows_add(&emitter->taken, stored));
         if (pads) TN_TRY(pad_up_to(emission, row, &out));
         if (emission->rules.pairs) TN_TRY(add_pair(emission, &out, row, stored));
     }
-    bool one_each = out.count == emission->batch->count;
-    for (size_t i = 0; one_each && i < out.count; i++) one_each = out.rows[i] == i;
-    return flush(emission, &out, one_each);
+    return flush_in_order(emission, &out);
 }
 
 tn_status tn_emission_end(tn_emission *emission) {
+    for (size_t row = 0; emission->has_doubts && row < emission->batch->count; row++)
+        if (emission->is_in_doubt[row] && !emission->settled.found[row])
+            return tn_doubts_fail(emission->emitter->order.join->ctx, &emission->emitter->doubts);
     if (!pads_in_place(emission)) return emit_lone_rows(emission, &emission->settled);
     tn_pairs out;
     out.count = 0;

@@ -2,8 +2,9 @@
 #ifndef TN_EMIT_H
 #define TN_EMIT_H
 
-#include "join/matches.h"
+#include "join/doubts.h"
 #include "join/order.h"
+#include "join/taken_rows.h"
 
 typedef struct tn_emit_worker tn_emit_worker;
 
@@ -11,6 +12,9 @@ typedef struct {
     tn_order order;
     tn_row_layout layouts[2]; /* of the sides' stored rows */
     tn_row *missing_right;    /* a stored row of padding */
+    tn_row_layout shown[2];   /* the same, up to the last column that the output has */
+    tn_doubts doubts;
+    tn_taken_rows taken; /* of the right, if the sweep has set it up */
     tn_emit_worker *workers;
     tn_arena arena;
 } tn_emitter;
@@ -19,6 +23,9 @@ typedef struct {
 TN_CHECKED tn_status tn_emitter_init(tn_emitter *emitter, const tn_join_spec *spec,
                                      const tn_operator *join, tn_sink *out, tn_sort_stats *stats);
 void tn_emitter_destroy(tn_emitter *emitter);
+
+/* After the last pair: fails if a stored row's fate hangs on a pair that could not be tested. */
+TN_CHECKED tn_status tn_emitter_check(const tn_emitter *emitter);
 
 /* Emits the pairs, and the batch's rows that come out alone; left rows stay in their order. If the
  * stored side has rows that come out alone, marks those that matched, for a later tn_emit_alone. */
@@ -36,6 +43,9 @@ typedef struct {
     size_t room;        /* the most pairs that may be added at once */
     tn_matches settled; /* one true match for each row that has any */
     size_t padded;      /* how many of the tried rows have been passed */
+    bool bounds_hold;   /* a range join sets it if its candidates need no test of their bounds */
+    bool has_doubts;
+    bool is_in_doubt[TN_BATCH_ROWS]; /* by row, if it has any */
 } tn_emission;
 
 /* `tried` are the rows whose fate is settled here; NULL for all. */

@@ -28,9 +28,11 @@ typedef struct {
     const tn_expr *residual;
     tn_exprs layouts[2];
     /* For a range join, columns of the payloads that follow those in `layouts`, or TN_NO_COLUMN for
-     * no bound: text that is ordered by its bytes. Rows can match only if each one's low is at most
-     * the other's high, and never if either is NULL. The residual need not test that. */
+     * no bound; see expr/bound.h. Rows can match only if each one's low is at most the other's
+     * high, and never if either is NULL. If that holds and none is unreadable, only `beyond_bounds`
+     * of the residual is left to test, which may be NULL. */
     size_t lows[2], highs[2];
+    const tn_expr *beyond_bounds;
     /* A left row takes only one match: that with the greatest low, and of equals the last. */
     bool as_of;
     _Atomic uint64_t
@@ -60,6 +62,11 @@ static inline tn_join_rules tn_join_rules_of(const tn_join_spec *spec) {
     tn_join_rules rules = tn_rules_of(spec->kind);
     rules.has_residual = spec->residual != NULL;
     return rules;
+}
+
+/* Whether the right rows that come out alone are those that no left row took as its one match. */
+static inline bool tn_keeps_untaken_rows(const tn_join_spec *spec) {
+    return spec->as_of && tn_rules_of(spec->kind).alone[TN_RIGHT] != TN_NONE_ALONE;
 }
 
 tn_row_layout tn_join_layout(const tn_join_spec *spec, tn_side side);

@@ -1,7 +1,8 @@
 #include "join/residual.h"
 
 tn_status tn_residual_init(tn_context *ctx, tn_arena *arena, tn_residual *residual,
-                           const tn_join_spec *spec, const tn_row_layout layouts[2]) {
+                           const tn_join_spec *spec, const tn_expr *condition,
+                           const tn_row_layout layouts[2]) {
     size_t count = spec->layouts[TN_LEFT].count + spec->layouts[TN_RIGHT].count;
     tn_exprs layout = {TN_NEW(ctx, arena, const tn_expr *, count), 0};
     tn_field *fields = TN_NEW(ctx, arena, tn_field, count);
@@ -14,17 +15,14 @@ tn_status tn_residual_init(tn_context *ctx, tn_arena *arena, tn_residual *residu
         }
     }
     TN_TRY(tn_vectors_init(ctx, arena, &residual->columns, (tn_schema){count, fields}));
-    const tn_expr **condition = TN_NEW(ctx, arena, const tn_expr *, 1);
-    if (!condition) return TN_FAILED;
-    *condition = spec->residual;
     residual->left_count = spec->layouts[TN_LEFT].count;
-    return tn_program_new(ctx, (tn_exprs){condition, 1}, layout, &residual->program);
+    return tn_program_new(ctx, (tn_exprs){&condition, 1}, layout, &residual->program);
 }
 
 void tn_residual_destroy(tn_residual *residual) { tn_program_free(residual->program); }
 
 tn_status tn_residual_test(tn_residual *residual, tn_side side, const tn_batch *batch,
-                           const tn_pairs *pairs, tn_selection *passed) {
+                           const tn_pairs *pairs, tn_selection *passed, tn_selection *undecided) {
     tn_vectors *columns = &residual->columns;
     tn_batch stored =
         tn_rows_decode(&residual->decoders[tn_other(side)], pairs->stored, pairs->count, 0);
@@ -37,6 +35,10 @@ tn_status tn_residual_test(tn_residual *residual, tn_side side, const tn_batch *
         else
             columns->columns[i] = stored.columns[own];
     }
-    return tn_program_select(
-        residual->program, &(tn_batch){.count = pairs->count, .columns = columns->columns}, passed);
+    residual->tested = (tn_batch){.count = pairs->count, .columns = columns->columns};
+    return tn_program_sift(residual->program, &residual->tested, passed, undecided);
+}
+
+void tn_residual_blame(tn_residual *residual, uint16_t pair) {
+    tn_program_blame(residual->program, &residual->tested, pair);
 }

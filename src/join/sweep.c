@@ -85,6 +85,30 @@ size_t tn_sweep_memory(const tn_join_spec *spec) {
     return spec->memory - tn_sweep_order_memory(spec) - copies;
 }
 
+tn_status tn_sweep_note_taken_rows(tn_sweep *sweep, size_t memory) {
+    if (!tn_keeps_untaken_rows(&sweep->join->spec)) return TN_OK;
+    return tn_taken_rows_init(sweep->ctx, &sweep->emitter->taken, sweep->state->extents[TN_RIGHT],
+                              memory);
+}
+
+typedef struct {
+    tn_stage stage;
+    tn_emitter *emitter;
+} untaken_sweep;
+
+static tn_status emit_untaken(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+    tn_emitter *emitter = ((untaken_sweep *)sink)->emitter;
+    tn_selection untaken;
+    TN_TRY(tn_taken_rows_select_others(&emitter->taken, batch, &untaken));
+    return tn_emit_alone(emitter, worker, TN_RIGHT, batch, &untaken);
+}
+
+static tn_status sweep_untaken(tn_sweep *sweep) {
+    TN_TRY(tn_sweep_start_emitting(sweep, true));
+    untaken_sweep self = {tn_order_stage(&sweep->emitter->order, emit_untaken), sweep->emitter};
+    return sweep->inputs[TN_RIGHT]->run(sweep->inputs[TN_RIGHT], &self.stage.sink);
+}
+
 static tn_status run_sweep(tn_sweep *sweep, tn_side outer, bool is_second) {
     static tn_status (*const algorithms[])(tn_sweep *) = {
         [TN_MERGE_ALGORITHM] = tn_sweep_merge,
@@ -98,6 +122,7 @@ static tn_status run_sweep(tn_sweep *sweep, tn_side outer, bool is_second) {
     sweep->rules = tn_join_rules_of(&sweep->state->spec);
     sweep->rules.pairs &= !is_second;
     sweep->rules.alone[tn_other(outer)] = TN_NONE_ALONE;
+    if (is_second && tn_keeps_untaken_rows(&sweep->join->spec)) return sweep_untaken(sweep);
     return algorithms[sweep->join->algorithm](sweep);
 }
 
@@ -115,9 +140,11 @@ static tn_status execute(const tn_sweep_join *join, struct tn_sweeping *state, t
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         state->inputs[side] = tn_keyed_input_of(&state->spec, side, &state->extents[side]);
         sweep.inputs[side] = &state->inputs[side].op;
-        if (takes_two) TN_TRY(tn_sweep_make_repeatable(&sweep, side));
+        if (takes_two && (side == inner || !tn_keeps_untaken_rows(&join->spec)))
+            TN_TRY(tn_sweep_make_repeatable(&sweep, side));
     }
     TN_TRY(run_sweep(&sweep, join->outer, false));
+    TN_TRY(tn_emitter_check(&state->emitter));
     if (inner == TN_RIGHT) TN_TRY(tn_order_drain(order, sweep.memory));
     if (takes_two) TN_TRY(run_sweep(&sweep, inner, true));
     return tn_order_drain(order, sweep.memory);

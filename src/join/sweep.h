@@ -31,7 +31,7 @@ typedef struct {
     tn_operator op;
     tn_join_spec spec;
     tn_algorithm algorithm;
-    tn_side outer; /* in the first sweep; only a nested loop or an index has the right */
+    tn_side outer;                  /* in the first sweep; a merge on keys always has the left */
     const tn_seekable *seekable[2]; /* of an input that is just a scan of such a table; else NULL */
     tn_key_order presorted;         /* what samples of both inputs suggest; nothing is trusted */
     bool sorts_output;        /* a merge must give its rows by the bytes of the left's one key */
@@ -70,6 +70,10 @@ TN_CHECKED tn_status tn_sweep_make_repeatable(tn_sweep *sweep, tn_side side);
  * has the outer rows in their input's order, and each one's partners in theirs. May be called again
  * with false, between pipelines, if all rows still to come are after all that have been emitted. */
 TN_CHECKED tn_status tn_sweep_start_emitting(tn_sweep *sweep, bool in_order);
+
+/* For an algorithm that gives a left row only one of its matches, once it has run the right input.
+ * If the join keeps the right rows that are not taken, this has them noted, within `memory`. */
+TN_CHECKED tn_status tn_sweep_note_taken_rows(tn_sweep *sweep, size_t memory);
 
 /* The algorithms. Each frees all that it holds before it returns. */
 tn_status tn_sweep_merge(tn_sweep *sweep);

@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#define UNKNOWN_SELECTIVITY (1.0 / 3)
-
 /* A value is taken to be unique unless a sample says otherwise. */
 static double distinct_values(const tn_estimator *self, const tn_expr *value, double rows) {
     const tn_relation *scan = tn_only_scan_of(value);
@@ -19,7 +17,8 @@ static double distinct_values(const tn_estimator *self, const tn_expr *value, do
 double tn_pair_selectivity(const tn_estimator *self, const tn_expr *conjunct, double rows) {
     if (conjunct->kind == TN_NOT && (*conjunct->operands.items)->kind == TN_IS_FALSE) /* NOT IN */
         conjunct = *(*conjunct->operands.items)->operands.items;
-    if (conjunct->kind != TN_EQUAL && conjunct->kind != TN_NOT_DISTINCT) return UNKNOWN_SELECTIVITY;
+    if (conjunct->kind != TN_EQUAL && conjunct->kind != TN_NOT_DISTINCT)
+        return TN_UNKNOWN_SELECTIVITY;
     double most = 1;
     for (size_t i = 0; i < 2; i++) {
         const tn_expr *operand = conjunct->operands.items[i];
@@ -30,6 +29,20 @@ double tn_pair_selectivity(const tn_estimator *self, const tn_expr *conjunct, do
 
 double tn_further_key_selectivity(double so_far, double alone, double rows) {
     return fmax(alone, fmin(fmin(so_far, alone), 1 / fmax(rows, 1)) / so_far);
+}
+
+/* The tables of an inequality's low and high operands. False if it is none between two tables. */
+static bool find_ordered_scans(const tn_expr *test, const tn_relation *scans[2]) {
+    if (test->kind < TN_LESS || test->kind > TN_GREATER_EQUAL) return false;
+    for (size_t i = 0; i < 2; i++)
+        scans[i ^ (test->kind >= TN_GREATER)] = tn_only_scan_of(test->operands.items[i]);
+    return scans[0] && scans[1] && scans[0] != scans[1];
+}
+
+bool tn_make_a_range(const tn_expr *first, const tn_expr *second) {
+    const tn_relation *a[2] = {0}, *b[2] = {0};
+    return find_ordered_scans(first, a) && find_ordered_scans(second, b) && a[0] == b[1] &&
+           a[1] == b[0];
 }
 
 double tn_unfiltered_rows(const tn_relation *relation) {
@@ -55,7 +68,11 @@ static tn_status estimate_join(const tn_estimator *self, tn_relation *join) {
     double share = 1, smaller = fmin(tn_unfiltered_rows(left), tn_unfiltered_rows(right));
     for (size_t i = 0; i < conjuncts.count; i++) {
         double alone = tn_pair_selectivity(self, conjuncts.items[i], fmax(left->rows, right->rows));
-        share *= conjuncts.items[i]->kind == TN_EQUAL
+        bool ends_range = false;
+        for (size_t k = 0; k < i; k++)
+            ends_range |= tn_make_a_range(conjuncts.items[k], conjuncts.items[i]);
+        if (ends_range) alone = 1 / fmax(smaller, 1);
+        share *= conjuncts.items[i]->kind == TN_EQUAL || ends_range
                      ? tn_further_key_selectivity(share, alone, smaller)
                      : alone;
     }
@@ -65,7 +82,7 @@ static tn_status estimate_join(const tn_estimator *self, tn_relation *join) {
 }
 
 static double rows_of(const tn_estimator *self, const tn_relation *relation) {
-    double rows = 0, share = UNKNOWN_SELECTIVITY, groups = 1;
+    double rows = 0, share = TN_UNKNOWN_SELECTIVITY, groups = 1;
     for (size_t i = 0; i < relation->input_count; i++) rows += relation->inputs[i]->rows;
     switch (relation->kind) {
     case TN_SCAN_RELATION: return relation->table->rows;

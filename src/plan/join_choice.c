@@ -193,6 +193,7 @@ static void offer_all(chooser *self) {
     tn_join_rules rules = tn_rules_of(spec->kind);
     if (join->inequalities.count) offer(self, TN_RANGE_ALGORITHM, TN_LEFT);
     if (join->relation->as_of) return;
+    if (join->inequalities.count && rules.pairs) offer(self, TN_RANGE_ALGORITHM, TN_RIGHT);
     bool has_keys = spec->key_count && !spec->null_aware;
     if (has_keys) offer(self, TN_MERGE_ALGORITHM, TN_LEFT);
     for (tn_algorithm algorithm = TN_HASH_ALGORITHM; algorithm <= TN_INDEX_ALGORITHM; algorithm++) {
@@ -353,8 +354,7 @@ tn_status tn_choose_algorithm(tn_join_draft *join) {
     rank_all(&self);
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
         if (index_contends(self, side) && sharpen_yield(&self, side)) rank_all(&self);
-    if (!join->is_sampled || join->inequalities.count)
-        spec->pairs = join->relation->as_of ? spec->inputs[TN_LEFT]->estimate.rows : result;
+    if (!join->is_sampled || join->inequalities.count) spec->pairs = result;
     choice->reason = reason_for(join, choice);
     return TN_OK;
 }

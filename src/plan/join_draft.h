@@ -2,6 +2,7 @@
 #ifndef TN_JOIN_DRAFT_H
 #define TN_JOIN_DRAFT_H
 
+#include "plan/inequalities.h"
 #include "plan/planner.h"
 
 typedef struct {
@@ -12,9 +13,9 @@ typedef struct {
     /* The condition, taken apart. */
     tn_exprs conjuncts, equalities, rest;
     tn_exprs compared[2], keys[2]; /* the operands of the equalities, and what is hashed of them */
-    const tn_expr *lows[2],
-        *highs[2]; /* what inequalities between the sides bound; NULL for none */
-    tn_exprs inequalities;
+    tn_exprs key_checks[2];        /* computed only so that they fail where the keys would */
+    tn_inequality bounds[2]; /* that a range join searches by, by the side of the low operand */
+    tn_exprs inequalities;   /* their tests, as they were written */
 
     /* What the tables have to offer. */
     tn_key_order presorted;
@@ -34,8 +35,11 @@ typedef struct {
  * the equalities. */
 TN_CHECKED tn_status tn_split_condition(tn_join_draft *join);
 
-/* Takes out of the residual what a range join's bounds say already. */
-TN_CHECKED tn_status tn_drop_exact_bounds(tn_join_draft *join);
+/* Part of that: picks the narrowest bounds among the rest, and sharpens the estimates by them. */
+TN_CHECKED tn_status tn_choose_bounds(tn_join_draft *join);
+
+/* Appends a side's bounds to what its input gives, and tells the spec where they are. */
+TN_CHECKED tn_status tn_add_bounds(tn_join_draft *join, tn_side side, tn_exprs *wanted);
 
 /* Makes the equalities part of the residual, for an algorithm that does not use them. */
 TN_CHECKED tn_status tn_drop_keys(tn_join_draft *join);

@@ -98,10 +98,15 @@ static void describe(block *self, const tn_estimator *estimator, predicate *one)
     }
     one->selectivity = tn_pair_selectivity(estimator, one->expr, most);
     double so_far = 1;
-    for (const predicate *other = self->predicates; other < one; other++)
-        if (other->inputs == one->inputs && other->expr->kind == TN_EQUAL)
-            so_far *= other->selectivity;
-    if (one->expr->kind == TN_EQUAL)
+    bool ends_range = false;
+    for (const predicate *other = self->predicates; other < one; other++) {
+        if (other->inputs != one->inputs) continue;
+        const bool starts_range = tn_make_a_range(other->expr, one->expr);
+        if (other->expr->kind == TN_EQUAL || starts_range) so_far *= other->selectivity;
+        ends_range |= starts_range;
+    }
+    if (ends_range) one->selectivity = 1 / fmax(least, 1);
+    if (one->expr->kind == TN_EQUAL || ends_range)
         one->selectivity = tn_further_key_selectivity(so_far, one->selectivity, least);
 
     if (one->owner < MAX_INPUTS) {

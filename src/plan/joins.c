@@ -51,26 +51,14 @@ static const tn_expr *unless_null(tn_context *ctx, const tn_expr *value, const t
                    tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_TEXT), NULL), text);
 }
 
-static const tn_expr *ordered_bound(tn_context *ctx, const tn_expr *bound) {
-    return unless_null(ctx, bound, tn_expr_sort_key(ctx, &(tn_order_item){.value = bound}, 1));
-}
-
-static tn_status add_bounds(tn_join_draft *join, tn_side side, tn_exprs *wanted) {
-    tn_context *ctx = join->planner->ctx;
-    const tn_expr *low = join->lows[side], *high = join->highs[side];
-    join->spec.lows[side] = low ? wanted->count : TN_NO_COLUMN;
-    if (low) TN_TRY(tn_exprs_add(ctx, wanted, ordered_bound(ctx, low)));
-    bool is_point = low && high && tn_expr_same(low, high);
-    join->spec.highs[side] = is_point ? join->spec.lows[side] : high ? wanted->count : TN_NO_COLUMN;
-    return high && !is_point ? tn_exprs_add(ctx, wanted, ordered_bound(ctx, high)) : TN_OK;
-}
-
 static tn_status plan_input(tn_join_draft *join, tn_side side) {
     tn_planner *self = join->planner;
     tn_exprs payload = join->spec.layouts[side], keys = join->keys[side], wanted = {0};
     for (size_t i = 0; i < payload.count; i++)
         TN_TRY(tn_exprs_add(self->ctx, &wanted, payload.items[i]));
-    TN_TRY(add_bounds(join, side, &wanted));
+    TN_TRY(tn_add_bounds(join, side, &wanted));
+    for (size_t i = 0; i < join->key_checks[side].count; i++)
+        TN_TRY(tn_exprs_add(self->ctx, &wanted, join->key_checks[side].items[i]));
     for (size_t i = 0; i < keys.count; i++) TN_TRY(tn_exprs_add(self->ctx, &wanted, keys.items[i]));
     join->wanted[side] = wanted;
     tn_plan *input = join->inputs[side] =
@@ -260,7 +248,7 @@ static tn_plan *plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
         sweep->index_keys = join->index_keys[inner];
         sweep->index_key_count = sweep->index->key_count;
     }
-    if (!join->spec.as_of) sweep->op.estimate.rows = join->relation->rows;
+    sweep->op.estimate.rows = join->relation->rows;
     tn_plan node = {.kind = TN_JOIN_NODE,
                     .relation = join->relation,
                     .op = &sweep->op,
@@ -268,13 +256,15 @@ static tn_plan *plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
                     .sweep = sweep,
                     .choice = join->choice,
                     .keys = {join->compared[TN_LEFT], join->compared[TN_RIGHT]},
-                    .residual = join->spec.residual,
+                    .residual =
+                        join->inequalities.count ? join->spec.beyond_bounds : join->spec.residual,
                     .is_sorted = sweep->sorts_output};
     if (tn_failed(self->ctx) || tn_conjoin(self->ctx, join->inequalities, &node.range) != TN_OK)
         return NULL;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         node.cost -= tn_scan_under(join, side) ? join->inputs[side]->cost : 0;
-        const tn_expr *bound = join->lows[side] ? join->lows[side] : join->highs[side];
+        const tn_expr *bound =
+            join->bounds[side].test ? join->bounds[side].low : join->bounds[tn_other(side)].high;
         for (size_t i = 0; i < join->spec.key_count + (bound != NULL); i++)
             if (tn_exprs_add(self->ctx, &node.sort_keys[side],
                              i < join->spec.key_count ? join->compared[side].items[i] : bound) !=
@@ -316,10 +306,10 @@ static tn_status key_by_order(tn_join_draft *join) {
 
 /* Leaves of the condition's parts only those that the algorithm uses. */
 static tn_status adapt_condition(tn_join_draft *join, tn_candidate chosen) {
-    if (chosen.algorithm == TN_RANGE_ALGORITHM) return tn_drop_exact_bounds(join);
+    if (chosen.algorithm == TN_RANGE_ALGORITHM) return TN_OK;
     join->inequalities.count = 0;
-    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        join->lows[side] = join->highs[side] = NULL;
+    join->bounds[TN_LEFT] = join->bounds[TN_RIGHT] = (tn_inequality){0};
+    join->spec.beyond_bounds = NULL;
     if (chosen.algorithm == TN_NESTED_LOOP_ALGORITHM ||
         chosen.algorithm == TN_BLOCK_NESTED_LOOP_ALGORITHM)
         return tn_drop_keys(join);

@@ -76,20 +76,26 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     return self->has_seen_enough ? TN_STOP : TN_OK;
 }
 
+const tn_operator *tn_sample_of(tn_context *ctx, const tn_relation *scan, tn_exprs values,
+                                const tn_expr *filter, size_t bytes) {
+    tn_column_list used = {.ctx = ctx};
+    if (!scan->table->can_be_sampled || scan->table->rows < 1 ||
+        tn_list_columns_of_all(&used, values) != TN_OK ||
+        tn_list_columns_of(&used, filter) != TN_OK)
+        return NULL;
+    tn_scan *reading = tn_scan_of(ctx, scan, used.columns);
+    if (!reading) return NULL;
+    reading->spec.sample_bytes = tn_clamp(bytes, 1, MOST_BYTES);
+    return tn_project_new(&reading->op, used.columns, filter, values);
+}
+
 /* Shows `self->take` the values of `keys` for about `rows` of the scan's rows. */
 static bool take_sample(sampler *self, const tn_relation *scan, tn_exprs keys, double rows) {
-    const tn_table *table = scan->table;
-    if (!self || !self->slots || !table->can_be_sampled || table->rows < 1) return false;
-    tn_column_list used = {.ctx = self->ctx};
-    tn_scan *reading = tn_list_columns_of_all(&used, keys) == TN_OK &&
-                               tn_list_columns_of(&used, self->filter) == TN_OK
-                           ? tn_scan_of(self->ctx, scan, used.columns)
-                           : NULL;
-    tn_operator *op =
-        reading ? tn_project_new(&reading->op, used.columns, self->filter, keys) : NULL;
+    if (!self || !self->slots) return false;
+    const size_t bytes = (size_t)(rows * scan->table->bytes / fmax(scan->table->rows, 1));
+    const tn_operator *op =
+        tn_sample_of(self->ctx, scan, keys, self->filter, tn_max(bytes, LEAST_BYTES));
     if (!op) return false;
-    reading->spec.sample_bytes =
-        tn_clamp((size_t)(rows * table->bytes / table->rows), LEAST_BYTES, MOST_BYTES);
     self->sink.push = push;
     self->schema = op->schema;
     self->rows = self->found = 0;

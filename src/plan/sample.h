@@ -6,6 +6,11 @@
 
 #include "plan/logical.h"
 
+/* Gives `values` for the rows in about `bytes` of the scan's table that pass `filter`, which may be
+ * NULL. Each morsel is a stretch of rows. NULL if there is no sample to be had. */
+const tn_operator *tn_sample_of(tn_context *ctx, const tn_relation *scan, tn_exprs values,
+                                const tn_expr *filter, size_t bytes);
+
 /* The share of the scan's rows that pass. */
 void tn_sample_selectivity(tn_context *ctx, const tn_relation *scan, const tn_expr *condition,
                            double *share);

@@ -4,16 +4,18 @@ The columns a and b hold points on a line, which are spelled as numbers, dates o
 TENON_SEEDS=N tries N times as many random joins. A failure names its seed and shows the inputs.
 """
 
+import operator
 import random
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta, timezone
 from typing import NamedTuple
 
 from harness import SEEDS, CommandTest, showing_inputs
-from model import KEYED_KINDS, Condition, Join, Table, bare
+from model import KEYED_KINDS, Condition, Join, Table, bare, in_any_order
 
-AS_OF_KINDS = ("inner", "left", "semi", "anti")
+ALGORITHMS = ("hash", "grace", "merge", "index", "block-nested-loop", "nested-loop")
 
 
 class Scale(NamedTuple):
@@ -30,6 +32,7 @@ SCALES = [
     Scale(lambda rng, point: str(point), "2"),
     Scale(lambda rng, point: format(point / 4, rng.choice(["g", ".2f", ".3f"])), "0.5"),
     Scale(lambda rng, point: str(2**62 + point), "2"),  # doubles cannot tell these apart
+    Scale(lambda rng, point: str(-(10**17) + 50 * point), "100"),
     Scale(lambda rng, point: str(10**24 + point), "2"),
     Scale(lambda rng, point: str(date(1970, 1, 1) + timedelta(point)), "2"),
     Scale(timestamp, None),
@@ -67,6 +70,11 @@ NARROW = [
         "l.a between r.a and r.b and l.b <> r.b",
         lambda x, y: ascend(y.a, x.a, y.b) and x.b not in (None, y.b),
     ),
+    Condition("l.a > r.a and l.a <= r.b", lambda x, y: less(y.a, x.a) and ascend(x.a, y.b)),
+    Condition(
+        "l.b >= r.a and l.a < r.b and l.a between r.a and r.b",
+        lambda x, y: ascend(y.a, x.b) and less(x.a, y.b) and ascend(y.a, x.a),
+    ),
 ]
 WIDE = [
     Condition("l.a < r.a", lambda x, y: less(x.a, y.a)),
@@ -103,8 +111,13 @@ class AsOfJoin(SpanJoin):
         for i, r in keyed.pairs():
             if ascend(since[r], left[i].a) and since[r] >= since[latest.get(i, r)]:
                 latest[i] = r
-        found = {"inner": [True], "left": [True, False], "semi": [True], "anti": [False]}
-        return [(i, latest.get(i)) for i in range(len(left)) if (i in latest) in found[self.kind]]
+        rows = range(len(left))
+        if self.kind in ("semi", "anti"):
+            return [(i, None) for i in rows if (i in latest) == (self.kind == "semi")]
+        pairs = [(i, latest.get(i)) for i in rows if i in latest or self.kind in ("left", "full")]
+        if self.kind in ("right", "full"):
+            pairs += [(None, r) for r in sorted(set(range(len(right))) - set(latest.values()))]
+        return pairs
 
 
 def random_spans(rng, count, reach):
@@ -192,8 +205,8 @@ class Ranges(SpanTest):
 
 class AsOf(SpanTest):
     def random_join(self, rng, seed, sizes, width=0):
-        conditions = [None] * len(WIDE) + WIDE + NARROW[-3:]
-        join = random_join(rng, AsOfJoin, AS_OF_KINDS[seed % 4], sizes, conditions, width)
+        conditions = [None] * len(WIDE) + WIDE + NARROW
+        join = random_join(rng, AsOfJoin, KEYED_KINDS[seed % 6], sizes, conditions, width)
         join.since = rng.choice("ab")
         return join
 
@@ -211,13 +224,141 @@ class AsOf(SpanTest):
             )
             self.check(seed, rng, join, ["", "--work-mem 64K"])
 
-    def test_other_kinds_and_algorithms_are_refused(self):
+    def test_a_spilled_search_of_intervals_takes_the_nearest(self):
+        rng = random.Random(1)
+        spans = [[Span(n, n) for n in range(400)], [Span(n, n + 9) for n in range(400)]]
+        left, right = (span_table(rng, side, SCALES[0], ["p"], 300) for side in spans)
+        when = Condition("l.a <= r.b", lambda x, y: x.a <= y.b)
+        join = AsOfJoin(left, right, "inner", [], when=when, spans=spans)
+        self.check(1, rng, join, ["--work-mem 64K"])
+
+    def test_more_right_rows_than_the_memory_has_bits_for(self):
+        times, count = range(0, 90_000, 7), 30_000
+        since = [n * 7919 % count * 3 for n in range(count)]
+        self.write_inputs(*("t\n" + "".join(f"{n}\n" for n in side) for side in (times, since)))
+        taken = {t // 3 * 3 for t in times}
+        pairs = "".join(f"{t},{t // 3 * 3}\n" for t in times)
+        expected = f"t,t_right\n{pairs}" + "".join(f",{n}\n" for n in since if n not in taken)
+        args = "join l.csv r.csv --asof t --full --work-mem 64K --chunk-size 4096"
+        self.assert_output(self.succeed(args), expected)
+        unordered = self.succeed(f"{args} --unordered").out
+        self.assertEqual(in_any_order(unordered), in_any_order(expected))
+
+    def test_a_cross_join_and_other_algorithms_are_refused(self):
         self.write_inputs("k,t\np,1\n", "k,t\np,1\n")
-        others = ("hash", "grace", "index", "nested-loop", "block-nested-loop")
-        for option in (
-            "--right",
-            "--full",
-            "--cross",
-            *(f"--on k --algorithm {a}" for a in others),
-        ):
+        for option in ("--cross", *(f"--on k --algorithm {a}" for a in ALGORITHMS if a != "merge")):
             self.assert_refused(self.tenon(f"join l.csv r.csv --asof t {option}"), 2, "--asof")
+
+
+JUNK = "n/a"
+OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+COMPARISONS = [
+    ["l.a >= r.a", "l.a <= r.b"],
+    ["r.a > l.a", "r.a <= l.b"],
+    ["l.a < r.b", "r.a < l.b"],
+    ["l.a <= r.a", "l.a >= r.a"],
+    ["l.b >= r.b", "l.a >= r.a", "l.a < r.b"],
+    ["l.a > r.b"],
+    ["l.a <= r.b"],
+]
+
+
+def verdict(comparisons, x, y):
+    """Whether two spans pass them all; None if that hangs on a cell that is no number."""
+    undecided = False
+    for comparison in comparisons:
+        first, name, second = comparison.split()
+        a, b = (getattr(x if column[0] == "l" else y, column[2]) for column in (first, second))
+        if JUNK in (a, b):
+            undecided |= None not in (a, b)
+        if None in (a, b) or (JUNK not in (a, b) and not OPERATORS[name](a, b)):
+            return False
+    return None if undecided else True
+
+
+class UnreadableCells(SpanTest):
+    def random_join(self, rng, kind, sizes, width):
+        """A join, and whether it must fail."""
+        comparisons = rng.choice(COMPARISONS)
+        spans = [random_spans(rng, size, max(sizes)) for size in sizes]
+        for side in rng.choices(spans, k=rng.randint(1, 2)):
+            row = rng.randrange(len(side))
+            side[row] = side[row]._replace(**{rng.choice("ab"): JUNK})
+        keys = [f"k{n}" for n in range(rng.choice([1, 4, min(sizes), 2 * max(sizes)]))]
+        left, right = (span_table(rng, side, SCALES[0], keys, width) for side in spans)
+        when = Condition(" and ".join(comparisons), lambda x, y: verdict(comparisons, x, y))
+        verdicts = [[] for _ in spans[0]]
+        for i, r in Join(left, right, "inner", [("k", "k")]).pairs():
+            verdicts[i].append(when.holds(spans[0][i], spans[1][r]))
+        one_will_do = kind in ("semi", "anti")
+        fails = any(None in row and not (one_will_do and True in row) for row in verdicts)
+        return SpanJoin(left, right, kind, [("k", "k")], when=when, spans=spans), fails
+
+    def check_outcome(self, seed, sizes, width, variants):
+        join, fails = self.random_join(random.Random(seed), KEYED_KINDS[seed % 6], sizes, width)
+        texts, expected = (join.left.text(), join.right.text()), join.output()
+        self.write_inputs(*texts)
+        for variant in variants:
+            with showing_inputs(seed, texts):
+                run = self.tenon(f"join l.csv r.csv {join.options()} {variant}")
+                if fails:
+                    self.assert_refused(run, 1, f'"{JUNK}" in column', ".csv:")
+                else:
+                    self.assertEqual(run.status, 0, run)
+                    self.assert_output(run, expected)
+        return fails
+
+    def test_every_algorithm_fails_just_where_the_result_hangs_on_one(self):
+        variants = [*(f"--algorithm {a}" for a in ALGORITHMS), "--build left", "--build right"]
+        outcomes = {self.check_outcome(seed, (20, 20), 0, variants) for seed in range(72 * SEEDS)}
+        self.assertEqual(outcomes, {True, False})
+
+    def test_inputs_larger_than_the_working_memory(self):
+        variants = [
+            f"--algorithm {a} --work-mem 64K" for a in ("hash", "merge", "block-nested-loop")
+        ]
+        outcomes = {self.check_outcome(s, (250, 250), 300, variants) for s in range(24 * SEEDS)}
+        self.assertEqual(outcomes, {True, False})
+
+    def test_a_key_that_cannot_be_computed_always_fails(self):
+        self.write_inputs(f"a,b\n1,1\n2,1\n3,1\n{JUNK},9\n", "a,b\n1,5\n")
+        for algorithm in ALGORITHMS:
+            args = (
+                f"join l.csv r.csv --when 'l.a + 0 = r.a + 0 and l.b < r.b' --algorithm {algorithm}"
+            )
+            self.assert_refused(self.tenon(args), 1, "l.csv:5", JUNK)
+
+
+class Planning(CommandTest):
+    def write_ranges(self, step, count=20_000):
+        """Each point is in one interval. A `step` of 1 leaves both files sorted."""
+        order = [n * step % count * 10 for n in range(count)]
+        self.write_inputs(
+            "a\n" + "".join(f"{n + 3}\n" for n in order),
+            "floor,lo,hi,roof\n" + "".join(f"0,{n},{n + 9},999999\n" for n in order),
+        )
+        return count
+
+    def test_the_narrowest_bounds_are_searched_by(self):
+        self.write_ranges(7919)
+        narrow = r"Range Cond: \(\(l.a >= r.lo\) AND \(l.a <= r.hi\)\)"
+        when = "--when 'l.a >= r.floor and l.a <= r.roof and l.a >= r.lo and l.a <= r.hi' --explain"
+        self.assertRegex(self.succeed(f"join l.csv r.csv {when}").out, narrow)
+        when = "--when 'l.a >= r.floor and l.a between r.lo and r.hi and l.a <= r.roof' --explain"
+        piped = self.succeed(f"join - r.csv {when}", stdin=self.read("l.csv"))
+        self.assertRegex(piped.out, narrow)
+
+    def test_estimates_are_near_the_truth(self):
+        for step in (1, 7919):
+            count = self.write_ranges(step)
+            for when, rows in (
+                ("l.a between r.lo and r.hi", count),
+                ("l.a between r.lo - 500 and r.hi + 500", 101 * count),
+                ("l.a < r.lo", count * count / 2),
+            ):
+                for args in (
+                    f"join l.csv r.csv --when '{when}' --explain",
+                    f"sql -t l=l.csv -t r=r.csv 'explain select * from l join r on {when}'",
+                ):
+                    estimate = int(re.search(r"rows=(\d+)", self.succeed(args).out)[1])
+                    self.assertTrue(rows / 4 < estimate < rows * 4, (step, args, estimate, rows))

@@ -80,6 +80,7 @@ static tn_status probe_and_emit(execution *self) {
         join->stats->sizes = look_back(self, hot);
     }
     tn_round_destroy(first); /* its files go before the sort's are read */
+    TN_TRY(tn_emitter_check(&self->emitter));
     return tn_order_drain(order, spec->memory);
 }
 

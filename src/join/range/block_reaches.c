@@ -63,7 +63,7 @@ static tn_text furthest_reach(building *self, tn_text head) {
         tn_row *row = tn_run_row(self->reader.block, end - 1);
         if (!tn_begins_with(tn_row_long_key(self->decoder.layout, row), head)) break;
         tn_batch decoded = tn_rows_decode(&self->decoder, &row, 1, 0);
-        tn_text reach = *tn_bounds_in(&decoded, column);
+        tn_text reach = tn_as_high(*tn_bounds_in(&decoded, column));
         if (tn_compare_bytes(reach, furthest) > 0) furthest = reach;
     }
     return furthest;

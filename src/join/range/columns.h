@@ -2,16 +2,20 @@
  * The inner rows are sorted by their keys and one bound, the tail. An outer row's candidates have
  * its keys, a tail that is at most its ceiling, and a reach that is at least its floor. The reach
  * is an interval's high bound; other rows have only their tail.
- * Exactly those are offered. A NULL reach is empty text, which no floor is. */
+ * Exactly those are offered. A NULL reach is empty text, which no floor is.
+ * An unreadable bound rules out no row: it is below all others, and is taken to be above them where
+ * it is a ceiling or a reach. */
 #ifndef TN_RANGE_COLUMNS_H
 #define TN_RANGE_COLUMNS_H
 
 #include "exec/sort/sort_key.h"
+#include "expr/bound.h"
 #include "join/sweep.h"
 
 typedef struct {
-    size_t tail, reach;    /* of the inner payload */
-    size_t ceiling, floor; /* of the outer payload; one may be TN_NO_COLUMN */
+    size_t tail, reach;       /* of the inner payload */
+    size_t ceiling, floor;    /* of the outer payload; one may be TN_NO_COLUMN */
+    bool has_unreadable_rows; /* among the inner ones */
 } tn_range_columns;
 
 static inline tn_range_columns tn_range_columns_of(const tn_sweep *sweep) {
@@ -29,12 +33,34 @@ static inline tn_range_columns tn_range_columns_of(const tn_sweep *sweep) {
 }
 
 static inline bool tn_has_intervals(tn_range_columns columns) {
-    return columns.reach != columns.tail;
+    return columns.reach != columns.tail ||
+           (columns.has_unreadable_rows && columns.floor != TN_NO_COLUMN);
+}
+
+static inline bool tn_is_unreadable(tn_text bound) { return bound.size == 1; }
+
+static inline tn_text tn_above_all_bounds(void) {
+    static const char bytes[1 + TN_SLACK] = {TN_ABOVE_BOUNDS};
+    return (tn_text){bytes, 1};
+}
+
+static inline tn_text tn_as_high(tn_text bound) {
+    return TN_UNLIKELY(tn_is_unreadable(bound)) ? tn_above_all_bounds() : bound;
 }
 
 /* NULL for no column. */
 static inline const tn_text *tn_bounds_in(const tn_batch *batch, size_t column) {
     return column == TN_NO_COLUMN ? NULL : batch->columns[column].values;
+}
+
+/* Either column may be TN_NO_COLUMN. */
+static inline bool tn_any_unreadable(const tn_batch *batch, size_t low, size_t high) {
+    const tn_text *lows = tn_bounds_in(batch, low == TN_NO_COLUMN ? high : low);
+    const tn_text *highs = tn_bounds_in(batch, high == TN_NO_COLUMN ? low : high);
+    bool any = false;
+    for (size_t row = 0; row < batch->count; row++)
+        any |= (int)tn_is_unreadable(lows[row]) | (int)tn_is_unreadable(highs[row]);
+    return any;
 }
 
 static inline bool tn_has_null_limit(tn_range_columns columns, const tn_batch *outer, size_t row) {

@@ -25,14 +25,8 @@ void tn_descent_free(tn_descent *descent) {
 
 /* The least key that is above all within the limits. */
 static tn_text key_above(char *to, tn_range_limits limits) {
-    char *end = tn_copy(to, limits.head);
-    if (limits.has_ceiling) {
-        end = tn_copy(end, limits.ceiling);
-        *end++ = 0;
-    } else {
-        while ((uint8_t)end[-1] == UINT8_MAX) end--; /* not the first byte, TN_MAY_MATCH */
-        end[-1] = (char)((uint8_t)end[-1] + 1);
-    }
+    char *end = tn_copy(tn_copy(to, limits.head), limits.ceiling);
+    *end++ = 0;
     return (tn_text){to, (size_t)(end - to)};
 }
 
@@ -90,7 +84,7 @@ tn_status tn_descent_next(tn_descent *descent, tn_range_row *next) {
         if (!tn_begins_with(key, limits.head)) return TN_OK;
         next->tail = tn_key_tail(key, limits.head);
         next->reach = descent->block_reaches ? reach_of(descent, descent->end) : next->tail;
-        if (tn_compare_bytes(next->reach, limits.floor) >= 0) next->row = row;
+        if (tn_compare_bytes(tn_as_high(next->reach), limits.floor) >= 0) next->row = row;
         if (next->row || !descent->block_reaches) return TN_OK;
     }
 }

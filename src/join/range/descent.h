@@ -7,8 +7,7 @@
 
 typedef struct {
     tn_text head;
-    tn_text ceiling, floor; /* empty where there is none */
-    bool has_ceiling;
+    tn_text ceiling, floor; /* where there is none, above or below all bounds */
 } tn_range_limits;
 
 typedef struct {

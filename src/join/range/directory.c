@@ -137,9 +137,10 @@ static void list_reaches(building *self) {
         tn_batch decoded = tn_rows_decode(&self->decoder, directory->rows + first, count, 0);
         const tn_text *reaches = tn_bounds_in(&decoded, self->columns.reach);
         for (size_t i = 0; i < count; i++) {
+            const tn_text reach = tn_as_high(reaches[i]);
             directory->reaches[first + i] =
-                (tn_reach){.data = reaches[i].data, .size = (uint32_t)reaches[i].size};
-            if (reaches[i].size) narrow_prefix(&directory->reach_prefix, reaches[i]);
+                (tn_reach){.data = reach.data, .size = (uint32_t)reach.size};
+            if (reach.size) narrow_prefix(&directory->reach_prefix, reach);
         }
     }
 }
@@ -175,12 +176,13 @@ static tn_status build(building *self) {
 }
 
 tn_status tn_directory_build(tn_directory *directory, const tn_sweep *sweep,
-                             const tn_sorted_run *run, size_t memory, bool *fits) {
+                             tn_range_columns columns, const tn_sorted_run *run, size_t memory,
+                             bool *fits) {
     tn_context *ctx = sweep->ctx;
     *directory = (tn_directory){.layout = &sweep->emitter->layouts[tn_other(sweep->outer)],
+                                .columns = columns,
                                 .seed = ctx->seed};
-    building self = {directory,        ctx,         tn_range_columns_of(sweep), {.run = run},
-                     .memory = memory, .fits = true};
+    building self = {directory, ctx, columns, {.run = run}, .memory = memory, .fits = true};
     tn_status status = build(&self);
     tn_run_reader_free(&self.reader);
     tn_arena_free(ctx, &self.arena);
@@ -234,7 +236,7 @@ void tn_directory_cut_groups(const tn_directory *directory, const tn_text *ceili
     uint64_t summaries[TN_BATCH_ROWS];
     uint32_t firsts[TN_BATCH_ROWS], sizes[TN_BATCH_ROWS], largest = 0;
     for (size_t i = 0; i < count; i++) {
-        summaries[i] = tn_bound_of(ceilings[i], directory->tail_prefix).summary;
+        summaries[i] = tn_bound_of(tn_as_high(ceilings[i]), directory->tail_prefix).summary;
         firsts[i] = groups[i].first;
         sizes[i] = groups[i].end - groups[i].first;
         largest = (uint32_t)tn_max(largest, sizes[i]);

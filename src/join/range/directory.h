@@ -42,6 +42,7 @@ typedef struct {
 /* Zeroed, it can be freed. */
 typedef struct {
     const tn_row_layout *layout;
+    tn_range_columns columns;
     size_t count, group_count, largest_group;
     tn_row **rows;
     uint64_t *tails;
@@ -58,7 +59,8 @@ typedef struct {
 
 /* `*fits` is false if the run is not resident, or the directory would need more than `memory`. */
 TN_CHECKED tn_status tn_directory_build(tn_directory *directory, const tn_sweep *sweep,
-                                        const tn_sorted_run *run, size_t memory, bool *fits);
+                                        tn_range_columns columns, const tn_sorted_run *run,
+                                        size_t memory, bool *fits);
 void tn_directory_free(tn_context *ctx, tn_directory *directory);
 
 /* Finds each head's group, or an empty one. */

@@ -4,6 +4,7 @@
 #define TN_OFFERS_H
 
 #include "join/candidates.h"
+#include "join/range/columns.h"
 
 /* Testing this many candidates in vain costs about as much as emitting a short batch. */
 #define TN_FIRST_QUOTA 4
@@ -20,11 +21,15 @@ static inline bool tn_one_match_settles(const tn_sweep *sweep) {
     return !sweep->rules.pairs || sweep->join->spec.as_of;
 }
 
-static inline void tn_offers_begin(tn_offers *self, const tn_sweep *sweep, unsigned worker,
-                                   const tn_batch *batch) {
+static inline void tn_offers_begin(tn_offers *self, const tn_sweep *sweep, tn_range_columns columns,
+                                   unsigned worker, const tn_batch *batch) {
     tn_candidates_begin(&self->candidates, sweep, worker, batch);
     self->first_quota = tn_one_match_settles(sweep) ? TN_FIRST_QUOTA : SIZE_MAX;
-    self->first_is_match = tn_one_match_settles(sweep) && !sweep->join->spec.residual;
+    const bool bounds_hold =
+        !columns.has_unreadable_rows && !tn_any_unreadable(batch, columns.floor, columns.ceiling);
+    self->candidates.emission.bounds_hold = bounds_hold;
+    self->first_is_match =
+        tn_one_match_settles(sweep) && bounds_hold && !sweep->join->spec.beyond_bounds;
 }
 
 /* Emits those made, after which their stored rows may go. */

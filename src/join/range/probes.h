@@ -11,6 +11,7 @@ TN_CHECKED tn_status tn_probe_resident(tn_sweep *sweep, const tn_directory *dire
                                        size_t memory);
 
 /* The outer rows are sorted too, so that neighbours read the same blocks. */
-TN_CHECKED tn_status tn_probe_spilled(tn_sweep *sweep, const tn_sorted_run *run, size_t memory);
+TN_CHECKED tn_status tn_probe_spilled(tn_sweep *sweep, tn_range_columns columns,
+                                      const tn_sorted_run *run, size_t memory);
 
 #endif

@@ -108,7 +108,7 @@ static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     const probing *self = (probing *)sink;
     probing_worker *own = &self->workers[worker];
     TN_TRY(find_limits(self, own, batch));
-    tn_offers_begin(&own->offers, self->sweep, worker, batch);
+    tn_offers_begin(&own->offers, self->sweep, self->columns, worker, batch);
     TN_TRY(self->sorts ? give_by_position(self, own, batch->count)
                        : give_downwards(self, own, batch->count));
     return tn_offers_end(&own->offers);
@@ -129,7 +129,7 @@ tn_status tn_probe_resident(tn_sweep *sweep, const tn_directory *directory, size
     probing self = {tn_order_stage(&sweep->emitter->order, probe),
                     sweep,
                     directory,
-                    tn_range_columns_of(sweep),
+                    directory->columns,
                     sorts,
                     TN_NEW(ctx, &arena, probing_worker, ctx->limits.threads)};
     if (!self.workers) return TN_FAILED;

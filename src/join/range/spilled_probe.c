@@ -31,8 +31,8 @@ static tn_range_limits limits_of(tn_range_columns columns, const tn_batch *batch
     const tn_text *floors = tn_bounds_in(batch, columns.floor);
     return (tn_range_limits){
         tn_key_head(batch->keys->bytes[row], tn_bounds_in(batch, outer_tail(columns))[row]),
-        ceilings ? ceilings[row] : (tn_text){0}, floors ? floors[row] : (tn_text){0},
-        ceilings != NULL};
+        ceilings ? tn_as_high(ceilings[row]) : tn_above_all_bounds(),
+        floors ? floors[row] : (tn_text){0}};
 }
 
 static tn_status descend(probing_worker *own, tn_range_limits limits) {
@@ -77,12 +77,13 @@ static tn_status fill_window(const probing *self, probing_worker *own, tn_range_
     return TN_OK;
 }
 
+/* Downwards, as an as-of join needs. */
 static tn_status search_window(tn_offers *offers, window rows, tn_range_limits limits) {
-    for (const tn_range_row *next = rows.first; next < rows.end && tn_offers_are_wanted(offers);
-         next++) {
-        if (tn_compare_bytes(next->reach, limits.floor) < 0) continue;
-        if (tn_compare_bytes(next->tail, limits.ceiling) > 0) break;
-        TN_TRY(tn_offer(offers, next->row));
+    for (const tn_range_row *next = rows.end; next > rows.first && tn_offers_are_wanted(offers);) {
+        next--;
+        if (tn_compare_bytes(tn_as_high(next->reach), limits.floor) >= 0 &&
+            tn_compare_bytes(next->tail, limits.ceiling) <= 0)
+            TN_TRY(tn_offer(offers, next->row));
     }
     return TN_OK;
 }
@@ -95,7 +96,7 @@ static size_t take_neighbours(const probing *self, const tn_batch *batch, size_t
         if (!tn_begins_with(batch->keys->bytes[end], all->head)) break;
         if (tn_has_null_limit(self->columns, batch, end)) continue;
         tn_range_limits next = limits_of(self->columns, batch, end);
-        all->ceiling = next.ceiling;
+        if (tn_compare_bytes(next.ceiling, all->ceiling) > 0) all->ceiling = next.ceiling;
         if (tn_compare_bytes(next.floor, all->floor) < 0) all->floor = next.floor;
     }
     return end;
@@ -104,7 +105,7 @@ static size_t take_neighbours(const probing *self, const tn_batch *batch, size_t
 static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     const probing *self = (probing *)sink;
     probing_worker *own = &self->workers[worker];
-    tn_offers_begin(&own->offers, self->sweep, worker, batch);
+    tn_offers_begin(&own->offers, self->sweep, self->columns, worker, batch);
     window rows = {0};
     for (size_t row = 0, served = 0; row < batch->count; row++) {
         if (!tn_key_may_match(batch->keys->bytes[row])) break;
@@ -141,9 +142,10 @@ static tn_status run_probes(probing *self, const tn_sorted_run *run, size_t memo
     return tn_sort_by_key(sweep, how, &self->stage.sink);
 }
 
-tn_status tn_probe_spilled(tn_sweep *sweep, const tn_sorted_run *run, size_t memory) {
+tn_status tn_probe_spilled(tn_sweep *sweep, tn_range_columns columns, const tn_sorted_run *run,
+                           size_t memory) {
     tn_context *ctx = sweep->ctx;
-    probing self = {.sweep = sweep, .columns = tn_range_columns_of(sweep)};
+    probing self = {.sweep = sweep, .columns = columns};
     tn_status status = run_probes(&self, run, memory);
     for (unsigned i = 0; self.workers && i < ctx->limits.threads; i++) {
         tn_descent_free(&self.workers[i].descent);

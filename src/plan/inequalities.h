@@ -1,0 +1,21 @@
+/* inequalities.h: the conjuncts that order something of one side against something of the other. */
+#ifndef TN_INEQUALITIES_H
+#define TN_INEQUALITIES_H
+
+#include "plan/columns.h"
+
+typedef struct {
+    const tn_expr *test;       /* NULL for no inequality */
+    const tn_expr *low, *high; /* its operands */
+    tn_side low_side;
+    bool is_strict;
+} tn_inequality;
+
+/* Has no test if `test` is none between the sides. */
+tn_inequality tn_inequality_of(const tn_expr *test, const tn_column_set sides[2]);
+
+static inline const tn_expr *tn_operand_from(tn_inequality inequality, tn_side side) {
+    return side == inequality.low_side ? inequality.low : inequality.high;
+}
+
+#endif

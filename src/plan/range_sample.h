@@ -1,0 +1,22 @@
+/* range_sample.h: how many pairs pass a join's keys and inequalities, from samples of its inputs.
+ */
+#ifndef TN_RANGE_SAMPLE_H
+#define TN_RANGE_SAMPLE_H
+
+#include "plan/inequalities.h"
+
+#define TN_MOST_INEQUALITIES 12 /* that are compared; any others are only tested */
+
+typedef struct tn_range_sample tn_range_sample;
+
+/* NULL if there is no sample to be had, as of a pipe. */
+tn_range_sample *tn_range_sample_new(tn_context *ctx, const tn_relation *const scans[2],
+                                     const tn_exprs keys[2], const tn_inequality *inequalities,
+                                     size_t count);
+void tn_range_sample_free(tn_range_sample *sample); /* accepts NULL */
+
+/* The share of all pairs that have equal keys and pass the `chosen` inequalities, which are listed
+ * by the side of their low operand. One may be NULL. */
+double tn_range_sample_share(tn_range_sample *sample, const tn_inequality *const chosen[2]);
+
+#endif
