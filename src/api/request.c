@@ -216,12 +216,12 @@ static const option options[] = {
     {{"file", "SCRIPT", statements, "run the statements of a file, before any QUERY", SQL}, set_text, FIELD(script)},
     {{"table", "NAME=PATH", statements, "give a file a table's name; may be repeated", SQL}, add_file, 0},
 
-    {{"output", "PATH", output, "write to a file, which appears whole or not at all", QUERIES}, set_text, FIELD(output)},
-    {{"format", TN_FORMAT_NAMES, output, "by default from PATH's extension, or else as a join's left input, and csv for sql", QUERIES}, set_format, 0},
+    {{"output", "PATH", output, "write to a file, which appears whole or not at all; .gz and .zst are compressed", QUERIES}, set_text, FIELD(output)},
+    {{"format", TN_FORMAT_NAMES, output, "by default from PATH's extension; else a table on a terminal; else as a join's left input, and csv for sql", QUERIES}, set_format, 0},
     {{"select", "COLUMNS", output, "the columns to write, such as 'l.*,r.name as customer'", JOIN}, set_text, FIELD(select)},
     {{"suffix", "TEXT", output, "what a right column gets if its name is taken; by default _right", JOIN}, set_text, FIELD(suffix)},
     {{"unordered", NULL, output, "give up row order where that is faster", JOIN}, set_switch, FIELD(unordered)},
-    {{"quiet", NULL, output, "make no notes on standard error", ALL}, set_switch, FIELD(quiet)},
+    {{"quiet", NULL, output, "no progress, summary or notes on standard error", ALL}, set_switch, FIELD(quiet)},
 
     READING("delimiter", "C", "by default comma, semicolon, tab or pipe is recognised", set_delimiter, SIDE, delimiter),
     READING("skip", "N", "pass over N lines above the header", set_skip, SIDE, skip),
@@ -301,5 +301,7 @@ tn_csv_options tn_request_reading(const tn_request *request, size_t side) {
         .scanner = request->scanner,
         .finds_title = !request->on_count && !own->has_skip && !both->has_skip,
         .no_header = own->no_header || both->no_header,
+        .bare_nulls =
+            own->nulls && tn_format_has_nulls(tn_format_of(request->format, request->output)),
     };
 }

@@ -160,6 +160,7 @@ tn_status tn_run_request(tn_context *ctx, const tn_request *request, char **plan
     TN_TRY(check(ctx, request));
     tn_limits limits = tn_limits_from(request->resources);
     if (request->when || request->where) tn_leave_room_for_parser(&limits);
+    tn_leave_room_for_format(&limits, tn_format_of(request->format, request->output));
     tn_context_limit(ctx, &limits);
     tn_inputs inputs = {0};
     tn_status status = join(ctx, request, &inputs, plan_text);

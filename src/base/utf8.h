@@ -1,5 +1,6 @@
 /* utf8.h: the characters of text.
- * A character is any byte and the continuation bytes after it, so no text is invalid. */
+ * A character is any byte and the continuation bytes after it, so no text is invalid, except to
+ * the one function that says so. */
 #ifndef TN_UTF8_H
 #define TN_UTF8_H
 
@@ -24,6 +25,20 @@ static inline tn_text tn_first_characters(tn_text text, int64_t count) {
     size_t size = 0;
     for (; count > 0 && size < text.size; count--) size = tn_character_end(text, size);
     return (tn_text){text.data, size};
+}
+
+/* The size of the well-formed character that starts `text`, which is not empty; 0 if none does. */
+static inline size_t tn_utf8_character_size(tn_text text) {
+    const uint8_t *bytes = (const uint8_t *)text.data, first = *bytes;
+    if (first < 0x80) return 1;
+    const size_t size = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+    if (first < 0xc2 || first > 0xf4 || text.size < size) return 0;
+    /* The second byte rules out overlong forms, surrogates and what lies past U+10FFFF. */
+    const uint8_t least = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
+    const uint8_t most = first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
+    bool is_valid = bytes[1] >= least && bytes[1] <= most;
+    for (size_t i = 2; i < size; i++) is_valid &= tn_continues_character(text.data[i]);
+    return is_valid ? size : 0;
 }
 
 /* Only ASCII has case in the "C" collation. */

@@ -118,39 +118,51 @@ bool tn_outputs_collide(const tn_output *a, const tn_output *b) {
            stat(b->folder, &two) == 0 && is_same_file(&one, &two);
 }
 
-static bool write_stream(const tn_output *output, const char *bytes, size_t size) {
-    return tn_write_stream(&output->ctx->cancelled, output->file.fd, bytes, size);
+static tn_status write_bytes(void *argument, tn_text bytes) {
+    tn_output *output = argument;
+    tn_context *ctx = output->ctx;
+    TN_TRY(tn_check_cancelled(ctx));
+    ctx->progress.written += bytes.size;
+    if (output->is_terminal) tn_progress_pause(&ctx->progress);
+    bool written = output->path
+                       ? tn_new_file_append(&output->file, bytes.data, bytes.size)
+                       : tn_write_stream(&ctx->cancelled, output->file.fd, bytes.data, bytes.size);
+    tn_status status = written ? TN_OK : errno == EPIPE ? TN_STOP : cannot_write(output);
+    if (output->is_terminal) tn_progress_resume(&ctx->progress);
+    return status;
 }
 
-static bool write_escaped(const tn_output *output, tn_text bytes) {
+tn_status tn_output_write_verbatim(tn_output *output, tn_text bytes) {
+    return output->compressor ? tn_compressor_add(output->compressor, bytes)
+                              : write_bytes(output, bytes);
+}
+
+tn_status tn_output_write(tn_output *output, tn_text bytes) {
+    if (!output->is_terminal) return tn_output_write_verbatim(output, bytes);
     enum { PIECE = 4096 };
     char escaped[(PIECE + 1) * TN_ESCAPE_GROWTH];
     for (size_t done = 0; done < bytes.size;) {
         tn_text piece = {bytes.data + done, tn_min(PIECE, bytes.size - done)};
         char last = piece.data[piece.size - 1]; /* these two are judged with the byte after them */
         if (done + piece.size < bytes.size && (last == '\r' || last == '\xc2')) piece.size--;
-        if (!write_stream(output, escaped, (size_t)(tn_escape(escaped, piece, true) - escaped)))
-            return false;
+        size_t size = (size_t)(tn_escape(escaped, piece, true) - escaped);
+        TN_TRY(tn_output_write_verbatim(output, (tn_text){escaped, size}));
         done += piece.size;
     }
-    return true;
+    return TN_OK;
 }
 
-static bool write_to_terminal(const tn_output *output, tn_text bytes) {
-    tn_progress_pause(&output->ctx->progress);
-    bool written = write_escaped(output, bytes);
-    tn_progress_resume(&output->ctx->progress);
-    return written;
+tn_status tn_output_begin_compressing(tn_output *output, tn_output_compression compression) {
+    output->compressor =
+        tn_compressor_new(output->ctx, tn_codec_of(compression), write_bytes, output);
+    return output->compressor ? TN_OK : TN_FAILED;
 }
 
-tn_status tn_output_write(tn_output *output, tn_text bytes) {
-    TN_TRY(tn_check_cancelled(output->ctx));
-    output->ctx->progress.written += bytes.size;
-    bool written = output->path          ? tn_new_file_append(&output->file, bytes.data, bytes.size)
-                   : output->is_terminal ? write_to_terminal(output, bytes)
-                                         : write_stream(output, bytes.data, bytes.size);
-    if (written) return TN_OK;
-    return errno == EPIPE ? TN_STOP : cannot_write(output);
+tn_status tn_output_end_compressing(tn_output *output, tn_status status) {
+    if (status == TN_OK) status = tn_compressor_finish(output->compressor);
+    tn_compressor_destroy(output->compressor);
+    output->compressor = NULL;
+    return status;
 }
 
 tn_status tn_output_commit(tn_output *output) {

@@ -4,8 +4,8 @@
 #ifndef TN_OUTPUT_H
 #define TN_OUTPUT_H
 
-#include "base/context.h"
 #include "base/file.h"
+#include "io/compressor.h"
 
 typedef struct {
     tn_context *ctx;
@@ -14,6 +14,7 @@ typedef struct {
     char *path;       /* to be replaced on commit, with links followed; NULL if in place */
     char *folder;
     bool is_terminal;
+    tn_compressor *compressor; /* may be NULL */
 } tn_output;
 
 /* A `path` of NULL or "-" is standard output. It is safe to close whether or not this fails. */
@@ -25,6 +26,20 @@ bool tn_outputs_collide(const tn_output *a, const tn_output *b);
 
 /* TN_STOP if the reader of a pipe has gone. A terminal gets control characters escaped. */
 TN_CHECKED tn_status tn_output_write(tn_output *output, tn_text bytes);
+
+/* The same for text whose only control characters are meant for the terminal. */
+TN_CHECKED tn_status tn_output_write_verbatim(tn_output *output, tn_text bytes);
+
+/* What is written between these two is one compressed stream. It is completed if `status` is TN_OK.
+ */
+TN_CHECKED tn_status tn_output_begin_compressing(tn_output *output,
+                                                 tn_output_compression compression);
+TN_CHECKED tn_status tn_output_end_compressing(tn_output *output, tn_status status);
+
+/* From any worker that has a moment: does some of the compressing. False if there was none. */
+static inline bool tn_output_assist(tn_output *output) {
+    return output->compressor && tn_compressor_assist(output->compressor);
+}
 
 TN_CHECKED tn_status tn_output_commit(tn_output *output);
 void tn_output_close(tn_output *output);

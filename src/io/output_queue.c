@@ -83,7 +83,7 @@ static tn_output_buffer *take_spare(tn_output_queue *queue, tn_output_lane *lane
     while (!lane->spare) {
         uint64_t next = queue->freed.value + 1;
         pthread_mutex_unlock(&queue->lock);
-        tn_counter_await(&queue->freed, next);
+        if (!tn_output_assist(queue->output)) tn_counter_await(&queue->freed, next);
         pthread_mutex_lock(&queue->lock);
     }
     tn_output_buffer *buffer = lane->spare;
@@ -114,6 +114,7 @@ tn_status tn_output_queue_renew(tn_output_queue *queue, tn_output_lane *lane) {
     tn_status status = queue->status;
     pthread_mutex_unlock(&queue->lock);
     TN_TRY(status);
+    while (tn_output_assist(queue->output)) continue;
     size_t size = queue->ctx->limits.output_size - TN_SLACK;
     TN_TRY(tn_buffer_reserve(queue->ctx, &lane->filling->bytes, size));
     lane->cursor = lane->filling->bytes.data;

@@ -14,6 +14,7 @@ void tn_divide_memory(tn_session *session, size_t work_mem) {
     asked.work_mem = work_mem;
     tn_limits limits = tn_limits_from(asked);
     tn_leave_room_for_parser(&limits);
+    tn_leave_room_for_format(&limits, session->options.format);
     size_t shared = tn_spare_memory(&limits);
     size_t kept = limits.work_mem + tn_longest_statement(&limits) * TN_PARSE_GROWTH;
     size_t tables = tn_max(shared / TABLES_SHARE, shared - tn_min(kept, shared));

@@ -1,27 +1,92 @@
 #include "write/format.h"
 
+#include "io/compressor.h"
+
 #include <strings.h>
+#include <unistd.h>
+
+/* Takes `extension` off the end of `name`, if it is there. */
+static bool strip(tn_text *name, const char *extension) {
+    size_t size = strlen(extension);
+    bool found =
+        name->size >= size && strncasecmp(name->data + name->size - size, extension, size) == 0;
+    if (found) name->size -= size;
+    return found;
+}
+
+static tn_output_compression strip_compression(tn_text *name) {
+    if (strip(name, ".gz")) return TN_GZIP_COMPRESSED;
+    return strip(name, ".zst") || strip(name, ".zstd") ? TN_ZSTD_COMPRESSED : TN_UNCOMPRESSED;
+}
+
+tn_format tn_format_of(tn_format_kind asked, const char *path) {
+    static const struct {
+        const char *extension;
+        tn_format_kind kind;
+    } known[] = {
+        {".csv", TN_CSV_FORMAT},
+        {".tsv", TN_TSV_FORMAT},
+        {".jsonl", TN_JSONL_FORMAT},
+        {".ndjson", TN_JSONL_FORMAT},
+    };
+    if (!path || strcmp(path, "-") == 0)
+        return (tn_format){.kind = !asked && isatty(STDOUT_FILENO) ? TN_TABLE_FORMAT : asked};
+    tn_text name = tn_text_of(path);
+    tn_format format = {asked, strip_compression(&name)};
+    for (size_t i = 0; !format.kind && i < TN_COUNT(known); i++)
+        if (strip(&name, known[i].extension)) format.kind = known[i].kind;
+    return format;
+}
+
+/* A file is not given a name that promises what it does not hold. */
+static tn_status check_name(tn_context *ctx, const char *path) {
+    static const char spreadsheet[] = "write .csv, which spreadsheets open",
+                      archive[] = "compress with .gz or .zst";
+    static const struct {
+        const char *extension, *remedy;
+    } unwritten[] = {
+        {".json", "write JSON Lines, an object on each line, with .jsonl or --format jsonl"},
+        {".parquet", "write .csv, .tsv or .jsonl"},
+        {".xlsx", spreadsheet},
+        {".xls", spreadsheet},
+        {".ods", spreadsheet},
+        {".zip", archive},
+        {".bz2", archive},
+        {".xz", archive},
+        {".lz4", archive},
+    };
+    tn_text name = tn_text_of(path);
+    strip_compression(&name);
+    for (size_t i = 0; i < TN_COUNT(unwritten); i++)
+        if (strip(&name, unwritten[i].extension))
+            return tn_fail_misuse(ctx, "%s: tenon does not write %s files; %s", path,
+                                  unwritten[i].extension, unwritten[i].remedy);
+    return TN_OK;
+}
 
 tn_status tn_choose_format(tn_context *ctx, tn_format_kind asked, const char *path,
                            tn_format *format) {
-    static const char *const unwritten[] = {".gz", ".zst", ".parquet", ".jsonl", ".json", ".xlsx"};
-    const char *extension = path ? strrchr(path, '.') : NULL;
-    *format = (tn_format){.kind = asked};
-    if (!extension || asked) return TN_OK;
-    if (strcasecmp(extension, ".csv") == 0) format->kind = TN_CSV_FORMAT;
-    if (strcasecmp(extension, ".tsv") == 0) format->kind = TN_TSV_FORMAT;
-    for (size_t i = 0; i < TN_COUNT(unwritten); i++)
-        if (strcasecmp(extension, unwritten[i]) == 0)
-            return tn_fail_misuse(ctx, "%s: only plain CSV and TSV can be written, not %s", path,
-                                  extension);
-    return TN_OK;
+    *format = tn_format_of(asked, path);
+    if (format->compression && !tn_codec_of(format->compression))
+        return tn_fail_misuse(ctx, "%s: this tenon was built without compression", path);
+    return path && !format->kind ? check_name(ctx, path) : TN_OK;
 }
 
 char tn_format_delimiter(tn_format format, char usual) {
     switch (format.kind) {
+    case TN_ANY_FORMAT: return usual;
     case TN_CSV_FORMAT: return ',';
     case TN_TSV_FORMAT: return '\t';
-    case TN_PARQUET_FORMAT: return 0;
-    default: return usual;
+    /* These take the cells apart again. Any delimiter does that no number holds. */
+    case TN_JSONL_FORMAT:
+    case TN_TABLE_FORMAT: return strchr(";\t|", usual) && usual ? usual : ',';
+    default: return 0;
     }
+}
+
+void tn_leave_room_for_format(tn_limits *limits, tn_format format) {
+    const tn_codec *codec = tn_codec_of(format.compression);
+    if (!codec) return;
+    limits->reserved += tn_compressor_size(codec, limits->threads);
+    limits->work_mem = tn_min(limits->work_mem, tn_spare_memory(limits));
 }

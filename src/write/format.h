@@ -2,7 +2,7 @@
 #ifndef TN_WRITE_FORMAT_H
 #define TN_WRITE_FORMAT_H
 
-#include "base/context.h"
+#include "io/codec.h"
 
 /* After the first, in the order of TN_FORMAT_NAMES. */
 typedef enum {
@@ -15,9 +15,7 @@ typedef enum {
 } tn_format_kind;
 
 /* What --format takes. */
-#define TN_FORMAT_NAMES "csv|tsv"
-
-typedef enum { TN_UNCOMPRESSED, TN_GZIP_COMPRESSED, TN_ZSTD_COMPRESSED } tn_output_compression;
+#define TN_FORMAT_NAMES "csv|tsv|jsonl|table"
 
 typedef struct {
     tn_format_kind kind;
@@ -26,11 +24,20 @@ typedef struct {
 
 /* From what was asked for, else the extension of `path`, else whether the output is a terminal.
  * A `path` of NULL or "-" is standard output. */
+tn_format tn_format_of(tn_format_kind asked, const char *path);
+
+/* The same, but refuses what cannot be written. */
 TN_CHECKED tn_status tn_choose_format(tn_context *ctx, tn_format_kind asked, const char *path,
                                       tn_format *format);
 
 /* What the format's writer needs of a plan: raw cells with this delimiter, or with 0 values.
  * `usual` is the first input's delimiter, or a comma. */
 char tn_format_delimiter(tn_format format, char usual);
+
+/* Whether a NULL is written as such, and not as the input spelled it. */
+static inline bool tn_format_has_nulls(tn_format format) { return format.kind == TN_JSONL_FORMAT; }
+
+/* Sets aside what the writer needs beyond the workers' output buffers. */
+void tn_leave_room_for_format(tn_limits *limits, tn_format format);
 
 #endif

@@ -3,17 +3,22 @@
 tn_status tn_writer_open(tn_context *ctx, tn_format format, const tn_result *result,
                          tn_output *output, tn_writer **writer) {
     static tn_writer_opener *const openers[] = {
-        [TN_ANY_FORMAT] = tn_open_csv_writer,
-        [TN_CSV_FORMAT] = tn_open_csv_writer,
-        [TN_TSV_FORMAT] = tn_open_csv_writer,
+        [TN_ANY_FORMAT] = tn_open_csv_writer,     [TN_CSV_FORMAT] = tn_open_csv_writer,
+        [TN_TSV_FORMAT] = tn_open_csv_writer,     [TN_JSONL_FORMAT] = tn_open_jsonl_writer,
+        [TN_TABLE_FORMAT] = tn_open_table_writer,
     };
     *writer = NULL;
-    return openers[format.kind](ctx, result, output, writer);
+    TN_TRY(openers[format.kind](ctx, result, output, writer));
+    if (!format.compression) return TN_OK;
+    TN_TRY(tn_output_begin_compressing(output, format.compression));
+    (*writer)->compressed = output;
+    return TN_OK;
 }
 
 tn_status tn_writer_close(tn_writer *writer, tn_status status) {
     if (!writer) return status;
     if (status != TN_FAILED) status = writer->finish(writer);
+    if (writer->compressed) status = tn_output_end_compressing(writer->compressed, status);
     writer->destroy(writer);
     return status;
 }

@@ -18,11 +18,16 @@ typedef struct {
     bool is_sql; /* a raw "" is the empty string, and not a NULL */
 } tn_result;
 
+static inline tn_sql_kind tn_result_kind(const tn_result *result, size_t column) {
+    return result->columns ? result->columns[column]->type.kind : TN_SQL_TEXT;
+}
+
 typedef struct tn_writer tn_writer;
 struct tn_writer {
     tn_sink sink;
     tn_status (*finish)(tn_writer *writer); /* after the last morsel, unless the run failed */
     void (*destroy)(tn_writer *writer);     /* safe after any failure */
+    tn_output *compressed;                  /* its output, if that is; set by tn_writer_open */
 };
 
 /* Each format has one of these. The writer lies in the context's arena. If `*writer` is set, it is
@@ -30,7 +35,7 @@ struct tn_writer {
 typedef tn_status tn_writer_opener(tn_context *ctx, const tn_result *result, tn_output *output,
                                    tn_writer **writer);
 
-tn_writer_opener tn_open_csv_writer;
+tn_writer_opener tn_open_csv_writer, tn_open_jsonl_writer, tn_open_table_writer;
 
 /* The same for any format. */
 TN_CHECKED tn_status tn_writer_open(tn_context *ctx, tn_format format, const tn_result *result,

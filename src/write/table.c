@@ -1,0 +1,240 @@
+/* table.c: writes batches of raw cells as an aligned table.
+ * Rows are measured and spooled in their order, and printed at the end. A terminal gets the first
+ * few, cut to its width, and the others are only counted. Anything else gets every cell whole. */
+#include "base/text.h"
+#include "exec/turns.h"
+#include "write/glyphs.h"
+#include "write/row_spool.h"
+#include "write/table_layout.h"
+#include "write/writer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+#define ROWS_ON_A_TERMINAL 40
+#define USUAL_TERMINAL_WIDTH 80
+
+/* Anywhere, a wider cell pushes the rest of its row along, and not that of every row. */
+#define WIDEST_COLUMN 1000
+
+typedef struct {
+    tn_writer writer;
+    tn_context *ctx;
+    tn_result result;
+    tn_output *output;
+    tn_turns turns;
+    tn_row_spool spool;
+    uint64_t most_rows;
+    _Atomic uint64_t kept_rows, all_rows;
+    size_t *widths; /* 0 for a column that is left out */
+    bool *has_text; /* so it is not aligned to the right, as numbers are */
+
+    FILE *out;
+    tn_status status; /* of writing to it */
+    bool has_style;
+} table_writer;
+
+typedef enum { PLAIN = 0, BOLD = 1, FAINT = 2 } style;
+
+static tn_csv_field take_cell(tn_text *cells, char delimiter) {
+    const bool quoted = cells->size && *cells->data == '"';
+    size_t size = 0;
+    for (bool inside = false; size < cells->size && (inside || cells->data[size] != delimiter);)
+        inside ^= cells->data[size++] == '"' && quoted;
+    tn_text cell = {cells->data, size};
+    *cells = tn_text_after(*cells, tn_min(size + 1, cells->size));
+    return quoted ? tn_csv_field_read(cell, delimiter) : (tn_csv_field){.text = cell};
+}
+
+static bool looks_like_a_number(tn_text text) {
+    size_t at = *text.data == '-' || *text.data == '+', points = 0;
+    for (size_t i = at; i < text.size; i++)
+        if (text.data[i] == '.' ? points++ : text.data[i] < '0' || text.data[i] > '9') return false;
+    return text.size > at + points;
+}
+
+static void measure(table_writer *self, tn_text cells) {
+    for (size_t i = 0; i < self->result.count; i++) {
+        tn_csv_field cell = take_cell(&cells, self->result.delimiter);
+        self->widths[i] = tn_clamp(tn_shown_width(cell), self->widths[i], WIDEST_COLUMN);
+        if (!self->has_text[i] && cell.text.size && !looks_like_a_number(cell.text))
+            self->has_text[i] = !tn_is_number_kind(tn_result_kind(&self->result, i));
+    }
+}
+
+static void begin(tn_sink *sink, unsigned worker) {
+    tn_turn_take(&((table_writer *)sink)->turns, worker);
+}
+
+static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+    table_writer *self = (table_writer *)sink;
+    self->all_rows += batch->count;
+    if (self->kept_rows == self->most_rows) return TN_OK;
+    tn_turn_await(&self->turns, worker);
+    for (size_t row = 0; row < batch->count && self->kept_rows < self->most_rows; row++) {
+        tn_text cells;
+        TN_TRY(tn_row_spool_add(&self->spool, batch, self->result.schema.count, row,
+                                self->result.delimiter, &cells));
+        measure(self, cells);
+        self->kept_rows++;
+    }
+    return TN_OK;
+}
+
+static tn_status end(tn_sink *sink, unsigned worker) {
+    table_writer *self = (table_writer *)sink;
+    if (self->kept_rows < self->most_rows) tn_turn_await(&self->turns, worker);
+    tn_counter_raise(&self->turns.ended); /* out of turn only once no turn matters */
+    return TN_OK;
+}
+
+static void set_style(const table_writer *self, style wanted) {
+    if (self->has_style) fprintf(self->out, "\x1b[%dm", wanted);
+}
+
+static void print_faint(const table_writer *self, const char *text) {
+    set_style(self, FAINT);
+    fputs_unlocked(text, self->out);
+    set_style(self, PLAIN);
+}
+
+static void repeat(const table_writer *self, char byte, size_t count) {
+    while (count--) fputc_unlocked(byte, self->out);
+}
+
+static bool starts_the_gap(const table_writer *self, size_t column) {
+    return column && !self->widths[column] && self->widths[column - 1];
+}
+
+/* No line ends in padding. */
+static void print_cell(const table_writer *self, size_t column, tn_csv_field cell, style wanted) {
+    const size_t width = self->widths[column];
+    const bool is_last = column + 1 == self->result.count;
+    if (starts_the_gap(self, column)) print_faint(self, " | …");
+    if (!width) return;
+    if (column) print_faint(self, is_last && !cell.text.size ? " |" : " | ");
+    if (is_last && !cell.text.size) return;
+    size_t taken = self->has_text[column] ? 0 : width - tn_min(tn_shown_width(cell), width);
+    repeat(self, ' ', taken);
+    if (wanted) set_style(self, wanted);
+    taken += tn_show_cell(self->out, cell, self->output->is_terminal ? width : SIZE_MAX);
+    if (wanted) set_style(self, PLAIN);
+    if (!is_last) repeat(self, ' ', width - tn_min(taken, width));
+}
+
+static tn_csv_field name_of(const table_writer *self, size_t column) {
+    return (tn_csv_field){.text = tn_text_of(self->result.names[column])};
+}
+
+static void print_header(const table_writer *self) {
+    for (size_t i = 0; i < self->result.count; i++) print_cell(self, i, name_of(self, i), BOLD);
+    fputc('\n', self->out);
+    set_style(self, FAINT);
+    for (size_t i = 0; i < self->result.count; i++) {
+        if (starts_the_gap(self, i)) fputs("-+--", self->out);
+        if (i && self->widths[i]) fputs("-+-", self->out);
+        repeat(self, '-', self->widths[i]);
+    }
+    set_style(self, PLAIN);
+    fputc('\n', self->out);
+}
+
+static tn_status print_row(void *writer, tn_text cells) {
+    const table_writer *self = writer;
+    for (size_t i = 0; i < self->result.count; i++)
+        print_cell(self, i, take_cell(&cells, self->result.delimiter), PLAIN);
+    fputc_unlocked('\n', self->out);
+    return self->status;
+}
+
+/* Breaks the line between words where it would pass the edge. */
+static void print_wrapped(const table_writer *self, const char *text, size_t room) {
+    set_style(self, FAINT);
+    for (size_t used = 0, size; *text; text += size + (text[size] == ' ')) {
+        size = strcspn(text, " ");
+        bool fits = used + 1 + size <= room;
+        fprintf(self->out, "%s%.*s", !used ? "" : fits ? " " : "\n", (int)size, text);
+        used = used && fits ? used + 1 + size : size;
+    }
+    set_style(self, PLAIN);
+    fputc('\n', self->out);
+}
+
+static void print_footer(const table_writer *self, size_t columns, size_t room) {
+    const uint64_t rows = self->all_rows;
+    char text[256], *to = text;
+    to += sprintf(to, "(%" PRIu64 " row%s", rows, tn_plural(rows));
+    if (self->kept_rows < rows) to += sprintf(to, ", the first %d shown", ROWS_ON_A_TERMINAL);
+    if (columns < self->result.count)
+        to += sprintf(to, "; %zu of %zu columns", columns, self->result.count);
+    bool is_all = self->kept_rows == rows && columns == self->result.count;
+    sprintf(to, "%s)", is_all ? "" : "; for all, use -o FILE, a pipe or --format csv");
+    print_wrapped(self, text, room);
+}
+
+static size_t terminal_width(const tn_output *output) {
+    struct winsize window;
+    bool is_known = ioctl(output->file.fd, TIOCGWINSZ, &window) == 0 && window.ws_col;
+    return is_known ? window.ws_col : USUAL_TERMINAL_WIDTH;
+}
+
+static tn_status print_table(table_writer *self) {
+    size_t columns = self->result.count, room = SIZE_MAX;
+    if (self->output->is_terminal)
+        columns = tn_fit_columns(self->widths, columns, room = terminal_width(self->output));
+    print_header(self);
+    TN_TRY(tn_row_spool_read(&self->spool, print_row, self));
+    print_footer(self, columns, room);
+    fflush(self->out);
+    return self->status;
+}
+
+static ssize_t pass_on(void *writer, const char *bytes, size_t size) {
+    table_writer *self = writer;
+    if (self->status == TN_OK)
+        self->status = tn_output_write_verbatim(self->output, (tn_text){bytes, size});
+    return (ssize_t)size;
+}
+
+static tn_status finish(tn_writer *writer) {
+    table_writer *self = (table_writer *)writer;
+    self->out = fopencookie(self, "w", (cookie_io_functions_t){.write = pass_on});
+    if (!self->out) return tn_fail(self->ctx, "cannot print the table: %s", strerror(errno));
+    tn_status status = print_table(self);
+    self->status = TN_STOP; /* after a failure, the rest of the buffer is dropped */
+    fclose(self->out);
+    return status;
+}
+
+static void destroy(tn_writer *writer) { tn_row_spool_destroy(&((table_writer *)writer)->spool); }
+
+static bool wants_style(void) {
+    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return !(no_color && *no_color) && terminal && strcmp(terminal, "dumb") != 0;
+}
+
+tn_status tn_open_table_writer(tn_context *ctx, const tn_result *result, tn_output *output,
+                               tn_writer **writer) {
+    table_writer *self = TN_NEW(ctx, &ctx->arena, table_writer, 1);
+    size_t *widths = TN_NEW(ctx, &ctx->arena, size_t, result->count);
+    bool *has_text = TN_NEW(ctx, &ctx->arena, bool, result->count);
+    if (!self || !widths || !has_text) return TN_FAILED;
+    *self = (table_writer){
+        .writer = {.sink = {begin, push, end}, .finish = finish, .destroy = destroy},
+        .ctx = ctx,
+        .result = *result,
+        .output = output,
+        .turns = TN_TURNS_INIT,
+        .spool = {.ctx = ctx, .earlier = TN_SPILL_FILE_INIT},
+        .most_rows = output->is_terminal ? ROWS_ON_A_TERMINAL : UINT64_MAX,
+        .widths = widths,
+        .has_text = has_text,
+        .has_style = output->is_terminal && wants_style(),
+    };
+    for (size_t i = 0; i < result->count; i++)
+        widths[i] = tn_clamp(tn_shown_width(name_of(self, i)), 1, WIDEST_COLUMN);
+    *writer = &self->writer;
+    return TN_OK;
+}
