@@ -4,6 +4,7 @@ speed       CSV to CSV beside DuckDB and Polars
 memory      peak memory and time under --memory, beside DuckDB and GNU sort + join
 sql         star and snowflake queries beside DuckDB, and two outer joins beside PostgreSQL
 algorithms  the planner's choices, sorted files, range and as-of joins, and index look-ups
+writing     JSON Lines, TSV, gzip and zstd output beside DuckDB and Polars
 scale       the memory suite's joins at ten times the size (needs about 40 GB of disk)
 
 The exit status is 1 when tenon fails, gives other rows than a peer, or exceeds a budget.
@@ -16,7 +17,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from bench import algorithms, memory, report, scale, shapes, speed, sql
+from bench import algorithms, memory, report, scale, shapes, speed, sql, writing
 from bench.process import GNU_TIME, BenchError
 from bench.settings import Settings
 
@@ -25,6 +26,7 @@ SUITES: dict[str, tuple[Callable[[Settings, Sequence[Any]], None], Sequence[Any]
     "memory": (memory.run, shapes.MEMORY),
     "sql": (sql.run, sql.SHAPES),
     "algorithms": (algorithms.run, algorithms.SHAPES),
+    "writing": (writing.run, writing.SHAPES),
     "scale": (scale.run, shapes.MEMORY),
 }
 
@@ -36,11 +38,12 @@ def parse_arguments() -> argparse.Namespace:
         epilog=f"speed shapes: {', '.join(shape.name for shape in shapes.SPEED)}\n"
         f"sql shapes: {', '.join(shape.name for shape in sql.SHAPES)}\n"
         f"algorithms shapes: {', '.join(shape.name for shape in algorithms.SHAPES)}\n"
+        f"writing shapes: {', '.join(shape.name for shape in writing.SHAPES)}\n"
         f"memory and scale shapes: {', '.join(shape.name for shape in shapes.MEMORY)}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("suites", nargs="*", metavar="SUITE", help="default: speed memory sql algorithms")
+    add("suites", nargs="*", metavar="SUITE", help="default: all but scale")
     add("--shapes", type=lambda text: text.split(","), default=[], metavar="A,B", help="only these")
     add("--seed", type=int, default=1, metavar="N", help="of the data (%(default)s)")
     add("--runs", type=int, default=3, metavar="N", help="the best of N counts (%(default)s)")
@@ -50,7 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--size", type=float, default=1.0, metavar="FACTOR", help="scale the inputs' row counts")
     args = parser.parse_args()
 
-    args.suites = args.suites or ["speed", "memory", "sql", "algorithms"]
+    args.suites = args.suites or [suite for suite in SUITES if suite != "scale"]
     if unknown := set(args.suites) - set(SUITES):
         parser.error(f"no suite {min(unknown)}; choose from {', '.join(SUITES)}")
     names = [shape.name for suite in args.suites for shape in SUITES[suite][1]]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from bench.process import BenchError
+from bench.query import delimiter_of
 
 
 class Rows(NamedTuple):
@@ -20,13 +21,16 @@ class Rows(NamedTuple):
 
 def read_rows(path: Path) -> Rows:
     """The checksum is the sum of one hash per row, over its cells read as text."""
-    table = pl.scan_csv(path, infer_schema=False)
+    if path.suffix == ".jsonl":
+        table = pl.scan_ndjson(path)
+    else:
+        table = pl.scan_csv(path, infer_schema=False, separator=delimiter_of(path))
     row = pl.concat_str(pl.all().fill_null(""), separator="\x1f")
     totals = table.select(pl.len(), checksum=row.hash().cast(pl.Int128).sum())
     try:
         return Rows(tuple(table.collect_schema()), *totals.collect(engine="streaming").row(0))
     except (OSError, pl.exceptions.PolarsError) as error:
-        raise BenchError(f"the result is not readable as CSV: {error}") from error
+        raise BenchError(f"the result is not readable: {error}") from error
 
 
 def hash_bytes(path: Path) -> str:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 type Peer = Literal["DuckDB", "Polars"]
 
+COMPRESSIONS: dict[str, Literal["gzip", "zstd"]] = {".gz": "gzip", ".zst": "zstd"}
+
 
 @dataclass(frozen=True)
 class Query:
@@ -56,7 +58,7 @@ class FrameQuery:
     output: Path
 
     def prepare(self) -> Callable[[], object]:
-        return lambda: self.rows.sink_csv(self.output, maintain_order=False, engine="streaming")
+        return lambda: sink(self.rows, self.output)
 
 
 type AnyQuery = Query | SqlQuery | FrameQuery
@@ -64,6 +66,10 @@ type AnyQuery = Query | SqlQuery | FrameQuery
 
 def literal(path: Path) -> str:
     return "'" + str(path).replace("'", "''") + "'"
+
+
+def delimiter_of(path: Path) -> str:
+    return "\t" if path.suffix == ".tsv" else ","
 
 
 def connect_duckdb() -> "DuckDBPyConnection":
@@ -84,7 +90,9 @@ def prepare_duckdb(query: Query) -> Callable[[], object]:
         for path in (join.left, join.right)
     )
     rows = f"SELECT * FROM {left} l {join.kind} JOIN {right} r USING ({', '.join(join.on)})"
-    return lambda: connection.execute(f"COPY ({rows}) TO {literal(query.output)} (FORMAT csv)")
+    output = query.output
+    form = "json" if output.suffix == ".jsonl" else f"csv, DELIMITER '{delimiter_of(output)}'"
+    return lambda: connection.execute(f"COPY ({rows}) TO {literal(output)} (FORMAT {form})")
 
 
 def prepare_polars(query: Query) -> Callable[[], object]:
@@ -96,9 +104,24 @@ def prepare_polars(query: Query) -> Callable[[], object]:
             pl.scan_csv(path, infer_schema=not query.all_text) for path in (join.left, join.right)
         )
         rows = left.join(right, on=join.on, how=join.kind, coalesce=True, maintain_order="none")
-        rows.sink_csv(query.output, maintain_order=False, engine="streaming")
+        sink(rows, query.output)
 
     return run
+
+
+def sink(rows: "LazyFrame", output: Path) -> None:
+    if output.suffix == ".jsonl":
+        rows.sink_ndjson(output, maintain_order=False, engine="streaming")
+        return
+    compression = COMPRESSIONS.get(output.suffix)
+    rows.sink_csv(
+        output,
+        separator=delimiter_of(output),
+        compression=compression or "uncompressed",
+        compression_level=1 if compression else None,
+        maintain_order=False,
+        engine="streaming",
+    )
 
 
 def main() -> None:

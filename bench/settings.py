@@ -13,8 +13,9 @@ class Settings:
     size: float
     runs: int
     peers: bool
+    extension: str = "csv"  # of the result, which tells every contender its format
 
     @property
     def output(self) -> Path:
         """Where every contender writes its result."""
-        return self.scratch / "result.csv"
+        return self.scratch / f"result.{self.extension}"

@@ -153,15 +153,15 @@ def join_times(left: pl.LazyFrame, right: pl.LazyFrame) -> pl.LazyFrame:
 
 
 POINTS_IN_INTERVALS = RangeJoin(
-        "points in intervals",
-        Table("requests", 2_000_000, requests),
-        Table("networks", NETWORKS, networks),
-        ("--when", POINTS),
-        f"select * from l join r on {POINTS}",
-        lambda left, right: left.join_where(
-            right, pl.col("address") >= pl.col("low"), pl.col("address") <= pl.col("high")
-        ),
-    )
+    "points in intervals",
+    Table("requests", 2_000_000, requests),
+    Table("networks", NETWORKS, networks),
+    ("--when", POINTS),
+    f"select * from l join r on {POINTS}",
+    lambda left, right: left.join_where(
+        right, pl.col("address") >= pl.col("low"), pl.col("address") <= pl.col("high")
+    ),
+)
 
 JOINS = (
     RangeJoin(
@@ -276,7 +276,9 @@ def run(settings: Settings) -> None:
         "start-up and need not keep order; one that takes twice as long as the other is run only "
         "once. The as-of join's files are in order of time, and Polars takes that on trust."
     )
-    seconds, peaks = ([f"{n} {unit}" for n in ("tenon", "DuckDB", "Polars")] for unit in ("s", "MiB"))
+    seconds, peaks = (
+        [f"{n} {unit}" for n in ("tenon", "DuckDB", "Polars")] for unit in ("s", "MiB")
+    )
     table = report.Table("Join", "In MB", "Result rows", *seconds, "Ratio", *peaks)
     if leads := {join.name: lead for join in JOINS if (lead := compare(settings, join, table))}:
         report.paragraph(f"{report.summary(leads)} The rows agree with both peers'.")
