@@ -19,6 +19,8 @@ static const rate emit = {4, 0.12};
 
 static const rate merge = {7, 0.05};    /* a row of either side, in a merge */
 static const rate key_sort = {45, 0.2}; /* in memory, by bytes */
+static const rate key_part = {3, 0};    /* of a composite key, made comparable */
+static const rate order_key = {15, 0};  /* a part of a key of ORDER BY */
 static const rate seek = {45, 0};       /* an outer row, in a sorted run */
 static const rate pair_test = {10, 0};
 static const rate descent = {100, 0};     /* from a tree's root to above the leaves */
@@ -26,7 +28,8 @@ static const rate index_page = {1000, 0}; /* from the system's cache, and checke
 static const rate found_row = {6, 0.1};   /* parsed, compared and stored, once it has been read */
 static const rate jump = {330, 0.07};     /* a read at another place, and the bytes between rows */
 
-#define BLOCK_FILL 0.97 /* the share of a nested loop's block that holds rows */
+#define BLOCK_FILL 0.97       /* the share of a nested loop's block that holds rows */
+#define FEW_SORTED_ROWS 65536 /* a sort keeps so many in a heap, and drops the rest */
 #define CACHE_BYTES (8.0 * TN_MIB)
 
 static double cost_of(rate of, double rows, double bytes) {
@@ -78,6 +81,14 @@ double tn_sort_cost(double rows, double width, size_t memory) {
 static double payload_width(const tn_join_spec *spec) {
     return tn_schema_width(tn_join_payload(spec, TN_LEFT)) +
            tn_schema_width(tn_join_payload(spec, TN_RIGHT));
+}
+
+double tn_order_cost(const tn_join_spec *spec, double rows, uint64_t limit) {
+    const double sorted = limit <= FEW_SORTED_ROWS ? fmin(rows, (double)limit) : rows,
+                 bytes = sorted * (payload_width(spec) + 3 * sizeof(tn_row));
+    return cost_of(order_key, rows * (double)spec->key_count, 0) +
+           cost_of(key_sort, sorted, bytes) +
+           share_beyond((double)spec->memory / 2, bytes) * cost_of(spill, sorted, bytes);
 }
 
 tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side) {
@@ -171,8 +182,15 @@ static void charge_merge(sweep *self) {
     charge(self, outer.bytes + inner.bytes, self->outer_scan + self->inner_scan);
     if (self->setting.algorithm == TN_MERGE_ALGORITHM)
         charge(self, 0, cost_of(merge, outer.rows + inner.rows, outer.bytes + inner.bytes));
+    const double parts = (double)self->spec->key_count,
+                 keying = cost_of(self->setting.gives_order ? order_key : key_part,
+                                  self->setting.gives_order || parts > 1 ? parts : 0, 0);
+    charge(self, 0, (outer.rows + inner.rows) * keying);
     if (self->setting.algorithm == TN_MERGE_ALGORITHM && self->setting.presorted) {
-        charge(self, inner.bytes, self->inner_scan);
+        /* The passes that check the order. */
+        charge(self, inner.bytes, self->inner_scan + inner.rows * keying);
+        if (self->setting.gives_order)
+            charge(self, outer.bytes, self->outer_scan + outer.rows * keying);
         return;
     }
     tn_load run = with_keys(self, inner);

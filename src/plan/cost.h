@@ -19,6 +19,9 @@ double tn_filter_cost(double rows);
 double tn_aggregate_cost(const tn_operator *input, double groups);
 double tn_sort_cost(double rows, double width, size_t memory);
 
+/* Of an ORDER BY on a join's rows, of which `limit` are used. */
+double tn_order_cost(const tn_join_spec *spec, double rows, uint64_t limit);
+
 /* The memory that rows take in a sort or a grouping. */
 double tn_held_bytes(double rows, tn_schema schema);
 
@@ -28,10 +31,10 @@ tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side);
 typedef struct {
     tn_algorithm algorithm;
     tn_side outer;
-    double scans[2]; /* the cost of reading each input once */
-    bool presorted;
-    const tn_index *index; /* of the inner input; NULL if one would have to be built */
-    tn_index_yield yield;  /* of that index */
+    double scans[2];             /* the cost of reading each input once */
+    bool presorted, gives_order; /* of a merge: its inputs are in order; its result must be */
+    const tn_index *index;       /* of the inner input; NULL if one would have to be built */
+    tn_index_yield yield;        /* of that index */
 } tn_join_setting;
 
 /* For so many look-ups that find so many rows, of which no more is known. */

@@ -1,20 +1,16 @@
 /* Which algorithm does a join. It is chosen before the inputs are planned, as it decides what they
  * must give, so stand-ins with the inputs' expected sizes are costed. */
 #include "expr/inspect.h"
-#include "io/index/tree_key.h"
 #include "plan/cost.h"
 #include "plan/join_draft.h"
 #include "plan/sample.h"
 
 #include <math.h>
 
-#define ALL_ORDERS (1U << TN_BY_BYTES | 1U << TN_BY_SIZE_THEN_BYTES)
 #define USUAL_TEXT_WIDTH 16
 
 /* Below this many bytes in all, nothing beats hashing by enough to pay for finding out. */
 #define WORTH_SAMPLING (8.0 * TN_MIB)
-
-#define SURVEYED_SHARE 16 /* of an indexed table's bytes: so much of the other input is sampled */
 
 const tn_relation *tn_scan_under(const tn_join_draft *join, tn_side side) {
     const tn_relation *input = join->relation->inputs[side];
@@ -22,8 +18,7 @@ const tn_relation *tn_scan_under(const tn_join_draft *join, tn_side side) {
     return input->kind == TN_SCAN_RELATION ? input : NULL;
 }
 
-/* The share of the scan's rows that the input's filter leaves. */
-static double share_kept(const tn_join_draft *join, tn_side side) {
+double tn_share_kept(const tn_join_draft *join, tn_side side) {
     return join->relation->inputs[side]->rows / fmax(tn_scan_under(join, side)->rows, 1);
 }
 
@@ -32,7 +27,7 @@ bool tn_sample_join(tn_join_draft *join) {
     if (!join->is_sampled && scans[TN_LEFT] && scans[TN_RIGHT] && join->spec.key_count) {
         join->is_sampled =
             tn_sample_pairs(join->planner->ctx, scans, join->keys, &join->equal_pairs);
-        join->equal_pairs *= share_kept(join, TN_LEFT) * share_kept(join, TN_RIGHT);
+        join->equal_pairs *= tn_share_kept(join, TN_LEFT) * tn_share_kept(join, TN_RIGHT);
     }
     if (join->is_sampled) join->spec.pairs = join->equal_pairs;
     return join->is_sampled;
@@ -78,100 +73,33 @@ static tn_status stand_in(tn_join_draft *join, tn_side side) {
     return TN_OK;
 }
 
-static bool is_seekable(const tn_join_draft *join, tn_side side) {
-    const tn_relation *scan = tn_scan_under(join, side);
-    return scan && scan->table->open_fetcher;
-}
-
-/* The column that an index would have to be on for a key; NULL if the key is computed. */
-static const tn_expr *indexed_column(const tn_join_draft *join, tn_side side, size_t key,
-                                     bool *by_value) {
-    const tn_expr *compared = join->compared[side].items[key];
-    const tn_sql_kind kind = compared->type.kind;
-    if (kind != TN_SQL_NUMERIC && kind != TN_SQL_DOUBLE)
-        return tn_column_of_key(join->keys[side].items[key], by_value);
-    const tn_expr *column = tn_column_of_key(compared, by_value);
-    return column && column->type.kind == kind ? column : NULL;
-}
-
-static tn_status find_index(tn_join_draft *join, tn_side side) {
-    tn_planner *self = join->planner;
-    const tn_relation *scan = tn_scan_under(join, side);
-    if (!is_seekable(join, side) || !scan->table->open_index) return TN_OK;
-    tn_exprs keys = join->keys[side];
-    tn_index_key *offered = TN_PLANNED(tn_index_key, keys.count);
-    size_t *key_of = TN_PLANNED(size_t, keys.count), *used = TN_PLANNED(size_t, keys.count),
-           count = 0;
-    if (!offered || !key_of || !used) return TN_FAILED;
-    for (size_t i = 0; i < keys.count; i++) {
-        const tn_expr *column = indexed_column(join, side, i, &offered[count].by_value);
-        if (!column) continue;
-        offered[count].column = tn_about(column)->scanned.first;
-        key_of[count++] = i;
-    }
-    if (count) TN_TRY(scan->table->open_index(scan->table, offered, count, &join->indexes[side]));
-    for (size_t i = 0; join->indexes[side] && i < join->indexes[side]->key_count; i++)
-        used[i] = key_of[join->indexes[side]->keys[i]];
-    join->index_keys[side] = used;
-    return TN_OK;
-}
-
-/* A left input that cannot be sampled is hoped to be as the right is only if merging is a must. */
-static void find_order(tn_join_draft *join, bool must_merge) {
-    const tn_relation *left = tn_scan_under(join, TN_LEFT), *right = tn_scan_under(join, TN_RIGHT);
-    if (!left || !is_seekable(join, TN_RIGHT) || !(must_merge || left->table->can_be_sampled))
-        return;
-    unsigned orders = ALL_ORDERS;
-    tn_sample_orders(join->planner->ctx, right, join->keys[TN_RIGHT], &orders);
-    if (orders) tn_sample_orders(join->planner->ctx, left, join->keys[TN_LEFT], &orders);
-    join->presorted = !orders                                ? TN_UNSORTED
-                      : orders & 1U << TN_BY_SIZE_THEN_BYTES ? TN_BY_SIZE_THEN_BYTES
-                                                             : TN_BY_BYTES;
-}
-
-static bool is_ordered_alike(tn_sql_type a, tn_sql_type b) {
-    if (a.kind == TN_SQL_CELL && b.kind == TN_SQL_CELL)
-        return a.origin->pattern == b.origin->pattern;
-    return a.kind == b.kind || (tn_is_integer_kind(a.kind) && tn_is_integer_kind(b.kind));
-}
-
-/* Whether the order that is wanted is that of the columns of the first equality. */
-static bool can_give_order(const tn_join_draft *join) {
-    const tn_order_item *order = join->relation->wanted_order;
-    if (!order || tn_rules_of(join->spec.kind).alone[TN_RIGHT] != TN_NONE_ALONE) return false;
-    if (join->spec.key_count > 1) return false; /* the others would be tested pair by pair */
-    bool by_value;
-    const tn_expr *left = tn_column_of_key(*join->compared[TN_LEFT].items, &by_value);
-    const tn_expr *right = tn_column_of_key(*join->compared[TN_RIGHT].items, &by_value);
-    if (!left || !right || !is_ordered_alike(left->type, right->type)) return false;
-    if (left->type.kind == TN_SQL_CELL && by_value != (left->type.origin->pattern != TN_CELLS_TEXT))
-        return false;
-    return order->value == left || (order->value == right && join->spec.kind == TN_INNER_JOIN);
-}
-
 typedef struct {
     tn_join_draft *join;
     tn_choice *choice;
-    double scans[2];          /* the cost of reading each input once */
-    tn_index_yield yields[2]; /* of each side's index */
-    double sort;              /* of the result, if an order is wanted */
+    double scans[2]; /* the cost of reading each input once */
+    double sort;     /* of the result, if an order is wanted */
 } chooser;
 
-static tn_candidate candidate_for(const chooser *self, tn_algorithm algorithm, tn_side outer) {
+static tn_join_setting setting_for(const chooser *self, tn_algorithm algorithm, tn_side outer) {
     const tn_join_draft *join = self->join;
-    tn_join_setting setting = {.algorithm = algorithm,
-                               .outer = outer,
-                               .scans = {self->scans[0], self->scans[1]},
-                               .presorted = join->presorted != TN_UNSORTED,
-                               .index = join->indexes[tn_other(outer)],
-                               .yield = self->yields[tn_other(outer)]};
-    tn_candidate candidate = tn_cost_candidate(&join->spec, setting);
-    if (algorithm != TN_MERGE_ALGORITHM) candidate.cost += self->sort;
+    return (tn_join_setting){.algorithm = algorithm,
+                             .outer = outer,
+                             .scans = {self->scans[0], self->scans[1]},
+                             .presorted = join->presorted != TN_UNSORTED,
+                             .gives_order =
+                                 algorithm == TN_MERGE_ALGORITHM && join->order_keys[TN_LEFT],
+                             .index = join->indexes[tn_other(outer)],
+                             .yield = join->yields[tn_other(outer)]};
+}
+
+static tn_candidate candidate_for(const chooser *self, tn_join_setting setting) {
+    tn_candidate candidate = tn_cost_candidate(&self->join->spec, setting);
+    if (!setting.gives_order) candidate.cost += self->sort;
     return candidate;
 }
 
 static void offer(chooser *self, tn_algorithm algorithm, tn_side outer) {
-    const tn_candidate candidate = candidate_for(self, algorithm, outer);
+    const tn_candidate candidate = candidate_for(self, setting_for(self, algorithm, outer));
     tn_choice *choice = self->choice;
     tn_candidate *last = choice->count ? &choice->candidates[choice->count - 1] : NULL;
     if (!last || last->algorithm != algorithm)
@@ -245,49 +173,13 @@ static void rank_all(chooser *self) {
 }
 
 /* Whether a side's index would win if its look-ups found nothing. */
-static bool index_contends(chooser self, tn_side side) {
-    if (!self.join->indexes[side] || !can_look_up(self.join, side)) return false;
-    self.yields[side] = (tn_index_yield){0};
-    const tn_candidate winner = *self.choice->candidates;
-    return beats(self.join, candidate_for(&self, TN_INDEX_ALGORITHM, tn_other(side)), winner) ||
+static bool index_contends(const chooser *self, tn_side side) {
+    if (!self->join->indexes[side] || !can_look_up(self->join, side)) return false;
+    tn_join_setting at_best = setting_for(self, TN_INDEX_ALGORITHM, tn_other(side));
+    at_best.yield = (tn_index_yield){0};
+    const tn_candidate winner = *self->choice->candidates;
+    return beats(self->join, candidate_for(self, at_best), winner) ||
            (winner.algorithm == TN_INDEX_ALGORITHM && winner.outer != side);
-}
-
-/* Keys differ in how many rows they have, so the index is asked about the other side's own. */
-static bool survey_index(tn_join_draft *join, tn_side side, tn_index_yield *yield) {
-    const tn_index *index = join->indexes[side];
-    const tn_side outer = tn_other(side);
-    if (!index->tree || !tn_scan_under(join, outer)) return false;
-    const tn_expr *keys[TN_TREE_COLUMNS];
-    bool nulls_equal[TN_TREE_COLUMNS];
-    for (size_t i = 0; i < index->key_count; i++) {
-        keys[i] = join->keys[outer].items[join->index_keys[side][i]];
-        nulls_equal[i] = join->spec.nulls_equal[join->index_keys[side][i]];
-    }
-    const tn_lookup_sampling how = {.input = join->relation->inputs[outer],
-                                    .keys = {keys, index->key_count},
-                                    .nulls_equal = nulls_equal,
-                                    .tree = index->tree,
-                                    .bytes =
-                                        tn_scan_under(join, side)->table->bytes / SURVEYED_SHARE,
-                                    .memory = join->spec.memory / 2};
-    if (!tn_sample_lookups(join->planner->ctx, how, yield)) return false;
-    if (index->key_count == join->spec.key_count) {
-        join->spec.pairs = join->equal_pairs = yield->rows * share_kept(join, side);
-        join->is_sampled = true;
-    }
-    return true;
-}
-
-/* Returns whether more is now known. A tree that is still to be built cannot be asked. */
-static bool sharpen_yield(chooser *self, tn_side side) {
-    tn_join_draft *join = self->join;
-    const tn_index *index = join->indexes[side];
-    if (survey_index(join, side, &self->yields[side])) return true;
-    if (index->distinct >= index->rows || !tn_sample_join(join)) return false;
-    self->yields[side] = tn_even_yield(join->relation->inputs[tn_other(side)]->rows,
-                                       join->equal_pairs / share_kept(join, side));
-    return true;
 }
 
 static const char *reason_for(const tn_join_draft *join, const tn_choice *choice) {
@@ -303,9 +195,9 @@ static const char *reason_for(const tn_join_draft *join, const tn_choice *choice
         return "it costs least: the inputs are in no useful order, and no index spares much "
                "reading";
     case TN_MERGE_ALGORITHM:
-        return join->can_give_order ? "it costs least: its rows need no second sort"
-               : join->presorted    ? "it costs least: samples say that both inputs are sorted"
-                                    : "it costs least";
+        return join->order_keys[TN_LEFT] ? "it costs least: its rows need no second sort"
+               : join->presorted         ? "it costs least: samples say that both inputs are sorted"
+                                         : "it costs least";
     case TN_RANGE_ALGORITHM: return "it costs least: sorted bounds spare trying most pairs";
     case TN_INDEX_ALGORITHM:
         return "it costs least: few rows are looked up, and the rest of the table is not read";
@@ -329,32 +221,25 @@ tn_status tn_choose_algorithm(tn_join_draft *join) {
     if (spec->key_count && !spec->null_aware && !join->relation->as_of) {
         bool must_merge =
             forced == TN_MERGE_ALGORITHM || ctx->disabled_algorithms >> TN_HASH_ALGORITHM & 1;
-        join->can_give_order = can_give_order(join);
-        if (!join->can_give_order &&
-            (must_merge || bytes > fmin(WORTH_SAMPLING, (double)spec->memory)))
-            find_order(join, must_merge);
+        TN_TRY(tn_find_order_keys(join));
+        if (must_merge || (!forced && bytes > fmin(WORTH_SAMPLING, (double)spec->memory)))
+            tn_find_input_order(join, must_merge);
         for (tn_side side = TN_LEFT; side <= TN_RIGHT && (!forced || forced == TN_INDEX_ALGORITHM);
              side++)
-            TN_TRY(find_index(join, side));
-    }
-    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
-        const tn_index *index = join->indexes[side];
-        const double keys = join->relation->inputs[tn_other(side)]->rows;
-        if (index) self.yields[side] = tn_even_yield(keys, keys * index->rows / index->distinct);
+            TN_TRY(tn_find_join_index(join, side));
     }
     /* The estimate of the result counts the bounds, but the algorithms differ in what they must
      * try. */
     double result = spec->pairs;
     if (join->inequalities.count && !tn_sample_join(join))
         spec->pairs = spec->inputs[TN_LEFT]->estimate.rows * spec->inputs[TN_RIGHT]->estimate.rows;
-    if (join->can_give_order)
-        self.sort = tn_sort_cost(join->relation->rows,
-                                 tn_join_row_size(spec, TN_LEFT) + tn_join_row_size(spec, TN_RIGHT),
-                                 spec->memory);
+    if (join->order_keys[TN_LEFT])
+        self.sort = tn_order_cost(spec, join->relation->rows, join->relation->sort_above->limit);
     rank_all(&self);
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        if (index_contends(self, side) && sharpen_yield(&self, side)) rank_all(&self);
+        if (index_contends(&self, side) && tn_sharpen_yield(join, side)) rank_all(&self);
     if (!join->is_sampled || join->inequalities.count) spec->pairs = result;
+    join->setting = setting_for(&self, choice->candidates->algorithm, choice->candidates->outer);
     choice->reason = reason_for(join, choice);
     return TN_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef TN_JOIN_DRAFT_H
 #define TN_JOIN_DRAFT_H
 
+#include "plan/cost.h"
 #include "plan/inequalities.h"
 #include "plan/planner.h"
 
@@ -21,14 +22,18 @@ typedef struct {
     tn_key_order presorted;
     tn_index *indexes[2];
     const size_t *index_keys[2];
+    tn_index_yield yields[2];
     bool is_sampled; /* `equal_pairs` is known */
     double equal_pairs;
-    bool can_give_order; /* a merge would spare the sort above */
+    /* If not NULL, a merge on this one key of each side would spare the sort above. */
+    const tn_expr *order_keys[2];
+    const tn_expr *shown_orders[2]; /* the same, as EXPLAIN gives them */
 
     tn_join_spec spec;
     tn_exprs wanted[2]; /* of the inputs: payload, bounds, keys */
     tn_plan *inputs[2];
     tn_choice *choice;
+    tn_join_setting setting; /* of the winner */
 } tn_join_draft;
 
 /* Fills in the parts of the condition, and the spec's keys and residual for an algorithm that uses
@@ -46,6 +51,21 @@ TN_CHECKED tn_status tn_drop_keys(tn_join_draft *join);
 
 /* The input's scan, if it is only that and a filter. */
 const tn_relation *tn_scan_under(const tn_join_draft *join, tn_side side);
+
+/* The share of that scan's rows that the filter leaves. */
+double tn_share_kept(const tn_join_draft *join, tn_side side);
+
+/* Sets the order keys, if the order that is wanted is one of the equalities' columns. */
+TN_CHECKED tn_status tn_find_order_keys(tn_join_draft *join);
+
+/* Sets `presorted`, for the keys that a merge would have. */
+void tn_find_input_order(tn_join_draft *join, bool must_merge);
+
+/* Sets a side's index, if it has one, and the yield of average keys. */
+TN_CHECKED tn_status tn_find_join_index(tn_join_draft *join, tn_side side);
+
+/* Sets the yield of the other side's own keys. Returns whether it could. */
+bool tn_sharpen_yield(tn_join_draft *join, tn_side side);
 
 /* Sharpens the spec's estimate of the pairs with equal keys. Returns whether it could. */
 bool tn_sample_join(tn_join_draft *join);

@@ -45,12 +45,6 @@ static tn_status lay_out(tn_join_draft *join, tn_exprs columns) {
     return TN_OK;
 }
 
-/* `text`, or NULL where `value` is. */
-static const tn_expr *unless_null(tn_context *ctx, const tn_expr *value, const tn_expr *text) {
-    return TN_EXPR(ctx, TN_CASE, TN_EXPR(ctx, TN_IS_NULL, value),
-                   tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_TEXT), NULL), text);
-}
-
 static tn_status plan_input(tn_join_draft *join, tn_side side) {
     tn_planner *self = join->planner;
     tn_exprs payload = join->spec.layouts[side], keys = join->keys[side], wanted = {0};
@@ -166,6 +160,7 @@ static tn_plan *finish(tn_join_draft *join, tn_side build_side, tn_exprs columns
                     .join = hash,
                     .choice = join->choice,
                     .keys = {join->compared[TN_LEFT], join->compared[TN_RIGHT]},
+                    .nulls_equal = join->spec.nulls_equal,
                     .residual = join->spec.residual,
                     .startup_cost = join->inputs[build_side]->cost + cost.build +
                                     join->inputs[tn_other(build_side)]->startup_cost,
@@ -233,6 +228,17 @@ static const tn_seekable *seekable_of(const tn_join_draft *join, tn_side side) {
     return seekable;
 }
 
+/* What EXPLAIN says that a merge's input is sorted by. */
+static tn_status list_sort_keys(const tn_join_draft *join, tn_side side, tn_exprs *keys) {
+    tn_context *ctx = join->planner->ctx;
+    if (join->setting.gives_order) return tn_exprs_add(ctx, keys, join->shown_orders[side]);
+    for (size_t i = 0; i < join->spec.key_count; i++)
+        TN_TRY(tn_exprs_add(ctx, keys, join->compared[side].items[i]));
+    const tn_expr *bound =
+        join->bounds[side].test ? join->bounds[side].low : join->bounds[tn_other(side)].high;
+    return bound ? tn_exprs_add(ctx, keys, bound) : TN_OK;
+}
+
 static tn_plan *plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
     tn_planner *self = join->planner;
     tn_candidate chosen = *join->choice->candidates;
@@ -242,8 +248,11 @@ static tn_plan *plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
         return NULL;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
         sweep->seekable[side] = seekable_of(join, side);
-    if (chosen.algorithm == TN_MERGE_ALGORITHM)
-        sweep->presorted = join->presorted, sweep->sorts_output = join->can_give_order;
+    if (chosen.algorithm == TN_MERGE_ALGORITHM) sweep->presorted = join->presorted;
+    static const bool nulls_differ = false;
+    if ((sweep->sorts_output = join->setting.gives_order)) sweep->spec.nulls_equal = &nulls_differ;
+    if (chosen.algorithm != TN_RANGE_ALGORITHM)
+        join->choice->candidates->pages = tn_cost_candidate(&join->spec, join->setting).pages;
     if (chosen.algorithm == TN_INDEX_ALGORITHM && (sweep->index = join->indexes[inner])) {
         sweep->index_keys = join->index_keys[inner];
         sweep->index_key_count = sweep->index->key_count;
@@ -256,6 +265,7 @@ static tn_plan *plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
                     .sweep = sweep,
                     .choice = join->choice,
                     .keys = {join->compared[TN_LEFT], join->compared[TN_RIGHT]},
+                    .nulls_equal = join->spec.nulls_equal,
                     .residual =
                         join->inequalities.count ? join->spec.beyond_bounds : join->spec.residual,
                     .is_sorted = sweep->sorts_output};
@@ -263,45 +273,11 @@ static tn_plan *plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
         return NULL;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         node.cost -= tn_scan_under(join, side) ? join->inputs[side]->cost : 0;
-        const tn_expr *bound =
-            join->bounds[side].test ? join->bounds[side].low : join->bounds[tn_other(side)].high;
-        for (size_t i = 0; i < join->spec.key_count + (bound != NULL); i++)
-            if (tn_exprs_add(self->ctx, &node.sort_keys[side],
-                             i < join->spec.key_count ? join->compared[side].items[i] : bound) !=
-                TN_OK)
-                return NULL;
+        if (list_sort_keys(join, side, &node.sort_keys[side]) != TN_OK) return NULL;
     }
     node.cost += chosen.cost;
     node.startup_cost = sweep->index ? 0 : join->inputs[inner]->cost;
     return tn_plan_node(self, node, join->inputs, 2);
-}
-
-/* The key is the first equality's sort key. Left rows need one even where they are NULL. */
-static tn_status key_by_order(tn_join_draft *join) {
-    static const bool nulls_equal = false;
-    tn_context *ctx = join->planner->ctx;
-    TN_TRY(tn_drop_keys(join));
-    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
-        bool by_value;
-        tn_order_item item = *join->relation->wanted_order;
-        item.value = tn_column_of_key(*join->compared[side].items, &by_value);
-        /* No cell may make an equality fail. The canonical spellings of times are in their order.
-         */
-        item.text_last = true;
-        if (item.value->type.kind == TN_SQL_CELL &&
-            item.value->type.origin->pattern == TN_CELLS_TIMES)
-            item.value = tn_expr_cast(ctx, *join->compared[side].items,
-                                      tn_type_of_kind(TN_SQL_TEXT), TN_EXPLICIT_CAST);
-        const tn_expr *key = tn_expr_sort_key(ctx, &item, 1);
-
-        if (side == TN_RIGHT && (*join->equalities.items)->kind == TN_EQUAL)
-            key = unless_null(ctx, item.value, key);
-        join->keys[side] = (tn_exprs){0};
-        TN_TRY(tn_exprs_add(ctx, &join->keys[side], key));
-    }
-    join->spec.key_count = 1;
-    join->spec.nulls_equal = &nulls_equal;
-    return TN_OK;
 }
 
 /* Leaves of the condition's parts only those that the algorithm uses. */
@@ -313,8 +289,11 @@ static tn_status adapt_condition(tn_join_draft *join, tn_candidate chosen) {
     if (chosen.algorithm == TN_NESTED_LOOP_ALGORITHM ||
         chosen.algorithm == TN_BLOCK_NESTED_LOOP_ALGORITHM)
         return tn_drop_keys(join);
-    return chosen.algorithm == TN_MERGE_ALGORITHM && join->can_give_order ? key_by_order(join)
-                                                                          : TN_OK;
+    if (!join->setting.gives_order) return TN_OK;
+    join->spec.key_count = 1;
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        join->keys[side] = (tn_exprs){&join->order_keys[side], 1};
+    return TN_OK;
 }
 
 tn_plan *tn_plan_join(tn_planner *self, tn_relation *relation, tn_exprs columns) {

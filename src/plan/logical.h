@@ -61,7 +61,7 @@ struct tn_relation {
     tn_hints hints;
     const tn_expr *as_of; /* left >= right: of the rows that pass this and the condition, the
                              nearest matches */
-    const tn_order_item *wanted_order; /* that a sort above would be spared by */
+    const tn_relation *sort_above; /* that rows in its order would spare */
     tn_merged_column *merged;
     size_t merged_count;
 

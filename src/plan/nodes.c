@@ -212,8 +212,7 @@ static tn_plan *plan_sort(tn_planner *self, tn_relation *sort, tn_exprs columns)
     tn_relation *below = sort->inputs[0];
     while (below->kind == TN_PROJECT_RELATION || below->kind == TN_FILTER_RELATION)
         below = below->inputs[0];
-    if (below->kind == TN_JOIN_RELATION && sort->order_count == 1)
-        below->wanted_order = sort->order;
+    if (below->kind == TN_JOIN_RELATION) below->sort_above = sort;
     tn_plan *input = tn_plan_values(self, sort->inputs[0], keyed);
     if (input && input->is_sorted) {
         input->is_sorted = false; /* a sort further up wants another order */

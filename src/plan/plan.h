@@ -57,8 +57,9 @@ struct tn_plan {
     const tn_choice *choice;
     tn_exprs sort_keys[2];   /* of a merge's inputs */
     const tn_expr *range;    /* the conditions that a range join's bounds come from */
-    bool is_sorted;          /* as its relation's wanted_order says */
+    bool is_sorted;          /* as its relation's sort_above would have it */
     tn_exprs keys[2];        /* of a join, by side */
+    const bool *nulls_equal; /* for each of them */
     const tn_expr *residual; /* may be NULL */
     const tn_aggregate *aggregate;
     const tn_sort *sort;

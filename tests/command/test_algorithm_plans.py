@@ -2,12 +2,14 @@
 
 import random
 import re
+import resource
 
 from harness import ROOT, CommandTest
 
 JOIN = "join l.csv r.csv --on k"
 QUERY = "select l.k, b from 'l.csv' l join 'r.csv' r on l.k = r.k"
 ONLY_MERGE = "set enable_hashjoin = off; set enable_nestloop = off; set enable_indexscan = off;"
+NO_FILES = {resource.RLIMIT_FSIZE: 0}
 ALTERNATIVE = r"Alternative: (.+?) +pages=(\d+) +cost=([\d.]+)"
 
 
@@ -81,6 +83,47 @@ class Plans(CommandTest):
                     self.assertNotIn("Sort", plan[: plan.index("Merge Join")], plan)
 
 
+class MergeUnderOrderBy(CommandTest):
+    ROWS = tuple((g, n) for g in ("a", "ab", "b") for n in range(-500, 4000))
+
+    def check(self, left, right, order, kind="inner", **how):
+        """Returns the plan, as it ran."""
+        self.write_inputs(
+            *("g,k\n" + "".join(f"{g},{k}\n" for g, k in rows) for rows in (left, right))
+        )
+        joined = f"'l.csv' l {kind} join 'r.csv' r using (k, g)"
+        query = f"select l.g, l.k, r.k from {joined} order by {order}"
+        expected = self.succeed("sql", stdin=f"set enable_mergejoin = off; {query}").out
+        merging = f"{ONLY_MERGE} set work_mem = '64kB';"
+        self.assert_output(self.succeed("sql --threads 3", stdin=merging + query, **how), expected)
+        plan = self.succeed("sql", stdin=f"{merging} explain analyze {query}").out
+        self.assertRegex(plan, r"\AMerge .*\n.*Merge Cond: .* AND ")
+        return plan
+
+    def test_sorted_inputs_stream(self):
+        for kind in ("inner", "left"):
+            for rows, order in ((self.ROWS, "1, 2"), (self.ROWS[::-1], "1 desc, 2 desc")):
+                plan = self.check(rows[::2], rows[::3], order, kind, limits=NO_FILES)
+                self.assertNotIn("Sort", plan)
+
+    def test_empty_keys_that_give_no_row_may_come_first(self):
+        rows = (("", 1), ("a", ""), *self.ROWS)
+        self.assertNotIn("Sort", self.check(rows, rows, "1, 2", limits=NO_FILES))
+        self.check(rows, rows, "1, 2", "left")
+
+    def test_inputs_in_another_order_are_sorted(self):
+        plan = self.check(self.ROWS[::2], self.ROWS[::3], "2 desc, 1", "left")
+        self.assertIn("Sort Key: l.k DESC, l.g\n", plan)
+
+    def test_a_late_row_out_of_order_comes_out_in_its_place(self):
+        late = (*self.ROWS[1:], self.ROWS[0])
+        for left, right in ((late, self.ROWS), (self.ROWS, late)):
+            self.check(left, right, "1, 2", "left")
+
+    def test_a_late_padded_number_matches_only_itself(self):
+        self.check((*self.ROWS, ("c", "007")), (*self.ROWS, ("c", 7), ("c", "007")), "1, 2")
+
+
 class Pages(CommandTest):
     def test_the_documented_commands_count_within_a_fifth_of_the_prediction(self):
         page = (ROOT / "docs/algorithms.md").read_text().partition("## The cost model")[2]
@@ -118,7 +161,16 @@ class Choices(CommandTest):
     def test_an_order_on_one_key_of_two_leaves_both_as_keys(self):
         query = "explain select 1 from 'l.csv' l join 'r.csv' r using (g, k) order by l.g"
         run = self.succeed("sql", stdin=f"{ONLY_MERGE} {query}")
-        self.assertRegex(run.out, r"Merge Cond: .* AND ")
+        self.assertRegex(run.out, r"\AMerge Join.*\n.*Merge Cond: .* AND ")
+
+    def test_a_key_that_is_not_ordered_by_matches_as_it_would_anywhere(self):
+        rows = "k,m\n" + "".join(f"{n},{n}\n" for n in range(50)) + "1,x\n"
+        self.write_inputs(rows + "60,1.0\n61, 2\n", rows + "60,1\n61,2\n")
+        query = "select l.k from 'l.csv' l join 'r.csv' r using (k, m) order by 1"
+        run = self.succeed("sql", stdin=f"{ONLY_MERGE} {query}")
+        self.assert_output(
+            run, self.succeed("sql", stdin=f"set enable_mergejoin = off; {query}").out
+        )
 
     def test_a_test_of_one_side_does_not_rule_out_a_range_join(self):
         when = "--when 'l.k >= 0 and l.k between r.k and r.k + 1'"

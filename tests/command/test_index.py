@@ -231,10 +231,12 @@ class Sql(CommandTest):
         for kind, long in (("numeric", "1234567890123456789012.5"), ("double precision", "1e30")):
             script = f"""{self.FORCE}
                 create table a (k {kind}, j int);
-                insert into a values (2.50, 1), (0, 1), ('NaN', 1), ({long}, 1), (null, 1), (0.1, 1);
+                insert into a values (2.50, 1), (0, 1), ('NaN', 1), ({long}, 1), (null, 1),
+                    (0.1, 1);
                 create table t (k {kind}, j int, v int); create index by_k on t (k, j);
                 insert into t select n / 4.0, n % 3, n from generate_series(1, 5000) n;
-                insert into t values ('-0.00', 1, -1), ('NaN', 1, -2), ({long}, 1, -3), (null, 1, -4);
+                insert into t values ('-0.00', 1, -1), ('NaN', 1, -2), ({long}, 1, -3),
+                    (null, 1, -4);
                 """
             for on, rows in (
                 ("a.k = t.k", "-3 -2 -1 10"),

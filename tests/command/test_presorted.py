@@ -75,6 +75,15 @@ class Presorted(CommandTest):
                 self.assertRegex(plan, r"\AMerge Left Join")
                 self.assertNotIn("Sort Key:", plan)
 
+    def test_so_it_is_for_a_pipe_whose_first_keys_rise(self):
+        left, right = sorted_tables("by bytes", 20_000)
+        self.write("r.csv", right.text())
+        args = "join - r.csv --on k --work-mem 64K"
+        run = self.succeed(args, stdin=left.text(), limits=NO_FILES)
+        self.assert_output(run, Join(left, right, "inner", ON).output())
+        plan = self.succeed(f"{args} --explain", stdin=moved(left, 15_000, 0).text()).out
+        self.assertRegex(plan, r"\AHash")
+
     def test_a_row_out_of_order_changes_nothing(self):
         moves = [(100, ROWS - 1), (ROWS // 3, ROWS * 2 // 3), (ROWS - 1, ROWS * 3 // 5)]
         kinds = itertools.cycle(KEYED_KINDS[1:])

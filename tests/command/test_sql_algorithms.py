@@ -62,3 +62,28 @@ class Settings(OracleTest):
         answers = self.ask(ORDERED_TABLES, queries)
         for options in ("--threads 1", "--threads 3 --work-mem 64K"):
             self.check(allowing(["mergejoin"]) + ORDERED_TABLES, queries, answers, options)
+
+    def test_a_merge_on_several_keys_gives_their_order(self):
+        rng = random.Random(1)
+        tables = ORDERED_TABLES + "create table c as select * from b order by t, i;"
+        queries = []
+        for _ in range(60):
+            keys = rng.sample(["i", "t", "d", "day"], rng.randint(2, 3))
+            ordered = rng.sample(keys, rng.randint(1, len(keys)))
+            ways = [f"x.{key} {rng.choice(['', '', 'desc', 'nulls first'])}" for key in ordered]
+            tests = [f"x.{key} {rng.choice(['=', 'is not distinct from'])} y.{key}" for key in keys]
+            left, on = rng.choice("ac"), " and ".join(tests)
+            joined = rng.choice(
+                [
+                    f"join c y on {on}",
+                    f"left join c y on {on}",
+                    f"where exists (select from c y where {on})",
+                    f"where not exists (select from b y where {on})",
+                ]
+            )
+            columns = ", ".join(f"x.{key}" for key in ordered)
+            text = f"select {columns} from {left} x {joined} order by {', '.join(ways)}"
+            queries.append(Query(text, True))
+        answers = self.ask(tables, queries)
+        for options in ("--threads 1", "--threads 3 --work-mem 64K"):
+            self.check(allowing(["mergejoin"]) + tables, queries, answers, options)

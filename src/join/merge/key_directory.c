@@ -51,7 +51,7 @@ typedef struct {
     _Alignas(TN_CACHE_LINE) tn_ordered_keys ordered;
     tn_landmarks notes;
     tn_kept_key last; /* counts only if there are notes */
-    uint64_t rows, unmatchable_rows;
+    uint64_t rows;
 } checking_worker;
 
 typedef struct {
@@ -85,7 +85,6 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     TN_TRY(tn_ordered_keys_make(&own->ordered, batch->columns, batch->count));
     const tn_selection *rows = &own->ordered.normal.matchable;
     own->rows += batch->count;
-    own->unmatchable_rows += batch->count - rows->count;
     if (!rows->count) return TN_OK;
     const tn_text first = own->ordered.keys[rows->rows[0]];
     if (!rises(&own->ordered, own->notes.count ? own->last.key : first)) return TN_STOP;
@@ -127,7 +126,6 @@ static tn_status end(tn_sink *sink, unsigned worker) {
 
 static void finish_worker(checking *self, checking_worker *own) {
     self->directory->rows += own->rows;
-    self->directory->unmatchable_rows += own->unmatchable_rows;
     tn_ordered_keys_free(&own->ordered);
     free_landmarks(self->ctx, &own->notes);
     tn_buffer_free(self->ctx, &own->last.bytes);

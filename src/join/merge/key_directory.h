@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     bool is_in_order; /* all else counts only then */
     tn_key_order order;
-    uint64_t rows, unmatchable_rows;
+    uint64_t rows;
     uint64_t first_offset; /* of a row that can match; UINT64_MAX if there is none */
     tn_landmarks landmarks;
 } tn_key_directory;

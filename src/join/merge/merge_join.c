@@ -68,17 +68,16 @@ static tn_status check_order(const tn_sweep *sweep, tn_side side, tn_key_directo
     return TN_OK;
 }
 
-/* Output that must be sorted needs an outer that is proved to be, and has no NULL out of place. */
+/* Output that must be sorted needs an outer that is proved to be. A NULL key may lie anywhere, as
+ * only rows that give nothing have one. */
 static tn_status may_stream(const tn_sweep *sweep, bool *may) {
     const tn_sweep_join *join = sweep->join;
     *may = join->presorted != TN_UNSORTED && join->seekable[tn_other(sweep->outer)];
     if (!*may || !join->sorts_output) return TN_OK;
-    *may =
-        join->presorted == TN_BY_BYTES && join->seekable[sweep->outer] && !*join->spec.nulls_equal;
-    if (!*may) return TN_OK;
+    assert(join->presorted == TN_BY_BYTES && join->seekable[sweep->outer]);
     tn_key_directory outer;
     tn_status status = check_order(sweep, sweep->outer, &outer);
-    *may = outer.is_in_order && !outer.unmatchable_rows;
+    *may = outer.is_in_order;
     tn_key_directory_free(sweep->ctx, &outer);
     return status;
 }

@@ -37,11 +37,11 @@ const char *tn_join_method(const tn_plan *plan) {
 
 static void explain_condition(tn_explainer *self, const tn_plan *plan) {
     const tn_join_spec *spec = tn_spec_of(plan);
-    size_t count = spec->key_count;
+    size_t count = spec->key_count ? plan->keys[TN_LEFT].count : 0;
     for (size_t i = 0; i < count; i++) {
         TN_SPELL("%s(", i ? " AND " : count > 1 ? "(" : "");
         tn_expr_print(self->report.value, plan->keys[outer_of(plan)].items[i], true);
-        TN_SPELL(spec->nulls_equal[i] ? " IS NOT DISTINCT FROM " : " = ");
+        TN_SPELL(plan->nulls_equal[i] ? " IS NOT DISTINCT FROM " : " = ");
         tn_expr_print(self->report.value, plan->keys[tn_other(outer_of(plan))].items[i], true);
         TN_SPELL(")%s%s", count > 1 && i + 1 == count ? ")" : "",
                  spec->null_aware ? " IS NOT FALSE" : "");
