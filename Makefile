@@ -6,7 +6,7 @@ MAKEFLAGS += --no-print-directory
 
 BUILD_PACKAGES := gcc libc6-dev cmake libxxhash-dev libpg-query-dev libprotobuf-c-dev libedit-dev \
 	libisal-dev libzstd-dev libutf8proc-dev
-TEST_PACKAGES := libcmocka-dev python3 postgresql
+TEST_PACKAGES := libcmocka-dev python3 postgresql zstd zsh groff-base
 LINT_TOOLS := ruff=0.16 mypy=1.20
 C_FILES = $(shell find cli include src tests -name '*.[ch]')
 

@@ -2,16 +2,9 @@
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 
-#include "tenon.h"
-
 #include <stdio.h>
 
-#define ALL_COMMANDS (TENON_JOIN_COMMAND | TENON_SQL_COMMAND | TENON_INDEX_COMMAND)
-
-/* With the options that any of `commands` takes. */
-void print_help(FILE *out, unsigned commands);
-
-/* The option that "-o" or the like stands for; NULL if there is none. */
-const char *option_of_letter(char letter);
+/* Of the commands among `bits`, and the options that any of them takes. */
+void print_help(FILE *out, unsigned bits);
 
 #endif

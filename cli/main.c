@@ -1,7 +1,10 @@
 /* main.c: the tenon command. It turns arguments into calls of the library, and prints its answers.
  */
+#include "commands.h"
+#include "completion.h"
 #include "help.h"
 #include "interrupt.h"
+#include "manual.h"
 #include "progress_bar.h"
 #include "prompt.h"
 #include "tenon.h"
@@ -48,7 +51,7 @@ static bool is_option(const char *argument) {
     return argument[1] != '-' || strcspn(argument, " \n") >= strcspn(argument, "=");
 }
 
-static tenon_status run(tenon_command command, tenon_query *query, char **arguments) {
+static tenon_status run(tenon_command bit, tenon_query *query, char **arguments) {
     tenon_status status = TENON_OK;
     bool only_inputs = false, analyze = false, has_input = false;
     while (status == TENON_OK && *arguments) {
@@ -60,7 +63,7 @@ static tenon_status run(tenon_command command, tenon_query *query, char **argume
             only_inputs = true;
             arguments++;
         } else if (is(*arguments, "--help") || is(*arguments, "-h")) {
-            print_help(stdout, command);
+            print_help(stdout, bit);
             return TENON_OK;
         } else {
             status = take_option(query, &arguments, &name);
@@ -71,7 +74,7 @@ static tenon_status run(tenon_command command, tenon_query *query, char **argume
     tenon_on_note(query, say, NULL);
     show_progress_of(query);
     catch_interrupts(query);
-    if (status == TENON_OK && command == TENON_SQL_COMMAND && !has_input && isatty(STDIN_FILENO))
+    if (status == TENON_OK && bit == TENON_SQL_COMMAND && !has_input && isatty(STDIN_FILENO))
         status = converse(query, report);
     if (status == TENON_OK) status = tenon_run(query);
     release_interrupts();
@@ -80,20 +83,9 @@ static tenon_status run(tenon_command command, tenon_query *query, char **argume
     return status;
 }
 
-static const struct command {
-    const char *name;
-    tenon_command command;
-    tenon_query *(*new_query)(void);
-} commands[] = {
-    {"join", TENON_JOIN_COMMAND, tenon_query_new},
-    {"sql", TENON_SQL_COMMAND, tenon_sql_new},
-    {"index", TENON_INDEX_COMMAND, tenon_index_new},
-    {0},
-};
-
 int main(int argc, char **argv) {
-    const char *command = argc > 1 ? argv[1] : "";
-    if (is(command, "--help") || is(command, "-h") || is(command, "help")) {
+    const char *word = argc > 1 ? argv[1] : "";
+    if (is(word, "--help") || is(word, "-h") || is(word, "help")) {
         print_help(stdout, ALL_COMMANDS);
         return TENON_OK;
     }
@@ -101,20 +93,29 @@ int main(int argc, char **argv) {
         print_help(stderr, ALL_COMMANDS);
         return TENON_MISUSE;
     }
-    if (is(command, "--version")) {
+    if (is(word, "--version")) {
         printf("tenon %s\n", tenon_version());
         return TENON_OK;
     }
-    const struct command *found = commands;
-    while (found->name && !is(command, found->name)) found++;
+    if (is(word, "manual")) {
+        print_manual();
+        return TENON_OK;
+    }
+    if (is(word, "completion")) {
+        if (argc == 3 && print_completion(argv[2])) return TENON_OK;
+        say(NULL, "completion takes bash or zsh");
+        return TENON_MISUSE;
+    }
+    const command *found = commands;
+    while (found->name && !is(word, found->name)) found++;
     if (!found->name) {
         /* Only as far as it is a plain word: it is going to a terminal. */
-        int size = (int)strspn(
-            command, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./");
+        int size =
+            (int)strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./");
         fprintf(stderr,
                 "tenon: no command \"%.*s\"; there are tenon join LEFT RIGHT, tenon sql QUERY and "
                 "tenon index FILE\n",
-                size, command);
+                size, word);
         return TENON_MISUSE;
     }
     /* A closed pipe and a file size limit then come back from write, to be dealt with there. */
@@ -125,7 +126,7 @@ int main(int argc, char **argv) {
         say(NULL, "the system has no more memory to give");
         return TENON_FAILED;
     }
-    tenon_status status = run(found->command, query, argv + 2);
+    tenon_status status = run(found->bit, query, argv + 2);
     tenon_query_free(query);
     return (int)status;
 }

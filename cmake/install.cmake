@@ -4,6 +4,21 @@ install(TARGETS tenon)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN "*.md")
 
+# The command itself makes these, from its table of options, so it has to be able to run here.
+function(tenon_install_printed path arguments)
+  cmake_path(GET path FILENAME name)
+  cmake_path(GET path PARENT_PATH folder)
+  set(file ${PROJECT_BINARY_DIR}/CMakeFiles/${name})
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:tenon>\" ${arguments} OUTPUT_FILE \"${file}\"
+                                COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${file} DESTINATION ${folder})
+endfunction()
+if(NOT CMAKE_CROSSCOMPILING)
+  tenon_install_printed(${CMAKE_INSTALL_MANDIR}/man1/tenon.1 manual)
+  tenon_install_printed(${CMAKE_INSTALL_DATADIR}/bash-completion/completions/tenon "completion bash")
+  tenon_install_printed(${CMAKE_INSTALL_DATADIR}/zsh/site-functions/_tenon "completion zsh")
+endif()
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The tenon authors")
 set(CPACK_PACKAGE_DESCRIPTION "The tenon command, and libtenon with its development files.")

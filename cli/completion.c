@@ -1,0 +1,168 @@
+#include "completion.h"
+
+#include "commands.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+/* What an option's value is completed from, as its name in help tells. */
+typedef enum { NOTHING, CHOICES, FILES, NAMED_FILES, FOLDERS } candidates;
+
+static candidates candidates_for(const char *value) {
+    if (islower((unsigned char)*value) || strchr(value, '|')) return CHOICES;
+    if (strcmp(value, "PATH") == 0 || strcmp(value, "SCRIPT") == 0) return FILES;
+    if (strcmp(value, "NAME=PATH") == 0) return NAMED_FILES;
+    return strcmp(value, "DIR") == 0 ? FOLDERS : NOTHING;
+}
+
+static void print_choices(const char *value, const char *colon) {
+    for (; *value; value++)
+        if (*value == ':')
+            fputs(colon, stdout);
+        else
+            putchar(*value == '|' || *value == ',' ? ' ' : *value);
+}
+
+static void print_bash_value(const tenon_option *option) {
+    static const char *const actions[] = {[NOTHING] = "",
+                                          [CHOICES] = "'",
+                                          [FILES] = "_tenon_paths -f",
+                                          [NAMED_FILES] = "",
+                                          [FOLDERS] = "_tenon_paths -d"};
+    candidates kind = candidates_for(option->value);
+    fputs("        ", stdout);
+    if (has_letter(option)) printf("-%c | ", *option->name);
+    printf("--%s) ", option->name);
+    if (kind == CHOICES) {
+        fputs("_tenon_words '", stdout);
+        print_choices(option->value, ":");
+    }
+    printf("%s ;;\n", actions[kind]);
+}
+
+static void print_bash(void) {
+    const tenon_option *option;
+    fputs("# Completions of tenon for bash, from: tenon completion bash\n"
+          "\n"
+          "_tenon_words() { mapfile -t COMPREPLY < <(compgen -W \"$1\" -- \"$word\"); }\n"
+          "\n"
+          "_tenon_paths() {\n"
+          "    compopt -o filenames 2>/dev/null\n"
+          "    mapfile -t COMPREPLY < <(compgen \"$1\" -- \"$word\")\n"
+          "}\n"
+          "\n"
+          "_tenon() {\n"
+          "    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} options\n"
+          "    COMPREPLY=()\n"
+          "    if ((COMP_CWORD == 1)); then\n"
+          "        _tenon_words '",
+          stdout);
+    for (const command *one = commands; one->name; one++) printf("%s ", one->name);
+    puts("manual completion --help --version'\n"
+         "        return\n"
+         "    fi\n"
+         "    # To bash, = is a word of its own: in --name=value, and in -t NAME=PATH.\n"
+         "    if [[ $word == = ]]; then\n"
+         "        word=\n"
+         "    elif [[ $before == = ]]; then\n"
+         "        before=${COMP_WORDS[COMP_CWORD - 2]}\n"
+         "    fi\n"
+         "    case ${COMP_WORDS[1]} in");
+    for (const command *one = commands; one->name; one++) {
+        printf("        %s) options='--help", one->name);
+        for (size_t i = 0; (option = next_option(one->bit, &i));) printf(" --%s", option->name);
+        puts("' ;;");
+    }
+    puts("        completion) _tenon_words 'bash zsh'; return ;;\n"
+         "        *) return ;;\n"
+         "    esac\n"
+         "    case $before in");
+    for (size_t i = 0; (option = next_option(ALL_COMMANDS, &i));)
+        if (option->value) print_bash_value(option);
+    puts(
+        "        *) if [[ $word == -* ]]; then _tenon_words \"$options\"; else _tenon_paths -f; fi "
+        ";;\n"
+        "    esac\n"
+        "}\n"
+        "\n"
+        "complete -F _tenon tenon");
+}
+
+/* Within single quotes, and the brackets of a specification of _arguments. */
+static void print_zsh_text(const char *text) {
+    for (; *text; text++)
+        if (*text == '\'')
+            fputs("'\\''", stdout);
+        else
+            printf("%s%c", strchr("[]:\\", *text) ? "\\" : "", *text);
+}
+
+/* Any option may be repeated, for all that the shell knows. */
+static void print_zsh_option(const tenon_option *option, bool by_letter) {
+    static const char *const actions[] = {[NOTHING] = " ",
+                                          [CHOICES] = ")",
+                                          [FILES] = "_files",
+                                          [NAMED_FILES] = "{compset -P 1 \"*=\" && _files}",
+                                          [FOLDERS] = "_files -/"};
+    if (by_letter)
+        printf(" \\\n            '*-%c+[", *option->name);
+    else
+        printf(" \\\n            '*--%s%s[", option->name, option->value ? "=" : "");
+    print_zsh_text(option->help);
+    putchar(']');
+    if (option->value) {
+        candidates kind = candidates_for(option->value);
+        putchar(':');
+        print_zsh_text(option->value);
+        fputs(kind == CHOICES ? ":(" : ":", stdout);
+        if (kind == CHOICES) print_choices(option->value, "\\:");
+        fputs(actions[kind], stdout);
+    }
+    putchar('\'');
+}
+
+static void print_zsh(void) {
+    puts("#compdef tenon\n"
+         "# Completions of tenon for zsh, from: tenon completion zsh\n"
+         "\n"
+         "_tenon() {\n"
+         "    if ((CURRENT == 2)); then\n"
+         "        local -a choices=(");
+    for (const command *one = commands; one->name; one++)
+        printf("            '%s:%s'\n", one->name, one->brief);
+    puts("            'manual:print the source of the manual page'\n"
+         "            'completion:print completions for a shell'\n"
+         "            '--help:list the options' '--version:print the version')\n"
+         "        _describe command choices\n"
+         "        return\n"
+         "    fi\n"
+         "    shift words\n"
+         "    ((CURRENT--))\n"
+         "    case $words[1] in");
+    for (const command *one = commands; one->name; one++) {
+        printf("        %s) _arguments -S '--help[list the options]' '*:file:_files'", one->name);
+        const tenon_option *option;
+        for (size_t i = 0; (option = next_option(one->bit, &i));) {
+            if (has_letter(option)) print_zsh_option(option, true);
+            print_zsh_option(option, false);
+        }
+        puts(" ;;");
+    }
+    puts("        completion) _arguments '1:shell:(bash zsh)' ;;\n"
+         "    esac\n"
+         "}\n"
+         "\n"
+         "# The file is either loaded from fpath, as the function, or sourced.\n"
+         "if [[ $funcstack[1] == _tenon ]]; then _tenon \"$@\"; else compdef _tenon tenon; fi");
+}
+
+bool print_completion(const char *shell) {
+    if (strcmp(shell, "bash") == 0)
+        print_bash();
+    else if (strcmp(shell, "zsh") == 0)
+        print_zsh();
+    else
+        return false;
+    return true;
+}
