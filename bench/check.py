@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import io
 import math
 from itertools import zip_longest
 from pathlib import Path
@@ -10,7 +11,6 @@ from typing import NamedTuple
 import polars as pl
 
 from bench.process import BenchError
-from bench.query import delimiter_of
 
 
 class Rows(NamedTuple):
@@ -19,12 +19,20 @@ class Rows(NamedTuple):
     checksum: int
 
 
+def tsv_as_csv(path: Path) -> bytes:
+    """Polars cannot read a bare quote within a cell, which TSV allows."""
+    text = io.StringIO()
+    with path.open(newline="") as file:
+        csv.writer(text).writerows(csv.reader(file, delimiter="\t"))
+    return text.getvalue().encode()
+
+
 def read_rows(path: Path) -> Rows:
     """The checksum is the sum of one hash per row, over its cells read as text."""
     if path.suffix == ".jsonl":
         table = pl.scan_ndjson(path)
     else:
-        table = pl.scan_csv(path, infer_schema=False, separator=delimiter_of(path))
+        table = pl.scan_csv(tsv_as_csv(path) if path.suffix == ".tsv" else path, infer_schema=False)
     row = pl.concat_str(pl.all().fill_null(""), separator="\x1f")
     totals = table.select(pl.len(), checksum=row.hash().cast(pl.Int128).sum())
     try:

@@ -1,17 +1,15 @@
 /* jsonl.c: writes batches of raw cells as JSON Lines, an object for each row.
- * The join moves the same slices as it does for CSV, and they are only taken apart here. A cell is
- * copied a vector at a time, and one test finds both its end and any byte that needs attention. */
+ * The join moves the same slices as it does for CSV, and they are only taken apart here. One test
+ * of 64 bytes finds the ends of the cells in them, and the first byte that needs attention. */
+#include "base/match.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "write/keys.h"
 #include "write/queued.h"
 
-#if defined(__SSE2__)
-#include <emmintrin.h>
-#endif
-
-#define STEP 16     /* bytes of a cell that are copied at a time */
-#define KEY_STEP 32 /* the same for a key */
+#define WINDOW 64
+#define ROWS_AHEAD 8
+#define KEY_STEP 32 /* bytes of a key that are copied at a time */
 #define USUAL_ROW (4 * TN_KIB)
 #define LONGEST_ESCAPE 6
 
@@ -27,33 +25,42 @@ typedef struct {
     member *members;
 } jsonl_writer;
 
-/* A worker's place in its buffer. Below `limit` there is room for twice TN_SLACK. */
+/* A worker's place in its buffer. Below `limit` there is room for a window, a step of a key and a
+ * little more. */
 typedef struct {
     char *to, *limit;
     jsonl_writer *writer;
     tn_output_lane *lane;
 } pen;
 
-typedef int8_t byte_vector __attribute__((vector_size(STEP)));
+/* Bits for the next bytes of some cells. The end of the cells counts as both. */
+typedef struct {
+    uint64_t delimiters;
+    uint64_t irregular; /* quotes, and what JSON does not take as it is or only if it is UTF-8 */
+} window;
 
-/* Copies STEP bytes, of which `size` may count. Returns how many come before the first that is
- * `stop` or is not plain ASCII in JSON. */
-static TN_ALWAYS_INLINE size_t copy_plain(char *to, const char *from, size_t size, char stop) {
-    byte_vector bytes = {0};
+static TN_ALWAYS_INLINE window look_at(const char *from, size_t size, char delimiter,
+                                       tn_match_fn *match) {
+#ifdef TN_SANITIZED /* what lies past the end may be another thread's */
+    char own[WINDOW] = {0};
+    from = memcpy(own, from, tn_min(size, WINDOW));
+#endif
+    const uint64_t end = (uint64_t)(size < WINDOW) << size % WINDOW;
+    return (window){match(from, TN_BYTES_EQUAL, delimiter) | end,
+                    match(from, TN_BYTES_EQUAL, '"') | match(from, TN_BYTES_EQUAL, '\\') |
+                        match(from, TN_BYTES_BELOW, ' ') | end};
+}
+
+/* At most a window, and mostly no more than `usual`, a constant. */
+static TN_ALWAYS_INLINE char *copy_short(char *to, const char *from, size_t size, size_t usual) {
 #ifdef TN_SANITIZED
-    memcpy(&bytes, from, tn_min(size, STEP));
+    (void)usual;
+    memcpy(to, from, size);
 #else
-    memcpy(&bytes, from, STEP);
+    memcpy(to, from, usual);
+    if (TN_UNLIKELY(size > usual)) memcpy(to, from, WINDOW);
 #endif
-    memcpy(to, &bytes, STEP);
-    byte_vector stops = (bytes < ' ') | (bytes == '"') | (bytes == '\\') | (bytes == (int8_t)stop);
-#if defined(__SSE2__)
-    size_t plain = (size_t)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)stops) | 1U << STEP);
-#else
-    uint64_t low = tn_load64(&stops), high = tn_load64((const char *)&stops + 8);
-    size_t plain = low ? __builtin_ctzll(low) / 8 : high ? 8 + __builtin_ctzll(high) / 8 : STEP;
-#endif
-    return tn_min(plain, size);
+    return to + size;
 }
 
 /* Writes the character that starts `text`, escaped if need be, and returns the bytes that it had:
@@ -118,18 +125,22 @@ static TN_ALWAYS_INLINE tn_status write_key(pen *out, tn_text key) {
     return TN_OK;
 }
 
-/* Copies from `*at` up to the delimiter, or if `quoted` past the closing quote. */
-static TN_ALWAYS_INLINE tn_status write_text(pen *out, const member *column, const char **at,
-                                             const char *end, char delimiter, bool quoted) {
+/* Writes a string from `*at`, which it moves to the delimiter or, if `quoted`, past the quote. */
+static TN_ALWAYS_INLINE tn_status write_string(pen *out, const member *column, const char **at,
+                                               const char *end, char delimiter, bool quoted,
+                                               tn_match_fn *match) {
     const char *start = *at, *from = start;
+    write_word(out, "\"");
     for (;;) {
-        size_t size = copy_plain(out->to, from, (size_t)(end - from), quoted ? '"' : delimiter);
-        out->to += size;
+        window next = look_at(from, (size_t)(end - from), delimiter, match);
+        uint64_t stops = next.irregular | (quoted ? 0 : next.delimiters);
+        size_t size = stops ? (size_t)__builtin_ctzll(stops) : WINDOW;
+        out->to = copy_short(out->to, from, size, WINDOW);
         from += size;
         if (from == end || (!quoted && *from == delimiter)) break;
-        if (size < STEP && quoted && *from == '"' && (++from == end || *from != '"')) break;
+        if (stops && quoted && *from == '"' && (++from == end || *from != '"')) break;
         TN_TRY(make_room(out));
-        if (size == STEP) continue;
+        if (!stops) continue;
         do {
             size = write_character(&out->to, (tn_text){from, (size_t)(end - from)});
             if (TN_UNLIKELY(!size))
@@ -140,7 +151,30 @@ static TN_ALWAYS_INLINE tn_status write_text(pen *out, const member *column, con
             from += size;
         } while (from < end && (int8_t)*from < 0 && out->to < out->limit);
     }
+    write_word(out, "\"");
     *at = from;
+    return TN_OK;
+}
+
+/* For a cell that is quoted, long or irregular, and so is text. Moves `*at` to its end. */
+static TN_ALWAYS_INLINE tn_status write_any_text(pen *out, const member *column, const char **at,
+                                                 const char *end, char delimiter,
+                                                 tn_match_fn *match) {
+    const char *cell = *at;
+    if (*cell != '"') return write_string(out, column, at, end, delimiter, false, match);
+    if (cell[1] == '"' && (cell + 2 == end || cell[2] != '"')) {
+        write_word(out, out->writer->queued.result.is_sql ? "\"\"" : "null");
+        *at += 2;
+        return TN_OK;
+    }
+    ++*at;
+    return write_string(out, column, at, end, delimiter, true, match);
+}
+
+/* A number may have thousands of digits. */
+static TN_ALWAYS_INLINE tn_status write_long_number(pen *out, const char **at, const char *end,
+                                                    char delimiter) {
+    for (; *at < end && **at != delimiter; *out->to++ = *(*at)++) TN_TRY(make_room(out));
     return TN_OK;
 }
 
@@ -149,36 +183,56 @@ static TN_ALWAYS_INLINE bool is_finite(const char *number) {
     return (uint8_t)(number[*number == '-'] - '0') <= 9;
 }
 
-/* Moves `*at` to the cell's end. */
-static TN_ALWAYS_INLINE tn_status write_value(pen *out, const member *column, const char **at,
-                                              const char *end, char delimiter) {
-    const char *cell = *at;
-    if (cell >= end || *cell == delimiter) {
+/* For a cell that lies within a window and has nothing irregular. */
+static TN_ALWAYS_INLINE void write_plain(pen *out, value_kind kind, const char *cell, size_t size) {
+    if (TN_UNLIKELY(!size)) {
         write_word(out, "null");
-    } else if (*cell == '"') {
-        bool is_empty = cell[1] == '"' && (cell + 2 == end || cell[2] == delimiter);
-        *at += 1 + is_empty;
-        if (is_empty) {
-            write_word(out, out->writer->queued.result.is_sql ? "\"\"" : "null");
-            return TN_OK;
-        }
-        write_word(out, "\"");
-        TN_TRY(write_text(out, column, at, end, delimiter, true));
-        write_word(out, "\"");
-    } else if (column->kind == BOOLEAN) {
-        write_word(out, *(*at)++ == 't' ? "true" : "false");
+    } else if (TN_LIKELY(kind == STRING) || (kind == NUMBER && !is_finite(cell))) {
+        *out->to = '"';
+        out->to = copy_short(out->to + 1, cell, size, WINDOW / 2);
+        *out->to++ = '"';
+    } else if (kind == NUMBER) {
+        out->to = copy_short(out->to, cell, size, WINDOW / 2);
     } else {
-        const bool is_string = column->kind == STRING || !is_finite(cell);
-        *out->to = '"';
-        out->to += is_string;
-        TN_TRY(write_text(out, column, at, end, delimiter, false));
-        *out->to = '"';
-        out->to += is_string;
+        write_word(out, *cell == 't' ? "true" : "false");
+    }
+}
+
+static TN_ALWAYS_INLINE tn_status write_cells(pen *out, const member *column, const member *last,
+                                              tn_text cells, char delimiter, tn_match_fn *match) {
+    const char *at = cells.data, *end = at + cells.size;
+    while (column < last) {
+        const char *base = at;
+        const window next = look_at(base, (size_t)(end - base), delimiter, match);
+        const uint64_t irregular = next.irregular & ~next.delimiters;
+        for (uint64_t ends = next.delimiters & (irregular ^ (irregular - 1)); ends;
+             ends &= ends - 1) {
+            const char *cell_end = base + __builtin_ctzll(ends);
+            TN_TRY(write_key(out, column->key));
+            write_plain(out, column->kind, at, (size_t)(cell_end - at));
+            at = cell_end + 1;
+            if (++column == last) return TN_OK;
+        }
+        if (at != base && (at == end || *at != '"')) continue;
+        TN_TRY(write_key(out, column->key));
+        TN_TRY(column->kind == NUMBER ? write_long_number(out, &at, end, delimiter)
+                                      : write_any_text(out, column, &at, end, delimiter, match));
+        column++;
+        at++;
     }
     return TN_OK;
 }
 
-static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+/* The join has only fetched the start of a stored row. */
+static TN_ALWAYS_INLINE void fetch_ahead(tn_text cells) {
+    __builtin_prefetch(cells.data + WINDOW - 1);
+    if (cells.size < WINDOW) return;
+#pragma GCC unroll 3
+    for (size_t line = 2; line <= 4; line++) __builtin_prefetch(cells.data + line * WINDOW - 1);
+}
+
+static TN_ALWAYS_INLINE tn_status write_rows(tn_sink *sink, unsigned worker, const tn_batch *batch,
+                                             tn_match_fn *match) {
     jsonl_writer *self = (jsonl_writer *)sink;
     const tn_schema schema = self->queued.result.schema;
     const char delimiter = self->queued.result.delimiter;
@@ -188,19 +242,35 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
         put_down(&out);
         const member *column = self->members;
         for (size_t i = 0; i < schema.count; i++) {
-            const tn_text cells = ((const tn_text *)batch->columns[i].values)[row];
-            const char *at = cells.data, *end = at + cells.size;
-            for (const member *last = column + schema.fields[i].cells; column < last;
-                 column++, at++) {
-                TN_TRY(write_key(&out, column->key));
-                TN_TRY(write_value(&out, column, &at, end, delimiter));
-            }
+            const member *last = column + schema.fields[i].cells;
+            const tn_text *cells = batch->columns[i].values;
+            fetch_ahead(cells[tn_min(row + ROWS_AHEAD, batch->count - 1)]);
+            TN_TRY(write_cells(&out, column, last, cells[row], delimiter, match));
+            column = last;
         }
         write_word(&out, "}\n");
         out.lane->cursor = out.to;
         TN_TRY(tn_queued_end_row(&self->queued, out.lane));
     }
     return TN_OK;
+}
+
+#if defined(__x86_64__)
+static TN_AVX512 tn_status push_avx512(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+    return write_rows(sink, worker, batch, tn_match_avx512);
+}
+
+static TN_AVX2 tn_status push_avx2(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+    return write_rows(sink, worker, batch, tn_match_avx2);
+}
+#endif
+
+static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+#if defined(__x86_64__)
+    if (tn_has_avx512()) return push_avx512(sink, worker, batch);
+    if (tn_has_avx2()) return push_avx2(sink, worker, batch);
+#endif
+    return write_rows(sink, worker, batch, tn_match_anywhere);
 }
 
 static tn_status make_key(tn_context *ctx, const char *name, size_t index, tn_text *key) {

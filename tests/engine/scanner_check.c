@@ -28,6 +28,7 @@ static void expect(tn_text text, tn_csv_dialect dialect, expectation *expected) 
         expected->summary.has_cr |= byte == '\r';
         if (state == OPENED || state == QUOTED) {
             odd |= dialect.bare_nulls && state == OPENED && byte == '"';
+            odd |= dialect.delimiter != dialect.output_delimiter && tn_csv_is_line_end(byte);
             state = byte == '"' ? AFTER_QUOTE : QUOTED;
         } else if (byte == dialect.delimiter || byte == '\n' || byte == '\r') {
             expected->marked[TN_CSV_SEPARATORS][at] = byte == dialect.delimiter || ends_line;

@@ -1,14 +1,7 @@
 /* The loops are written once. An instruction set supplies only the steps on 64 bytes. */
 #include "io/csv/index.h"
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-#elif defined(__aarch64__)
-#include <arm_neon.h>
-#endif
-
-/* A bit for each of the 64 bytes at `bytes` that is `wanted`. */
-typedef uint64_t match_fn(const char *bytes, char wanted);
+#include "base/match.h"
 
 /* Writes `base` plus the number of each set bit, and then rubbish: a loop over the exact count
  * would be mispredicted on most stretches. */
@@ -73,15 +66,17 @@ static TN_ALWAYS_INLINE uint64_t second_quotes(quote_state *state, uint64_t quot
 }
 
 static TN_ALWAYS_INLINE tn_csv_summary index_text(tn_text text, tn_csv_dialect dialect,
-                                                  tn_csv_marks *restrict marks, match_fn *match) {
+                                                  tn_csv_marks *restrict marks,
+                                                  tn_match_fn *match) {
     const bool converting = dialect.delimiter != dialect.output_delimiter;
     quote_state state = {.after_break = 1};
     uint64_t all_cr = 0, all_odd = 0;
     size_t line_ends = 0, count = 0;
     for (size_t base = 0; base < text.size; base += 64) {
         const char *bytes = text.data + base;
-        uint64_t delimiters = match(bytes, dialect.delimiter), quotes = match(bytes, '"');
-        uint64_t lf = match(bytes, '\n'), cr = match(bytes, '\r');
+        uint64_t delimiters = match(bytes, TN_BYTES_EQUAL, dialect.delimiter),
+                 quotes = match(bytes, TN_BYTES_EQUAL, '"');
+        uint64_t lf = match(bytes, TN_BYTES_EQUAL, '\n'), cr = match(bytes, TN_BYTES_EQUAL, '\r');
         uint64_t valid = UINT64_MAX, followed = UINT64_MAX;
         if (TN_UNLIKELY(text.size - base <= 64)) {
             valid >>= 64 - (text.size - base);
@@ -89,7 +84,8 @@ static TN_ALWAYS_INLINE tn_csv_summary index_text(tn_text text, tn_csv_dialect d
             delimiters &= valid, quotes &= valid, lf &= valid, cr &= valid;
         }
         uint64_t ends = lf, breaks = delimiters | lf | cr;
-        uint64_t odd = converting ? quotes | match(bytes, dialect.output_delimiter) : 0;
+        uint64_t odd =
+            converting ? quotes | match(bytes, TN_BYTES_EQUAL, dialect.output_delimiter) : 0;
         if (cr) {
             ends |= cr & followed & ~(lf >> 1 | (uint64_t)(bytes[64] == '\n') << 63);
             all_cr = 1;
@@ -99,6 +95,7 @@ static TN_ALWAYS_INLINE tn_csv_summary index_text(tn_text text, tn_csv_dialect d
             uint64_t inside =
                 follow_quotes(&state, text.data, base, dialect.delimiter, quotes, breaks, &odd);
             if (dialect.bare_nulls) odd |= second_quotes(&state, quotes, inside, breaks);
+            if (converting) odd |= inside & (lf | cr);
             delimiters &= ~inside;
             ends &= ~inside;
         }
@@ -147,19 +144,8 @@ static inline void spread_portable(uint64_t bits, size_t count, uint32_t base, u
     } while (offsets < end);
 }
 
-static inline uint64_t match_portable(const char *bytes, char wanted) {
-    const uint64_t ones = 0x0101010101010101, low = 0x7f * ones;
-    uint64_t bits = 0;
-    for (size_t at = 0; at < 64; at += 8) {
-        uint64_t difference = tn_load64(bytes + at) ^ (uint8_t)wanted * ones;
-        uint64_t zero_bytes = ~(((difference & low) + low) | difference | low);
-        bits |= ((zero_bytes >> 7) * 0x0102040810204080 >> 56) << at;
-    }
-    return bits;
-}
-
 static tn_csv_summary index_portable(tn_text text, tn_csv_dialect dialect, tn_csv_marks *marks) {
-    return index_text(text, dialect, marks, match_portable);
+    return index_text(text, dialect, marks, tn_match_portable);
 }
 
 static size_t list_portable(const tn_csv_marks *marks, size_t from, size_t to, size_t wanted,
@@ -169,32 +155,18 @@ static size_t list_portable(const tn_csv_marks *marks, size_t from, size_t to, s
 
 #if defined(__x86_64__)
 
-#define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
-
-static inline AVX2 uint64_t match_avx2(const char *bytes, char wanted) {
-    __m256i pattern = _mm256_set1_epi8(wanted);
-    __m256i low = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)bytes), pattern);
-    __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(bytes + 32)), pattern);
-    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+static TN_AVX2 tn_csv_summary index_avx2(tn_text text, tn_csv_dialect dialect,
+                                         tn_csv_marks *marks) {
+    return index_text(text, dialect, marks, tn_match_avx2);
 }
 
-static AVX2 tn_csv_summary index_avx2(tn_text text, tn_csv_dialect dialect, tn_csv_marks *marks) {
-    return index_text(text, dialect, marks, match_avx2);
-}
-
-static AVX2 size_t list_avx2(const tn_csv_marks *marks, size_t from, size_t to, size_t wanted,
-                             uint32_t *offsets, size_t *ends) {
+static TN_AVX2 size_t list_avx2(const tn_csv_marks *marks, size_t from, size_t to, size_t wanted,
+                                uint32_t *offsets, size_t *ends) {
     return list_separators(marks, from, to, wanted, offsets, ends, spread_portable);
 }
 
-#define AVX512 __attribute__((target("avx512bw,avx512vbmi2,bmi,bmi2,popcnt")))
-
-static inline AVX512 uint64_t match_avx512(const char *bytes, char wanted) {
-    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(bytes), _mm512_set1_epi8(wanted));
-}
-
-static inline AVX512 void spread_avx512(uint64_t bits, size_t count, uint32_t base,
-                                        uint32_t *offsets) {
+static inline TN_AVX512 void spread_avx512(uint64_t bits, size_t count, uint32_t base,
+                                           uint32_t *offsets) {
     const __m512i numbers = _mm512_setr_epi64(
         0x0706050403020100, 0x0f0e0d0c0b0a0908, 0x1716151413121110, 0x1f1e1d1c1b1a1918,
         0x2726252423222120, 0x2f2e2d2c2b2a2928, 0x3736353433323130, 0x3f3e3d3c3b3a3938);
@@ -208,13 +180,13 @@ static inline AVX512 void spread_avx512(uint64_t bits, size_t count, uint32_t ba
     } while (offsets < end);
 }
 
-static AVX512 tn_csv_summary index_avx512(tn_text text, tn_csv_dialect dialect,
-                                          tn_csv_marks *marks) {
-    return index_text(text, dialect, marks, match_avx512);
+static TN_AVX512 tn_csv_summary index_avx512(tn_text text, tn_csv_dialect dialect,
+                                             tn_csv_marks *marks) {
+    return index_text(text, dialect, marks, tn_match_avx512);
 }
 
-static AVX512 size_t list_avx512(const tn_csv_marks *marks, size_t from, size_t to, size_t wanted,
-                                 uint32_t *offsets, size_t *ends) {
+static TN_AVX512 size_t list_avx512(const tn_csv_marks *marks, size_t from, size_t to,
+                                    size_t wanted, uint32_t *offsets, size_t *ends) {
     return list_separators(marks, from, to, wanted, offsets, ends, spread_avx512);
 }
 
@@ -224,25 +196,12 @@ static const tn_csv_scanner scanners[] = {
     {"portable", index_portable, list_portable},
 };
 
-static size_t first_usable(void) {
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return 2;
-    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2") ? 0 : 1;
-}
+static size_t first_usable(void) { return tn_has_avx512() ? 0 : tn_has_avx2() ? 1 : 2; }
 
 #elif defined(__aarch64__)
 
-static inline uint64_t match_neon(const char *bytes, char wanted) {
-    const uint8x16_t weights = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
-    uint8x16_t pattern = vdupq_n_u8((uint8_t)wanted), parts[4];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4; i++)
-        parts[i] = vandq_u8(vceqq_u8(vld1q_u8((const uint8_t *)bytes + 16 * i), pattern), weights);
-    uint8x16_t sums = vpaddq_u8(vpaddq_u8(parts[0], parts[1]), vpaddq_u8(parts[2], parts[3]));
-    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
-}
-
 static tn_csv_summary index_neon(tn_text text, tn_csv_dialect dialect, tn_csv_marks *marks) {
-    return index_text(text, dialect, marks, match_neon);
+    return index_text(text, dialect, marks, tn_match_neon);
 }
 
 static const tn_csv_scanner scanners[] = {
