@@ -18,9 +18,10 @@ extern "C" {
 /* The values are the command's exit statuses. */
 typedef enum {
     TENON_OK = 0,
-    TENON_FAILED = 1,      /* bad data, or a run that could not finish */
-    TENON_MISUSE = 2,      /* a wrong call: an unknown option, value or column */
-    TENON_CANCELLED = 130, /* by tenon_cancel */
+    TENON_FAILED = 1,       /* bad data, or a run that could not finish */
+    TENON_MISUSE = 2,       /* a wrong call: an unknown option, value or column */
+    TENON_CHECK_FAILED = 3, /* the keys are not as "validate" or "require-match" demand */
+    TENON_CANCELLED = 130,  /* by tenon_cancel */
 } tenon_status;
 
 typedef enum {

@@ -56,6 +56,7 @@ void tn_raise(tn_context *ctx, bool misuse, const char *file, uint64_t line, con
         vsnprintf(error->message + place, sizeof error->message - place, format, arguments);
         va_end(arguments);
         error->misuse = misuse;
+        error->is_failed_check = false;
         error->line = line;
         error->raised = true;
     }

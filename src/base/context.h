@@ -14,8 +14,9 @@
 typedef struct {
     pthread_mutex_t lock;
     atomic_bool raised;
-    bool misuse;   /* the call was wrong, not the data or the machine */
-    uint64_t line; /* of bad data; 0 for other errors */
+    bool misuse;          /* the call was wrong, not the data or the machine */
+    bool is_failed_check; /* the data is readable, but not as the caller said it would be */
+    uint64_t line;        /* of bad data; 0 for other errors */
     char message[TN_MESSAGE_SIZE];
 } tn_error;
 

@@ -16,8 +16,7 @@ static tn_status match_any(tn_call *call, size_t row) {
 static tn_status match_case(tn_call *call) {
     const tn_vector keys = call->operands[0];
     size_t size = 0, other_count = 0;
-    TN_EACH_ROW (row, call->rows)
-        size += tn_text_at(keys, row).size;
+    TN_EACH_ROW (row, call->rows) size += tn_text_at(keys, row).size;
     char *to = tn_scratch_take(call->scratch, size + sizeof(uint64_t));
     if (!to) return TN_FAILED;
     uint16_t others[TN_BATCH_ROWS];
@@ -41,8 +40,7 @@ static tn_status match_keys(tn_call *call) {
         call->result.values = (void *)keys.values;
         return TN_OK;
     }
-    TN_EACH_ROW (row, call->rows)
-        TN_TRY(match_any(call, row));
+    TN_EACH_ROW (row, call->rows) TN_TRY(match_any(call, row));
     return TN_OK;
 }
 

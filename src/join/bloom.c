@@ -59,6 +59,15 @@ tn_status tn_bloom_add(void *argument, size_t partition, const tn_block *block) 
     return TN_OK;
 }
 
+tn_status tn_bloom_add_keys(tn_bloom *bloom, const tn_keys *keys, size_t count) {
+    if (!bloom->exists) TN_TRY(allocate(bloom));
+    pthread_mutex_lock(bloom->locks);
+    for (size_t row = 0; row < count; row++)
+        *word_of(bloom, 0, keys->hashes[row]) |= bits_of(keys->hashes[row]);
+    pthread_mutex_unlock(bloom->locks);
+    return TN_OK;
+}
+
 bool tn_bloom_is_paused(tn_bloom_trial *trial, size_t rows) {
     if (!trial->pause) return false;
     trial->pause -= tn_min(trial->pause, rows);

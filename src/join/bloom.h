@@ -30,6 +30,9 @@ void tn_bloom_destroy(tn_bloom *bloom); /* also while zeroed */
 /* Adds a block's keys, from any worker. Has the form of a store's on_spill. */
 tn_status tn_bloom_add(void *argument, size_t partition, const tn_block *block);
 
+/* The same for a batch's keys, in a filter of one partition. */
+TN_CHECKED tn_status tn_bloom_add_keys(tn_bloom *bloom, const tn_keys *keys, size_t count);
+
 /* A filter that has removed few rows rests for a long while before it is tried again. If it does
  * now, counts `rows` as let through. */
 bool tn_bloom_is_paused(tn_bloom_trial *trial, size_t rows);

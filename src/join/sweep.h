@@ -18,8 +18,9 @@ typedef enum {
 } tn_key_order;
 
 typedef struct {
-    tn_spill_traffic traffic;   /* the algorithm's own temporary files */
-    _Atomic uint64_t revisited; /* bytes of rows read again from memory, and of an index's pages */
+    tn_spill_traffic traffic;    /* the algorithm's own temporary files */
+    _Atomic uint64_t revisited;  /* bytes of rows read again from memory, and of an index's pages */
+    _Atomic uint64_t rows_found; /* outer rows that an index found a partner for */
     size_t peak_memory;
     uint64_t passes;        /* over the inner input, by a nested loop */
     tn_sort_stats sorts[2]; /* of the inputs, by side */

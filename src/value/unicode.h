@@ -18,7 +18,8 @@ tn_text tn_folded(tn_text text, char *room);   /* full case folding, then NFC */
  * for none at the ends. It is no longer than the text. */
 tn_text tn_visible(tn_text text, char *room);
 
-/* The size of the first character if tn_visible drops or replaces it, else 0. A space is visible. */
+/* The size of the first character if tn_visible drops or replaces it, else 0. A space is visible.
+ */
 size_t tn_invisible_at(tn_text text, int32_t *character);
 
 /* Writes the text with A to Z in lower case. False if that is not yet its folded form. */
