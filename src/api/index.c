@@ -39,7 +39,11 @@ static tn_status find_key(tn_context *ctx, const tn_table *table, const char *on
 
 static tn_status write_index(tn_context *ctx, tn_table *table, tn_stamp stamp, const key *self) {
     const tn_indexed_file *file = table->owner;
-    if (!file) return tn_fail(ctx, "%s cannot be read by position, so not indexed", table->name);
+    if (!file)
+        return tn_fail(ctx,
+                       "%s cannot be read by position, so not indexed; that takes a text file "
+                       "that is not compressed, and no --encoding",
+                       table->name);
     tn_tree tree;
     TN_TRY(tn_index_write(file, stamp, (tn_index_columns){self->columns, self->count}, &tree));
     const char *path = tn_index_path(file, *self->columns);
@@ -70,6 +74,9 @@ tn_status tn_run_index(tn_context *ctx, const tn_request *request) {
     TN_TRY(split_key(ctx, *request->on, &self));
     TN_TRY(settle(ctx, *request->inputs, &stamp));
     tn_csv_options options = tn_request_reading(request, TN_BOTH_SIDES);
+    if (options.rejects)
+        return tn_fail_misuse(ctx, "index takes no --rejects: a join that does reads every row, "
+                                   "and uses no index");
     options.keys = self.names;
     options.key_count = self.count;
     tn_table *table;

@@ -61,6 +61,12 @@ static tn_status add_key(const setting *self) {
     return copy ? TN_OK : TN_FAILED;
 }
 
+/* Of a file that --rejects must not replace. */
+static tn_status set_path(const setting *self) {
+    TN_TRY(set_text(self));
+    return tn_rejects_spare(self->ctx, self->request->rejects, *(const char **)field_of(self));
+}
+
 static tn_status set_kind(const setting *self) {
     tn_request *request = self->request;
     const char *name = self->option->about.name;
@@ -177,7 +183,7 @@ static tn_status add_file(const setting *self) {
             return tn_fail_misuse(ctx, "--table: the name \"%s\" is given twice", name);
     *file = (tn_named_file){self->request->files, name, path};
     self->request->files = file;
-    return TN_OK;
+    return tn_rejects_spare(ctx, self->request->rejects, path);
 }
 
 static const char matching[] = "Matching", kinds[] = "Kind of join (inner by default)",
@@ -213,10 +219,10 @@ static const option options[] = {
     {{"anti", NULL, kinds, "only the left rows that have no match", JOIN}, set_kind, TN_ANTI_JOIN},
     {{"cross", NULL, kinds, "every left row with every right row", JOIN}, set_kind, TN_INNER_JOIN},
 
-    {{"file", "SCRIPT", statements, "run the statements of a file, before any QUERY", SQL}, set_text, FIELD(script)},
+    {{"file", "SCRIPT", statements, "run the statements of a file, before any QUERY", SQL}, set_path, FIELD(script)},
     {{"table", "NAME=PATH", statements, "give a file a table's name; may be repeated", SQL}, add_file, 0},
 
-    {{"output", "PATH", output, "write to a file, which appears whole or not at all; .gz and .zst are compressed", QUERIES}, set_text, FIELD(output)},
+    {{"output", "PATH", output, "write to a file, which appears whole or not at all; .gz and .zst are compressed", QUERIES}, set_path, FIELD(output)},
     {{"format", TN_FORMAT_NAMES, output, "by default from PATH's extension; else a table on a terminal; else as a join's left input, and csv for sql", QUERIES}, set_format, 0},
     {{"select", "COLUMNS", output, "the columns to write, such as 'l.*,r.name as customer'", JOIN}, set_text, FIELD(select)},
     {{"suffix", "TEXT", output, "what a right column gets if its name is taken; by default _right", JOIN}, set_text, FIELD(suffix)},
@@ -241,7 +247,7 @@ static const option options[] = {
     {{"algorithm", "auto|hash|grace|merge|nested-loop|block-nested-loop|index", planning, "join this way, not the cheapest", JOIN}, set_algorithm, 0},
     {{"explain", NULL, planning, "print the plan and stop", JOIN}, set_switch, FIELD(explain)},
     {{"analyze", NULL, planning, "run, then print the plan with what happened to standard error", JOIN}, set_switch, FIELD(analyze)},
-    {{"trace", "PATH", planning, "write the hash join's full account of itself; - is standard error", JOIN}, set_text, FIELD(trace)},
+    {{"trace", "PATH", planning, "write the hash join's full account of itself; - is standard error", JOIN}, set_path, FIELD(trace)},
 
     {{"chunk-size", "BYTES", NULL, "for tests: cut inputs into chunks this small", ALL}, set_count, FIELD(resources.chunk_size)},
     {{"scanner", "NAME", NULL, "for tests: scan with this instruction set", ALL}, set_text, FIELD(scanner)},
@@ -297,6 +303,7 @@ tn_csv_options tn_request_reading(const tn_request *request, size_t side) {
         .names = (own->names ? own : both)->names,
         .encoding = (own->encoding ? own : both)->encoding,
         .rejects = (own->rejects ? own : both)->rejects,
+        .all_rejects = request->rejects,
         .ragged = own->ragged || both->ragged,
         .scanner = request->scanner,
         .finds_title = !request->on_count && !own->has_skip && !both->has_skip,

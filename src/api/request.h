@@ -29,6 +29,7 @@ typedef struct {
     size_t on_count;
     const char *two_sided_option;  /* one that was given, and has a meaning only for two inputs */
     tn_reading_request reading[3]; /* by side, then for both */
+    tn_rejects *rejects;           /* the query's */
     const char *scanner;
     const char *select, *suffix, *when, *where, *as_of;
     const char *kind_option; /* the one that set the kind, if any */

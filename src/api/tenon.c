@@ -11,6 +11,7 @@ struct tenon_query {
     tn_context ctx;
     tn_request request;
     tn_script script;
+    tn_rejects rejects;
     tenon_note_fn *on_note;
     void *note_data;
     tenon_progress_fn *on_progress;
@@ -27,6 +28,7 @@ static tenon_query *new_query(tenon_command command) {
     if (!query) return NULL;
     tn_context_init(&query->ctx);
     query->request.command = command;
+    query->request.rejects = &query->rejects;
     return query;
 }
 
@@ -39,6 +41,7 @@ static bool is_sql(const tenon_query *query) { return query->request.command == 
 void tenon_query_free(tenon_query *query) {
     if (!query) return;
     tn_sql_close(&query->script);
+    tn_rejects_free(&query->ctx, &query->rejects);
     tn_context_destroy(&query->ctx);
     free(query->plan_text);
     free(query);
@@ -74,8 +77,9 @@ tenon_status tenon_add_input(tenon_query *query, const char *input) {
         return conclude(query,
                         tn_fail_misuse(ctx, "a join takes at most %d inputs", TN_MAX_INPUTS));
     const char *copy = tn_arena_string(ctx, &ctx->arena, tn_text_of(input));
-    if (copy) request->inputs[request->input_count++] = copy;
-    return conclude(query, copy ? TN_OK : TN_FAILED);
+    if (!copy) return conclude(query, TN_FAILED);
+    request->inputs[request->input_count++] = copy;
+    return conclude(query, tn_rejects_spare(ctx, request->rejects, copy));
 }
 
 tenon_status tenon_set(tenon_query *query, const char *name, const char *value) {
@@ -128,6 +132,8 @@ tenon_status tenon_run(tenon_query *query) {
     tn_progress_start(&query->ctx.progress);
     tn_status status = run(query);
     tn_progress_stop(&query->ctx.progress);
+    query->request.quiet = false; /* the number of rejects is always said */
+    if (status == TN_OK) status = tn_rejects_commit(&query->ctx, &query->rejects);
     return conclude(query, status);
 }
 

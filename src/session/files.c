@@ -61,28 +61,43 @@ static const tn_expr *constant_of(tn_context *ctx, const tn_named_argument *argu
     return NULL;
 }
 
+static tn_status take_text(tn_context *ctx, const tn_named_argument *argument, const char **text) {
+    const tn_expr *given = constant_of(ctx, argument, TN_SQL_TEXT);
+    return given && (*text = tn_arena_string(ctx, &ctx->arena, given->value.text)) ? TN_OK
+                                                                                   : TN_FAILED;
+}
+
+static tn_status take_switch(tn_context *ctx, const tn_named_argument *argument, bool *is_on) {
+    const tn_expr *given = constant_of(ctx, argument, TN_SQL_BOOLEAN);
+    if (given) *is_on = given->value.integer;
+    return given ? TN_OK : TN_FAILED;
+}
+
 static tn_status apply(tn_context *ctx, const tn_named_argument *argument,
                        tn_csv_options *options) {
-    const tn_expr *given;
-    if (strcmp(argument->name, "delimiter") == 0) {
-        if (!(given = constant_of(ctx, argument, TN_SQL_TEXT))) return TN_FAILED;
-        const char *name = tn_arena_string(ctx, &ctx->arena, given->value.text);
-        if (!name) return TN_FAILED;
-        if ((options->delimiter = tn_csv_delimiter_named(name))) return TN_OK;
+    const char *name = argument->name, *text;
+    if (strcmp(name, "names") == 0) return take_text(ctx, argument, &options->names);
+    if (strcmp(name, "encoding") == 0) return take_text(ctx, argument, &options->encoding);
+    if (strcmp(name, "rejects") == 0) return take_text(ctx, argument, &options->rejects);
+    if (strcmp(name, "ragged") == 0) return take_switch(ctx, argument, &options->ragged);
+    if (strcmp(name, "delimiter") == 0) {
+        TN_TRY(take_text(ctx, argument, &text));
+        if ((options->delimiter = tn_csv_delimiter_named(text))) return TN_OK;
         return tn_fail_misuse(ctx, "read_csv: delimiter takes %s, not \"%s\"", TN_DELIMITER_RULE,
-                              name);
+                              text);
     }
-    if (strcmp(argument->name, "header") == 0) {
-        if (!(given = constant_of(ctx, argument, TN_SQL_BOOLEAN))) return TN_FAILED;
-        options->no_header = !given->value.integer;
+    if (strcmp(name, "header") == 0) {
+        TN_TRY(take_switch(ctx, argument, &options->has_header));
+        options->no_header = !options->has_header;
         return TN_OK;
     }
-    if (strcmp(argument->name, "null") == 0) {
-        if (!(given = constant_of(ctx, argument, TN_SQL_TEXT))) return TN_FAILED;
-        return tn_csv_add_null(ctx, &options->nulls, given->value.text);
+    if (strcmp(name, "null") == 0) {
+        TN_TRY(take_text(ctx, argument, &text));
+        return tn_csv_add_null(ctx, &options->nulls, tn_text_of(text));
     }
-    if (strcmp(argument->name, "skip") == 0) {
-        if (!(given = constant_of(ctx, argument, TN_SQL_BIGINT))) return TN_FAILED;
+    if (strcmp(name, "skip") == 0) {
+        const tn_expr *given = constant_of(ctx, argument, TN_SQL_BIGINT);
+        if (!given) return TN_FAILED;
         if (given->value.integer < 0)
             return tn_fail_misuse(ctx, "read_csv: skip must not be negative");
         options->skip = (size_t)given->value.integer;
@@ -90,8 +105,10 @@ static tn_status apply(tn_context *ctx, const tn_named_argument *argument,
         return TN_OK;
     }
     return tn_fail_misuse(
-        ctx, "read_csv has no argument \"%s\"; it takes delimiter, header, skip and \"null\"",
-        argument->name);
+        ctx,
+        "read_csv has no argument \"%s\"; it takes delimiter, header, names, skip, "
+        "\"null\", encoding, ragged and rejects",
+        name);
 }
 
 tn_status tn_open_file(tn_catalog *catalog, const char *path, const tn_named_argument *arguments,

@@ -1,51 +1,34 @@
 #include "io/csv/access.h"
 
-#include "io/csv/chunks.h"
-#include "io/csv/origin.h"
+#include "io/csv/pass.h"
 
 #define LEAST_STRETCHES 64
 #define LONGEST_STRETCH (64 * TN_KIB)
-
-static tn_status push_block(tn_csv_parser *parser, const tn_csv_block *block, tn_sink *sink,
-                            unsigned worker) {
-    tn_csv_origin origin = tn_csv_origin_of(parser, block);
-    for (size_t at = 0;;) {
-        tn_batch batch;
-        TN_TRY(tn_csv_parse(parser, block, &at, &batch));
-        if (!batch.count) return TN_OK;
-        batch.origin = &origin.origin;
-        TN_TRY(sink->push(sink, worker, &batch));
-    }
-}
-
-typedef struct {
-    _Alignas(TN_CACHE_LINE) tn_csv_chunk chunk;
-    tn_csv_parser parser;
-} scan_worker;
 
 typedef struct {
     tn_source source;
     tn_arena arena;
     const tn_scan_spec *spec;
     tn_csv_chunker chunker;
-    scan_worker workers[];
+    tn_csv_pass pass;
+    tn_csv_worker workers[];
 } scan;
 
 static tn_status scan_claim(tn_source *source, unsigned worker, bool *claimed) {
     scan *self = (scan *)source;
-    scan_worker *own = &self->workers[worker];
+    tn_csv_worker *own = &self->workers[worker];
     if (!own->parser.file) TN_TRY(tn_csv_parser_init(&own->parser, self->chunker.file, self->spec));
-    return tn_csv_chunk_claim(&self->chunker, &own->chunk, claimed);
+    TN_TRY(tn_csv_chunk_claim(&self->chunker, &own->chunk, claimed));
+    if (*claimed) tn_csv_morsel_begin(&self->pass, own, 0);
+    self->pass.all_claimed = self->chunker.all_claimed;
+    return TN_OK;
 }
 
 static tn_status scan_produce(tn_source *source, unsigned worker, tn_sink *sink) {
     scan *self = (scan *)source;
-    scan_worker *own = &self->workers[worker];
-    tn_status cut = tn_csv_chunk_cut(&self->chunker, &own->chunk);
-    tn_status status = push_block(&own->parser, &own->chunk.seam, sink, worker);
-    if (status == TN_OK) status = push_block(&own->parser, &own->chunk.body, sink, worker);
-    tn_csv_chunk_release(&self->chunker, &own->chunk);
-    return cut == TN_OK ? status : cut;
+    tn_csv_worker *own = &self->workers[worker];
+    tn_status status = tn_csv_morsel_push(&self->pass, own, &self->chunker, sink, worker);
+    return tn_csv_morsel_end(&self->pass, own, status);
 }
 
 static void scan_close(tn_source *source) {
@@ -55,22 +38,24 @@ static void scan_close(tn_source *source) {
         tn_csv_chunk_free(ctx, &self->workers[worker].chunk);
         tn_csv_parser_destroy(&self->workers[worker].parser);
     }
+    tn_csv_pass_finish(&self->pass);
     tn_csv_chunker_destroy(&self->chunker);
     tn_arena_free(ctx, &self->arena);
 }
 
-tn_status tn_csv_open_scan(tn_csv_file *file, const tn_scan_spec *spec, size_t chunk_size,
-                           tn_source **source) {
+tn_status tn_csv_open_scan(tn_csv_table *table, const tn_scan_spec *spec, tn_source **source) {
+    tn_csv_file *file = &table->file;
     size_t workers = file->ctx->limits.threads;
     if (file->input.seekable || file->input.head_is_all)
-        workers = tn_clamp(file->input.size / chunk_size, 1, workers);
+        workers = tn_clamp(file->input.size / table->chunk_size, 1, workers);
     tn_arena arena = {0};
-    scan *self = tn_arena_zeroed(file->ctx, &arena, sizeof(scan) + workers * sizeof(scan_worker));
+    scan *self = tn_arena_zeroed(file->ctx, &arena, sizeof(scan) + workers * sizeof(tn_csv_worker));
     if (!self) return TN_FAILED;
     self->source = (tn_source){scan_claim, scan_produce, scan_close, workers};
     self->arena = arena;
     self->spec = spec;
-    tn_csv_chunker_init(&self->chunker, file, chunk_size);
+    tn_csv_chunker_init(&self->chunker, file, table->chunk_size);
+    tn_csv_pass_init(&self->pass, table);
     *source = &self->source;
     return TN_OK;
 }
@@ -96,7 +81,12 @@ static tn_status sample_produce(tn_source *source, unsigned worker, tn_sink *sin
     TN_TRY(tn_csv_block_sample(self->parser.file, &self->block, &self->bytes,
                                self->stretches_claimed - 1, self->stretches,
                                self->parser.spec->sample_bytes / self->stretches));
-    return push_block(&self->parser, &self->block, sink, worker);
+    for (size_t at = 0;;) {
+        tn_batch batch;
+        TN_TRY(tn_csv_parse(&self->parser, &self->block, &at, &batch));
+        if (!batch.count) return TN_OK;
+        TN_TRY(sink->push(sink, worker, &batch));
+    }
 }
 
 static void sample_close(tn_source *source) {

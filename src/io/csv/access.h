@@ -2,12 +2,11 @@
 #ifndef TN_CSV_ACCESS_H
 #define TN_CSV_ACCESS_H
 
-#include "data/table.h"
-#include "io/csv/block.h"
+#include "io/csv/table.h"
 
 /* All rows, in order. */
-TN_CHECKED tn_status tn_csv_open_scan(tn_csv_file *file, const tn_scan_spec *spec,
-                                      size_t chunk_size, tn_source **source);
+TN_CHECKED tn_status tn_csv_open_scan(tn_csv_table *table, const tn_scan_spec *spec,
+                                      tn_source **source);
 
 /* Rows from short stretches all over the file. Only for estimates: a stretch may be misread. */
 TN_CHECKED tn_status tn_csv_open_sample(const tn_csv_file *file, const tn_scan_spec *spec,

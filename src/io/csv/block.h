@@ -11,7 +11,10 @@ typedef struct {
     const tn_csv_scanner *scanner;
     tn_csv_dialect dialect;
     const tn_csv_null *nulls;
-    size_t column_count;
+    const char *encoding;
+    bool is_ragged, keeps_rejects, names_are_given;
+    size_t column_count; /* the fields of a regular row */
+    size_t named_count;  /* the table's columns; any others come of delimiters that end the lines */
     uint64_t data_offset, data_line; /* where the records after the header start */
 } tn_csv_file;
 

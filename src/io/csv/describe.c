@@ -1,6 +1,10 @@
 #include "io/csv/describe.h"
 
-#define RECORDS_KEPT 300
+#include "io/csv/columns.h"
+
+/* What a stream is taken to hold while its end is out of sight. */
+#define ASSUMED_STREAM_BYTES (128 * TN_MIB)
+
 #define RECORDS_MEASURED 100
 
 /* The first rows of a large file may be unlike the rest, so it is looked into at several places. */
@@ -10,54 +14,39 @@
 #define RECORDS_PER_STRETCH 2
 #define ROWS_BY_CHANCE 4 /* how far the stretches' count may be off when rows are long */
 
-static tn_status name_columns(const tn_csv_file *file, const tn_csv_block *block,
-                              const tn_csv_record *line, tn_table_column *columns) {
-    tn_context *ctx = file->ctx;
-    if (memchr(block->bytes + line->start, '\0', line->end - line->start))
-        return tn_fail(ctx, "%s: the header holds NUL bytes, so this is binary or UTF-16, not CSV",
-                       file->input.name);
-    for (size_t at = line->start, column = 0; column < line->fields; column++) {
-        tn_csv_field field = tn_csv_next_name(file, block, line, &at);
-        if (field.broken)
-            return tn_csv_fail_broken(file, tn_csv_block_line(block, line->start), field.text);
-        char *name = tn_arena_bytes(ctx, &ctx->arena, field.text.size + 1);
-        if (!name) return TN_FAILED;
-        *tn_csv_field_value(name, field) = '\0';
-        columns[column] = (tn_table_column){.name = name, .type = TN_TEXT};
-    }
-    return TN_OK;
-}
-
-static tn_status number_columns(tn_context *ctx, size_t count, tn_table_column *columns) {
-    for (size_t column = 0; column < count; column++)
-        if (!(columns[column].name = tn_arena_printf(ctx, &ctx->arena, "column%zu", column + 1)))
-            return TN_FAILED;
-    return TN_OK;
-}
-
-static tn_status keep_value(const tn_csv_file *file, tn_text bytes, tn_table_column *column) {
+static tn_status keep_value(const tn_csv_file *file, tn_arena *arena, tn_text bytes,
+                            tn_table_column *column) {
     tn_csv_field field = tn_csv_field_read_trimmed(bytes, file->dialect.delimiter);
     if (!field.text.size || tn_csv_field_is_among(field, file->nulls)) return TN_OK;
-    char *value = tn_arena_bytes(file->ctx, &file->ctx->arena, field.text.size);
+    char *value = tn_arena_bytes(file->ctx, arena, field.text.size);
     if (!value) return TN_FAILED;
     ((tn_text *)column->first_values)[column->first_count++] =
         (tn_text){value, (size_t)(tn_csv_field_value(value, field) - value)};
     return TN_OK;
 }
 
+static bool may_be_row(const tn_csv_file *file, const tn_csv_record *line) {
+    return file->is_ragged
+               ? line->filled <= file->named_count
+               : line->fields >= file->named_count && line->fields <= file->column_count;
+}
+
 /* Past the first row it stays within the first peek, so a file and a pipe give the same values. */
-static tn_status keep_first_values(const tn_csv_file *file, const tn_csv_block *block,
-                                   const tn_csv_record *header, tn_table_column *columns) {
-    size_t most = tn_clamp(TN_CSV_FIRST_PEEK / header->fields, 1, RECORDS_KEPT);
-    tn_text *values = TN_NEW(file->ctx, &file->ctx->arena, tn_text, most * header->fields);
+static tn_status keep_first_values(const tn_csv_file *file, const tn_csv_header *header,
+                                   tn_arena *arena, tn_table_column *columns) {
+    const tn_csv_block *block = &header->block;
+    const size_t count = file->named_count;
+    size_t most = tn_clamp(TN_CSV_FIRST_PEEK / count, 1, TN_CSV_FIRST_VALUES);
+    tn_text *values = TN_NEW(file->ctx, arena, tn_text, most * count);
     if (!values) return TN_FAILED;
-    for (size_t column = 0; column < header->fields; column++)
+    for (size_t column = 0; column < count; column++)
         columns[column].first_values = values + column * most;
-    tn_csv_record line = tn_csv_record_at(file, block, header->next);
-    for (size_t seen = 0; line.fields == header->fields && seen < most; seen++) {
+    tn_csv_record line = tn_csv_record_at(file, block, header->line.next);
+    for (size_t seen = 0; line.fields && seen < most; seen++) {
         if (seen && line.next >= TN_CSV_FIRST_PEEK) break;
-        for (size_t at = line.start, column = 0; column < line.fields; column++)
-            TN_TRY(keep_value(file, tn_csv_next_field(block, &line, &at), &columns[column]));
+        size_t cells = may_be_row(file, &line) ? tn_min(line.fields, count) : 0;
+        for (size_t at = line.start, column = 0; column < cells; column++)
+            TN_TRY(keep_value(file, arena, tn_csv_next_field(block, &line, &at), &columns[column]));
         line = tn_csv_record_at(file, block, line.next);
     }
     return TN_OK;
@@ -69,9 +58,10 @@ static void add_widths(const tn_csv_file *file, const tn_csv_block *block, size_
                        bool as_shares, tn_table_column *columns) {
     for (int left = as_shares ? RECORDS_PER_STRETCH : RECORDS_MEASURED; left > 0; left--) {
         tn_csv_record line = tn_csv_record_at(file, block, from);
-        if (line.fields != file->column_count) return;
+        if (!line.fields) return;
+        size_t cells = may_be_row(file, &line) ? tn_min(line.fields, file->named_count) : 0;
         double weight = as_shares ? 1 / (double)(line.end - line.start + 1) : 1;
-        for (size_t at = line.start, column = 0; column < line.fields; column++)
+        for (size_t at = line.start, column = 0; column < cells; column++)
             columns[column].width +=
                 weight * (double)(tn_csv_next_field(block, &line, &at).size + 1);
         from = line.next;
@@ -95,7 +85,7 @@ static size_t rows_ending_in(const tn_csv_file *file, const tn_csv_block *stretc
         separators += (size_t)__builtin_popcountll(marks[i].bits[TN_CSV_SEPARATORS]);
     }
     bool lost_its_start = stretch->size < STRETCH_SIZE;
-    return tn_min(ends, separators / file->column_count) + lost_its_start;
+    return (file->is_ragged ? ends : tn_min(ends, separators / file->named_count)) + lost_its_start;
 }
 
 /* Moves the first rows' size as far as the stretches demand. */
@@ -125,19 +115,29 @@ static tn_status measure_rows(const tn_csv_file *file, const tn_csv_header *head
     add_widths(file, &header->block, header->line.next, is_large, found->columns);
     if (is_large) TN_TRY(sample_rows(file, found));
     double total = 0;
-    for (size_t i = 0; i < file->column_count; i++) total += found->columns[i].width;
-    for (size_t i = 0; total > 0 && i < file->column_count; i++)
+    for (size_t i = 0; i < file->named_count; i++) total += found->columns[i].width;
+    for (size_t i = 0; total > 0 && i < file->named_count; i++)
         found->columns[i].width *= found->row_size / total;
     return TN_OK;
 }
 
+bool tn_csv_expected_size(const tn_csv_file *file, size_t *bytes) {
+    size_t size = (size_t)tn_input_expected_size(&file->input);
+    bool is_known = size || file->input.head_is_all;
+    *bytes = is_known ? size - tn_min(file->data_offset, size) : ASSUMED_STREAM_BYTES;
+    return is_known;
+}
+
 tn_status tn_csv_describe(const tn_csv_file *file, const tn_csv_options *options,
-                          const tn_csv_header *header, tn_csv_description *found) {
-    found->columns = TN_NEW(file->ctx, &file->ctx->arena, tn_table_column, file->column_count);
+                          const tn_csv_header *header, tn_arena *arena, tn_csv_description *found) {
+    tn_csv_names names;
+    TN_TRY(tn_csv_name_columns(file, options, header, arena, &names));
+    *found = (tn_csv_description){.columns = TN_NEW(file->ctx, arena, tn_table_column, names.count),
+                                  .column_count = names.count};
     if (!found->columns) return TN_FAILED;
-    TN_TRY(name_columns(file, &header->block, &header->line, found->columns));
-    if (options->no_header) TN_TRY(number_columns(file->ctx, file->column_count, found->columns));
-    if (options->keeps_first_values)
-        TN_TRY(keep_first_values(file, &header->block, &header->line, found->columns));
+    for (size_t i = 0; i < names.count; i++)
+        found->columns[i] = (tn_table_column){.name = names.items[i], .type = TN_TEXT};
+    if (options->keeps_first_values) TN_TRY(keep_first_values(file, header, arena, found->columns));
+    found->size_is_known = tn_csv_expected_size(file, &found->bytes);
     return measure_rows(file, header, found);
 }

@@ -39,19 +39,32 @@ static tn_status search_chunk(search *self) {
     return cut == TN_OK ? status : cut;
 }
 
-uint64_t tn_csv_find_line(const tn_csv_file *file, size_t column, tn_text value) {
-    tn_csv_file own = *file;
+static uint64_t search_file(tn_csv_file *file, size_t column, tn_text value) {
     tn_scan_spec spec = {
         .columns = &(tn_scan_column){TN_AS_VALUE, column, 1},
         .schema = {1, &(tn_field){.type = TN_TEXT, .cells = 1}},
     };
     search self = {.value = value};
-    tn_csv_chunker_init(&self.chunker, &own, CHUNK_SIZE);
-    tn_status status = tn_csv_parser_init(&self.parser, &own, &spec);
+    tn_csv_chunker_init(&self.chunker, file, CHUNK_SIZE);
+    tn_status status = tn_csv_parser_init(&self.parser, file, &spec);
     self.parser.passes_over_faults = true;
     while (status == TN_OK) status = search_chunk(&self);
     tn_csv_parser_destroy(&self.parser);
     tn_csv_chunk_free(file->ctx, &self.chunk);
     tn_csv_chunker_destroy(&self.chunker);
     return self.line;
+}
+
+uint64_t tn_csv_find_line(const tn_csv_file *file, size_t column, tn_text value) {
+    tn_csv_file own = *file;
+    return search_file(&own, column, value);
+}
+
+uint64_t tn_csv_find_line_again(const tn_csv_file *like, const tn_csv_bookmark *bookmark,
+                                size_t column, tn_text value) {
+    tn_csv_file file;
+    uint64_t line =
+        tn_csv_reopen(like, bookmark, &file) == TN_OK ? search_file(&file, column, value) : 0;
+    tn_input_close(file.ctx, &file.input);
+    return line;
 }

@@ -1,5 +1,8 @@
 #include "io/csv/header.h"
 
+#include "io/csv/columns.h"
+#include "io/decode/text.h"
+
 #include <ctype.h>
 #include <strings.h>
 
@@ -77,9 +80,14 @@ static candidate consider(const tn_csv_file *file, const tn_csv_block *block,
     tn_csv_record line = tn_csv_record_at(file, block, 0);
     candidate found = {
         .delimiter = file->dialect.delimiter, .header = line, .first_start = line.start};
+    const size_t given = options->given_names.count;
     size_t most_filled_above = 0;
     for (int seen = 0; line.fields && seen < RECORDS_SEARCHED; seen++) {
-        if (options->no_header || holds_keys(file, block, &line, options)) {
+        if (options->no_header || given) {
+            found.has_keys = !given || (line.filled <= given && given <= line.fields);
+            break;
+        }
+        if (holds_keys(file, block, &line, options)) {
             found.has_keys = seen == 0 || line.filled > most_filled_above;
             if (found.has_keys) found.header = line;
             if (!found.has_keys) found.doubtful_key = line.start;
@@ -89,7 +97,7 @@ static candidate consider(const tn_csv_file *file, const tn_csv_block *block,
         line = tn_csv_record_at(file, block, line.next);
     }
     found.cut_short = !line.fields;
-    if (options->finds_title && !options->no_header) pass_over_title(file, block, &found);
+    if (options->finds_title && !options->no_header && !given) pass_over_title(file, block, &found);
     size_t next_fields = tn_csv_record_at(file, block, found.header.next).fields;
     found.agrees = found.header.fields > 1 && (!next_fields || next_fields == found.header.fields);
     return found;
@@ -166,9 +174,11 @@ static tn_status fail_without_header(const tn_csv_file *file, const tn_csv_optio
     if (!file->input.head_is_all)
         return tn_csv_fail_too_long(file, line, block->summary.ends_in_quotes);
     if (block->summary.ends_in_quotes) return tn_csv_fail_unclosed(file, line);
-    return tn_fail(file->ctx, "%s: the file is empty%s, so it has no %s", file->input.name,
-                   options->skip ? " after the skipped lines" : "",
-                   options->no_header ? "columns" : "header");
+    if (options->is_one_of_many) return TN_OK;
+    return tn_fail(
+        file->ctx, "%s: the file is empty%s, so it has no %s; %s", file->input.name,
+        options->skip ? " after the skipped lines" : "", options->no_header ? "columns" : "header",
+        options->skip ? "give a lower --skip" : "a table without rows still needs a line of names");
 }
 
 /* Peeks further until more could not change the choice, or the head is as long as a record may be.
@@ -178,8 +188,8 @@ static tn_status search(tn_csv_file *file, const tn_csv_options *options, tn_csv
     const tn_limits *limits = &file->ctx->limits;
     tn_input *input = &file->input;
     /* More of a stream is read ahead, so that a small one is known to be small. */
-    for (size_t size = input->seekable ? TN_CSV_FIRST_PEEK : tn_min(limits->memory / 64, TN_MIB);
-         ;) {
+    bool reads_ahead = !input->seekable && !options->is_one_of_many;
+    for (size_t size = reads_ahead ? tn_min(limits->memory / 64, TN_MIB) : TN_CSV_FIRST_PEEK;;) {
         TN_TRY(tn_input_peek(file->ctx, input, size));
         block->bytes = input->head.data;
         block->size = input->head_size;
@@ -203,20 +213,24 @@ tn_status tn_csv_find_header(tn_csv_file *file, const tn_csv_options *options,
                              tn_csv_header *header) {
     tn_csv_block *block = &header->block;
     candidate best = {0};
+    TN_TRY(tn_decode_text(file->ctx, &file->input, file->encoding));
     TN_TRY(skip_lines(file, options->skip, &block->line));
     tn_csv_options told = *options;
     take_sep_line(&file->input, &told, &block->line);
     TN_TRY(search(file, &told, block, &best));
+    if (!best.header.fields) return TN_OK;
     header->line = best.header;
-    if (options->no_header) header->line.next = best.header.start;
+    if (!tn_csv_is_header(file, options, block, &best.header))
+        header->line.next = best.header.start;
     header->findings = (tn_csv_findings){
         .delimiter = best.delimiter,
         .header_line = tn_csv_block_line(block, best.header.start),
         .has_title = best.header.start != best.first_start,
         .doubtful_header_line = best.doubtful_key ? tn_csv_block_line(block, best.doubtful_key) : 0,
     };
-    file->column_count = best.header.fields;
+    tn_csv_count_columns(file, options, header);
     file->data_offset = tn_min(header->line.next, file->input.head_size);
     file->data_line = tn_csv_block_line(block, header->line.next);
-    return TN_OK;
+    return tn_csv_afford_columns(file->ctx, file->input.name, file->column_count,
+                                 file->column_count * TN_COLUMN_BYTES);
 }

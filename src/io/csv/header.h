@@ -16,7 +16,8 @@ typedef struct {
     tn_csv_findings findings;
 } tn_csv_header;
 
-/* Sets the file's delimiter, column count and start of data. `header` is zeroed. */
+/* Has the file's input, which was just opened, decoded. Sets its delimiter, column counts and start
+ * of data. `header` is zeroed. An empty file that is one of many has no columns. */
 TN_CHECKED tn_status tn_csv_find_header(tn_csv_file *file, const tn_csv_options *options,
                                         tn_csv_header *header);
 

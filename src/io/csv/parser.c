@@ -1,7 +1,6 @@
 #include "io/csv/parser.h"
 
-#include "base/text.h"
-#include "io/csv/field.h"
+#include "io/csv/frame.h"
 #include "io/csv/line_at.h"
 
 #define FIELDS_PER_BATCH 4096 /* so that their offsets stay in the first-level cache */
@@ -25,88 +24,18 @@ tn_status tn_csv_parser_init(tn_csv_parser *parser, const tn_csv_file *file,
     return tn_vectors_init(ctx, &parser->arena, &parser->vectors, spec->schema);
 }
 
+static void free_padded(tn_csv_parser *parser) {
+    tn_buffer_free(parser->file->ctx, &parser->padded_bytes);
+    tn_buffer_free(parser->file->ctx, &parser->padded.marks);
+}
+
 void tn_csv_parser_destroy(tn_csv_parser *parser) {
     if (!parser->file) return;
     tn_arena_free(parser->file->ctx, &parser->arena);
     tn_arena_free(parser->file->ctx, &parser->rewritten);
-}
-
-/* Finds rows on the assumption that every record is one, with the right number of fields. Returns
- * their number, or 0 if that is not so. */
-static size_t frame_regular_rows(tn_csv_parser *parser, const tn_csv_block *block, size_t *at) {
-    const size_t width = parser->file->column_count;
-    const char delimiter = parser->file->dialect.delimiter, *bytes = block->bytes;
-    size_t record_ends;
-    size_t found =
-        parser->file->scanner->list(tn_csv_block_marks(block), *at, block->summary.whole_size,
-                                    parser->batch_rows * width, parser->ends, &record_ends);
-    size_t count = tn_min(found / width, parser->batch_rows);
-    for (size_t i = count * width; i < found; i++)
-        record_ends -= bytes[parser->ends[i]] != delimiter;
-    if (record_ends != count) return 0;
-
-    uint32_t start = (uint32_t)*at;
-    const uint32_t *end = parser->ends + width - 1;
-    for (size_t row = 0; row < count; row++, end += width) {
-        if (TN_UNLIKELY(bytes[*end] == delimiter)) return 0;
-        if (TN_UNLIKELY(parser->may_start_no_row[(uint8_t)bytes[start]]) &&
-            tn_csv_is_no_row(bytes + start, delimiter))
-            return 0;
-        parser->starts[row] = start;
-        start = *end + 1;
-    }
-    *at = start;
-    return count;
-}
-
-static tn_status fail_ragged(const tn_csv_parser *parser, const tn_csv_block *block, size_t start,
-                             size_t end) {
-    const tn_csv_file *file = parser->file;
-    const tn_csv_marks *marks = tn_csv_block_marks(block);
-    uint64_t line = tn_csv_line_at(file, block, start);
-    size_t fields = 0;
-    for (size_t from = start; from <= end; fields++) {
-        size_t to = tn_csv_find(marks, TN_CSV_SEPARATORS, from, end);
-        tn_text field = {block->bytes + from, to - from};
-        if (to == end && field.size && field.data[field.size - 1] == '\r') field.size--;
-        if (tn_csv_field_read(field, file->dialect.delimiter).broken)
-            return tn_csv_fail_broken(file, line, field);
-        from = to + 1;
-    }
-    bool after_title = file->column_count == 1 && line < file->data_line + 10;
-    return tn_fail_at(
-        file->ctx, file->input.name, line, "this row has %zu field%s, but the header has %zu%s",
-        fields, tn_plural(fields), file->column_count,
-        after_title ? "; if the first lines are a title, pass over them with --skip" : "");
-}
-
-/* Finds rows one at a time, passing over blank ones. */
-static tn_status frame_any_rows(tn_csv_parser *parser, const tn_csv_block *block, size_t *at,
-                                size_t *count) {
-    const tn_csv_file *file = parser->file;
-    const tn_csv_marks *marks = tn_csv_block_marks(block);
-    const size_t width = file->column_count, size = block->summary.whole_size;
-    while (*count < parser->batch_rows && *at < size) {
-        size_t start = *at, end = tn_csv_find(marks, TN_CSV_ENDS, start, size), record_ends;
-        *at = end + 1;
-        if (tn_csv_is_no_row(block->bytes + start, file->dialect.delimiter)) continue;
-        size_t found = file->scanner->list(marks, start, end + 1, width,
-                                           parser->ends + *count * width, &record_ends);
-        if (found == width && record_ends == 1) {
-            parser->starts[(*count)++] = (uint32_t)start;
-        } else if (!parser->passes_over_faults) {
-            if (!*count) return fail_ragged(parser, block, start, end);
-            *at = start; /* the rows before it may have a fault too */
-            break;
-        }
-    }
-    return TN_OK;
-}
-
-static void drop_carriage_returns(tn_csv_parser *parser, const char *bytes, size_t count) {
-    size_t width = parser->file->column_count;
-    uint32_t *end = parser->ends + width - 1;
-    for (size_t row = 0; row < count; row++, end += width) *end -= bytes[*end - 1] == '\r';
+    tn_buffer_free(parser->file->ctx, &parser->rejected.bytes);
+    free_padded(parser);
+    *parser = (tn_csv_parser){0};
 }
 
 static tn_text cells_at(const tn_csv_parser *parser, const char *bytes, size_t row, size_t first,
@@ -281,23 +210,46 @@ static void change_delimiters(const tn_csv_parser *parser, char *bytes, size_t c
         for (size_t field = 0; field + 1 < width; field++) bytes[ends[field]] = delimiter;
 }
 
-tn_status tn_csv_parse(tn_csv_parser *parser, const tn_csv_block *block, size_t *at,
-                       tn_batch *batch) {
-    const tn_csv_dialect dialect = parser->file->dialect;
-    *batch = (tn_batch){.columns = parser->vectors.columns};
-    tn_arena_reset(parser->file->ctx, &parser->rewritten);
-    if (*at >= block->summary.whole_size) return TN_OK;
-    size_t count = frame_regular_rows(parser, block, at);
-    if (!count) TN_TRY(frame_any_rows(parser, block, at, &count));
-    if (!count) return TN_OK;
-
-    if (block->summary.has_cr) drop_carriage_returns(parser, block->bytes, count);
+/* Fills the columns that are places, or those that are not. */
+static tn_status fill_columns(tn_csv_parser *parser, const tn_csv_block *block, size_t count,
+                              bool places) {
     for (size_t column = 0; column < parser->spec->schema.count; column++)
-        TN_TRY(fill_column(parser, block, column, count));
+        if (tn_is_place(parser->spec->columns[column].form) == places)
+            TN_TRY(fill_column(parser, block, column, count));
+    return TN_OK;
+}
+
+static tn_status fill_cells(tn_csv_parser *parser, const tn_csv_block *block, size_t count) {
+    const tn_csv_dialect dialect = parser->file->dialect;
+    TN_TRY(fill_columns(parser, block, count, false));
     if (block->summary.has_odd || parser->empties_nulls)
         TN_TRY(mend_odd_rows(parser, block, count));
     if (dialect.delimiter != dialect.output_delimiter)
         change_delimiters(parser, block->bytes, count);
-    batch->count = count;
+    return TN_OK;
+}
+
+static tn_status fill_padded_cells(tn_csv_parser *parser, const tn_csv_block *block, size_t count) {
+    uint32_t starts[TN_BATCH_ROWS];
+    memcpy(starts, parser->starts, count * sizeof *starts);
+    TN_TRY(tn_csv_pad_rows(parser, block, count));
+    TN_TRY(fill_cells(parser, &parser->padded, count));
+    memcpy(parser->starts, starts, count * sizeof *starts);
+    return TN_OK;
+}
+
+tn_status tn_csv_parse(tn_csv_parser *parser, const tn_csv_block *block, size_t *at,
+                       tn_batch *batch) {
+    tn_context *ctx = parser->file->ctx;
+    *batch = (tn_batch){.columns = parser->vectors.columns};
+    tn_arena_reset(ctx, &parser->rewritten);
+    if (parser->padded_bytes.capacity > ctx->limits.output_size) free_padded(parser);
+    if (*at >= block->summary.whole_size) return TN_OK;
+    tn_csv_frame frame;
+    TN_TRY(tn_csv_frame_rows(parser, block, at, &frame));
+    if (!frame.count) return TN_OK;
+    TN_TRY(fill_columns(parser, block, frame.count, true));
+    TN_TRY((frame.has_short_rows ? fill_padded_cells : fill_cells)(parser, block, frame.count));
+    batch->count = frame.count;
     return TN_OK;
 }

@@ -8,6 +8,15 @@
 #include "data/table.h"
 #include "io/csv/block.h"
 
+/* The bad rows that a parser has met in a file that keeps them. */
+typedef struct {
+    tn_buffer bytes; /* as they were, each with an LF */
+    size_t size, count;
+    uint64_t from; /* the offset before which all have been set aside */
+    bool wants_line;
+    uint64_t first_line;
+} tn_csv_rejected;
+
 /* One worker's. */
 typedef struct {
     const tn_csv_file *file;
@@ -21,6 +30,11 @@ typedef struct {
     uint32_t *ends;                     /* of each field, row after row */
     bool *odd_fields;                   /* of one row */
     bool may_start_no_row[256];
+    uint32_t fields[TN_BATCH_ROWS]; /* of each row, if some are short */
+    tn_csv_block padded;            /* a copy of such rows */
+    tn_buffer padded_bytes;
+    tn_csv_rejected rejected;
+    uint64_t blank_rows;
 } tn_csv_parser;
 
 /* It is safe to destroy the parser whether or not this fails, and while it is zeroed. */

@@ -4,8 +4,14 @@
 
 #include "data/table.h"
 #include "io/csv/field.h"
+#include "io/rejects.h"
 
 #include <inttypes.h>
+
+typedef struct {
+    const char *const *items;
+    size_t count;
+} tn_csv_names;
 
 typedef struct {
     char delimiter;          /* 0: recognise it */
@@ -13,13 +19,17 @@ typedef struct {
     const char *const *keys; /* names that the header is expected to hold */
     size_t key_count;
     const tn_csv_null *nulls; /* texts that are NULL, as an empty field is */
-    const char *names;        /* of the columns, with commas between; NULL: the header's */
+    const char *names;        /* with commas between; the first line is then a row, as a rule */
+    tn_csv_names given_names; /* the same, as the reader splits them */
     const char *encoding;     /* NULL: bytes pass through */
     const char *rejects;      /* where bad rows go; NULL: they are errors */
-    bool ragged;              /* short rows are padded, and surplus empty fields dropped */
+    tn_rejects *all_rejects;  /* the command's */
     const char *scanner;      /* NULL: the fastest */
-    bool no_header;           /* the columns are column1, column2, ... */
-    bool finds_title;         /* without keys, a title is passed over where it is beyond doubt */
+    bool ragged;              /* short rows are padded, and surplus empty fields dropped */
+    bool no_header;      /* the columns are column1, column2, ..., unless they are given names */
+    bool has_header;     /* even though they are */
+    bool finds_title;    /* without keys, a title is passed over where it is beyond doubt */
+    bool is_one_of_many; /* it may be empty, and is not read further ahead than need be */
     bool keeps_first_values;
     bool bare_nulls; /* a raw NULL comes as an empty field */
 } tn_csv_options;

@@ -15,7 +15,8 @@ typedef struct {
     uint64_t null_texts;  /* a hash of them; 0 if only an empty field is NULL */
     uint32_t column_count;
     uint8_t delimiter;
-    uint8_t zeros[3];
+    uint8_t is_ragged;
+    uint8_t zeros[2];
 } tn_index_reading;
 
 typedef enum { TN_MATCH_BY_SPELLING } tn_index_matching;

@@ -1,0 +1,124 @@
+#include "io/csv/columns.h"
+
+static tn_status read_names(const tn_csv_file *file, const tn_csv_block *block,
+                            const tn_csv_record *line, size_t count, tn_arena *arena,
+                            tn_csv_names *names) {
+    const char **items = TN_NEW(file->ctx, arena, const char *, count);
+    if (!items) return TN_FAILED;
+    for (size_t at = line->start, column = 0; column < count; column++) {
+        tn_csv_field field = tn_csv_next_name(file, block, line, &at);
+        if (field.broken)
+            return tn_csv_fail_broken(file, tn_csv_block_line(block, line->start), field.text);
+        char *name = tn_arena_bytes(file->ctx, arena, field.text.size + 1);
+        if (!name) return TN_FAILED;
+        *tn_csv_field_value(name, field) = '\0';
+        items[column] = name;
+    }
+    *names = (tn_csv_names){items, count};
+    return TN_OK;
+}
+
+tn_status tn_csv_split_names(const tn_csv_file *like, const char *text, tn_csv_names *names) {
+    tn_context *ctx = like->ctx;
+    const tn_csv_file file = {
+        ctx, {.name = "--names"}, like->scanner, .dialect = {',', ',', false}};
+    char *bytes = tn_arena_printf(ctx, &ctx->arena, "%s\n", text);
+    if (!bytes) return TN_FAILED;
+    tn_csv_block block = {.line = 1};
+    tn_status status = tn_csv_block_index(&file, &block, bytes, strlen(bytes));
+    if (status == TN_OK) {
+        tn_csv_record line = tn_csv_record_at(&file, &block, 0);
+        status =
+            line.fields && line.next == block.size && line.filled == line.fields
+                ? read_names(&file, &block, &line, line.fields, &ctx->arena, names)
+                : tn_fail_misuse(ctx, "--names takes names with commas between, not \"%s\"", text);
+    }
+    tn_buffer_free(ctx, &block.marks);
+    return status;
+}
+
+bool tn_csv_is_header(const tn_csv_file *file, const tn_csv_options *options,
+                      const tn_csv_block *block, const tn_csv_record *line) {
+    const tn_csv_names given = options->given_names;
+    if (options->no_header || options->has_header || !given.count) return !options->no_header;
+    bool repeats_names = line->filled == given.count;
+    for (size_t at = line->start, i = 0; repeats_names && i < given.count; i++)
+        repeats_names = tn_csv_field_equals(tn_csv_next_name(file, block, line, &at),
+                                            tn_text_of(given.items[i]), true);
+    return repeats_names;
+}
+
+/* The fields up to the last that is more than blanks. */
+static size_t used_fields(const tn_csv_file *file, const tn_csv_block *block,
+                          const tn_csv_record *line) {
+    size_t used = 0;
+    for (size_t at = line->start, field = 1; at <= line->end; field++)
+        if (tn_csv_trim(tn_csv_next_field(block, line, &at), file->dialect.delimiter).size)
+            used = field;
+    return used;
+}
+
+/* The most fields that the first rows use, from `least` up to `most`. It stays within the first
+ * peek, so a file and a pipe agree. */
+static size_t widest_row(const tn_csv_file *file, const tn_csv_header *header, size_t least,
+                         size_t most) {
+    for (size_t at = header->line.next; least < most;) {
+        tn_csv_record row = tn_csv_record_at(file, &header->block, at);
+        if (!row.fields || row.next >= TN_CSV_FIRST_PEEK) break;
+        if (row.fields <= most) least = tn_max(least, used_fields(file, &header->block, &row));
+        at = row.next;
+    }
+    return least;
+}
+
+void tn_csv_count_columns(tn_csv_file *file, const tn_csv_options *options,
+                          const tn_csv_header *header) {
+    const size_t fields = header->line.fields, given = options->given_names.count;
+    const size_t used = used_fields(file, &header->block, &header->line);
+    if (given) {
+        file->named_count = given;
+        file->column_count = used <= given && fields > given ? fields : given;
+    } else if (options->no_header) {
+        file->named_count = file->is_ragged ? widest_row(file, header, fields, SIZE_MAX) : fields;
+        file->column_count = file->named_count;
+    } else {
+        file->named_count = widest_row(file, header, used, fields);
+        file->column_count = fields;
+    }
+}
+
+/* UTF-16 without a byte-order mark has a zero beside each ASCII character. */
+static tn_status refuse_binary(const tn_csv_file *file, tn_text line) {
+    size_t zeros[2] = {0}, controls = 0;
+    for (size_t i = 0; i < line.size; i++) {
+        unsigned char byte = (unsigned char)line.data[i];
+        zeros[i % 2] += !byte;
+        controls += byte < '\t' && byte != (unsigned char)file->dialect.delimiter;
+    }
+    if (!zeros[0] != !zeros[1] && 4 * (zeros[0] + zeros[1]) > line.size && !file->encoding)
+        return tn_fail(file->ctx, "%s: this file looks like UTF-16 text; give --encoding utf-16%s",
+                       file->input.name, zeros[0] ? "be" : "le");
+    if (!controls) return TN_OK;
+    return tn_fail(
+        file->ctx,
+        "%s: the first line holds %s, so this is a binary file, not CSV; export the table "
+        "as CSV, or if it is text, give its --encoding or --delimiter",
+        file->input.name, zeros[0] + zeros[1] ? "NUL bytes" : "control characters");
+}
+
+tn_status tn_csv_name_columns(const tn_csv_file *file, const tn_csv_options *options,
+                              const tn_csv_header *header, tn_arena *arena, tn_csv_names *names) {
+    const tn_csv_record *line = &header->line;
+    TN_TRY(
+        refuse_binary(file, (tn_text){header->block.bytes + line->start, line->end - line->start}));
+    *names = options->given_names;
+    if (names->count) return TN_OK;
+    if (!options->no_header)
+        return read_names(file, &header->block, line, file->named_count, arena, names);
+    const char **items = TN_NEW(file->ctx, arena, const char *, file->named_count);
+    if (!items) return TN_FAILED;
+    for (size_t i = 0; i < file->named_count; i++)
+        if (!(items[i] = tn_arena_printf(file->ctx, arena, "column%zu", i + 1))) return TN_FAILED;
+    *names = (tn_csv_names){items, file->named_count};
+    return TN_OK;
+}

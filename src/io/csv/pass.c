@@ -1,0 +1,84 @@
+#include "io/csv/pass.h"
+
+#include "io/csv/origin.h"
+
+#include <inttypes.h>
+
+void tn_csv_pass_init(tn_csv_pass *pass, tn_csv_table *table) {
+    *pass = (tn_csv_pass){.table = table, .turn = TN_COUNTER_INIT};
+    if (table->rejects) pass->set_aside = table->rejects->mark;
+}
+
+void tn_csv_pass_finish(tn_csv_pass *pass) {
+    if (pass->all_claimed && !pass->is_cut_short) pass->table->table.blank_rows = pass->blank_rows;
+}
+
+void tn_csv_morsel_begin(tn_csv_pass *pass, tn_csv_worker *own, size_t file) {
+    own->morsel = pass->morsels++;
+    own->file = file;
+    own->outcome = TN_OK;
+}
+
+static tn_status push_block(const tn_csv_pass *pass, tn_csv_worker *own, const tn_csv_block *block,
+                            tn_sink *sink, unsigned worker) {
+    tn_csv_origin origin = tn_csv_origin_of(&own->parser, block);
+    for (size_t at = 0;;) {
+        tn_batch batch;
+        TN_TRY(tn_csv_parse(&own->parser, block, &at, &batch));
+        if (!batch.count) return TN_OK;
+        batch.origin = &origin.origin;
+        if (own->outcome == TN_OK) own->outcome = sink->push(sink, worker, &batch);
+        if (!pass->table->rejects) TN_TRY(own->outcome);
+    }
+}
+
+static void expect_rejects(const tn_csv_pass *pass, tn_csv_worker *own) {
+    tn_csv_rejected *rejected = &own->parser.rejected;
+    rejected->from = own->file < pass->set_aside.file    ? UINT64_MAX
+                     : own->file == pass->set_aside.file ? pass->set_aside.offset
+                                                         : 0;
+    rejected->wants_line = !pass->table->rejects->count;
+    rejected->size = rejected->count = 0;
+}
+
+static tn_status hand_on_rejects(tn_csv_pass *pass, tn_csv_worker *own) {
+    const tn_csv_file *file = own->parser.file;
+    const tn_csv_rejected *rejected = &own->parser.rejected;
+    tn_reject_list *list = pass->table->rejects;
+    tn_counter_await(&pass->turn, own->morsel);
+    uint64_t offset;
+    TN_TRY(tn_spill_append(file->ctx, &list->rows, rejected->bytes.data, rejected->size, &offset));
+    if (!list->count)
+        snprintf(list->first_place, sizeof list->first_place, "%.480s:%" PRIu64, file->input.name,
+                 rejected->first_line);
+    list->count += rejected->count;
+    list->mark = (tn_reject_mark){own->file, rejected->from};
+    return TN_OK;
+}
+
+tn_status tn_csv_morsel_push(tn_csv_pass *pass, tn_csv_worker *own, tn_csv_chunker *chunker,
+                             tn_sink *sink, unsigned worker) {
+    tn_csv_chunk *chunk = &own->chunk;
+    const bool is_empty = !chunk->size;
+    if (pass->table->rejects) expect_rejects(pass, own);
+    own->parser.blank_rows = 0;
+    tn_status cut = tn_csv_chunk_cut(chunker, chunk);
+    tn_status status = push_block(pass, own, &chunk->seam, sink, worker);
+    if (status == TN_OK) status = push_block(pass, own, &chunk->body, sink, worker);
+    /* The line end that is put after the last chunk makes no blank row of its own. */
+    if (own->parser.blank_rows && !(is_empty && chunk->seam.summary.whole_size == 1))
+        pass->blank_rows += own->parser.blank_rows;
+    if (status == TN_OK && own->parser.rejected.count) status = hand_on_rejects(pass, own);
+    tn_csv_chunk_release(chunker, chunk);
+    return cut == TN_OK ? status : cut;
+}
+
+tn_status tn_csv_morsel_end(tn_csv_pass *pass, tn_csv_worker *own, tn_status status) {
+    if (status == TN_OK) status = own->outcome;
+    if (status != TN_OK) pass->is_cut_short = true;
+    if (pass->table->rejects) {
+        tn_counter_await(&pass->turn, own->morsel);
+        tn_counter_raise(&pass->turn);
+    }
+    return status;
+}
