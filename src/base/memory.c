@@ -16,7 +16,7 @@
 
 static size_t charge_of(tn_buffer buffer) { return buffer.capacity + TN_SLACK; }
 
-static char *map_pages(size_t size) {
+char *tn_map_pages(size_t size) {
     size_t margin = size >= TN_HUGE_PAGE ? TN_HUGE_PAGE : 0;
     char *start =
         mmap(NULL, size + margin, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -67,7 +67,7 @@ static tn_status allocate(tn_context *ctx, size_t capacity, tn_buffer *buffer) {
                        "raise --memory",
                        tn_size_text(ctx->limits.memory).text);
     if (!buffer->data)
-        buffer->data = size >= MAP_FROM ? map_pages(size) : aligned_alloc(TN_CACHE_LINE, size);
+        buffer->data = size >= MAP_FROM ? tn_map_pages(size) : aligned_alloc(TN_CACHE_LINE, size);
     if (buffer->data) return TN_OK;
 
     pthread_mutex_lock(&budget->lock);

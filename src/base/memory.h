@@ -31,6 +31,9 @@ void tn_budget_destroy(tn_budget *budget);
 /* The bytes in use, without idle ones. For when no task is running. */
 size_t tn_budget_live(const tn_budget *budget);
 
+/* Whole pages that are not charged, huge if there are enough. NULL if the system has none. */
+char *tn_map_pages(size_t size);
+
 /* Makes the capacity at least `size`, keeping the first `keep` bytes. */
 TN_CHECKED tn_status tn_buffer_grow(tn_context *ctx, tn_buffer *buffer, size_t size, size_t keep);
 void tn_buffer_free(tn_context *ctx, tn_buffer *buffer); /* which may lie in its own bytes */

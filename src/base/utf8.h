@@ -1,6 +1,6 @@
 /* utf8.h: the characters of text.
  * A character is any byte and the continuation bytes after it, so no text is invalid, except to
- * the one function that says so. */
+ * the functions that say so. */
 #ifndef TN_UTF8_H
 #define TN_UTF8_H
 
@@ -39,6 +39,14 @@ static inline size_t tn_utf8_character_size(tn_text text) {
     bool is_valid = bytes[1] >= least && bytes[1] <= most;
     for (size_t i = 2; i < size; i++) is_valid &= tn_continues_character(text.data[i]);
     return is_valid ? size : 0;
+}
+
+static inline bool tn_is_utf8(tn_text text) {
+    for (size_t size; text.size; text = tn_text_after(text, size)) {
+        bool is_ascii = text.size >= 8 && !(tn_load64(text.data) & 0x8080808080808080);
+        if (!(size = is_ascii ? 8 : tn_utf8_character_size(text))) return false;
+    }
+    return true;
 }
 
 /* Only ASCII has case in the "C" collation. */

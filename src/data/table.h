@@ -2,6 +2,7 @@
 #ifndef TN_TABLE_H
 #define TN_TABLE_H
 
+#include "data/arrow_type.h"
 #include "data/index.h"
 #include "data/stream.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     double width;                /* estimated mean bytes */
     const tn_text *first_values; /* of a text file: those in its first rows that are not NULL */
     size_t first_count;
+    const tn_arrow_type *arrow; /* if it comes from Arrow or Parquet */
 } tn_table_column;
 
 typedef enum {
@@ -62,6 +64,8 @@ struct tn_table {
     bool size_is_known; /* if not, the estimates are a guess */
     bool seekable;      /* it can be scanned again */
     bool can_be_sampled;
+    struct tn_arrow_held
+        *held;           /* if all its arrays stay in memory; an offset numbers a row there */
     uint64_t blank_rows; /* lines of only blanks and delimiters, once a scan has been through all */
     /* What is only passed on comes raw, and `cells` cells are padded by `padding(cells)`. NULL if
      * the table is typed. */
@@ -81,5 +85,13 @@ struct tn_table {
     void (*close)(tn_table *table);
     struct tn_tap *taps; /* a list of those who want to see its rows when it is scanned */
 };
+
+/* A column of a result that is written as Arrow. */
+typedef struct {
+    const tn_arrow_type *type;
+    size_t field;          /* of the batches */
+    const tn_table *table; /* if not NULL, that field has row numbers of this table, */
+    size_t column;         /* and this is its column */
+} tn_typed_column;
 
 #endif

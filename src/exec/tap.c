@@ -156,7 +156,7 @@ static tn_status scan_widely(tapping *self, const tn_scan *scan, tn_tap *taps, c
     for (const outlet *one = self->outlets; one < self->outlets + self->outlet_count; one++)
         for (size_t i = 0; i < one->tap->count; i++)
             one->places[i] = place_of(one->tap->columns[i], columns, &self->width);
-    if (!scan->table->open_fetcher) TN_TRY(make_up_offsets(self, columns));
+    if (!scan->table->open_fetcher && !scan->table->held) TN_TRY(make_up_offsets(self, columns));
     for (size_t i = 0; i < self->width; i++)
         fields[i] = i < own_count && !(self->is_made_up && self->is_made_up[i])
                         ? scan->spec.schema.fields[i]

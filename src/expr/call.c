@@ -43,6 +43,7 @@ static int cost_of(tn_sql_type from, tn_sql_kind to, tn_sql_kind partner) {
                : to == TN_SQL_TEXT   ? SECOND_CHOICE
                : to == TN_SQL_DOUBLE ? THIRD_CHOICE
                                      : LAST_CHOICE;
+    if (from.kind == TN_SQL_NANOSTAMP && to == TN_SQL_TIMESTAMP) return WIDENED;
     if (!tn_widens_to(from.kind, to)) return IMPOSSIBLE;
     return to == TN_SQL_DOUBLE ? WIDENED_TO_PREFERRED : WIDENED;
 }
@@ -99,7 +100,10 @@ static const tn_expr *call_by_types(tn_context *ctx, const char *name,
     if (!function) return refuse_call(ctx, name, operands, count);
     const tn_expr *passed[TN_MOST_PARAMETERS];
     for (size_t i = 0; i < count; i++)
-        passed[i] = tn_coerce(ctx, operands[i], function->parameters[i]);
+        passed[i] = operands[i]->type.kind == TN_SQL_NANOSTAMP /* functions take microseconds */
+                        ? tn_expr_cast(ctx, operands[i], tn_type_of_kind(TN_SQL_TIMESTAMP),
+                                       TN_ASSIGNMENT_CAST)
+                        : tn_coerce(ctx, operands[i], function->parameters[i]);
     if (!tn_all_made(passed, count)) return NULL;
     if (function->check && function->check(ctx, function, passed) != TN_OK) return NULL;
     return tn_node_call(ctx, function, tn_type_of_kind(function->result), passed, count);

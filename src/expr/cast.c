@@ -64,13 +64,30 @@ static tn_status to_doubles(tn_call *call) {
     return TN_OK;
 }
 
-static tn_status between_times(tn_call *call) {
-    tn_vector from = call->operands[0];
-    bool to_date = call->expr->type.kind == TN_SQL_DATE;
+static int64_t nanoseconds_in(tn_sql_kind kind) {
+    return kind == TN_SQL_DATE ? 1000 * TN_DAY_MICROSECONDS : kind == TN_SQL_TIMESTAMP ? 1000 : 1;
+}
+
+static tn_status to_coarser_times(tn_call *call) {
+    int64_t unit =
+        nanoseconds_in(call->expr->type.kind) / nanoseconds_in(tn_operand_type(call, 0).kind);
     TN_EACH_ROW (row, call->rows) {
-        int64_t time = tn_integer_at(from, row);
+        int64_t time = tn_integer_at(call->operands[0], row);
         call->result.integers[row] =
-            to_date ? tn_day_of_timestamp(time) : time * TN_DAY_MICROSECONDS;
+            unit == TN_DAY_MICROSECONDS ? tn_day_of_timestamp(time) : tn_divide_down(time, unit);
+    }
+    return TN_OK;
+}
+
+/* Only a date that stands for infinity is beyond microseconds, and it goes on standing for it. */
+static tn_status to_finer_times(tn_call *call) {
+    tn_sql_kind kind = call->expr->type.kind;
+    int64_t unit = nanoseconds_in(tn_operand_type(call, 0).kind) / nanoseconds_in(kind);
+    TN_EACH_ROW (row, call->rows) {
+        int64_t time = tn_integer_at(call->operands[0], row), *finer = &call->result.integers[row];
+        if (!__builtin_mul_overflow(time, unit, finer)) continue;
+        if (kind == TN_SQL_NANOSTAMP) return tn_fail_out_of_range(call->ctx, kind);
+        *finer = time < 0 ? -INT64_MAX : INT64_MAX;
     }
     return TN_OK;
 }
@@ -124,16 +141,20 @@ static const tn_function *conversion(tn_sql_kind from, tn_sql_kind to) {
     static const tn_function exact = {.kernel = integers_to_decimals};
     static const tn_function rounded = {.kernel = doubles_to_decimals, .traits = TN_MAY_FAIL};
     static const tn_function real = {.kernel = to_doubles};
-    static const tn_function time = {.kernel = between_times};
+    static const tn_function coarser = {.kernel = to_coarser_times};
+    static const tn_function finer = {.kernel = to_finer_times};
+    static const tn_function finest = {.kernel = to_finer_times, .traits = TN_MAY_FAIL};
     if (tn_is_integer_kind(to)) return from > to ? &narrow : NULL;
     if (to == TN_SQL_NUMERIC) return from == TN_SQL_DOUBLE ? &rounded : &exact;
     if (to == TN_SQL_DOUBLE) return &real;
     if (to == TN_SQL_BOOLEAN) return &truth;
-    return tn_is_time_kind(to) ? &time : NULL;
+    if (!tn_is_time_kind(to)) return NULL;
+    return from > to ? &coarser : to == TN_SQL_NANOSTAMP ? &finest : &finer;
 }
 
 static bool is_allowed(tn_sql_kind from, tn_sql_kind to, tn_cast_context context) {
     if (from == TN_SQL_RAW || to == TN_SQL_RAW || to == TN_SQL_UNKNOWN) return false;
+    if (from == TN_SQL_PACKED || to == TN_SQL_PACKED) return from == TN_SQL_UNKNOWN;
     if (from == TN_SQL_UNKNOWN || from == TN_SQL_CELL || tn_widens_to(from, to)) return true;
     if (to == TN_SQL_CELL) return false;
     if (to == TN_SQL_TEXT || tn_widens_to(to, from)) return context != TN_IMPLICIT_CAST;
@@ -173,11 +194,14 @@ static const tn_expr *change_limit(tn_context *ctx, const tn_expr *value, tn_sql
 
 const tn_expr *tn_expr_cast(tn_context *ctx, const tn_expr *value, tn_sql_type type,
                             tn_cast_context context) {
+    if (value && tn_is_binary(value->type) && context == TN_EXPLICIT_CAST)
+        value = tn_cast_to_text(ctx, value);
     if (value && value->type.kind != type.kind) value = change_kind(ctx, value, type, context);
     if (!value) return NULL;
     if (value->type.size != type.size || value->type.scale != type.scale)
         return change_limit(ctx, value, type, context);
-    if (type.kind == TN_SQL_CELL && value->type.origin != type.origin)
+    if (value->type.arrow != type.arrow ||
+        (type.kind == TN_SQL_CELL && value->type.origin != type.origin))
         return relabel(ctx, value, type, TN_IMPLICIT_CAST);
     return value;
 }

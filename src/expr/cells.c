@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "expr/coerce.h"
+#include "expr/declared.h"
 #include "expr/inspect.h"
 #include "expr/node.h"
 #include "expr/spell.h"
@@ -11,6 +12,8 @@
 #include "value/likeness.h"
 #include "value/parse.h"
 #include "value/short_number.h"
+
+#include <math.h>
 
 static void find_pattern(const tn_table_column *column, tn_cell_origin *origin) {
     size_t count = 0, numbers = 0, times = 0, local_numbers = 0, local_times = 0;
@@ -63,6 +66,7 @@ static tn_status find_twins(tn_scratch *scratch, const tn_table_column *column, 
 
 tn_status tn_cell_type(tn_context *ctx, const tn_table *table, size_t column, tn_sql_type *type) {
     const tn_table_column *cells = &table->columns[column];
+    if (cells->arrow) return *type = tn_declared_type(cells->arrow), TN_OK;
     tn_cell_origin *origin = TN_NEW(ctx, &ctx->arena, tn_cell_origin, 1);
     if (!origin) return TN_FAILED;
     *origin = (tn_cell_origin){.table = table, .column = column};
@@ -198,7 +202,7 @@ void tn_raise_bad_cell(tn_context *ctx, const tn_cell_origin *origin, tn_text ce
         tn_raise(ctx, false, NULL, 0, "%s: %s", file, message);
 }
 
-typedef enum { NUMBERS, PADDED_NUMBERS, TIMES, DOUBLES, BOOLEANS } canon;
+typedef enum { NUMBERS, PADDED_NUMBERS, TIMES, DOUBLES, FLOATS, BOOLEANS } canon;
 
 static tn_text respelled(tn_text cell, canon values, char *room) {
     double real;
@@ -206,6 +210,9 @@ static tn_text respelled(tn_text cell, canon values, char *room) {
     char *end = NULL;
     if (values == DOUBLES && tn_parse_double(cell, &real) == TN_PARSED)
         end = tn_format_double(room, real == 0 ? 0 : real);
+    if (values == FLOATS && tn_parse_double(cell, &real) == TN_PARSED &&
+        !isinf((float)real) == !isinf(real) && ((float)real == 0) == (real == 0))
+        end = tn_format_float(room, real == 0 ? 0 : (float)real);
     if (values == BOOLEANS && tn_parse_boolean(cell, &truth) == TN_PARSED)
         end = tn_format_boolean(room, truth);
     return end ? (tn_text){room, (size_t)(end - room)} : cell;
@@ -244,7 +251,7 @@ static tn_status make_canonical(tn_call *call) {
 
 static const tn_function canonicals[] = {
     CANONICAL(NUMBERS), CANONICAL(PADDED_NUMBERS), CANONICAL(TIMES),
-    CANONICAL(DOUBLES), CANONICAL(BOOLEANS),
+    CANONICAL(DOUBLES), CANONICAL(FLOATS),         CANONICAL(BOOLEANS),
 };
 
 const tn_expr *tn_column_of_key(const tn_expr *key, bool *by_value) {
@@ -268,9 +275,10 @@ const tn_function *tn_canonical_among(tn_sql_type type) {
     }
 }
 
-const tn_function *tn_canonical_against(tn_sql_kind kind) {
+const tn_function *tn_canonical_against(tn_sql_type type) {
+    tn_sql_kind kind = type.kind;
     if (kind == TN_SQL_BOOLEAN) return &canonicals[BOOLEANS];
-    if (kind == TN_SQL_DOUBLE) return &canonicals[DOUBLES];
+    if (kind == TN_SQL_DOUBLE) return &canonicals[tn_is_short_float(type) ? FLOATS : DOUBLES];
     if (tn_is_number_kind(kind)) return &canonicals[PADDED_NUMBERS];
     return tn_is_time_kind(kind) ? &canonicals[TIMES] : NULL;
 }

@@ -17,9 +17,9 @@ const tn_expr *tn_ordered_like(tn_context *ctx, const tn_expr *value, tn_sql_typ
 /* Gives equal text for cells of this type that are equal. NULL if their spelling does that. */
 const tn_function *tn_canonical_among(tn_sql_type type);
 
-/* The same for any cells and the text of values of `kind`. It never fails: a cell that is no such
+/* The same for any cells and the text of values of `type`. It never fails: a cell that is no such
  * value stands for itself. */
-const tn_function *tn_canonical_against(tn_sql_kind kind);
+const tn_function *tn_canonical_against(tn_sql_type type);
 
 /* Widens `*type` to hold the cells of `other` too. */
 TN_CHECKED tn_status tn_merge_cell_types(tn_context *ctx, tn_sql_type *type, tn_sql_type other);

@@ -1,9 +1,12 @@
 #include "expr/coerce.h"
 
 #include "expr/cells.h"
+#include "expr/declared.h"
 #include "expr/node.h"
+#include "expr/read.h"
 #include "expr/spell.h"
 #include "value/cell.h"
+#include "value/parse.h"
 
 const tn_expr *tn_coerce(tn_context *ctx, const tn_expr *value, tn_sql_kind kind) {
     if (!value || value->type.kind == kind) return value;
@@ -64,6 +67,10 @@ tn_status tn_common_type(tn_context *ctx, const tn_expr *const *values, size_t c
         *type = with_shared_limit(kind, values, count);
     else
         *type = cells.origin && !has_literal ? cells : tn_type_of_kind(TN_SQL_TEXT);
+    type->arrow = tn_common_arrow_type(type->kind, values, count);
+    if (kind == TN_SQL_PACKED && !type->arrow)
+        return tn_fail_misuse(ctx, "%s lists or structs of different types cannot be matched",
+                              clause);
     return TN_OK;
 }
 
@@ -81,7 +88,7 @@ const char *tn_comparison_name(tn_expr_kind comparison) {
 }
 
 static const tn_function *canonical_for(tn_sql_type cell, tn_sql_type other) {
-    if (!is_untyped(other.kind)) return tn_canonical_against(other.kind);
+    if (!is_untyped(other.kind)) return tn_canonical_against(other);
     bool agrees = other.kind == TN_SQL_UNKNOWN || other.origin->pattern == cell.origin->pattern;
     return agrees ? tn_canonical_among(cell) : NULL;
 }
@@ -115,15 +122,33 @@ static bool spellings_clash(const tn_expr *cell, const tn_expr *other) {
            plain_kind_of(other) == tn_cells_ordered_as(cell->type);
 }
 
+/* Whether a time that meets one in nanoseconds might lie beyond what those can count. */
+static bool outranges_nanoseconds(tn_context *ctx, const tn_expr *value, const tn_expr *other) {
+    tn_sql_kind kind = value->type.kind;
+    if (other->type.kind != TN_SQL_NANOSTAMP || kind == TN_SQL_NANOSTAMP ||
+        !(tn_is_time_kind(kind) || is_untyped(kind)))
+        return false;
+    if (value->kind != TN_CONSTANT || value->is_null) return !value->is_null;
+    int64_t nanoseconds;
+    if (is_untyped(kind))
+        return tn_parse_nanostamp(value->value.text, &nanoseconds) == TN_OUT_OF_RANGE;
+    const tn_expr *converted = tn_coerce(ctx, value, TN_SQL_NANOSTAMP);
+    return converted && converted->kind != TN_CONSTANT;
+}
+
 tn_status tn_choose_reading(tn_context *ctx, tn_expr_kind comparison, const tn_expr *left,
                             const tn_expr *right, tn_common_reading *reading) {
     *reading = (tn_common_reading){.kind = TN_SQL_TEXT};
     tn_sql_type a = left->type, b = right->type;
+    TN_TRY(tn_check_unpacked(ctx, left, "compared"));
+    TN_TRY(tn_check_unpacked(ctx, right, "compared"));
+    reading->as_instants =
+        outranges_nanoseconds(ctx, left, right) || outranges_nanoseconds(ctx, right, left);
     if (a.kind == TN_SQL_CELL || b.kind == TN_SQL_CELL) {
         tn_sql_type cell = a.kind == TN_SQL_CELL ? a : b, other = a.kind == TN_SQL_CELL ? b : a;
         if ((comparison < TN_LESS || comparison > TN_GREATER_EQUAL) &&
             !spellings_clash(left, right) && !spellings_clash(right, left)) {
-            reading->canonical = canonical_for(cell, other);
+            *reading = (tn_common_reading){TN_SQL_TEXT, canonical_for(cell, other), false};
             return TN_OK;
         }
         reading->kind = order_for(cell, other);
@@ -135,11 +160,12 @@ tn_status tn_choose_reading(tn_context *ctx, tn_expr_kind comparison, const tn_e
     if (!widen(&kind, b.kind))
         return tn_fail_misuse(ctx, "operator does not exist: %s %s %s", tn_sql_kind_name(a.kind),
                               tn_comparison_name(comparison), tn_sql_kind_name(b.kind));
-    if (kind != TN_SQL_UNKNOWN) reading->kind = kind;
+    if (kind != TN_SQL_UNKNOWN) reading->kind = reading->as_instants ? TN_SQL_NUMERIC : kind;
     return TN_OK;
 }
 
 const tn_expr *tn_apply_reading(tn_context *ctx, const tn_expr *value, tn_common_reading reading) {
+    if (reading.as_instants) return tn_instant_of(ctx, value);
     if (reading.canonical) return tn_node_of(ctx, reading.canonical, tn_spelled(ctx, value));
     if (tn_is_integer_kind(reading.kind) && tn_is_integer_kind(value->type.kind)) return value;
     return tn_coerce(ctx, value, reading.kind);

@@ -11,6 +11,7 @@ const tn_expr *tn_coerce(tn_context *ctx, const tn_expr *value, tn_sql_kind kind
 typedef struct {
     tn_sql_kind kind;
     const tn_function *canonical; /* may be NULL */
+    bool as_instants;             /* times of different units, as exact numbers of nanoseconds */
 } tn_common_reading;
 
 /* `comparison` is one of the kinds from TN_EQUAL to TN_NOT_DISTINCT. */

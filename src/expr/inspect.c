@@ -6,6 +6,7 @@
 /* Merging the same columns twice makes two origins, so those count only by their pattern. */
 static bool same_type(tn_sql_type a, tn_sql_type b) {
     return a.kind == b.kind && a.size == b.size && a.scale == b.scale &&
+           tn_same_arrow_type(a.arrow, b.arrow) &&
            (a.kind != TN_SQL_CELL || a.origin->pattern == b.origin->pattern);
 }
 

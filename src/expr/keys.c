@@ -3,6 +3,7 @@
 
 #include "expr/cells.h"
 #include "expr/coerce.h"
+#include "expr/declared.h"
 #include "expr/node.h"
 #include "expr/values.h"
 #include "value/ordering.h"
@@ -43,7 +44,7 @@ const tn_expr *tn_expr_equality_key(tn_context *ctx, const tn_expr *value) {
         .kernel = key_doubles, .result = TN_SQL_BIGINT, .traits = TN_UNSEEN};
     static const tn_function of_decimal = {
         .kernel = key_decimals, .result = TN_SQL_TEXT, .traits = TN_UNSEEN};
-    if (!value) return NULL;
+    if (!value || tn_check_unpacked(ctx, value, "compared") != TN_OK) return NULL;
     tn_sql_kind kind = value->type.kind;
     const tn_function *function = kind == TN_SQL_DOUBLE    ? &of_double
                                   : kind == TN_SQL_NUMERIC ? &of_decimal
@@ -111,6 +112,7 @@ const tn_function tn_sort_key_function = {.kernel = make_sort_keys,
                                           .traits = TN_SEES_NULLS | TN_MAY_FAIL};
 
 static const tn_expr *sortable(tn_context *ctx, const tn_expr *value) {
+    if (value && tn_check_unpacked(ctx, value, "ordered") != TN_OK) return NULL;
     if (value && value->type.kind == TN_SQL_UNKNOWN) return tn_coerce(ctx, value, TN_SQL_TEXT);
     if (!value || value->type.kind != TN_SQL_CELL) return value;
     bool is_number = tn_cells_ordered_as(value->type) == TN_SQL_NUMERIC;

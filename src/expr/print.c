@@ -43,7 +43,7 @@ static tn_text spelling_of(const tn_expr *constant, value_room *room) {
         end = tn_format_decimal(room->text, (tn_decimal){.digits = decimal.digits});
         end = tn_format_integer(mempcpy(end, "e", 1), -decimal.scale);
     } else {
-        end = tn_format_value(room->text, constant->type.kind, tn_vector_of_constant(constant), 0);
+        end = tn_format_value(room->text, constant->type, tn_vector_of_constant(constant), 0);
     }
     return (tn_text){room->text, (size_t)(end - room->text)};
 }

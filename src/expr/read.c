@@ -23,6 +23,7 @@ static tn_parse_result parse(tn_text text, bool is_cell, tn_sql_kind kind, void 
     case TN_SQL_DOUBLE: return tn_parse_double(text, value);
     case TN_SQL_DATE: return tn_parse_date(text, value);
     case TN_SQL_TIMESTAMP: return tn_parse_timestamp(text, value);
+    case TN_SQL_NANOSTAMP: return tn_parse_nanostamp(text, value);
     default: return parse_integer(text, is_cell, kind, value);
     }
 }
@@ -41,9 +42,9 @@ static void raise_bad_text(tn_context *ctx, bool misuse, tn_text text, tn_sql_ki
                  type);
 }
 
-static tn_status fail_to_read(const tn_call *call, tn_text text, tn_parse_result fault) {
+static tn_status fail_to_read(const tn_call *call, tn_text text, tn_sql_kind kind,
+                              tn_parse_result fault) {
     tn_sql_type from = tn_operand_type(call, 0);
-    tn_sql_kind kind = call->expr->type.kind;
     if (from.kind != TN_SQL_CELL) {
         raise_bad_text(call->ctx, false, text, kind, fault);
         return TN_FAILED;
@@ -81,7 +82,7 @@ static tn_status read_kind(tn_call *call, tn_sql_kind kind) {
         tn_text text = tn_text_at(call->operands[0], row);
         tn_parse_result result =
             parse(text, is_cell, kind, (char *)call->result.values + row * size);
-        if (result != TN_PARSED) return fail_to_read(call, text, result);
+        if (result != TN_PARSED) return fail_to_read(call, text, kind, result);
     }
     return TN_OK;
 }
@@ -123,6 +124,34 @@ const tn_expr *tn_read_text(tn_context *ctx, const tn_expr *text, tn_sql_kind ki
     if (text->type.kind == TN_SQL_CELL && context == TN_IMPLICIT_CAST)
         function = kind == TN_SQL_DATE ? &day : &use;
     return tn_node_call(ctx, function, tn_type_of_kind(kind), &text, 1);
+}
+
+static tn_status make_instants(tn_call *call) {
+    tn_vector times = call->operands[0];
+    tn_sql_kind kind = tn_operand_type(call, 0).kind;
+    int64_t unit = kind == TN_SQL_DATE        ? 1000 * TN_DAY_MICROSECONDS
+                   : kind == TN_SQL_TIMESTAMP ? 1000
+                                              : 1;
+    TN_EACH_ROW (row, call->rows) {
+        tn_decimal *instant = &call->result.decimals[row];
+        tn_parse_result result = TN_PARSED;
+        if (tn_is_time_kind(kind))
+            *instant = (tn_decimal){.digits = (tn_int128)tn_integer_at(times, row) * unit};
+        else
+            result = tn_parse_instant(tn_text_at(times, row), instant);
+        if (result != TN_PARSED)
+            return fail_to_read(call, tn_text_at(times, row), TN_SQL_TIMESTAMP, result);
+    }
+    return TN_OK;
+}
+
+const tn_expr *tn_instant_of(tn_context *ctx, const tn_expr *time) {
+    static const tn_function of_time = {
+        .kernel = make_instants, .result = TN_SQL_NUMERIC, .traits = TN_UNSEEN};
+    static const tn_function of_text = {
+        .kernel = make_instants, .result = TN_SQL_NUMERIC, .traits = TN_MAY_FAIL | TN_UNSEEN};
+    return time ? tn_node_of(ctx, tn_is_time_kind(time->type.kind) ? &of_time : &of_text, time)
+                : NULL;
 }
 
 const tn_expr *tn_expr_number(tn_context *ctx, const char *literal) {

@@ -1,31 +1,42 @@
 #include "expr/spell.h"
 
+#include "expr/declared.h"
 #include "expr/node.h"
 #include "value/format.h"
 
 #include <ctype.h>
 #include <limits.h>
 
-char *tn_format_value(char *to, tn_sql_kind kind, tn_vector values, size_t row) {
-    switch (kind) {
+/* A timestamp that has a time zone is an instant, and is shown in UTC. */
+static char *put_zone(char *to, tn_sql_type type) {
+    return type.arrow && tn_arrow_values_of(type)->has_zone ? mempcpy(to, "+00", 3) : to;
+}
+
+char *tn_format_value(char *to, tn_sql_type type, tn_vector values, size_t row) {
+    if (tn_is_short_float(type)) return tn_format_float(to, (float)tn_double_at(values, row));
+    if (tn_is_time_of_day(type)) return tn_format_time_of_day(to, *tn_decimal_at(values, row));
+    switch (type.kind) {
     case TN_SQL_BOOLEAN: return tn_format_boolean(to, tn_integer_at(values, row));
     case TN_SQL_NUMERIC: return tn_format_decimal(to, *tn_decimal_at(values, row));
     case TN_SQL_DOUBLE: return tn_format_double(to, tn_double_at(values, row));
     case TN_SQL_DATE: return tn_format_date(to, tn_integer_at(values, row));
-    case TN_SQL_TIMESTAMP: return tn_format_timestamp(to, tn_integer_at(values, row));
+    case TN_SQL_TIMESTAMP:
+        return put_zone(tn_format_timestamp(to, tn_integer_at(values, row)), type);
+    case TN_SQL_NANOSTAMP:
+        return put_zone(tn_format_nanostamp(to, tn_integer_at(values, row)), type);
     default: return tn_format_integer(to, tn_integer_at(values, row));
     }
 }
 
 static tn_status format_values(tn_call *call) {
     tn_vector values = call->operands[0];
-    tn_sql_kind kind = tn_operand_type(call, 0).kind;
+    tn_sql_type type = tn_operand_type(call, 0);
     TN_EACH_ROW (row, call->rows) {
-        size_t size =
-            kind == TN_SQL_NUMERIC ? tn_decimal_room(*tn_decimal_at(values, row)) : TN_FORMAT_ROOM;
+        size_t size = type.kind == TN_SQL_NUMERIC ? tn_decimal_room(*tn_decimal_at(values, row))
+                                                  : TN_FORMAT_ROOM;
         char *to = tn_scratch_room(call->scratch, size);
         if (!to) return TN_FAILED;
-        if (!tn_null_at(values, row)) to = tn_format_value(to, kind, values, row);
+        if (!tn_null_at(values, row)) to = tn_format_value(to, type, values, row);
         call->result.texts[row] = tn_scratch_keep(call->scratch, to);
     }
     return TN_OK;
@@ -39,16 +50,35 @@ static tn_status name_truths(tn_call *call) {
     return TN_OK;
 }
 
+static tn_status spell_bytes(tn_call *call) {
+    static const char digits[] = "0123456789abcdef";
+    TN_EACH_ROW (row, call->rows) {
+        tn_text bytes = tn_text_at(call->operands[0], row);
+        char *to = tn_scratch_room(call->scratch, 2 * bytes.size + 2);
+        if (!to) return TN_FAILED;
+        to = mempcpy(to, "\\x", 2);
+        for (size_t i = 0; i < bytes.size; i++) {
+            *to++ = digits[(uint8_t)bytes.data[i] / 16];
+            *to++ = digits[(uint8_t)bytes.data[i] % 16];
+        }
+        call->result.texts[row] = tn_scratch_keep(call->scratch, to);
+    }
+    return TN_OK;
+}
+
 const tn_expr *tn_spelled(tn_context *ctx, const tn_expr *value) {
     static const tn_function spell = {
         .kernel = format_values, .result = TN_SQL_TEXT, .traits = TN_UNSEEN};
-    return !value || tn_is_text(tn_storage_of(value->type)) ? value
-                                                            : tn_node_of(ctx, &spell, value);
+    if (!value || tn_check_unpacked(ctx, value, "written as text") != TN_OK) return NULL;
+    if (tn_is_binary(value->type)) return tn_cast_to_text(ctx, value);
+    return tn_is_text(tn_storage_of(value->type)) ? value : tn_node_of(ctx, &spell, value);
 }
 
 const tn_expr *tn_cast_to_text(tn_context *ctx, const tn_expr *value) {
     static const tn_function of_boolean = {.kernel = name_truths, .result = TN_SQL_TEXT};
     static const tn_function of_other = {.kernel = format_values, .result = TN_SQL_TEXT};
+    static const tn_function of_bytes = {.kernel = spell_bytes, .result = TN_SQL_TEXT};
+    if (tn_is_binary(value->type)) return tn_node_of(ctx, &of_bytes, value);
     return tn_node_of(ctx, value->type.kind == TN_SQL_BOOLEAN ? &of_boolean : &of_other, value);
 }
 

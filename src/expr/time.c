@@ -92,8 +92,10 @@ static tn_status extract(tn_call *call) {
     bool is_date = tn_operand_type(call, 1).kind == TN_SQL_DATE;
     int scale = !is_date && (unit == SECOND || unit == EPOCH) ? SECOND_DIGITS : 0;
     TN_EACH_ROW (row, call->rows) {
-        int64_t part =
-            part_of(unit, tn_integer_at(times, row) * (is_date ? TN_DAY_MICROSECONDS : 1));
+        int64_t time = tn_integer_at(times, row);
+        if (!tn_is_in_calendar(is_date ? time : tn_day_of_timestamp(time)))
+            return tn_fail_out_of_range(call->ctx, tn_operand_type(call, 1).kind);
+        int64_t part = part_of(unit, time * (is_date ? TN_DAY_MICROSECONDS : 1));
         if (is_date && unit == EPOCH) part /= SECOND_LENGTH;
         if (call->result.storage == TN_DECIMAL)
             call->result.decimals[row] = (tn_decimal){.digits = part, .scale = scale};
@@ -116,6 +118,7 @@ static tn_status truncate_times(tn_call *call) {
     int64_t step = unit == HOUR ? HOUR_LENGTH : unit == MINUTE ? MINUTE_LENGTH : SECOND_LENGTH;
     TN_EACH_ROW (row, call->rows) {
         int64_t time = tn_integer_at(call->operands[1], row), day = tn_day_of_timestamp(time);
+        if (!tn_is_in_calendar(day)) return tn_fail_out_of_range(call->ctx, TN_SQL_TIMESTAMP);
         call->result.integers[row] = unit <= DAY ? first_day_of(unit, day) * TN_DAY_MICROSECONDS
                                                  : time - (time - day * TN_DAY_MICROSECONDS) % step;
     }
@@ -129,16 +132,20 @@ static tn_status add_days(tn_call *call) {
     int sign = tn_variant(call);
     TN_EACH_ROW (row, call->rows) {
         int64_t days = tn_integer_at(a, row) + sign * tn_integer_at(b, row);
-        if (is_date && (days < TN_FIRST_DAY || days > TN_LAST_DAY))
+        if (is_date && !tn_is_in_calendar(days))
             return tn_fail_out_of_range(call->ctx, TN_SQL_DATE);
         call->result.integers[row] = days;
     }
     return TN_OK;
 }
 
+/* A typed input's times may lie outside it. */
+static bool stays_in_calendar(const tn_expr *const *operands) { return !operands[1]->type.arrow; }
+
 /* clang-format off */
 #define OF_UNIT(name, kernel, to, from) \
-    {name, TN_SIGNATURE(kernel, to, TN_SQL_TEXT, from), .check = check_unit}
+    {name, TN_SIGNATURE(kernel, to, TN_SQL_TEXT, from), .check = check_unit, \
+     .traits = TN_MAY_FAIL, .is_safe = stays_in_calendar}
 #define SHIFT(name, sign, left, right) \
     {name, TN_SIGNATURE(add_days, TN_SQL_DATE, left, right), .traits = TN_MAY_FAIL, .variant = (sign)}
 

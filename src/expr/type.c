@@ -6,6 +6,7 @@ tn_type tn_storage_of(tn_sql_type type) {
     case TN_SQL_DOUBLE: return TN_DOUBLE;
     case TN_SQL_UNKNOWN:
     case TN_SQL_TEXT:
+    case TN_SQL_PACKED:
     case TN_SQL_CELL: return TN_TEXT;
     case TN_SQL_RAW: return TN_RAW;
     default: return TN_INT64;
@@ -23,6 +24,8 @@ const char *tn_sql_kind_name(tn_sql_kind kind) {
     case TN_SQL_DOUBLE: return "double precision";
     case TN_SQL_DATE: return "date";
     case TN_SQL_TIMESTAMP: return "timestamp without time zone";
+    case TN_SQL_NANOSTAMP: return "timestamp(9)";
+    case TN_SQL_PACKED: return "list or struct";
     default: return "text";
     }
 }

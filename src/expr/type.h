@@ -14,9 +14,11 @@ typedef enum {
     TN_SQL_DOUBLE,
     TN_SQL_DATE,
     TN_SQL_TIMESTAMP,
+    TN_SQL_NANOSTAMP, /* a timestamp in nanoseconds, from the year 1677 to 2262 */
     TN_SQL_TEXT,
-    TN_SQL_CELL, /* text as it was spelled, which each use reads as it needs to */
-    TN_SQL_RAW,  /* ready for the output; no expression looks into it */
+    TN_SQL_PACKED, /* an Arrow list or struct, which is only passed on */
+    TN_SQL_CELL,   /* text as it was spelled, which each use reads as it needs to */
+    TN_SQL_RAW,    /* ready for the output; no expression looks into it */
 } tn_sql_kind;
 
 /* What a column's first rows look like, leaving aside such cells as n/a. */
@@ -44,7 +46,25 @@ typedef struct {
     tn_sql_kind kind;
     int32_t size, scale; /* varchar(size), numeric(size, scale); a size of 0 sets no limit */
     const tn_cell_origin *origin;
+    const tn_arrow_type *arrow; /* if not NULL, what the values came in, and so still fit */
 } tn_sql_type;
+
+static inline const tn_arrow_type *tn_arrow_values_of(tn_sql_type type) {
+    return type.arrow ? tn_arrow_value_type(type.arrow) : NULL;
+}
+
+static inline bool tn_is_binary(tn_sql_type type) {
+    return type.arrow && tn_arrow_values_of(type)->is_binary;
+}
+
+static inline bool tn_is_short_float(tn_sql_type type) {
+    return type.kind == TN_SQL_DOUBLE && type.arrow &&
+           tn_arrow_values_of(type)->size < sizeof(double);
+}
+
+static inline bool tn_is_time_of_day(tn_sql_type type) {
+    return type.arrow && tn_arrow_values_of(type)->kind == TN_ARROW_TIME;
+}
 
 static inline tn_sql_type tn_type_of_kind(tn_sql_kind kind) { return (tn_sql_type){.kind = kind}; }
 
@@ -57,7 +77,7 @@ static inline bool tn_is_number_kind(tn_sql_kind kind) {
 }
 
 static inline bool tn_is_time_kind(tn_sql_kind kind) {
-    return kind == TN_SQL_DATE || kind == TN_SQL_TIMESTAMP;
+    return kind >= TN_SQL_DATE && kind <= TN_SQL_NANOSTAMP;
 }
 
 /* Whether PostgreSQL takes the first for the second unasked. */
@@ -74,7 +94,7 @@ const char *tn_sql_kind_name(tn_sql_kind kind);
 /* "integer", "character varying(20)". NULL if memory ran out. */
 const char *tn_sql_type_name(tn_context *ctx, tn_sql_type type);
 
-/* The type of a column of a text file. */
+/* The type of a column that has an Arrow type, or else is a text file's. */
 TN_CHECKED tn_status tn_cell_type(tn_context *ctx, const tn_table *table, size_t column,
                                   tn_sql_type *type);
 

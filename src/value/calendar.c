@@ -4,6 +4,12 @@ enum { DAYS_IN_4_YEARS = 4 * 365 + 1, DAYS_IN_4_CENTURIES = 100 * DAYS_IN_4_YEAR
 
 /* Counting in quarters of days gives every century one length, and every year in a century too. */
 tn_civil_date tn_civil_date_of(int64_t days) {
+    if (TN_UNLIKELY(!tn_is_in_calendar(days))) { /* the calendar repeats every 400 years */
+        int64_t cycles = tn_divide_down(days, DAYS_IN_4_CENTURIES);
+        tn_civil_date date = tn_civil_date_of(days - cycles * DAYS_IN_4_CENTURIES);
+        date.year += 400 * (int)cycles;
+        return date;
+    }
     uint32_t quarters = 4 * (uint32_t)(days - TN_FIRST_MARCH) + 3;
     uint32_t century = quarters / DAYS_IN_4_CENTURIES;
     quarters = quarters % DAYS_IN_4_CENTURIES | 3;

@@ -1,11 +1,13 @@
 /* calendar.h: dates as days, and timestamps as microseconds, since 1970-01-01 in UTC.
- * The calendar is the Gregorian, from the year 1 to 9999. */
+ * The calendar is the Gregorian, from the year 1 to 9999. Typed inputs may hold any other year
+ * too, which can be compared and written. */
 #ifndef TN_CALENDAR_H
 #define TN_CALENDAR_H
 
 #include "base/common.h"
 
 #define TN_DAY_MICROSECONDS INT64_C(86400000000)
+#define TN_DAY_MILLISECONDS INT64_C(86400000)
 #define TN_FIRST_DAY (-719162)
 #define TN_LAST_DAY 2932896
 
@@ -38,8 +40,16 @@ static inline int64_t tn_days_of(tn_civil_date date) {
 
 tn_civil_date tn_civil_date_of(int64_t days);
 
+static inline int64_t tn_divide_down(int64_t value, int64_t divisor) {
+    return value / divisor - (value % divisor < 0);
+}
+
+static inline bool tn_is_in_calendar(int64_t day) {
+    return day >= TN_FIRST_DAY && day <= TN_LAST_DAY;
+}
+
 static inline int64_t tn_day_of_timestamp(int64_t microseconds) {
-    return microseconds / TN_DAY_MICROSECONDS - (microseconds % TN_DAY_MICROSECONDS < 0);
+    return tn_divide_down(microseconds, TN_DAY_MICROSECONDS);
 }
 
 #endif

@@ -16,13 +16,16 @@
 typedef struct {
     uint64_t significand;
     int twos;
+    bool closer_below; /* is the number before it than the one after */
 } binary;
 
-static binary binary_of(double value) {
-    uint64_t bits = tn_load64(&value) << 1 >> 1, fraction = bits % HIDDEN_BIT;
-    int biased = (int)(bits / HIDDEN_BIT);
-    return biased ? (binary){HIDDEN_BIT | fraction, LEAST_TWOS + biased - 1}
-                  : (binary){fraction, LEAST_TWOS};
+/* `bits` have no sign. */
+static binary binary_of(uint64_t bits, uint64_t hidden_bit, int least_twos) {
+    uint64_t fraction = bits & (hidden_bit - 1);
+    int biased = (int)(bits >> __builtin_ctzll(hidden_bit));
+    return biased
+               ? (binary){hidden_bit | fraction, least_twos + biased - 1, !fraction && biased > 1}
+               : (binary){fraction, least_twos, false};
 }
 
 typedef struct {
@@ -43,9 +46,8 @@ static scaled scale_near(binary number, int quarters, int tens) {
 static uint64_t shortest_digits(binary number, int *exponent) {
     int top_bit = number.twos + 63 - __builtin_clzll(number.significand);
     int tens = 17 - (top_bit * 78913 >> 18); /* the fraction is log10(2) */
-    bool closer_below = number.significand == HIDDEN_BIT && number.twos > LEAST_TWOS;
     scaled value = scale_near(number, 0, tens), upper = scale_near(number, 2, tens);
-    uint64_t below = scale_near(number, closer_below ? -1 : -2, tens).floor;
+    uint64_t below = scale_near(number, number.closer_below ? -1 : -2, tens).floor;
     uint64_t last = upper.floor - upper.exact, unit = 1;
     for (*exponent = -tens; last / 10 > below / 10; ++*exponent) {
         last /= 10;
@@ -71,11 +73,22 @@ static tn_numeral numeral_like(double value, uint64_t digits, int exponent, char
     return numeral;
 }
 
-tn_numeral tn_numeral_of_double(double value, char *room) {
+static tn_numeral shortest_numeral(double value, binary number, char *room) {
     int exponent = 0;
-    uint64_t digits =
-        isfinite(value) && value != 0 ? shortest_digits(binary_of(value), &exponent) : 0;
+    uint64_t digits = isfinite(value) && value != 0 ? shortest_digits(number, &exponent) : 0;
     return numeral_like(value, digits, exponent, room);
+}
+
+tn_numeral tn_numeral_of_double(double value, char *room) {
+    return shortest_numeral(value, binary_of(tn_load64(&value) << 1 >> 1, HIDDEN_BIT, LEAST_TWOS),
+                            room);
+}
+
+tn_numeral tn_numeral_of_float(float value, char *room) {
+    return shortest_numeral(value,
+                            binary_of(tn_load32(&value) << 1 >> 1, 1U << (FLT_MANT_DIG - 1),
+                                      FLT_MIN_EXP - FLT_MANT_DIG),
+                            room);
 }
 
 bool tn_decimal_from_double(double value, tn_decimal *decimal) {

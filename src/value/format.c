@@ -7,6 +7,7 @@
 #include "value/moment.h"
 
 #define EIGHT_DIGITS 100000000
+#define SECOND_NANOSECONDS 1000000000
 
 /* Exactly `count` digits, from one to eight. Writes eight bytes. */
 static TN_ALWAYS_INLINE char *put_field(char *to, uint32_t value, unsigned count) {
@@ -73,9 +74,7 @@ char *tn_format_decimal(char *to, tn_decimal value) {
     return to + lead + count;
 }
 
-char *tn_format_double(char *to, double value) {
-    char room[TN_FORMAT_ROOM];
-    tn_numeral numeral = tn_numeral_of_double(value, room);
+static char *put_real(char *to, tn_numeral numeral) {
     if (numeral.number_class != TN_FINITE) return put_not_finite(to, numeral.number_class);
     to = put_sign(to, numeral.negative);
     int64_t exponent = numeral.exponent + numeral.count - 1;
@@ -87,28 +86,57 @@ char *tn_format_double(char *to, double value) {
     return put_field(to, (uint32_t)llabs(exponent), llabs(exponent) < 100 ? 2 : 3);
 }
 
+char *tn_format_double(char *to, double value) {
+    char room[TN_FORMAT_ROOM];
+    return put_real(to, tn_numeral_of_double(value, room));
+}
+
+char *tn_format_float(char *to, float value) {
+    char room[TN_FORMAT_ROOM];
+    return put_real(to, tn_numeral_of_float(value, room));
+}
+
 static char *put_after(char *to, char mark, int64_t value, unsigned count) {
     *to = mark;
     return put_field(to + 1, (uint32_t)value, count);
 }
 
+/* As in ISO 8601, the year before 1 is 0. */
 char *tn_format_date(char *to, int64_t days) {
     tn_civil_date date = tn_civil_date_of(days);
-    to = put_field(to, (uint32_t)date.year, 4);
+    uint32_t year = (uint32_t)abs(date.year);
+    to = put_sign(to, date.year < 0);
+    to = year < 10000 ? put_field(to, year, 4) : put_short(to, year);
     to = put_after(to, '-', date.month, 2);
     return put_after(to, '-', date.day, 2);
 }
 
-char *tn_format_timestamp(char *to, int64_t microseconds) {
-    int64_t days = tn_day_of_timestamp(microseconds),
-            time = microseconds - days * TN_DAY_MICROSECONDS;
-    int64_t seconds = time / TN_SECOND_MICROSECONDS, fraction = time % TN_SECOND_MICROSECONDS;
-    to = tn_format_date(to, days);
-    to = put_after(to, ' ', seconds / 3600, 2);
+static char *put_clock(char *to, int64_t nanoseconds) {
+    int64_t seconds = nanoseconds / SECOND_NANOSECONDS, fraction = nanoseconds % SECOND_NANOSECONDS;
+    to = put_field(to, (uint32_t)(seconds / 3600), 2);
     to = put_after(to, ':', seconds / 60 % 60, 2);
     to = put_after(to, ':', seconds % 60, 2);
     if (!fraction) return to;
-    to = put_after(to, '.', fraction, 6);
+    to = put_field(put_after(to, '.', fraction / 1000, 6), (uint32_t)(fraction % 1000), 3);
     while (to[-1] == '0') to--;
     return to;
+}
+
+/* `unit` is in nanoseconds. */
+static TN_ALWAYS_INLINE char *put_moment(char *to, int64_t time, int64_t unit) {
+    const int64_t day = TN_DAY_MICROSECONDS * 1000 / unit, clock = time % day;
+    to = tn_format_date(to, tn_divide_down(time, day));
+    *to = ' ';
+    return put_clock(to + 1, (clock < 0 ? clock + day : clock) * unit);
+}
+
+char *tn_format_timestamp(char *to, int64_t microseconds) {
+    return put_moment(to, microseconds, 1000);
+}
+char *tn_format_nanostamp(char *to, int64_t nanoseconds) { return put_moment(to, nanoseconds, 1); }
+
+char *tn_format_time_of_day(char *to, tn_decimal seconds) {
+    tn_int128 nanoseconds = seconds.digits * (SECOND_NANOSECONDS / tn_powers_of_ten[seconds.scale]);
+    bool is_in_a_day = nanoseconds >= 0 && nanoseconds <= TN_DAY_MICROSECONDS * 1000;
+    return is_in_a_day ? put_clock(to, (int64_t)nanoseconds) : tn_format_decimal(to, seconds);
 }

@@ -94,21 +94,20 @@ tn_parse_result tn_parse_date(tn_text text, int64_t *days) {
 }
 
 /* Rounds half to even. */
-static int64_t microseconds_of(tn_text fraction) {
-    enum { PLACES = 6 };
+static int64_t units_of(tn_text fraction, size_t places) {
     int64_t value = 0;
-    for (size_t i = 0; i < PLACES; i++)
+    for (size_t i = 0; i < places; i++)
         value = value * 10 + (i < fraction.size ? fraction.data[i] - '0' : 0);
-    if (fraction.size <= PLACES) return value;
-    bool half = fraction.size == PLACES + 1 && fraction.data[PLACES] == '5';
-    return value + (half ? value % 2 : fraction.data[PLACES] >= '5');
+    if (fraction.size <= places) return value;
+    bool half = fraction.size == places + 1 && fraction.data[places] == '5';
+    return value + (half ? value % 2 : fraction.data[places] >= '5');
 }
 
 static tn_parse_result parse_any_timestamp(tn_text text, int64_t *microseconds) {
     tn_moment moment;
     tn_parse_result result = tn_moment_read(text, &moment);
     if (result != TN_PARSED) return result;
-    *microseconds = moment.microseconds + microseconds_of(moment.fraction);
+    *microseconds = moment.microseconds + units_of(moment.fraction, 6);
     return tn_day_of_timestamp(*microseconds) <= TN_LAST_DAY ? TN_PARSED : TN_OUT_OF_RANGE;
 }
 
@@ -130,4 +129,21 @@ size_t tn_parse_timestamps(const tn_text *texts, const uint16_t *rows, size_t co
         if (parse_timestamp(texts[row], &values[row]) != TN_PARSED) return i;
     }
     return count;
+}
+
+tn_parse_result tn_parse_instant(tn_text text, tn_decimal *nanoseconds) {
+    tn_moment moment;
+    tn_parse_result result = tn_moment_read(text, &moment);
+    if (result == TN_PARSED)
+        *nanoseconds = (tn_decimal){.digits = (tn_int128)moment.microseconds * 1000 +
+                                              units_of(moment.fraction, 9)};
+    return result;
+}
+
+tn_parse_result tn_parse_nanostamp(tn_text text, int64_t *nanoseconds) {
+    tn_decimal instant;
+    tn_parse_result result = tn_parse_instant(text, &instant);
+    if (result != TN_PARSED) return result;
+    *nanoseconds = (int64_t)instant.digits;
+    return tn_decimal_is_small(instant) ? TN_PARSED : TN_OUT_OF_RANGE;
 }

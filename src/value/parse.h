@@ -19,6 +19,8 @@ tn_parse_result tn_parse_double(tn_text text, double *value);
  * is honoured. A date drops the time and the offset. */
 tn_parse_result tn_parse_date(tn_text text, int64_t *days);
 tn_parse_result tn_parse_timestamp(tn_text text, int64_t *microseconds);
+tn_parse_result tn_parse_instant(tn_text text, tn_decimal *nanoseconds);
+tn_parse_result tn_parse_nanostamp(tn_text text, int64_t *nanoseconds);
 
 /* These read the listed rows, or the first `count` if `rows` is NULL, each into its own place in
  * `values`. They return how many they read before the first that they could not. */

@@ -54,7 +54,7 @@ static int set_up(void **state) {
         vectors[i] = (tn_column){cells[i], &validity[i]};
         bool is_score = strcmp(file[i].name, "score") == 0;
         table_columns[i] =
-            (tn_table_column){file[i].name, TN_TEXT, 1, cells[i], is_score ? ROWS : 2};
+            (tn_table_column){file[i].name, TN_TEXT, 1, cells[i], is_score ? ROWS : 2, NULL};
         tn_sql_type type;
         if (tn_cell_type(&ctx, &table, i, &type) != TN_OK) return 1;
         columns[i] = tn_expr_column(&ctx, "t", file[i].name, type);
@@ -82,7 +82,7 @@ static const tn_expr *apply(const char *name, const tn_expr *const *operands, si
     for (tn_sql_kind kind = 0; count && kind < TN_COUNT(types); kind++) {
         if (strcmp(name, types[kind]) != 0) continue;
         tn_sql_type type = {kind, count > 1 ? (int32_t)operands[1]->value.integer : 0,
-                            count > 2 ? (int32_t)operands[2]->value.integer : 0, NULL};
+                            count > 2 ? (int32_t)operands[2]->value.integer : 0, NULL, NULL};
         return tn_expr_cast(&ctx, operands[0], type, TN_EXPLICIT_CAST);
     }
     return tn_expr_call(&ctx, name, operands, count);

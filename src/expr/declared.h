@@ -1,0 +1,28 @@
+/* declared.h: values that came with an Arrow type, which SQL's types say less than. */
+#ifndef TN_EXPR_DECLARED_H
+#define TN_EXPR_DECLARED_H
+
+#include "expr/kernel.h"
+
+/* The SQL type that holds every value of an Arrow type, and remembers it. */
+tn_sql_type tn_declared_type(const tn_arrow_type *type);
+
+/* The Arrow type of one of the values that also holds the others, when they all are of `kind`. NULL
+ * if none does. */
+const tn_arrow_type *tn_common_arrow_type(tn_sql_kind kind, const tn_expr *const *values,
+                                          size_t count);
+
+/* Fails as a wrong call if the value is a list or the like, saying that it cannot be `used`. */
+TN_CHECKED tn_status tn_check_unpacked(tn_context *ctx, const tn_expr *value, const char *used);
+
+/* Whether a pair of join keys is more than text on both sides. */
+bool tn_keys_are_typed(const tn_expr *const keys[2]);
+
+/* Replaces such keys by what is to be compared of them. Numbers and times match by exact value, and
+ * text matches the value that it spells. */
+TN_CHECKED tn_status tn_match_typed_keys(tn_context *ctx, const tn_expr *keys[2]);
+
+/* Gives such keys one type, in which each keeps its value, so that one column can hold both. */
+TN_CHECKED tn_status tn_unify_typed_keys(tn_context *ctx, const tn_expr *keys[2]);
+
+#endif

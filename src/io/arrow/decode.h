@@ -1,0 +1,21 @@
+/* decode.h: rows of an Arrow array as a column of the engine's values. */
+#ifndef TN_ARROW_DECODE_H
+#define TN_ARROW_DECODE_H
+
+#include "io/arrow/layout.h"
+
+/* One worker's. */
+typedef struct {
+    tn_context *ctx;
+    const char *table; /* for messages */
+    tn_vectors vectors;
+    tn_arena copies; /* of text that lacks slack where it is; to be reset after each batch */
+} tn_arrow_decoder;
+
+/* Makes `column` of the decoder's vectors from the rows [first, first + count), which are counted
+ * from the array's offset. Values that have the engine's form stay where they are. */
+TN_CHECKED tn_status tn_arrow_decode(tn_arrow_decoder *decoder, size_t column,
+                                     const tn_arrow_type *type, const struct ArrowArray *array,
+                                     size_t first, size_t count);
+
+#endif
