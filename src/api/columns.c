@@ -10,7 +10,8 @@ static bool take(const tn_name_table *taken, const char *name) {
 }
 
 static const char *own_name(const tn_inputs *inputs, tn_column_source source) {
-    return inputs->items[source.input].names.items[source.column];
+    return source.input == TN_INDICATOR ? "_match"
+                                        : inputs->items[source.input].names.items[source.column];
 }
 
 /* Names that are free as they are come first, so no column loses its name to another's suffix. */
@@ -26,8 +27,9 @@ tn_status tn_name_columns(tn_context *ctx, tn_arena *scratch, const tn_inputs *i
     for (size_t i = 0; i < columns->count; i++) {
         if (columns->names[i]) continue;
         tn_column_source source = columns->sources[i];
-        const char *first = tn_arena_printf(ctx, &ctx->arena, "%s%s", own_name(inputs, source),
-                                            inputs->items[source.input].suffix);
+        const char *suffix = source.input == TN_INDICATOR ? "" : inputs->items[source.input].suffix;
+        const char *first =
+            tn_arena_printf(ctx, &ctx->arena, "%s%s", own_name(inputs, source), suffix);
         const char *name = first;
         /* The value of its slot is how many numbers have been tried on that name. */
         while (name && !take(&taken, name))
@@ -148,6 +150,13 @@ static tn_status select_item(selector *self, tn_text item) {
     return self->chosen.names[first] ? TN_OK : TN_FAILED;
 }
 
+/* It is last unless it has been given another place. */
+static tn_status add_indicator(selector *self) {
+    for (size_t i = 0; i < self->chosen.count; i++)
+        if (self->chosen.sources[i].input == TN_INDICATOR) return TN_OK;
+    return add(self, (tn_column_source){.input = TN_INDICATOR}, NULL);
+}
+
 static tn_status choose(selector *self, const tn_inputs *inputs, tn_result_columns *columns) {
     tn_context *ctx = self->ctx;
     TN_TRY(tn_index_names(ctx, &self->scratch, &self->default_names));
@@ -162,6 +171,7 @@ static tn_status choose(selector *self, const tn_inputs *inputs, tn_result_colum
         TN_TRY(select_columns(self, rest));
     else
         while (rest.data) TN_TRY(select_item(self, tn_split_off(&rest, ",")));
+    if (self->request->indicator) TN_TRY(add_indicator(self));
     TN_TRY(tn_name_columns(ctx, &self->scratch, inputs, &self->chosen));
     return copy_columns(ctx, &ctx->arena, self->chosen, self->chosen.count, columns);
 }

@@ -5,6 +5,8 @@
 
 #include "api/inputs.h"
 
+#define TN_INDICATOR UINT32_MAX /* in place of an input: the column of --indicator */
+
 typedef struct {
     uint32_t input, column;
     /* If it is a key with one name, a later input's key stands in where this input has no row. */

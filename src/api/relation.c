@@ -1,5 +1,6 @@
 #include "api/relation.h"
 
+#include "join/sides.h"
 #include "plan/columns.h"
 
 #ifdef TN_WITH_SQL
@@ -13,6 +14,9 @@ typedef struct {
     const tn_request *request;
     const tn_inputs *inputs;
     const tn_steps *steps;
+    const tn_join_products *products;
+    tn_relation *joins[TN_MAX_INPUTS]; /* by their right input */
+    const tn_expr *sides;              /* of the last of them, if it is needed */
     tn_relation *scans[TN_MAX_INPUTS];
     tn_relation *rows; /* the inputs that have been joined so far */
     /* By input and column: a key as those steps have merged it, or NULL. Absent if none is. */
@@ -24,6 +28,7 @@ static const tn_expr *column_of(const builder *self, size_t input, size_t column
 }
 
 static const tn_expr *value_of(const builder *self, tn_column_source source) {
+    if (source.input == TN_INDICATOR) return self->sides;
     const tn_expr **merged = source.is_merged ? self->merged[source.input] : NULL;
     return merged && merged[source.column] ? merged[source.column]
                                            : column_of(self, source.input, source.column);
@@ -132,6 +137,51 @@ static tn_status merge_keys(builder *self, const tn_step *step, size_t input) {
     return TN_OK;
 }
 
+/* The left rows that --unmatched wants must come out of the join, whatever becomes of them then. */
+static tn_join_kind kind_to_run(const tn_request *request) {
+    if (!request->unmatched || request->kind == TN_ANTI_JOIN) return request->kind;
+    return tn_rules_of(request->kind).alone[TN_RIGHT] == TN_NONE_ALONE ? TN_LEFT_JOIN
+                                                                       : TN_FULL_JOIN;
+}
+
+static bool takes_first(const tn_request *request) {
+    if (request->kind == TN_SEMI_JOIN) return request->unmatched && !request->as_of;
+    return request->first && request->kind != TN_ANTI_JOIN;
+}
+
+/* A text file's raw cells have padding of their own, which costs nothing. */
+static bool is_filled_by_value(const builder *self, size_t input) {
+    const tn_join_rules rules = tn_rules_of(self->request->kind);
+    bool pads = rules.pairs && (rules.alone[TN_LEFT] || rules.alone[TN_RIGHT]);
+    return self->request->fill && pads &&
+           !(self->products->delimiter && self->scans[input]->table->padding);
+}
+
+static bool needs_sides(const builder *self) {
+    bool needs = self->request->indicator || self->request->unmatched;
+    for (size_t input = 0; input < self->inputs->count; input++)
+        needs |= is_filled_by_value(self, input);
+    return needs;
+}
+
+/* A later step that pads an earlier one's rows makes its column of sides NULL. */
+static const tn_expr *filled_value_of(const builder *self, tn_column_source source) {
+    tn_context *ctx = self->ctx;
+    const tn_expr *value = value_of(self, source);
+    if (source.input == TN_INDICATOR || !is_filled_by_value(self, source.input)) return value;
+    const tn_relation *maker = tn_about(value)->source;
+    const tn_sql_type literal = tn_type_of_kind(TN_SQL_UNKNOWN);
+    const tn_datum lacking = {
+        .text = tn_sides_text(source.input ? TN_LEFT_ROW_ONLY : TN_RIGHT_ROW_ONLY)};
+    const tn_expr *has_row =
+        maker->sides ? TN_EXPR(ctx, TN_NOT, TN_EXPR(ctx, TN_IS_NULL, maker->sides))
+                     : TN_EXPR(ctx, TN_NOT_EQUAL, self->joins[tn_max(source.input, 1)]->sides,
+                               tn_expr_constant(ctx, literal, &lacking));
+    return TN_EXPR(
+        ctx, TN_CASE, has_row, self->products->delimiter ? spelling_of(ctx, value) : value,
+        tn_expr_constant(ctx, literal, &(tn_datum){.text = tn_text_of(self->request->fill)}));
+}
+
 static tn_status join_input(builder *self, size_t input) {
     tn_context *ctx = self->ctx;
     const tn_request *request = self->request;
@@ -150,10 +200,12 @@ static tn_status join_input(builder *self, size_t input) {
     }
     if (terms.count && !(condition = tn_expr_make(ctx, TN_AND, terms.items, terms.count)))
         return TN_FAILED;
-    tn_relation *join = self->rows =
-        tn_relation_join(ctx, request->kind, self->rows, self->scans[input], condition);
+    tn_relation *join = self->rows = self->joins[input] =
+        tn_relation_join(ctx, kind_to_run(request), self->rows, self->scans[input], condition);
     if (!join) return TN_FAILED;
     join->hints = request->hints;
+    if ((join->takes_first = takes_first(request))) join->hints.has_build_side = false;
+    if (needs_sides(self) && !(self->sides = tn_relation_sides(ctx, join))) return TN_FAILED;
     if (tn_rules_of(request->kind).alone[TN_RIGHT] != TN_NONE_ALONE)
         TN_TRY(merge_keys(self, step, input));
     if (!request->as_of) return TN_OK;
@@ -179,23 +231,51 @@ static tn_status make_scan(builder *self, size_t input) {
     return self->scans[input] ? TN_OK : TN_FAILED;
 }
 
+static tn_status fill_raw_cells(const builder *self) {
+    tn_context *ctx = self->ctx;
+    const tn_datum text = {.text = tn_text_of(self->request->fill)};
+    const tn_expr *cell = tn_expr_output(
+        ctx, tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_TEXT), &text), self->products->delimiter);
+    for (size_t input = 0; cell && input < self->inputs->count; input++)
+        self->scans[input]->fill = cell->value.text;
+    return cell ? TN_OK : TN_FAILED;
+}
+
+static tn_relation *count_rows(tn_context *ctx, tn_relation *rows) {
+    tn_aggregation *count = TN_NEW(ctx, &ctx->arena, tn_aggregation, 1);
+    if (!count || tn_aggregation_init(ctx, count, TN_COUNT_ROWS, NULL, false) != TN_OK) return NULL;
+    return tn_relation_group(ctx, rows, (tn_exprs){0}, count, 1);
+}
+
+static tn_relation *take_columns(const builder *self) {
+    const tn_result_columns *columns = &self->products->columns;
+    tn_context *ctx = self->ctx;
+    tn_exprs values = {TN_NEW(ctx, &ctx->arena, const tn_expr *, columns->count), columns->count};
+    if (!values.items) return NULL;
+    for (size_t i = 0; i < columns->count; i++)
+        values.items[i] = filled_value_of(self, columns->sources[i]);
+    return tn_relation_project(ctx, self->rows, values);
+}
+
 tn_status tn_join_relation(tn_context *ctx, const tn_request *request, const tn_inputs *inputs,
-                           const tn_steps *steps, const tn_result_columns *columns,
+                           const tn_steps *steps, const tn_join_products *products,
                            tn_relation **relation) {
-    builder self = {.ctx = ctx, .request = request, .inputs = inputs, .steps = steps};
+    builder self = {
+        .ctx = ctx, .request = request, .inputs = inputs, .steps = steps, .products = products};
     assert(inputs->count >= 2);
     for (size_t input = 0; input < inputs->count; input++) TN_TRY(make_scan(&self, input));
+    if (request->fill && products->delimiter) TN_TRY(fill_raw_cells(&self));
     self.rows = *self.scans;
     for (size_t input = 1; input < inputs->count; input++) TN_TRY(join_input(&self, input));
+    if (products->unmatched) {
+        products->unmatched->columns = self.scans[TN_LEFT]->columns;
+        self.rows = tn_relation_divert(ctx, self.rows, self.sides, products->unmatched);
+    }
     if (request->where) {
         const tn_expr *condition;
         TN_TRY(bind_where(&self, &condition));
         self.rows = tn_relation_filter(ctx, self.rows, condition);
     }
-    tn_exprs values = {TN_NEW(ctx, &ctx->arena, const tn_expr *, columns->count), columns->count};
-    if (!values.items) return TN_FAILED;
-    for (size_t i = 0; i < columns->count; i++)
-        values.items[i] = value_of(&self, columns->sources[i]);
-    *relation = tn_relation_project(ctx, self.rows, values);
+    *relation = request->count ? count_rows(ctx, self.rows) : take_columns(&self);
     return *relation ? TN_OK : TN_FAILED;
 }

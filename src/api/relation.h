@@ -4,8 +4,16 @@
 
 #include "api/steps.h"
 
+/* What is to come of a join. */
+typedef struct {
+    tn_result_columns columns;
+    char delimiter;          /* of their raw cells; 0 if they are taken as values */
+    tn_diversion *unmatched; /* NULL without --unmatched; its columns are set here */
+} tn_join_products;
+
+/* With --count, the relation's one row has the number. */
 TN_CHECKED tn_status tn_join_relation(tn_context *ctx, const tn_request *request,
                                       const tn_inputs *inputs, const tn_steps *steps,
-                                      const tn_result_columns *columns, tn_relation **relation);
+                                      const tn_join_products *products, tn_relation **relation);
 
 #endif

@@ -51,6 +51,8 @@ static tn_status set_text(const setting *self) {
     return *field ? TN_OK : TN_FAILED;
 }
 
+static tn_status set_fill(const setting *self) { return *self->value ? set_text(self) : TN_OK; }
+
 static tn_status add_key(const setting *self) {
     tn_request *request = self->request;
     if (!*self->value) return refuse(self, self->option->about.value);
@@ -209,6 +211,7 @@ static const option options[] = {
     {{"on", "COLUMNS", matching, "the key: id, or a,b, or cust=id; a join takes by default the one name that all inputs have; for three or more inputs, once or once per step", JOIN | INDEX}, add_key, 0},
     {{"when", "EXPR", matching, "a further SQL condition on a pair, such as 'l.day >= r.since'; may stand without --on", JOIN}, set_text, FIELD(when)},
     {{"asof", "COLUMN", matching, "each left row takes the right row with the greatest value not above its own: t, or t=since", JOIN}, set_text, FIELD(as_of)},
+    {{"first", NULL, matching, "each left row takes its first match only, as a spreadsheet's lookup does", JOIN}, set_switch, FIELD(first)},
     {{"where", "EXPR", matching, "a SQL condition on the joined rows", JOIN}, set_text, FIELD(where)},
     {{"nulls-equal", NULL, matching, "let NULL keys match each other", JOIN}, set_switch, FIELD(nulls_equal)},
 
@@ -226,6 +229,10 @@ static const option options[] = {
     {{"format", TN_FORMAT_NAMES, output, "by default from PATH's extension; else a table on a terminal; else as a join's left input, and csv for sql", QUERIES}, set_format, 0},
     {{"select", "COLUMNS", output, "the columns to write, such as 'l.*,r.name as customer'", JOIN}, set_text, FIELD(select)},
     {{"suffix", "TEXT", output, "what a right column gets if its name is taken; by default _right", JOIN}, set_text, FIELD(suffix)},
+    {{"fill", "TEXT", output, "what pads the cells of a side that has no row; by default nothing", JOIN}, set_fill, FIELD(fill)},
+    {{"indicator", NULL, output, "add a last column _match, which holds both, left or right", JOIN}, set_switch, FIELD(indicator)},
+    {{"unmatched", "PATH", output, "also write the left rows that found no partner to this file", JOIN}, set_path, FIELD(unmatched)},
+    {{"count", NULL, output, "print the number of result rows, without making them", JOIN}, set_switch, FIELD(count)},
     {{"unordered", NULL, output, "give up row order where that is faster", JOIN}, set_switch, FIELD(unordered)},
     {{"quiet", NULL, output, "no progress, summary or notes on standard error", ALL}, set_switch, FIELD(quiet)},
 

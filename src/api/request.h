@@ -31,10 +31,10 @@ typedef struct {
     tn_reading_request reading[3]; /* by side, then for both */
     tn_rejects *rejects;           /* the query's */
     const char *scanner;
-    const char *select, *suffix, *when, *where, *as_of;
+    const char *select, *suffix, *fill, *unmatched, *when, *where, *as_of;
     const char *kind_option; /* the one that set the kind, if any */
     tn_join_kind kind;
-    bool cross, nulls_equal, unordered;
+    bool cross, nulls_equal, unordered, first, indicator, count;
     tn_hints hints;
     const char *output;
     tn_format_kind format;

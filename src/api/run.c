@@ -1,6 +1,7 @@
 #include "api/run.h"
 
 #include "api/relation.h"
+#include "api/unmatched.h"
 #include "io/open.h"
 #include "plan/explain.h"
 #include "write/writer.h"
@@ -44,6 +45,9 @@ static tn_status check(tn_context *ctx, const tn_request *request) {
     if (request->as_of && request->cross)
         return tn_fail_misuse(
             ctx, "--asof finds a right row for each left row, so it does not go with --cross");
+    if (request->as_of && request->first)
+        return tn_fail_misuse(ctx,
+                              "--asof and --first each choose a left row's one match; give one");
     tn_algorithm algorithm = request->hints.algorithm;
     if (request->as_of && algorithm != TN_ANY_ALGORITHM && algorithm != TN_MERGE_ALGORITHM)
         return tn_fail_misuse(ctx,
@@ -58,7 +62,7 @@ static ssize_t write_trace(void *output, const char *bytes, size_t size) {
 
 /* The trace is an output like any other, so it too can name an input without harm to the run. */
 static tn_status run_traced(tn_context *ctx, const char *path, const tn_plan *plan, tn_sink *sink,
-                            const tn_output *result) {
+                            const tn_output *result, const tn_unmatched *unmatched) {
     if (!path) return plan->op->run(plan->op, sink);
     tn_output output;
     tn_status status = strcmp(path, "-") == 0 ? tn_output_open_standard_error(ctx, &output)
@@ -66,6 +70,10 @@ static tn_status run_traced(tn_context *ctx, const char *path, const tn_plan *pl
     if (status == TN_OK && tn_outputs_collide(&output, result))
         status = tn_fail_misuse(
             ctx, "the result and --trace would both go to %s; give each its own file", output.name);
+    if (status == TN_OK && unmatched->path && tn_outputs_collide(&output, &unmatched->output))
+        status = tn_fail_misuse(
+            ctx, "--unmatched and --trace would both go to %s; give each its own file",
+            output.name);
     if (status == TN_OK &&
         !(ctx->trace = fopencookie(&output, "w", (cookie_io_functions_t){.write = write_trace})))
         status = tn_fail(ctx, "cannot write %s: %s", path, strerror(errno));
@@ -80,15 +88,15 @@ static tn_status run_traced(tn_context *ctx, const char *path, const tn_plan *pl
 }
 
 static tn_status write_result(tn_context *ctx, const tn_request *request, const tn_plan *plan,
-                              tn_format format, const tn_result *result) {
+                              tn_format format, const tn_result *result, tn_unmatched *unmatched) {
     tn_output output;
     tn_status status = tn_output_open(ctx, &output, request->output);
-    if (status == TN_OK) {
-        tn_writer *writer;
-        status = tn_writer_open(ctx, format, result, &output, &writer);
-        if (status == TN_OK) status = run_traced(ctx, request->trace, plan, &writer->sink, &output);
-        status = tn_writer_close(writer, status);
-    }
+    tn_writer *writer = NULL;
+    if (status == TN_OK) status = tn_unmatched_open(ctx, unmatched, &output);
+    if (status == TN_OK) status = tn_writer_open(ctx, format, result, &output, &writer);
+    if (status == TN_OK)
+        status = run_traced(ctx, request->trace, plan, &writer->sink, &output, unmatched);
+    status = tn_unmatched_close(unmatched, tn_writer_close(writer, status));
     if (status == TN_OK) status = tn_output_commit(&output);
     tn_output_close(&output);
     return status == TN_STOP ? TN_OK : status; /* whoever read the output has seen enough */
@@ -122,11 +130,17 @@ static tn_status afford(tn_context *ctx, const tn_request *request, const tn_inp
                                          (RUN_BYTES + ctx->limits.threads * RUN_BYTES_PER_THREAD));
 }
 
+static bool needs_order(const tn_request *request) {
+    return request->first || request->unmatched || !(request->unordered || request->count);
+}
+
 static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inputs,
                       char **plan_text) {
     tn_query_times times = {.begun = tn_now()};
     tn_format format;
     TN_TRY(tn_choose_format(ctx, request->format, request->output, &format));
+    if (request->count && format.kind == TN_PARQUET_FORMAT)
+        return tn_fail_misuse(ctx, "--count writes one number as text, not Parquet");
     TN_TRY(tn_inputs_open(ctx, request, inputs));
     char delimiter = tn_format_delimiter(format, inputs->items->findings.delimiter);
     for (size_t i = 0; i < inputs->count; i++)
@@ -138,10 +152,16 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
     if (request->select) TN_TRY(tn_select_columns(ctx, request, inputs, &columns));
     TN_TRY(afford(ctx, request, inputs, &columns));
 
+    tn_unmatched unmatched = {0};
+    TN_TRY(tn_unmatched_init(ctx, request, inputs->items,
+                             (tn_dialect){delimiter, tn_format_has_nulls(format)}, &unmatched));
+    if (request->count) format.kind = TN_COUNT_FORMAT, delimiter = 0;
+    const tn_join_products products = {columns, delimiter,
+                                       unmatched.path ? &unmatched.diversion : NULL};
     tn_relation *relation;
-    TN_TRY(tn_join_relation(ctx, request, inputs, &steps, &columns, &relation));
+    TN_TRY(tn_join_relation(ctx, request, inputs, &steps, &products, &relation));
     const tn_plan *plan;
-    tn_plan_options options = {!request->unordered, request->analyze, delimiter};
+    tn_plan_options options = {needs_order(request), request->analyze, delimiter};
     TN_TRY(tn_plan_query(ctx, relation, options, &plan));
     times.planned = tn_now();
     if (request->explain && !request->analyze) return explain(ctx, plan, times, plan_text);
@@ -151,7 +171,7 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
                         .names = columns.names,
                         .columns = plan->outputs.items,
                         .ordered = !request->unordered};
-    TN_TRY(write_result(ctx, request, plan, format, &result));
+    TN_TRY(write_result(ctx, request, plan, format, &result, &unmatched));
     times.ended = tn_now();
     return request->analyze ? explain(ctx, plan, times, plan_text) : TN_OK;
 }
@@ -161,6 +181,7 @@ tn_status tn_run_request(tn_context *ctx, const tn_request *request, char **plan
     tn_limits limits = tn_limits_from(request->resources);
     if (request->when || request->where) tn_leave_room_for_parser(&limits);
     tn_leave_room_for_format(&limits, tn_format_of(request->format, request->output));
+    tn_leave_room_for_unmatched(&limits, request);
     tn_context_limit(ctx, &limits);
     tn_inputs inputs = {0};
     tn_status status = join(ctx, request, &inputs, plan_text);

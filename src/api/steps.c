@@ -139,12 +139,14 @@ static tn_status find_steps(tn_context *ctx, tn_arena *scratch, const tn_request
         if (tn_rules_of(request->kind).pairs)
             TN_TRY(add_columns(ctx, scratch, inputs, input, &steps->items[input - 1], columns));
     }
-    return TN_OK;
+    if (!request->indicator) return TN_OK;
+    columns->sources[columns->count++] = (tn_column_source){.input = TN_INDICATOR};
+    return tn_name_columns(ctx, scratch, inputs, columns);
 }
 
 tn_status tn_find_steps(tn_context *ctx, const tn_request *request, const tn_inputs *inputs,
                         tn_steps *steps) {
-    size_t most = inputs->column_count;
+    size_t most = inputs->column_count + request->indicator;
     *steps = (tn_steps){inputs->count - 1, NEW(tn_step, inputs->count - 1),
                         .columns = {0, NEW(tn_column_source, most), NEW(const char *, most)}};
     if (!steps->items || !steps->columns.sources || !steps->columns.names) return TN_FAILED;

@@ -23,11 +23,18 @@ static inline size_t tn_value_size(tn_type type) {
                                 : sizeof(int64_t);
 }
 
+/* How raw cells are written. */
+typedef struct {
+    char delimiter;
+    bool bare_nulls; /* a NULL is an empty field, however it was spelled */
+} tn_dialect;
+
 typedef struct {
     tn_type type;
     size_t cells;    /* how many of the table's columns this stands for; above 1 only if raw */
     tn_text padding; /* raw: what stands for the cells of a missing row */
     double width;    /* estimated mean bytes */
+    const tn_dialect *dialect; /* raw: NULL for the result's, which their table was told of */
 } tn_field;
 
 typedef struct {

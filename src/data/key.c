@@ -124,7 +124,7 @@ void tn_keys_drop_nulls(const tn_keys *keys, tn_selection *selection) {
     selection->count = kept;
 }
 
-void tn_keys_drop_repeats(const tn_keys *keys, tn_selection *selection) {
+void tn_keys_drop_repeats(const tn_keys *keys, const uint64_t *positions, tn_selection *selection) {
     uint16_t latest[2 * TN_BATCH_ROWS] = {0}; /* by hash: one more than the row last seen */
     size_t kept = 0;
     for (size_t i = 0; i < selection->count; i++) {
@@ -134,8 +134,9 @@ void tn_keys_drop_repeats(const tn_keys *keys, tn_selection *selection) {
         bool repeat = keys->hashes[other] == keys->hashes[row] && *slot &&
                       keys->classes[other] == keys->classes[row] &&
                       (keys->classes[row] != TN_KEY_LONG ||
-                       tn_long_keys_equal(keys->bytes[other], keys->bytes[row]));
-        *slot = (uint16_t)(row + 1);
+                       tn_long_keys_equal(keys->bytes[other], keys->bytes[row])) &&
+                      (!positions || positions[other] < positions[row]);
+        *slot = repeat ? *slot : (uint16_t)(row + 1);
         selection->rows[kept] = row;
         kept += !repeat;
     }

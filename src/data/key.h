@@ -68,8 +68,9 @@ void tn_key_encoder_free(tn_context *ctx, tn_key_encoder *encoder);
 /* Removes the rows whose key is NULL. */
 void tn_keys_drop_nulls(const tn_keys *keys, tn_selection *selection);
 
-/* Removes most rows whose key an earlier selected row has, and never a key's first. */
-void tn_keys_drop_repeats(const tn_keys *keys, tn_selection *selection);
+/* Removes most rows whose key an earlier selected row has, and never a key's first: that
+ * with the least of `positions`, unless those are NULL. */
+void tn_keys_drop_repeats(const tn_keys *keys, const uint64_t *positions, tn_selection *selection);
 
 /* Splits hashes among `count` partitions. Each level splits what an earlier one kept together, and
  * none depends on the bits that a hash table's buckets and tags use. */

@@ -118,6 +118,12 @@ bool tn_outputs_collide(const tn_output *a, const tn_output *b) {
            stat(b->folder, &two) == 0 && is_same_file(&one, &two);
 }
 
+bool tn_outputs_mingle(const tn_output *a, const tn_output *b) {
+    struct stat one, two;
+    return !a->path && !b->path && fstat(a->file.fd, &one) == 0 && fstat(b->file.fd, &two) == 0 &&
+           is_same_file(&one, &two) && (!S_ISCHR(one.st_mode) || a->is_terminal);
+}
+
 static tn_status write_bytes(void *argument, tn_text bytes) {
     tn_output *output = argument;
     tn_context *ctx = output->ctx;

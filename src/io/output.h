@@ -24,6 +24,9 @@ TN_CHECKED tn_status tn_output_open_standard_error(tn_context *ctx, tn_output *o
 /* Whether the commit of one of two open outputs would do away with the other. */
 bool tn_outputs_collide(const tn_output *a, const tn_output *b);
 
+/* Whether two open outputs are written in place to one pipe or file. */
+bool tn_outputs_mingle(const tn_output *a, const tn_output *b);
+
 /* TN_STOP if the reader of a pipe has gone. A terminal gets control characters escaped. */
 TN_CHECKED tn_status tn_output_write(tn_output *output, tn_text bytes);
 

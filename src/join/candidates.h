@@ -15,7 +15,7 @@ static inline void tn_candidates_begin(tn_candidates *found, const tn_sweep *swe
     tn_emission_begin(&found->emission, sweep->emitter, worker, sweep->rules, sweep->outer, batch,
                       NULL);
     found->pairs.count = 0;
-    found->one_is_enough = tn_only_keys_matter(sweep->rules, tn_other(sweep->outer));
+    found->one_is_enough = tn_one_row_per_key_matters(sweep->rules, tn_other(sweep->outer));
 }
 
 /* True if they must be flushed now. */

@@ -1,5 +1,11 @@
 #include "join/emit.h"
 
+#include "exec/aggregate/aggregate.h"
+#include "join/sides.h"
+
+/* Testing this many candidates in vain costs about as much as a further call to test some. */
+#define FEWEST_TESTED 8
+
 struct tn_emit_worker {
     _Alignas(TN_CACHE_LINE) tn_vectors output;
     tn_row_decoder decoders[2];
@@ -10,6 +16,8 @@ struct tn_emit_worker {
 typedef struct {
     const tn_batch *batch; /* NULL if they have no row of this side */
     const uint16_t *rows;  /* NULL if they have the batch's rows, one each */
+    const tn_pairs *pairs; /* if the batch is their stored rows, some of which may be padding */
+    const int64_t *counts; /* if not NULL, how many rows of this side each stands for */
 } part;
 
 static tn_status store_missing_right(tn_emitter *emitter) {
@@ -18,7 +26,7 @@ static tn_status store_missing_right(tn_emitter *emitter) {
     for (size_t column = 0; column < padding->schema.count; column++)
         tn_vectors_pad(padding, column, 1);
     static const tn_keys no_key;
-    tn_batch batch = {1, padding->columns, &no_key, .positions = &(uint64_t){0}};
+    tn_batch batch = {1, padding->columns, &no_key, .positions = &(uint64_t){UINT64_MAX}};
     uint32_t size;
     tn_rows_measure(&emitter->shown[TN_RIGHT], &batch, &size);
     char *place = tn_arena_zeroed(ctx, &emitter->arena, size + TN_SLACK);
@@ -31,7 +39,7 @@ static tn_status store_missing_right(tn_emitter *emitter) {
 /* Columns that only conditions read come last, and so need not be decoded for the output. */
 static tn_row_layout shown_layout(const tn_join_spec *spec, tn_side side) {
     tn_row_layout whole = tn_join_layout(spec, side);
-    size_t count = 0;
+    size_t count = spec->is_weighted[side];
     for (const tn_join_column *one = spec->columns; one < spec->columns + spec->column_count;
          one++) {
         if (one->side == side) count = tn_max(count, one->column + 1);
@@ -57,6 +65,7 @@ tn_status tn_emitter_init(tn_emitter *emitter, const tn_join_spec *spec, const t
         .order = {.spec = spec, .join = join, .out = out, .stats = stats, .direct = true},
         .layouts = {tn_join_layout(spec, TN_LEFT), tn_join_layout(spec, TN_RIGHT)},
         .shown = {shown_layout(spec, TN_LEFT), shown_layout(spec, TN_RIGHT)},
+        .collapses = {tn_join_collapses(spec, TN_LEFT), tn_join_collapses(spec, TN_RIGHT)},
         .doubts = TN_DOUBTS_INIT,
     };
     emitter->workers = TN_NEW(ctx, &emitter->arena, tn_emit_worker, ctx->limits.threads);
@@ -95,6 +104,36 @@ static const uint64_t *positions_of(part from, size_t count, uint64_t *gathered)
     return gathered;
 }
 
+static void give_sides(const tn_emitter *emitter, const part parts[2], size_t count,
+                       tn_text *texts) {
+    const bool is_semi = emitter->order.spec->kind == TN_SEMI_JOIN;
+    const tn_text usual = tn_sides_text(!parts[TN_LEFT].batch              ? TN_RIGHT_ROW_ONLY
+                                        : parts[TN_RIGHT].batch || is_semi ? TN_BOTH_ROWS
+                                                                           : TN_LEFT_ROW_ONLY);
+    const tn_pairs *pairs = parts[TN_RIGHT].pairs;
+    const tn_text choices[] = {usual, tn_sides_text(TN_LEFT_ROW_ONLY)};
+    for (size_t i = 0; i < count; i++)
+        texts[i] = choices[pairs && pairs->stored[i] == emitter->missing_right];
+}
+
+/* Padding weighs nothing, and counts as one row. */
+static tn_status give_weights(const tn_emitter *emitter, const part parts[2], size_t count,
+                              int64_t *weights) {
+    bool overflows = false;
+    for (size_t i = 0; i < count; i++) weights[i] = 1;
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
+        const part from = parts[side];
+        const int64_t *own = from.batch && emitter->order.spec->is_weighted[side]
+                                 ? from.batch->columns->values
+                                 : from.counts;
+        for (size_t i = 0; own && i < count; i++) {
+            int64_t weight = own[from.rows ? from.rows[i] : i];
+            overflows |= __builtin_mul_overflow(weights[i], weight + !weight, &weights[i]);
+        }
+    }
+    return overflows ? tn_fail(emitter->order.join->ctx, TN_TOO_MANY_TO_COUNT) : TN_OK;
+}
+
 static tn_status emit(tn_emitter *emitter, unsigned worker, const part parts[2], size_t count) {
     const tn_join_spec *spec = emitter->order.spec;
     tn_vectors *output = &emitter->workers[worker].output;
@@ -111,6 +150,10 @@ static tn_status emit(tn_emitter *emitter, unsigned worker, const part parts[2],
         else
             output->columns[i] = from.batch->columns[column.column];
     }
+    if (spec->gives_weight)
+        TN_TRY(give_weights(emitter, parts, count, tn_vectors_fill(output, spec->column_count)));
+    if (spec->gives_sides)
+        give_sides(emitter, parts, count, tn_vectors_fill(output, output->schema.count - 1));
     tn_batch batch = {.count = count, .columns = output->columns};
     tn_side leader = parts[TN_LEFT].batch ? TN_LEFT : TN_RIGHT;
     uint64_t gathered[2][TN_BATCH_ROWS];
@@ -126,28 +169,40 @@ tn_status tn_emit_alone(tn_emitter *emitter, unsigned worker, tn_side side, cons
                         const tn_selection *selection) {
     size_t count = selection ? selection->count : batch->count;
     part parts[2] = {0};
-    parts[side] = (part){batch, count < batch->count ? selection->rows : NULL};
+    parts[side] = (part){batch, .rows = count < batch->count ? selection->rows : NULL};
     return count ? emit(emitter, worker, parts, count) : TN_OK;
 }
 
 /* With `one_each`, the pairs have all the batch's rows, once each. */
 static tn_status emit_pairs(tn_emitter *emitter, unsigned worker, tn_side side,
-                            const tn_batch *batch, const tn_pairs *some, bool one_each) {
+                            const tn_batch *batch, const tn_pairs *some, bool one_each,
+                            const int64_t *counts) {
     tn_batch stored =
         tn_rows_decode(&emitter->workers[worker].decoders[tn_other(side)], some->stored,
                        some->count, emitter->order.direct ? 0 : TN_DECODE_POSITIONS);
     part parts[2];
-    parts[side] = (part){batch, one_each ? NULL : some->rows};
-    parts[tn_other(side)] = (part){&stored, NULL};
+    parts[side] = (part){batch, .rows = one_each ? NULL : some->rows};
+    parts[tn_other(side)] = (part){&stored, NULL, some, counts};
     return emit(emitter, worker, parts, some->count);
 }
 
 static tn_status flush(const tn_emission *self, tn_pairs *some, bool one_each) {
     if (!some->count) return TN_OK;
     tn_status status =
-        emit_pairs(self->emitter, self->worker, self->side, self->batch, some, one_each);
+        emit_pairs(self->emitter, self->worker, self->side, self->batch, some, one_each, NULL);
     some->count = 0;
     return status;
+}
+
+/* The first row of each list stands for them all. */
+static tn_status collapse(const tn_emission *self, tn_pairs *some) {
+    int64_t counts[TN_BATCH_ROWS];
+    for (size_t i = 0; i < some->count; i++) {
+        tn_match match = (tn_match)some->stored[i];
+        counts[i] = tn_match_is_list(match) ? (int64_t)tn_match_list(match)->count : 1;
+        some->stored[i] = tn_match_first(match);
+    }
+    return emit_pairs(self->emitter, self->worker, self->side, self->batch, some, false, counts);
 }
 
 /* Pairs each selected row with its matches, or with padding if it has none. */
@@ -163,6 +218,7 @@ static tn_status expand(const tn_emission *self, const tn_selection *selection,
     }
     some.count = selection->count;
     if (!tn_match_is_list(any_list)) return flush(self, &some, some.count == self->batch->count);
+    if (self->emitter->collapses[tn_other(self->side)]) return collapse(self, &some);
 
     for (tn_pair_cursor cursor = {.selection = selection, .found = found, .missing = missing};
          tn_next_pairs(&cursor, &some, self->room);)
@@ -245,9 +301,22 @@ static bool marks(const tn_emission *self) {
     return self->rules.alone[tn_other(self->side)] != TN_NONE_ALONE;
 }
 
+static bool takes_one(const tn_emission *self) {
+    return self->emitter->order.spec->as_of ||
+           (self->rules.takes_first && !self->emitter->seeks_first);
+}
+
 bool tn_emission_is_settled(const tn_emission *emission, size_t row) {
     return emission->settled.found[row] &&
-           (emission->emitter->order.spec->as_of || !(emission->rules.pairs || marks(emission)));
+           (takes_one(emission) || !(emission->rules.pairs || marks(emission)));
+}
+
+/* Whether a match comes before all that the row has had. Those are dropped when order is restored.
+ */
+static bool is_earliest_yet(tn_emission *self, uint16_t row, const tn_row *stored) {
+    if (self->settled.found[row] && tn_row_position(stored) > self->least_position) return false;
+    self->least_position = tn_row_position(stored);
+    return true;
 }
 
 /* A pair that could not be tested is an error if it would have been the row's partner, or one of
@@ -277,7 +346,7 @@ static tn_status flush_in_order(const tn_emission *self, tn_pairs *out) {
 tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates) {
     tn_emitter *emitter = emission->emitter;
     const bool marking = marks(emission), pads = pads_in_place(emission),
-               first_only = emitter->order.spec->as_of;
+               first_only = takes_one(emission), seeks_first = emitter->seeks_first;
     const tn_emit_worker *own = &emitter->workers[emission->worker];
     tn_residual *residual = emission->bounds_hold ? own->beyond_bounds : own->residual;
     tn_matches *settled = &emission->settled;
@@ -298,6 +367,7 @@ tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates) {
         }
         uint16_t row = candidates->rows[passed.rows[i]];
         tn_row *stored = candidates->stored[passed.rows[i]];
+        if (TN_UNLIKELY(seeks_first) && !is_earliest_yet(emission, row, stored)) continue;
         if (!settled->found[row])
             settled->matched.rows[settled->matched.count++] = row;
         else if (first_only)
@@ -322,12 +392,17 @@ tn_status tn_emission_end(tn_emission *emission) {
     return flush(emission, &out, false);
 }
 
+/* While rows are settled long before their candidates end, fewer are tested at a time. */
 static tn_status test_matches(tn_emission *self, const tn_matches *matches) {
     tn_pairs candidates;
     tn_pair_cursor cursor = {.selection = &matches->matched, .found = matches->found};
-    while (tn_next_pairs(&cursor, &candidates, self->room)) {
+    for (size_t room = self->room; tn_next_pairs(&cursor, &candidates, room);) {
         TN_TRY(tn_emission_add(self, &candidates));
-        if (tn_emission_is_settled(self, candidates.rows[candidates.count - 1])) cursor.left = 0;
+        bool skips =
+            cursor.left && tn_emission_is_settled(self, candidates.rows[candidates.count - 1]);
+        room = tn_min(skips && cursor.left > room ? tn_max(room / 2, FEWEST_TESTED) : 2 * room,
+                      self->room);
+        if (skips) cursor.left = 0;
     }
     return tn_emission_end(self);
 }

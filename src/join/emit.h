@@ -13,6 +13,8 @@ typedef struct {
     tn_row_layout layouts[2]; /* of the sides' stored rows */
     tn_row *missing_right;    /* a stored row of padding */
     tn_row_layout shown[2];   /* the same, up to the last column that the output has */
+    bool collapses[2];        /* as tn_join_collapses says */
+    bool seeks_first; /* a row takes its first match, and its candidates come in any order */
     tn_doubts doubts;
     tn_taken_rows taken; /* of the right, if the sweep has set it up */
     tn_emit_worker *workers;
@@ -44,6 +46,7 @@ typedef struct {
     tn_matches settled; /* one true match for each row that has any */
     size_t padded;      /* how many of the tried rows have been passed */
     bool bounds_hold;   /* a range join sets it if its candidates need no test of their bounds */
+    uint64_t least_position; /* where the first is sought: of the latest row's matches */
     bool has_doubts;
     bool is_in_doubt[TN_BATCH_ROWS]; /* by row, if it has any */
 } tn_emission;

@@ -1,5 +1,12 @@
 #include "join/join.h"
 
+bool tn_join_collapses(const tn_join_spec *spec, tn_side side) {
+    if (!spec->gives_weight || spec->residual || spec->is_weighted[side]) return false;
+    for (size_t i = 0; i < spec->column_count; i++)
+        if (spec->columns[i].side == side) return false;
+    return true;
+}
+
 tn_row_layout tn_join_layout(const tn_join_spec *spec, tn_side side) {
     bool has_position = spec->ordered && !tn_only_keys_matter(tn_join_rules_of(spec), side);
     has_position |= side == TN_RIGHT && tn_keeps_untaken_rows(spec);
@@ -22,18 +29,23 @@ double tn_join_rows_led_by(const tn_join_spec *spec, tn_side side) {
     double alone = rules.alone[side] == TN_MATCHED_ALONE     ? matched
                    : rules.alone[side] == TN_UNMATCHED_ALONE ? rows - matched
                                                              : 0;
-    return alone + (side == TN_LEFT && rules.pairs ? spec->pairs : 0);
+    if (side == TN_RIGHT || !rules.pairs) return alone;
+    return alone + (spec->takes_first ? matched : spec->pairs);
 }
 
 tn_status tn_join_describe(const tn_join_spec *spec, tn_operator *op) {
     const tn_operator *left = spec->inputs[TN_LEFT], *right = spec->inputs[TN_RIGHT];
-    tn_field *fields = TN_NEW(left->ctx, &left->ctx->arena, tn_field, spec->column_count);
+    const size_t count = spec->column_count + spec->gives_weight + spec->gives_sides;
+    tn_field *fields = TN_NEW(left->ctx, &left->ctx->arena, tn_field, count);
     if (!fields) return TN_FAILED;
     for (size_t i = 0; i < spec->column_count; i++)
         fields[i] = spec->inputs[spec->columns[i].side]->schema.fields[spec->columns[i].column];
+    if (spec->gives_weight)
+        fields[spec->column_count] = (tn_field){TN_INT64, 1, .width = sizeof(int64_t)};
+    if (spec->gives_sides) fields[count - 1] = (tn_field){TN_TEXT, 1, .width = sizeof "both"};
     *op = (tn_operator){
         .ctx = left->ctx,
-        .schema = {spec->column_count, fields},
+        .schema = {count, fields},
         .estimate = {.rows =
                          tn_join_rows_led_by(spec, TN_LEFT) + tn_join_rows_led_by(spec, TN_RIGHT),
                      .morsels = tn_max(left->estimate.morsels, right->estimate.morsels),

@@ -35,11 +35,15 @@ typedef struct {
     const tn_expr *beyond_bounds;
     /* A left row takes only one match: that with the greatest low, and of equals the last. */
     bool as_of;
+    bool takes_first; /* or only its first match. The join is ordered, and the left drives it. */
     _Atomic uint64_t
         *input_bytes;          /* if not NULL, counts the inputs' rows as they would be stored */
     tn_key_filter *key_filter; /* if not NULL, is given the hashed side's keys */
     const tn_join_column *columns; /* of the output, from the payloads */
     size_t column_count;
+    /* After those may come how many rows each stands for, and then which sides it has. A weighted
+     * input's first column is such a weight. */
+    bool gives_weight, gives_sides, is_weighted[2];
     /* Left rows in their order, each one's matches in the right's, then right-only rows in theirs.
      */
     bool ordered;
@@ -61,13 +65,19 @@ static inline tn_schema tn_join_keys(const tn_join_spec *spec, tn_side side) {
 static inline tn_join_rules tn_join_rules_of(const tn_join_spec *spec) {
     tn_join_rules rules = tn_rules_of(spec->kind);
     rules.has_residual = spec->residual != NULL;
+    rules.takes_first = spec->takes_first;
     return rules;
 }
 
 /* Whether the right rows that come out alone are those that no left row took as its one match. */
 static inline bool tn_keeps_untaken_rows(const tn_join_spec *spec) {
-    return spec->as_of && tn_rules_of(spec->kind).alone[TN_RIGHT] != TN_NONE_ALONE;
+    return (spec->as_of || spec->takes_first) &&
+           tn_rules_of(spec->kind).alone[TN_RIGHT] != TN_NONE_ALONE;
 }
+
+/* Whether a row that meets several stored rows of `side` can come out once, with their number in
+ * its weight. */
+bool tn_join_collapses(const tn_join_spec *spec, tn_side side);
 
 tn_row_layout tn_join_layout(const tn_join_spec *spec, tn_side side);
 

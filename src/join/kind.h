@@ -38,16 +38,17 @@ typedef struct {
     bool pairs;
     tn_alone alone[2];
     bool has_residual; /* equal keys are not enough for a match */
+    bool takes_first;  /* a left row is paired only with the first of its matches */
 } tn_join_rules;
 
 static inline tn_join_rules tn_rules_of(tn_join_kind kind) {
     static const tn_join_rules rules[] = {
-        [TN_INNER_JOIN] = {true, {TN_NONE_ALONE, TN_NONE_ALONE}, false},
-        [TN_LEFT_JOIN] = {true, {TN_UNMATCHED_ALONE, TN_NONE_ALONE}, false},
-        [TN_RIGHT_JOIN] = {true, {TN_NONE_ALONE, TN_UNMATCHED_ALONE}, false},
-        [TN_FULL_JOIN] = {true, {TN_UNMATCHED_ALONE, TN_UNMATCHED_ALONE}, false},
-        [TN_SEMI_JOIN] = {false, {TN_MATCHED_ALONE, TN_NONE_ALONE}, false},
-        [TN_ANTI_JOIN] = {false, {TN_UNMATCHED_ALONE, TN_NONE_ALONE}, false},
+        [TN_INNER_JOIN] = {true, .alone = {TN_NONE_ALONE, TN_NONE_ALONE}},
+        [TN_LEFT_JOIN] = {true, .alone = {TN_UNMATCHED_ALONE, TN_NONE_ALONE}},
+        [TN_RIGHT_JOIN] = {true, .alone = {TN_NONE_ALONE, TN_UNMATCHED_ALONE}},
+        [TN_FULL_JOIN] = {true, .alone = {TN_UNMATCHED_ALONE, TN_UNMATCHED_ALONE}},
+        [TN_SEMI_JOIN] = {false, .alone = {TN_MATCHED_ALONE, TN_NONE_ALONE}},
+        [TN_ANTI_JOIN] = {false, .alone = {TN_UNMATCHED_ALONE, TN_NONE_ALONE}},
     };
     return rules[kind];
 }
@@ -55,6 +56,12 @@ static inline tn_join_rules tn_rules_of(tn_join_kind kind) {
 /* Whether nothing matters of a side but which keys it has. */
 static inline bool tn_only_keys_matter(tn_join_rules rules, tn_side side) {
     return !rules.pairs && !rules.has_residual && rules.alone[side] == TN_NONE_ALONE;
+}
+
+/* Whether, of a side's rows with one key, all but the first can be dropped. */
+static inline bool tn_one_row_per_key_matters(tn_join_rules rules, tn_side side) {
+    return (!rules.pairs || (rules.takes_first && side == TN_RIGHT)) && !rules.has_residual &&
+           rules.alone[side] == TN_NONE_ALONE;
 }
 
 #endif

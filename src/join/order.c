@@ -41,6 +41,12 @@ tn_status tn_order_push(tn_order *order, unsigned worker, tn_side leader, const 
     return tn_sorter_add(&order->sorters[leader], worker, &batch);
 }
 
+void tn_order_keep_firsts(tn_order *order) {
+    assert(order->sorters[TN_LEFT].store.ctx);
+    order->last_left = UINT64_MAX;
+    order->sorters[TN_LEFT].last_leading = &order->last_left;
+}
+
 tn_status tn_order_drain(tn_order *order, size_t memory) {
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         tn_sorter *sorter = &order->sorters[side];

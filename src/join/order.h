@@ -14,6 +14,7 @@ typedef struct {
     tn_sort_stats *stats;
     /* Rows go straight out: they come in order, or need none. Changed only between pipelines. */
     bool direct;
+    uint64_t last_left; /* see tn_order_keep_firsts */
     tn_row_layout layouts[2];
     tn_sorter sorters[2]; /* by the side that leads */
 } tn_order;
@@ -26,6 +27,10 @@ TN_CHECKED tn_status tn_order_prepare(tn_order *order, const bool sorted[2],
 /* `positions` are those of the leading side's rows. The batch's own are the right's, for pairs. */
 TN_CHECKED tn_status tn_order_push(tn_order *order, unsigned worker, tn_side leader,
                                    const uint64_t *positions, tn_batch batch);
+
+/* For a join in which a left row takes only its first match, and the algorithm cannot tell which
+ * that is: of each left row's held rows, only the first will be passed on. Padding comes last. */
+void tn_order_keep_firsts(tn_order *order);
 
 /* Passes on all rows that were held back, using `memory`. From then on rows go straight out. */
 TN_CHECKED tn_status tn_order_drain(tn_order *order, size_t memory);

@@ -2,7 +2,8 @@
 
 #include "exec/store/stored_table.h"
 
-#define COPY_SHARE 16 /* of the memory, for an input that is stored to be read again */
+#define COPY_SHARE 16  /* of the memory, for an input that is stored to be read again */
+#define TAKEN_SHARE 64 /* for noting which rows were the first match of some row */
 
 /* One run of the join. */
 struct tn_sweeping {
@@ -63,6 +64,8 @@ tn_status tn_sweep_start_emitting(tn_sweep *sweep, bool in_order) {
     struct tn_sweeping *state = sweep->state;
     tn_order *order = &state->emitter.order;
     tn_progress_enter(&sweep->ctx->progress, "joining");
+    if (sweep->rules.takes_first && !state->emitter.taken.ctx)
+        TN_TRY(tn_sweep_note_taken_rows(sweep, sweep->memory / TAKEN_SHARE));
     bool leads[2] = {sweep->rules.pairs, false};
     leads[sweep->outer] |= sweep->rules.alone[sweep->outer] != TN_NONE_ALONE;
     bool mixes = leads[TN_LEFT] && (sweep->outer == TN_RIGHT || state->has_pairs_to_sort);
@@ -71,7 +74,11 @@ tn_status tn_sweep_start_emitting(tn_sweep *sweep, bool in_order) {
     state->has_pairs_to_sort |= leads[TN_LEFT];
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
         leads[side] &= !order->sorters[side].store.ctx;
-    return tn_order_prepare(order, leads, state->extents, tn_sweep_order_memory(&state->spec));
+    TN_TRY(tn_order_prepare(order, leads, state->extents, tn_sweep_order_memory(&state->spec)));
+    state->emitter.seeks_first =
+        sweep->rules.takes_first && sweep->join->algorithm == TN_RANGE_ALGORITHM;
+    if (state->emitter.seeks_first) tn_order_keep_firsts(order);
+    return TN_OK;
 }
 
 size_t tn_sweep_order_memory(const tn_join_spec *spec) {

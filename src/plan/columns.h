@@ -10,7 +10,8 @@ typedef struct {
     tn_relation *source; /* the relation that makes it; NULL for an aggregate's */
     tn_scan_column
         scanned; /* of a column that is not scanned, `first` is its place in its source */
-    const tn_expr **origins; /* of another form of such a column: its value in each input */
+    const tn_expr **origins;   /* of another form of such a column: its value in each input */
+    const tn_dialect *dialect; /* of a raw column, as for its field */
     uint32_t stands_for; /* its own number; or that of the column which this is another form of */
     uint32_t place;      /* for whoever is laying columns out */
 } tn_plan_column;

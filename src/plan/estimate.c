@@ -77,7 +77,8 @@ static tn_status estimate_join(const tn_estimator *self, tn_relation *join) {
                      : alone;
     }
     join->pairs = fmin(left->rows * right->rows * share, 1e18);
-    join->rows = tn_join_rows(join->join_kind, left->rows, right->rows, join->pairs);
+    double taken = join->takes_first ? fmin(join->pairs, left->rows) : join->pairs;
+    join->rows = tn_join_rows(join->join_kind, left->rows, right->rows, taken);
     return TN_OK;
 }
 

@@ -8,6 +8,8 @@
 #include <math.h>
 
 #define USUAL_TEXT_WIDTH 16
+#define SEARCH_STEPS 16 /* that a first match is allowed, for each that chance would have it take  \
+                         */
 
 /* Below this many bytes in all, nothing beats hashing by enough to pay for finding out. */
 #define WORTH_SAMPLING (8.0 * TN_MIB)
@@ -98,7 +100,29 @@ static tn_candidate candidate_for(const chooser *self, tn_join_setting setting) 
     return candidate;
 }
 
+/* A left row must meet its candidates first to last, except in a range join, which goes through
+ * them all: a loss once they are so many that a search in order soon meets one. Right rows that are
+ * not taken can be told only after a sort or a plain loop. */
+static bool can_take_first(const tn_join_draft *join, tn_algorithm algorithm, tn_side outer) {
+    if (outer == TN_RIGHT || algorithm == TN_BLOCK_NESTED_LOOP_ALGORITHM) return false;
+    if (tn_keeps_untaken_rows(&join->spec))
+        return algorithm == TN_MERGE_ALGORITHM || algorithm == TN_NESTED_LOOP_ALGORITHM;
+    double rows = fmax(join->spec.inputs[TN_LEFT]->estimate.rows, 1),
+           matches = join->relation->pairs / rows;
+    return algorithm != TN_RANGE_ALGORITHM ||
+           matches * matches < SEARCH_STEPS * join->spec.pairs / rows;
+}
+
+/* A merge goes through every pair, where a hash table knows how many rows a key has. */
+static bool is_slow_to_count(const tn_join_draft *join, tn_algorithm algorithm) {
+    return algorithm == TN_MERGE_ALGORITHM && join->spec.gives_weight && !join->spec.residual &&
+           !join->relation->hints.algorithm && !join->planner->ctx->disabled_algorithms;
+}
+
 static void offer(chooser *self, tn_algorithm algorithm, tn_side outer) {
+    if (self->join->spec.takes_first ? !can_take_first(self->join, algorithm, outer)
+                                     : is_slow_to_count(self->join, algorithm))
+        return;
     const tn_candidate candidate = candidate_for(self, setting_for(self, algorithm, outer));
     tn_choice *choice = self->choice;
     tn_candidate *last = choice->count ? &choice->candidates[choice->count - 1] : NULL;
@@ -222,8 +246,9 @@ tn_status tn_choose_algorithm(tn_join_draft *join) {
         bool must_merge =
             forced == TN_MERGE_ALGORITHM || ctx->disabled_algorithms >> TN_HASH_ALGORITHM & 1;
         TN_TRY(tn_find_order_keys(join));
-        if (must_merge || (!forced && bytes > fmin(WORTH_SAMPLING, (double)spec->memory)))
-            tn_find_input_order(join, must_merge);
+        bool may_merge =
+            must_merge || (!forced && bytes > fmin(WORTH_SAMPLING, (double)spec->memory));
+        if (may_merge && !tn_keeps_untaken_rows(spec)) tn_find_input_order(join, must_merge);
         for (tn_side side = TN_LEFT; side <= TN_RIGHT && (!forced || forced == TN_INDEX_ALGORITHM);
              side++)
             TN_TRY(tn_find_join_index(join, side));

@@ -49,7 +49,7 @@ static input_set only(size_t index) { return (input_set)1 << index; }
 static bool can_be_taken_apart(const tn_relation *relation) {
     if (relation->kind == TN_FILTER_RELATION) relation = relation->inputs[0];
     return relation->kind == TN_JOIN_RELATION && relation->join_kind != TN_FULL_JOIN &&
-           !relation->merged_count && !relation->as_of;
+           !relation->merged_count && !relation->sides && !tn_takes_one_match(relation);
 }
 
 static tn_side kept_side(const tn_relation *join) {

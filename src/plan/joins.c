@@ -3,6 +3,7 @@
 #include "expr/inspect.h"
 #include "plan/conjuncts.h"
 #include "plan/cost.h"
+#include "plan/counting.h"
 #include "plan/join_draft.h"
 
 /* Hashing so little is never much slower than the alternative, which may be. */
@@ -24,6 +25,11 @@ static tn_status lay_out(tn_join_draft *join, tn_exprs columns) {
         if (merged) TN_TRY(tn_list_columns_of(&used, merged->sides[TN_RIGHT]));
     }
     TN_TRY(tn_list_columns_of(&used, join->spec.residual));
+    for (tn_side side = TN_LEFT; join->spec.gives_weight && side <= TN_RIGHT; side++) {
+        const tn_expr *weight = tn_weight_of(join->relation->inputs[side]);
+        join->spec.is_weighted[side] = weight != NULL;
+        TN_TRY(tn_list_columns_of(&payloads[side], weight));
+    }
     for (size_t i = 0; i < used.columns.count; i++)
         TN_TRY(
             tn_list_columns_of(&payloads[!tn_set_has(&join->sides[TN_LEFT], used.columns.items[i])],
@@ -71,6 +77,8 @@ static bool could_fetch_late(const tn_join_draft *join, tn_side side) {
     const tn_relation *scan = tn_scan_under(join, side);
     tn_hints hints = join->relation->hints;
     tn_schema payload = tn_join_payload(spec, side);
+    if (spec->gives_weight || spec->gives_sides || (spec->takes_first && side == TN_LEFT))
+        return false;
     return scan && scan->table->open_fetcher && tn_row_layout_of(payload, false).all_raw &&
            tn_rules_of(spec->kind).alone[side] != TN_UNMATCHED_ALONE &&
            !join->relation->merged_count && hints.algorithm != TN_GRACE_ALGORITHM &&
@@ -83,9 +91,19 @@ static tn_side cheaper_side(const tn_join_spec *spec) {
     return left.build + left.rest < right.build + right.rest ? TN_LEFT : TN_RIGHT;
 }
 
+/* Hashing the side that collapses is proof against hot keys, which samples may miss. So it is done
+ * unless the other is far cheaper. */
+static bool should_collapse(const tn_join_spec *spec, tn_side side) {
+    if (!tn_join_collapses(spec, side) || tn_join_collapses(spec, tn_other(side))) return false;
+    tn_load own = tn_expected_load(spec, side), other = tn_expected_load(spec, tn_other(side));
+    return tn_load_footprint(own) < SMALL_BUILD + 2 * tn_load_footprint(other) ||
+           spec->pairs > 2 * (own.rows + other.rows);
+}
+
 static tn_side choose_build_side(tn_join_draft *join) {
     tn_join_spec *spec = &join->spec, without_pairs = *spec;
     without_pairs.pairs = 0;
+    if (spec->takes_first) return TN_RIGHT;
     tn_hints hints = join->relation->hints;
     bool may_sort =
         spec->ordered && !hints.has_build_side && cheaper_side(&without_pairs) == TN_LEFT;
@@ -94,6 +112,8 @@ static tn_side choose_build_side(tn_join_draft *join) {
         tn_sample_join(join);
     if (spec->null_aware) return TN_RIGHT;
     if (hints.has_build_side) return hints.build_side;
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        if (should_collapse(spec, side)) return side;
     if (tn_hash_join_fits(spec, TN_RIGHT)) {
         /* A stream of unknown length is not stored if it can be let through. */
         if (spec->inputs[TN_LEFT]->estimate.is_guess) return TN_RIGHT;
@@ -107,6 +127,7 @@ static tn_side choose_build_side(tn_join_draft *join) {
 /* The scan below a further join that has all of the keys' columns, if there is one. */
 static tn_plan *scan_to_filter(tn_context *ctx, tn_plan *plan, tn_exprs keys, bool is_below_join) {
     for (size_t i = 0; plan->join && i < plan->input_count; i++) {
+        if (i == TN_RIGHT && plan->join->spec.takes_first) break; /* another row would be first */
         tn_plan *found = scan_to_filter(ctx, plan->inputs[i], keys, true);
         if (found) return found;
     }
@@ -296,15 +317,11 @@ static tn_status adapt_condition(tn_join_draft *join, tn_candidate chosen) {
     return TN_OK;
 }
 
-tn_plan *tn_plan_join(tn_planner *self, tn_relation *relation, tn_exprs columns) {
-    tn_join_draft join = {.planner = self,
-                          .relation = relation,
-                          .choice = TN_PLANNED(tn_choice, 1),
-                          .spec = {.kind = relation->join_kind,
-                                   .as_of = relation->as_of != NULL,
-                                   .ordered = self->options.ordered,
-                                   .pairs = relation->pairs,
-                                   .memory = self->equal_share}};
+/* `columns` come from the inputs. After them go the join's own that `spec` asks for. */
+static tn_plan *plan_join(tn_planner *self, tn_relation *relation, tn_join_spec spec,
+                          tn_exprs columns) {
+    tn_join_draft join = {
+        .planner = self, .relation = relation, .choice = TN_PLANNED(tn_choice, 1), .spec = spec};
     if (self->options.analyze) join.spec.input_bytes = TN_PLANNED(_Atomic uint64_t, 1);
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
         join.sides[side] = tn_column_set_of(self->ctx, relation->inputs[side]->columns);
@@ -319,4 +336,28 @@ tn_plan *tn_plan_join(tn_planner *self, tn_relation *relation, tn_exprs columns)
         return NULL;
     return chosen.algorithm <= TN_GRACE_ALGORITHM ? plan_hash_join(&join, columns)
                                                   : plan_sweep_join(&join, columns);
+}
+
+tn_plan *tn_plan_join(tn_planner *self, tn_relation *relation, tn_exprs columns) {
+    tn_join_spec spec = {.kind = relation->join_kind,
+                         .as_of = relation->as_of != NULL,
+                         .takes_first = relation->takes_first,
+                         .ordered = self->options.ordered,
+                         .pairs = relation->pairs,
+                         .memory = self->equal_share};
+    assert(spec.ordered || !spec.takes_first);
+    tn_exprs layout = {TN_PLANNED(const tn_expr *, columns.count), 0};
+    if (!layout.items) return NULL;
+    for (size_t i = 0; i < columns.count; i++) {
+        const tn_expr *column = columns.items[i];
+        spec.gives_weight |= column == relation->weight;
+        spec.gives_sides |= column == relation->sides;
+        if (column != relation->weight && column != relation->sides)
+            layout.items[layout.count++] = column;
+    }
+    tn_plan *plan = plan_join(self, relation, spec, layout);
+    if (spec.gives_weight) layout.items[layout.count++] = relation->weight;
+    if (spec.gives_sides) layout.items[layout.count++] = relation->sides;
+    if (plan) plan->layout = plan->outputs = layout;
+    return plan;
 }

@@ -98,23 +98,41 @@ tn_status tn_relation_add_merged(tn_context *ctx, tn_relation *join, tn_merged_c
     return TN_OK;
 }
 
+static const tn_expr *add_to_join(tn_context *ctx, tn_relation *join, const char *name,
+                                  tn_sql_type type) {
+    tn_plan_column *column = tn_new_column(ctx, NULL, name, type);
+    const tn_expr **columns = NEW(const tn_expr *, join->columns.count + 1);
+    if (!column || !columns) return NULL;
+    column->source = join;
+    join->columns.items =
+        memcpy(columns, join->columns.items, join->columns.count * sizeof *columns);
+    add_column(join, &column->expr);
+    return &column->expr;
+}
+
 const tn_expr *tn_relation_merge(tn_context *ctx, tn_relation *join, const tn_expr *left,
                                  const tn_expr *right) {
     tn_sql_type type;
     if (!join || !left || !right ||
         tn_common_type(ctx, (const tn_expr *[]){left, right}, 2, "JOIN/USING", &type) != TN_OK)
         return NULL;
-    tn_plan_column *column = tn_new_column(ctx, NULL, left->name, type);
-    const tn_expr **columns = NEW(const tn_expr *, join->columns.count + 1);
-    if (!column || !columns ||
-        tn_relation_add_merged(ctx, join, (tn_merged_column){&column->expr, {left, right}}) !=
-            TN_OK)
+    const tn_expr *column = add_to_join(ctx, join, left->name, type);
+    if (!column ||
+        tn_relation_add_merged(ctx, join, (tn_merged_column){column, {left, right}}) != TN_OK)
         return NULL;
-    column->source = join;
-    join->columns.items =
-        memcpy(columns, join->columns.items, join->columns.count * sizeof *columns);
-    add_column(join, &column->expr);
-    return &column->expr;
+    return column;
+}
+
+const tn_expr *tn_relation_sides(tn_context *ctx, tn_relation *join) {
+    if (!join->sides) join->sides = add_to_join(ctx, join, "_match", tn_type_of_kind(TN_SQL_TEXT));
+    return join->sides;
+}
+
+tn_relation *tn_relation_divert(tn_context *ctx, tn_relation *input, const tn_expr *sides,
+                                tn_diversion *diversion) {
+    tn_relation *divert = sides ? with_same_columns(ctx, TN_DIVERSION_RELATION, input) : NULL;
+    if (divert) divert->sides = sides, divert->diversion = diversion;
+    return divert;
 }
 
 static tn_sql_kind sum_kind(tn_aggregate_function function, tn_sql_kind operand) {

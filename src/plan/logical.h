@@ -8,6 +8,7 @@
 #include "exec/aggregate/aggregate.h"
 #include "exec/limit.h"
 #include "expr/expr.h"
+#include "join/diversion.h"
 #include "join/kind.h"
 
 /* Where the user overrules the planner. Zeroed, nowhere. */
@@ -26,11 +27,12 @@ typedef enum {
     TN_SORT_RELATION,
     TN_LIMIT_RELATION,
     TN_UNION_RELATION,
+    TN_DIVERSION_RELATION,
 } tn_relation_kind;
 
 typedef struct {
     tn_aggregate_function function;
-    const tn_expr *operand; /* NULL for count(*) */
+    const tn_expr *operand; /* for count(*), NULL or the rows' weight */
     bool distinct;
     const tn_expr *column; /* that holds its result */
 } tn_aggregation;
@@ -52,6 +54,7 @@ struct tn_relation {
     tn_table *table;
     const char *name; /* if not NULL, what the query calls the table */
     const char *alias;
+    tn_text fill;           /* a raw cell that pads its columns, unless it is empty */
     tn_scan_kind scan_kind; /* what EXPLAIN calls it */
 
     const tn_expr *condition; /* of a filter or join */
@@ -61,6 +64,10 @@ struct tn_relation {
     tn_hints hints;
     const tn_expr *as_of; /* left >= right: of the rows that pass this and the condition, the
                              nearest matches */
+    bool takes_first;     /* a left row is paired only with its first match, in the right's order */
+    const tn_expr *sides; /* may be NULL: the column of tn_relation_sides */
+    const tn_expr *weight; /* may be NULL: see counting.h */
+    tn_diversion *diversion;
     const tn_relation *sort_above; /* that rows in its order would spare */
     tn_merged_column *merged;
     size_t merged_count;
@@ -97,6 +104,20 @@ const tn_expr *tn_relation_merge(tn_context *ctx, tn_relation *join, const tn_ex
 
 TN_CHECKED tn_status tn_relation_add_merged(tn_context *ctx, tn_relation *join,
                                             tn_merged_column merged);
+
+/* A join's column that says which sides each row has. It is added when first asked for. */
+const tn_expr *tn_relation_sides(tn_context *ctx, tn_relation *join);
+
+/* Takes the unmatched left rows of `input` to the diversion's sink. They are told by `sides`. No
+ * condition is moved past it. */
+tn_relation *tn_relation_divert(tn_context *ctx, tn_relation *input, const tn_expr *sides,
+                                tn_diversion *diversion);
+
+/* Whether each left row takes only one of its matches, so that it matters which others there are.
+ */
+static inline bool tn_takes_one_match(const tn_relation *join) {
+    return join->as_of || join->takes_first;
+}
 
 /* Types a call of count, sum, avg, min or max, and gives it a column. */
 TN_CHECKED tn_status tn_aggregation_init(tn_context *ctx, tn_aggregation *aggregation,

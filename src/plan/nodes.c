@@ -54,11 +54,30 @@ static tn_plan *refine(tn_planner *self, tn_plan *plan, const tn_relation *filte
     return set_operator(self, plan, op, filter != NULL) && !tn_failed(self->ctx) ? plan : NULL;
 }
 
+static tn_status pad_with(tn_context *ctx, tn_text fill, tn_field *field) {
+    const tn_text delimiters = field->padding;
+    char *start = tn_arena_bytes(ctx, &ctx->arena, field->cells * (fill.size + 1)), *to = start;
+    if (!start) return TN_FAILED;
+    for (size_t i = 0; i < field->cells; i++) {
+        to = mempcpy(to, fill.data, fill.size);
+        if (i < delimiters.size) *to++ = delimiters.data[i];
+    }
+    field->padding = (tn_text){start, (size_t)(to - start)};
+    return TN_OK;
+}
+
 tn_scan *tn_scan_of(tn_context *ctx, const tn_relation *scan, tn_exprs columns) {
     tn_scan_column *scanned = TN_NEW(ctx, &ctx->arena, tn_scan_column, columns.count);
     for (size_t i = 0; scanned && i < columns.count; i++)
         scanned[i] = tn_about(columns.items[i])->scanned;
-    return scanned ? tn_scan_new(ctx, scan->table, scanned, columns.count) : NULL;
+    tn_scan *made = scanned ? tn_scan_new(ctx, scan->table, scanned, columns.count) : NULL;
+    for (size_t i = 0; made && i < columns.count; i++) {
+        tn_field *field = (tn_field *)&made->op.schema.fields[i];
+        field->dialect = tn_about(columns.items[i])->dialect;
+        if (field->type == TN_RAW && scan->fill.size && pad_with(ctx, scan->fill, field) != TN_OK)
+            return NULL;
+    }
+    return made;
 }
 
 /* An operator whose input can be changed after others have been built on it. */
@@ -260,6 +279,7 @@ static tn_plan *plan_columns(tn_planner *self, tn_relation *relation, tn_exprs c
     case TN_SORT_RELATION: return plan_sort(self, relation, columns);
     case TN_LIMIT_RELATION: return plan_limit(self, relation, columns);
     case TN_UNION_RELATION: return plan_union(self, relation, columns);
+    case TN_DIVERSION_RELATION: return tn_plan_diversion(self, relation, columns);
     default: return tn_plan_values(self, relation, columns);
     }
 }

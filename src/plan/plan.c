@@ -1,3 +1,4 @@
+#include "plan/counting.h"
 #include "plan/estimate.h"
 #include "plan/outputs.h"
 #include "plan/planner.h"
@@ -81,6 +82,7 @@ tn_status tn_plan_query(tn_context *ctx, tn_relation *relation, tn_plan_options 
     tn_exprs columns = relation->columns, outputs = options.delimiter ? (tn_exprs){0} : columns;
     if (!(relation = tn_push_conditions_down(ctx, relation))) return TN_FAILED;
     TN_TRY(tn_estimate_rows(&(tn_estimator){ctx, options.ordered}, &relation));
+    TN_TRY(tn_weigh_counted_joins(ctx, relation));
     if (options.delimiter) TN_TRY(tn_output_columns(ctx, columns, options.delimiter, &outputs));
 
     ctx->batch_rows = TN_BATCH_ROWS;

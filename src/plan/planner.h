@@ -28,8 +28,10 @@ typedef struct {
 /* A plan whose batches have the values of `wanted`, which are over the relation's columns. */
 tn_plan *tn_plan_values(tn_planner *self, tn_relation *relation, tn_exprs wanted);
 
-/* A node whose layout is `columns`, all of which are the join's. */
+/* A node whose layout has `columns`, all of which are the join's. */
 tn_plan *tn_plan_join(tn_planner *self, tn_relation *relation, tn_exprs columns);
+
+tn_plan *tn_plan_diversion(tn_planner *self, tn_relation *relation, tn_exprs columns);
 
 /* Finishes a node that has its operator and layout; NULL if it has no operator. */
 tn_plan *tn_plan_node(tn_planner *self, tn_plan node, tn_plan *const *inputs, size_t input_count);

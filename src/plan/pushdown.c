@@ -133,13 +133,16 @@ static tn_status push_join(tn_context *ctx, tn_relation **at, tn_exprs conjuncts
     tn_join_rules rules = tn_rules_of(join->join_kind);
     bool by_on[2] = {rules.alone[TN_LEFT] != TN_UNMATCHED_ALONE,
                      rules.alone[TN_RIGHT] != TN_UNMATCHED_ALONE};
-    bool by_where[2] = {by_on[TN_RIGHT], by_on[TN_LEFT] && rules.pairs && !join->as_of};
+    bool by_where[2] = {by_on[TN_RIGHT],
+                        by_on[TN_LEFT] && rules.pairs && !tn_takes_one_match(join)};
     tn_exprs written = {0}, on = {0}, above = {0};
     TN_TRY(tn_add_conjuncts(ctx, &written, join->condition));
     for (size_t i = 0; i < written.count; i++)
         TN_TRY(distribute(&self, written.items[i], by_on, &on));
-    /* An as-of join picks its row first: WHERE may drop that row, but not lead to another. */
-    bool where_is_on = join->join_kind == TN_INNER_JOIN && !join->merged_count && !join->as_of;
+    /* A join that takes one match picks it first: WHERE may drop that row, but not lead to another.
+     */
+    bool where_is_on = join->join_kind == TN_INNER_JOIN && !join->merged_count && !join->sides &&
+                       !tn_takes_one_match(join);
     for (size_t i = 0; i < conjuncts.count; i++)
         TN_TRY(distribute(&self, conjuncts.items[i], by_where, where_is_on ? &on : &above));
 

@@ -12,6 +12,7 @@ typedef enum {
     TN_JSONL_FORMAT,
     TN_TABLE_FORMAT,
     TN_PARQUET_FORMAT,
+    TN_COUNT_FORMAT, /* has no name: the bare number of --count */
 } tn_format_kind;
 
 /* What --format takes. */

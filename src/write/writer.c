@@ -5,7 +5,7 @@ tn_status tn_writer_open(tn_context *ctx, tn_format format, const tn_result *res
     static tn_writer_opener *const openers[] = {
         [TN_ANY_FORMAT] = tn_open_csv_writer,     [TN_CSV_FORMAT] = tn_open_csv_writer,
         [TN_TSV_FORMAT] = tn_open_csv_writer,     [TN_JSONL_FORMAT] = tn_open_jsonl_writer,
-        [TN_TABLE_FORMAT] = tn_open_table_writer,
+        [TN_TABLE_FORMAT] = tn_open_table_writer, [TN_COUNT_FORMAT] = tn_open_count_writer,
     };
     *writer = NULL;
     TN_TRY(openers[format.kind](ctx, result, output, writer));

@@ -35,7 +35,8 @@ struct tn_writer {
 typedef tn_status tn_writer_opener(tn_context *ctx, const tn_result *result, tn_output *output,
                                    tn_writer **writer);
 
-tn_writer_opener tn_open_csv_writer, tn_open_jsonl_writer, tn_open_table_writer;
+tn_writer_opener tn_open_csv_writer, tn_open_jsonl_writer, tn_open_table_writer,
+    tn_open_count_writer;
 
 /* The same for any format. */
 TN_CHECKED tn_status tn_writer_open(tn_context *ctx, tn_format format, const tn_result *result,

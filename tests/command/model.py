@@ -8,7 +8,7 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 KEYED_KINDS = ("inner", "left", "right", "full", "semi", "anti")
@@ -41,6 +41,11 @@ def spell(value, delimiter, was_quoted=False):
     return value
 
 
+def made(value, delimiter, key="", was_quoted=False):
+    """A field that tenon has spelled."""
+    return Field(spell(value, delimiter, was_quoted), value, key, True)
+
+
 @dataclass
 class Table:
     names: list[str]
@@ -49,6 +54,15 @@ class Table:
 
     def text(self):
         lines = [self.names, *([field.raw for field in row] for row in self.rows)]
+        return "".join(self.delimiter.join(line) + "\n" for line in lines)
+
+    def output(self):
+        """As tenon writes it, where a row that is all blank has its first cell quoted."""
+        lines = [[spell(name, self.delimiter) for name in self.names]]
+        for first, *rest in ([field.raw for field in row] for row in self.rows):
+            lines.append(
+                [first if "".join([first, *rest]).strip(" \t") else quoted(first).raw, *rest]
+            )
         return "".join(self.delimiter.join(line) + "\n" for line in lines)
 
     def keys(self, names, nulls_equal):
@@ -68,13 +82,13 @@ class Table:
         same = delimiter == self.delimiter
         fields = (row[column] for row in self.rows)
         return [
-            f.raw if same and f.well_formed else spell(f.value, delimiter, f.raw != f.value)
+            f if same and f.well_formed else made(f.value, delimiter, f.key, f.raw != f.value)
             for f in fields
         ]
 
 
 class Column(NamedTuple):
-    """An output column and its place in each input. A merged key has both."""
+    """An output column and its place in each input. A merged key has both, _match neither."""
 
     name: str
     left: int | None
@@ -110,6 +124,10 @@ class Join:
     nulls_equal: bool = False
     when: Condition | None = None
     where: Condition | None = None
+    first: bool = False
+    fill: str = ""
+    indicator: bool = False
+    suffix: str = "_right"
 
     def options(self):
         on = ",".join(a if a == b else f"{a}={b}" for a, b in self.on)
@@ -121,6 +139,11 @@ class Join:
         for option, condition in (("--when", self.when), ("--where", self.where)):
             if condition:
                 words.append(f"{option} {shlex.quote(condition.sql)}")
+        words += ["--first"] * self.first + ["--indicator"] * self.indicator
+        if self.fill:
+            words.append(f"--fill {shlex.quote(self.fill)}")
+        if self.suffix != "_right":
+            words.append(f"--suffix {self.suffix}")
         return " ".join(words)
 
     def delimiter_options(self):
@@ -138,21 +161,24 @@ class Join:
     def columns(self):
         merged = {a: self.right.names.index(a) for a, b in self.on if a == b}
         columns = [Column(name, i, merged.get(name)) for i, name in enumerate(self.left.names)]
-        if self.kind in ("semi", "anti"):
-            return columns
-        for i, name in enumerate(self.right.names):
+        for i, name in enumerate([] if self.kind in ("semi", "anti") else self.right.names):
             if name not in merged:
-                columns.append(Column(name + "_right" * (name in self.left.names), None, i))
-        return columns
+                columns.append(Column(name + self.suffix * (name in self.left.names), None, i))
+        return columns + [Column("_match", None, None)] * self.indicator
 
-    def pairs(self):
-        """The result as row numbers, with None for a side that has no row."""
+    def matches(self):
+        """For each left row, the right rows that it takes."""
         left = self.left.keys([a for a, _ in self.on], self.nulls_equal)
         right = self.right.keys([b for _, b in self.on], self.nulls_equal)
         matches = (nested_loop if len(left) * len(right) <= 100_000 else lookup)(left, right)
         if self.when:
             holds = self.test(self.when)
             matches = [[r for r in found if holds(i, r)] for i, found in enumerate(matches)]
+        return [found[:1] for found in matches] if self.first else matches
+
+    def pairs(self):
+        """The result before --where as row numbers, with None for a side that has no row."""
+        matches = self.matches()
         if self.kind in ("semi", "anti"):
             wanted = self.kind == "semi"
             return [(i, None) for i, found in enumerate(matches) if bool(found) == wanted]
@@ -160,10 +186,10 @@ class Join:
         pairs = [(i, r) for i, found in enumerate(matches) for r in found or padding]
         if self.kind in ("right", "full"):
             matched = {r for _, r in pairs}
-            pairs += [(None, r) for r in range(len(right)) if r not in matched]
+            pairs += [(None, r) for r in range(len(self.right.rows)) if r not in matched]
         return pairs
 
-    def output(self, columns=None, delimiter=None):
+    def result(self, columns=None, delimiter=None):
         columns = columns or self.columns()
         delimiter = delimiter or self.left.delimiter
         pairs = self.pairs()
@@ -171,20 +197,29 @@ class Join:
             holds = self.test(self.where)
             pairs = [pair for pair in pairs if holds(*pair)]
 
+        padding = made(self.fill, delimiter)
+
         def cells(column):
             left = column.left is not None and self.left.written(column.left, delimiter)
             right = column.right is not None and self.right.written(column.right, delimiter)
             for i, r in pairs:
-                if left and i is not None:
+                if column.left is None and column.right is None:
+                    matched = r is not None or self.kind == "semi"
+                    yield bare("right" if i is None else "both" if matched else "left")
+                elif left and i is not None:
                     yield left[i]
                 else:
-                    yield right[r] if right and r is not None else ""
+                    yield right[r] if right and r is not None else padding
 
-        lines = [delimiter.join(spell(column.name, delimiter) for column in columns)]
-        for row in zip(*map(cells, columns), strict=True):
-            first = row[0] if "".join(row).strip(" \t") else quoted(row[0]).raw
-            lines.append(delimiter.join((first, *row[1:])))
-        return "\n".join(lines) + "\n"
+        rows = list(zip(*map(cells, columns), strict=True))
+        return Table([column.name for column in columns], rows, delimiter)
+
+    def output(self, columns=None, delimiter=None):
+        return self.result(columns, delimiter).output()
+
+    def unmatched(self, delimiter):
+        """What --unmatched writes."""
+        return replace(self, kind="anti", where=None, indicator=False).output(None, delimiter)
 
 
 def in_any_order(output, delimiter=","):

@@ -56,9 +56,14 @@ static void count_values(const tn_slice *slice, size_t offset, tn_column column)
     }
 }
 
-static void add_counts(const tn_slice *slice, size_t offset, const int64_t *counts) {
-    for (size_t row = slice->first, end = slice->end; row < end; row++)
-        *(int64_t *)(slice->groups[row] + offset) += counts[row];
+static tn_status add_counts(tn_context *ctx, const tn_slice *slice, size_t offset,
+                            const int64_t *counts) {
+    bool overflows = false;
+    for (size_t row = slice->first, end = slice->end; row < end; row++) {
+        int64_t *count = (int64_t *)(slice->groups[row] + offset);
+        overflows |= __builtin_add_overflow(*count, counts[row], count);
+    }
+    return overflows ? tn_fail(ctx, TN_TOO_MANY_TO_COUNT) : TN_OK;
 }
 
 /* False on overflow, which an integer's 128 bits leave no time for. */
@@ -195,7 +200,7 @@ tn_status tn_accumulate(const tn_accumulator *accumulator, tn_slice *slice, tn_p
         column = slice->columns[accumulator->input];
     switch (accumulator->fold) {
     case TN_FOLD_COUNT: count_values(slice, accumulator->offset, column); return TN_OK;
-    case TN_FOLD_COUNTS: add_counts(slice, accumulator->offset, column.values); return TN_OK;
+    case TN_FOLD_COUNTS: return add_counts(texts->ctx, slice, accumulator->offset, column.values);
     case TN_FOLD_SUM: return sum_values(texts->ctx, accumulator, slice, column);
     case TN_FOLD_WINNER: return keep_chosen(accumulator, slice, column, &slice->winners, texts);
     case TN_FOLD_FIRST: return keep_chosen(accumulator, slice, column, &slice->founders, texts);

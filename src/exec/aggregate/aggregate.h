@@ -6,7 +6,7 @@
 #include "exec/store/row_store.h"
 
 typedef enum {
-    TN_COUNT_ROWS,
+    TN_COUNT_ROWS, /* its value, if it has one, is how many rows each stands for */
     TN_COUNT_VALUES,
     TN_SUM,
     TN_AVERAGE,
@@ -16,6 +16,8 @@ typedef enum {
 } tn_aggregate_function;
 
 #define TN_NO_INPUT SIZE_MAX
+
+#define TN_TOO_MANY_TO_COUNT "too many rows to count: 2^63 or more"
 
 /* The numbers are columns of the input. */
 typedef struct {

@@ -42,7 +42,9 @@ static size_t need_extreme(builder *self, tn_fold fold, const tn_aggregate_call 
 static size_t need_value(builder *self, const tn_aggregate_call *call) {
     size_t value = call->value;
     switch (call->function) {
-    case TN_COUNT_ROWS: return need(self, TN_FOLD_COUNT, TN_NO_INPUT, TN_NO_INPUT, call->distinct);
+    case TN_COUNT_ROWS:
+        return need(self, value == TN_NO_INPUT ? TN_FOLD_COUNT : TN_FOLD_COUNTS, value, value,
+                    call->distinct);
     case TN_COUNT_VALUES: return need(self, TN_FOLD_COUNT, value, value, call->distinct);
     case TN_MINIMUM: return need_extreme(self, TN_FOLD_LEAST, call);
     case TN_MAXIMUM: return need_extreme(self, TN_FOLD_GREATEST, call);

@@ -118,6 +118,7 @@ typedef struct {
     tn_source source;
     tn_row_store *store;
     unsigned extras;
+    uint64_t *last_leading;
     size_t next, end;
     size_t room; /* what the largest of the partitions takes */
     draining_worker *workers;
@@ -155,6 +156,16 @@ static tn_status list_rows(tn_row_store *store, size_t partition, tn_sort_entry 
     return TN_OK;
 }
 
+static size_t keep_firsts(tn_sort_entry *entries, size_t count, uint64_t *last_leading) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        entries[kept] = entries[i];
+        kept += entries[i].row->hash != *last_leading;
+        *last_leading = entries[i].row->hash;
+    }
+    return kept;
+}
+
 static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
     draining *self = (draining *)source;
     draining_worker *own = &self->workers[worker];
@@ -164,6 +175,7 @@ static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
     tn_sort_entry *entries = (tn_sort_entry *)own->room.data;
     TN_TRY(list_rows(self->store, own->partition, entries, (char *)(entries + 2 * count)));
     tn_radix_sort(self->store->settings.layout, entries, entries + count, count);
+    if (self->last_leading) count = keep_firsts(entries, count, self->last_leading);
 
     for (size_t done = 0; done < count; done += ctx->batch_rows) {
         tn_row *rows[TN_BATCH_ROWS];
@@ -179,8 +191,12 @@ static tn_status drain_partitions(tn_sorter *sorter, size_t first, size_t end, s
                                   tn_sink *sink) {
     tn_row_store *store = &sorter->store;
     tn_context *ctx = store->ctx;
-    draining self = {
-        {.claim = claim, .produce = produce}, store, sorter->extras, .next = first, .end = end};
+    draining self = {{.claim = claim, .produce = produce},
+                     store,
+                     sorter->extras,
+                     sorter->last_leading,
+                     .next = first,
+                     .end = end};
     size_t bytes = 0;
     for (size_t i = first; i < end; i++) {
         self.room = tn_max(self.room, room_to_sort(&store->partitions[i]));
@@ -188,7 +204,8 @@ static tn_status drain_partitions(tn_sorter *sorter, size_t first, size_t end, s
     }
     if (!self.room) return TN_OK;
     size_t workers = tn_min(tn_min(end - first, memory / self.room), bytes / (16 * TN_KIB));
-    self.source.workers = workers = tn_clamp(workers, 1, ctx->limits.threads);
+    self.source.workers = workers =
+        tn_clamp(workers, 1, self.last_leading ? 1 : ctx->limits.threads);
     note_memory(sorter, tn_store_footprint(store) + workers * self.room);
 
     tn_arena arena = {0};
@@ -232,6 +249,7 @@ static tn_status prepare_split(tn_sorter *sorter, size_t index, size_t memory, t
     tn_status status =
         tn_sample_partition(store, index, sorter->by_bytes, memory / 4, &arena, &settings.sample);
     if (status == TN_OK) status = tn_sorter_init(store->ctx, finer, settings);
+    finer->last_leading = sorter->last_leading;
     finer->memory_above = sorter->memory_above + tn_store_footprint(store);
     tn_arena_free(store->ctx, &arena);
     return status;

@@ -36,7 +36,10 @@ typedef struct {
     tn_row_store store;
     bool by_bytes;
     unsigned extras;
-    tn_bounds bounds;    /* until it is drained */
+    tn_bounds bounds; /* until it is drained */
+    /* If set before draining, of the rows that share a leading key only the first is passed on, by
+     * one worker. It holds the last such key, and at first a number that is none. */
+    uint64_t *last_leading;
     size_t memory_above; /* held by the sorters of which this one splits a partition */
 } tn_sorter;
 

@@ -103,12 +103,51 @@ static void restore_blanks(const tn_csv_parser *parser, const char *bytes, size_
     }
 }
 
+static char *write_cell(const tn_csv_file *file, tn_dialect dialect, tn_text cell, char *to) {
+    const char delimiter = file->dialect.delimiter;
+    if (dialect.bare_nulls &&
+        tn_csv_field_is_among(tn_csv_field_read_trimmed(cell, delimiter), file->nulls))
+        return to;
+    tn_csv_field field = tn_csv_field_read(cell, delimiter);
+    bool stays = dialect.delimiter == delimiter && field.quoted && field.text.size + 2 == cell.size;
+    return stays ? tn_copy(to, cell) : tn_csv_field_write(to, field, dialect.delimiter);
+}
+
+/* Writes a raw column anew for a second output, whose dialect the block was not indexed for. */
+static tn_status write_in_dialect(tn_csv_parser *parser, const char *bytes, tn_scan_column column,
+                                  tn_dialect dialect, tn_text *values, size_t count) {
+    const tn_csv_file *file = parser->file;
+    const char foreign =
+        (char)(dialect.delimiter == file->dialect.delimiter ? '"' : dialect.delimiter);
+    for (size_t row = 0; row < count; row++) {
+        const tn_text all = values[row];
+        const bool is_plain = !(dialect.bare_nulls && file->nulls) &&
+                              !memchr(all.data, '"', all.size) &&
+                              !memchr(all.data, foreign, all.size);
+        size_t room = tn_csv_written_size_max(all.size + column.cells);
+        char *start = tn_arena_bytes(file->ctx, &parser->rewritten, room), *to = start;
+        if (!start) return TN_FAILED;
+        for (size_t field = column.first; field < column.first + column.cells; field++) {
+            tn_text cell = cells_at(parser, bytes, row, field, 1);
+            to = is_plain ? tn_copy(to, cell) : write_cell(file, dialect, cell, to);
+            *to++ = dialect.delimiter;
+        }
+        values[row] = (tn_text){start, (size_t)(to - start) - 1};
+        parser->rewritten.used -= room - values[row].size;
+    }
+    return TN_OK;
+}
+
 static tn_status fill_column(tn_csv_parser *parser, const tn_csv_block *block, size_t index,
                              size_t count) {
     tn_scan_column column = parser->spec->columns[index];
     void *values = tn_vectors_fill(&parser->vectors, index);
     switch (column.form) {
-    case TN_AS_OUTPUT: slice(parser, block->bytes, column, count, values, false); break;
+    case TN_AS_OUTPUT: {
+        const tn_dialect *own = parser->spec->schema.fields[index].dialect;
+        slice(parser, block->bytes, column, count, values, false);
+        return own ? write_in_dialect(parser, block->bytes, column, *own, values, count) : TN_OK;
+    }
     case TN_AS_VALUE:
     case TN_AS_SPELLING: {
         bool is_special = slice(parser, block->bytes, column, count, values, true);
@@ -144,7 +183,7 @@ static tn_status rewrite_row(tn_csv_parser *parser, const char *bytes, size_t ro
     const tn_csv_dialect dialect = parser->file->dialect;
     for (size_t index = 0; index < parser->spec->schema.count; index++) {
         tn_scan_column column = parser->spec->columns[index];
-        if (column.form != TN_AS_OUTPUT ||
+        if (column.form != TN_AS_OUTPUT || parser->spec->schema.fields[index].dialect ||
             !memchr(parser->odd_fields + column.first, true, column.cells))
             continue;
         tn_text *value = (tn_text *)parser->vectors.columns[index].values + row;

@@ -84,6 +84,11 @@ static tn_status probe_and_emit(execution *self) {
     return tn_order_drain(order, spec->memory);
 }
 
+static bool needs_its_roles(const tn_hash_join *join) {
+    return join->spec.takes_first || (tn_join_collapses(&join->spec, join->build_side) &&
+                                      !tn_join_collapses(&join->spec, tn_other(join->build_side)));
+}
+
 static tn_status execute(execution *self, tn_sink *sink) {
     const tn_hash_join *join = self->join;
     const tn_join_spec *spec = &join->spec;
@@ -105,6 +110,7 @@ static tn_status execute(execution *self, tn_sink *sink) {
                              .memory = tn_hash_memory(spec->memory, load, spec->ordered),
                              .load = load,
                              .spills_all = join->grace,
+                             .keeps_roles = needs_its_roles(join),
                              .histogram = ctx->trace ? &self->histogram : NULL,
                          }));
     tn_trace_start(&self->first, spec);

@@ -56,7 +56,7 @@ static tn_status join_whole(const pair *self, tn_side build_side, tn_load *hot) 
  * that could match it while it is in memory, so `rules` may have that side's rows come out alone.
  */
 static tn_status sweep(const pair *self, tn_side side, tn_join_rules rules) {
-    assert(rules.alone[tn_other(side)] == TN_NONE_ALONE);
+    assert(rules.alone[tn_other(side)] == TN_NONE_ALONE || rules.takes_first);
     tn_round_settings settings = settings_for(self, side, rules);
     settings.is_piece = true;
     double share = (double)settings.memory / 2 / tn_load_footprint(settings.load);
@@ -83,6 +83,10 @@ static tn_status sweep(const pair *self, tn_side side, tn_join_rules rules) {
 /* No match flag has to outlive a pass: a full join takes a second sweep for its other side. */
 static tn_status join_in_pieces(const pair *self, tn_side side) {
     tn_join_rules first = self->parent->settings.rules, second = {0};
+    if (first.takes_first) { /* each piece gives a left row its own first match, or padding */
+        tn_order_keep_firsts(&self->parent->settings.emitter->order);
+        return sweep(self, side, first);
+    }
     tn_side other = tn_other(side);
     second.alone[other] = first.alone[other];
     first.alone[other] = TN_NONE_ALONE;
@@ -120,19 +124,22 @@ static tn_status join_pair(const pair *self, tn_load *hot) {
         return TN_OK;
     }
 
+    if (settings->keeps_roles) side = settings->build_side;
     bool fits = tn_round_layout_for(parent->ctx, settings->memory, loads[side], false).fits;
-    tn_side pieces =
-        rules.alone[side] == TN_NONE_ALONE && rules.alone[tn_other(side)] != TN_NONE_ALONE
-            ? tn_other(side)
-            : side;
+    tn_side pieces = !settings->keeps_roles && rules.alone[side] == TN_NONE_ALONE &&
+                             rules.alone[tn_other(side)] != TN_NONE_ALONE
+                         ? tn_other(side)
+                         : side;
     double piece_cost = sweep_cost(self, pieces);
     if (rules.alone[tn_other(pieces)] != TN_NONE_ALONE)
         piece_cost += sweep_cost(self, tn_other(pieces));
     double partition_cost = 2.5 * (loads[TN_LEFT].bytes + loads[TN_RIGHT].bytes);
-    /* A side of which only the keys matter shrinks with each partitioning, hot key or not. */
-    bool stuck =
-        !fits && is_stuck(self) && (!tn_only_keys_matter(rules, TN_RIGHT) || settings->depth > 4);
-    bool in_pieces = !fits && (stuck || piece_cost < partition_cost);
+    /* A side of which one row for each key will do shrinks with each partitioning, hot key or not.
+     */
+    bool stuck = !fits && is_stuck(self) &&
+                 (!tn_one_row_per_key_matters(rules, TN_RIGHT) || settings->depth > 4);
+    bool pieces_are_cheap = piece_cost < partition_cost && !rules.takes_first;
+    bool in_pieces = !fits && (stuck || pieces_are_cheap);
 
     tn_side hashed = in_pieces ? pieces : side;
     settings->stats->role_reversals += hashed != settings->build_side;

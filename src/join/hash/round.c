@@ -69,11 +69,12 @@ static void find_partitions(const tn_round *round, const tn_batch *batch, uint16
         partitions[row] = (uint16_t)tn_partition_of(partitioner, batch->keys->hashes[row]);
 }
 
-/* Where only its keys matter, a side sheds most of a hot key's rows each time that it is stored. */
+/* Where one row for each key will do, a side sheds most of a hot key's rows each time that it is
+ * stored. */
 static tn_status store_rows(tn_round *round, tn_side side, unsigned worker, const tn_batch *batch,
                             tn_selection *selection, const uint16_t *partitions) {
-    if (tn_only_keys_matter(round->settings.rules, side))
-        tn_keys_drop_repeats(batch->keys, selection);
+    if (tn_one_row_per_key_matters(round->settings.rules, side))
+        tn_keys_drop_repeats(batch->keys, batch->positions, selection);
     return tn_store_add(&round->stores[side], worker, batch, selection, partitions);
 }
 
@@ -97,14 +98,19 @@ static tn_status build(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     return store_rows(round, side, worker, batch, &kept, partitions);
 }
 
+/* Rows that have been spilled come back in any order. */
+static tn_repeats repeats_for(const tn_round_settings *settings) {
+    if (tn_one_row_per_key_matters(settings->rules, settings->build_side)) return TN_DROP_REPEATS;
+    return settings->rules.takes_first && settings->depth ? TN_SORT_REPEATS : TN_LIST_REPEATS;
+}
+
 tn_status tn_round_build(tn_round *round, const tn_operator *input) {
     const tn_round_settings *settings = &round->settings;
     tn_row_store *store = tn_round_build_store(round);
     round_stage stage = {.stage = {.sink = {.push = build}}, .round = round};
     TN_TRY(input->run(input, &stage.stage.sink));
     TN_TRY(tn_store_finish(store));
-    TN_TRY(tn_hash_table_build(&round->table, store,
-                               tn_only_keys_matter(settings->rules, settings->build_side)));
+    TN_TRY(tn_hash_table_build(&round->table, store, repeats_for(settings)));
 
     tn_hash_stats *stats = settings->stats;
     stats->batches += store->spilled_count < store->settings.partition_count;

@@ -20,6 +20,7 @@ typedef struct {
     tn_load load;  /* expected of the build side */
     bool is_piece; /* it never spills, and says when it is full */
     bool spills_all;
+    bool keeps_roles;               /* spilled pairs hash the same side, whichever is smaller */
     tn_bucket_histogram *histogram; /* if not NULL, the table is added to it */
 } tn_round_settings;
 

@@ -1,5 +1,7 @@
 #include "join/hash/table.h"
 
+#include <stdlib.h>
+
 #if defined(__SSE2__)
 #include <emmintrin.h>
 #elif defined(__aarch64__)
@@ -161,7 +163,13 @@ static tn_status insert_keys(tn_hash_table *table, size_t partition, tn_buffer *
                     set_match(at.bucket, at.slot, (tn_match)row);
                     continue;
                 }
-                if (table->one_row_per_key) continue;
+                if (table->repeats == TN_DROP_REPEATS) {
+                    if (layout->has_position &&
+                        tn_row_position(row) <
+                            tn_row_position((tn_row *)match_at(at.bucket, at.slot)))
+                        set_match(at.bucket, at.slot, (tn_match)row);
+                    continue;
+                }
                 if (!*list_bytes) {
                     size_t size = range.count * TN_BUCKET_SLOTS * sizeof(uint32_t);
                     TN_TRY(tn_buffer_reserve(store->ctx, repeats, size));
@@ -229,6 +237,20 @@ static void fill_lists(const tn_hash_table *table, size_t partition) {
     }
 }
 
+static int compare_positions(const void *a, const void *b) {
+    uint64_t first = tn_row_position(*(tn_row *const *)a),
+             second = tn_row_position(*(tn_row *const *)b);
+    return (first > second) - (first < second);
+}
+
+static void sort_lists(char *lists, size_t bytes) {
+    for (char *at = lists; at < lists + bytes;) {
+        tn_row_list *list = (tn_row_list *)at;
+        qsort(list->rows, list->count, sizeof(tn_row *), compare_positions);
+        at = (char *)(list->rows + list->count);
+    }
+}
+
 static tn_status build_partition(tn_hash_table *table, size_t partition, tn_buffer *repeats) {
     tn_bucket_range range = table->ranges[partition];
     memset(range.buckets, 0, range.count * sizeof(tn_bucket));
@@ -238,6 +260,7 @@ static tn_status build_partition(tn_hash_table *table, size_t partition, tn_buff
     TN_TRY(tn_buffer_reserve(table->store->ctx, &table->lists[partition], list_bytes));
     make_empty_lists(range, (const uint32_t *)repeats->data, table->lists[partition].data);
     fill_lists(table, partition);
+    if (table->repeats == TN_SORT_REPEATS) sort_lists(table->lists[partition].data, list_bytes);
     return TN_OK;
 }
 
@@ -260,10 +283,10 @@ static tn_status build_partitions(void *argument, unsigned worker) {
     return status;
 }
 
-tn_status tn_hash_table_build(tn_hash_table *table, tn_row_store *store, bool one_row_per_key) {
+tn_status tn_hash_table_build(tn_hash_table *table, tn_row_store *store, tn_repeats repeats) {
     tn_context *ctx = store->ctx;
     const size_t count = store->settings.partition_count;
-    *table = (tn_hash_table){.store = store, .one_row_per_key = one_row_per_key};
+    *table = (tn_hash_table){.store = store, .repeats = repeats};
     table->ranges = TN_NEW(ctx, &table->arena, tn_bucket_range, count);
     table->lists = TN_NEW(ctx, &table->arena, tn_buffer, count);
     if (!table->ranges || !table->lists) return TN_FAILED;

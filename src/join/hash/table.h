@@ -27,10 +27,17 @@ typedef struct {
     uint64_t count;
 } tn_bucket_range;
 
+/* What becomes of the rows that share a key. */
+typedef enum {
+    TN_LIST_REPEATS, /* in order of position, if each of the store's lanes is */
+    TN_SORT_REPEATS, /* in that order anyway */
+    TN_DROP_REPEATS, /* all but one: the first, if they have positions */
+} tn_repeats;
+
 /* Zeroed, it is safe to destroy. */
 typedef struct {
     tn_row_store *store;
-    bool one_row_per_key; /* repeats are left out */
+    tn_repeats repeats;
     size_t bucket_count, bytes;
     tn_bucket_range *ranges; /* by partition; one empty bucket if it is spilled */
     tn_buffer buckets;
@@ -39,7 +46,7 @@ typedef struct {
 } tn_hash_table;
 
 TN_CHECKED tn_status tn_hash_table_build(tn_hash_table *table, tn_row_store *store,
-                                         bool one_row_per_key);
+                                         tn_repeats repeats);
 void tn_hash_table_destroy(tn_hash_table *table);
 
 /* Looks up the rows in `matches->tried`. `partitions` has an element for each row of the batch. */

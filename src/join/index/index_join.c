@@ -59,6 +59,8 @@ static tn_status try_index(index_join *self, tn_index *index) {
     const tn_tree *tree;
     TN_TRY(index->load(index, sweep->memory, &tree));
     if (!tree) return TN_OK;
+    if (sweep->rules.takes_first && sweep->join->index_key_count < tree->column_count)
+        return TN_OK; /* its rows would not come first to last */
     use_tree(self, tree, sweep->join->index_keys, sweep->join->index_key_count);
     if (index->is_temporary) return TN_OK;
     TN_TRY(tn_sweep_make_repeatable(sweep, sweep->outer));

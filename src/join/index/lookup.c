@@ -103,7 +103,8 @@ static tn_status gather(tn_lookup *self, const tn_inner *inner, tn_emission *emi
     tn_places *places = &self->places;
     tn_tree_entry entry;
     for (size_t taken = 0; tn_cursor_next(&self->cursor, &entry); taken++) {
-        bool ends_group = !emission->rules.pairs && taken && !(taken & (taken - 1));
+        bool ends_group = (!emission->rules.pairs || emission->rules.takes_first) && taken &&
+                          !(taken & (taken - 1));
         if (ends_group || places->count == emission->room) {
             TN_TRY(flush(self, inner, emission));
             if (tn_emission_is_settled(emission, row)) break;

@@ -37,8 +37,8 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     tn_selection *rows = &own->normal.matchable;
     if (self->how.side == sweep->outer)
         tn_select_all(rows, batch->count);
-    else if (!tail && tn_only_keys_matter(sweep->rules, self->how.side))
-        tn_keys_drop_repeats(batch->keys, rows);
+    else if (!tail && tn_one_row_per_key_matters(sweep->rules, self->how.side))
+        tn_keys_drop_repeats(batch->keys, batch->positions, rows);
 
     tn_keys keys;
     keys.bytes = own->normal.keys;

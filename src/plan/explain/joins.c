@@ -55,6 +55,7 @@ static void explain_condition(tn_explainer *self, const tn_plan *plan) {
     if (plan->range)
         tn_explain_expr(self, spec->as_of ? "As-Of Cond" : "Range Cond", plan->range, true);
     if (plan->residual) tn_explain_expr(self, "Join Filter", plan->residual, true);
+    if (spec->takes_first) tn_explain_word(self, "Matches", NULL, "only the first of each row");
 }
 
 static void explain_choice(tn_explainer *self, const tn_plan *plan) {
