@@ -74,8 +74,9 @@ static const tn_expr *apply(const char *name, const tn_expr *const *operands, si
         [TN_NOT_DISTINCT] = "same", [TN_IS_NULL] = "isnull", [TN_IS_TRUE] = "istrue",
         [TN_IS_FALSE] = "isfalse",  [TN_IN] = "in",          [TN_CASE] = "case",
         [TN_COALESCE] = "coalesce"};
-    static const char *const types[] = {"",        "bool",   "int2", "int4",      "int8",
-                                        "numeric", "float8", "date", "timestamp", "text"};
+    static const char *const types[] = {"",          "bool",      "int2",   "int4",
+                                        "int8",      "numeric",   "float8", "date",
+                                        "timestamp", "nanostamp", "text"};
     for (tn_expr_kind kind = 0; kind < TN_COUNT(kinds); kind++)
         if (kinds[kind] && strcmp(name, kinds[kind]) == 0)
             return tn_expr_make(&ctx, kind, operands, count);
