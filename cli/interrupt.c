@@ -26,7 +26,7 @@ static void interrupt(int number) {
         return;
     }
     tenon_cancel(query);
-    signal(SIGALRM, die);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = die}, NULL);
     alarm(GRACE_SECONDS);
 }
 

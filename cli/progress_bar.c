@@ -22,7 +22,7 @@ static phrase size_phrase(uint64_t bytes) {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     double size = (double)bytes;
     size_t unit = 0;
-    for (; size >= 1000; size /= 1024) unit++;
+    for (; bytes >= 1000; bytes /= 1024, unit++) size /= 1024;
     phrase result;
     snprintf(result.text, sizeof result.text, "%.*f %s", unit && size < 100, size, units[unit]);
     return result;

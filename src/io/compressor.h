@@ -16,12 +16,12 @@ size_t tn_compressor_size(const tn_codec *codec, unsigned threads);
 /* It lies in the context's arena. NULL if memory ran out. */
 tn_compressor *tn_compressor_new(tn_context *ctx, const tn_codec *codec, tn_packed_taker *take,
                                  void *argument);
-void tn_compressor_destroy(tn_compressor *compressor);
+void tn_compressor_destroy(tn_compressor *self);
 
-TN_CHECKED tn_status tn_compressor_add(tn_compressor *compressor, tn_text bytes);
-TN_CHECKED tn_status tn_compressor_finish(tn_compressor *compressor);
+TN_CHECKED tn_status tn_compressor_add(tn_compressor *self, tn_text bytes);
+TN_CHECKED tn_status tn_compressor_finish(tn_compressor *self);
 
 /* From any worker: packs one block, if one is waiting, and tells whether it did. */
-bool tn_compressor_assist(tn_compressor *compressor);
+bool tn_compressor_assist(tn_compressor *self);
 
 #endif
