@@ -6,21 +6,39 @@ MAKEFLAGS += --no-print-directory
 
 BUILD_PACKAGES := gcc libc6-dev cmake libxxhash-dev libpg-query-dev libprotobuf-c-dev libedit-dev \
 	libisal-dev libzstd-dev libutf8proc-dev
-TEST_PACKAGES := libcmocka-dev python3 postgresql zstd zsh groff-base
-LINT_TOOLS := ruff=0.16 mypy=1.20
-C_FILES = $(shell find cli include src tests -name '*.[ch]')
+TEST_PACKAGES := libcmocka-dev python3 postgresql zstd zsh groff-base \
+	dpkg-dev file git pkg-config time
+C_FILES = $(shell find cli examples include modules python src tests -name '*.[ch]' -o -name '*.cc')
 
-.PHONY: all with-tests demo test bench install lint format clean
+CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
+ENV := build/env/dev
+# Where that environment exists it serves for Parquet too; otherwise a smaller one is made.
+PARQUET_ENV := $(if $(wildcard $(ENV)),$(ENV),build/env/parquet)
+CONFIGURE := cmake -S . -B build -G 'Unix Makefiles'
+WITH_ENV := -DTENON_PARQUET='$(CURDIR)/$(ENV)'
+
+.PHONY: all parquet with-env with-tests demo test bench install lint format clean
+.PHONY: $(ENV) build/env/parquet
 .NOTPARALLEL:
 
 all:
 	@scripts/install-packages $(BUILD_PACKAGES)
-	@test -f build/Makefile || cmake -S . -B build -G 'Unix Makefiles'
+	@test -f build/Makefile || $(CONFIGURE)
 	@cmake --build build -j $(JOBS) --target tenon
 
-with-tests:
+parquet: $(PARQUET_ENV)
+	@scripts/install-packages $(BUILD_PACKAGES) g++
+	@$(CONFIGURE) -DTENON_PARQUET='$(CURDIR)/$<'
+	@cmake --build build -j $(JOBS) --target tenon
+
+with-env: $(ENV)
+	@scripts/install-packages $(BUILD_PACKAGES) g++
+	@$(CONFIGURE) $(WITH_ENV)
+	@cmake --build build -j $(JOBS) --target tenon
+
+with-tests: $(if $(CONDA),with-env)
 	@scripts/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
-	@cmake -S . -B build -G 'Unix Makefiles' -DTENON_TESTS=ON
+	@$(CONFIGURE) -DTENON_TESTS=ON
 	@cmake --build build -j $(JOBS)
 
 demo: all
@@ -28,34 +46,39 @@ demo: all
 
 test: with-tests
 	ctest --test-dir build -j $(JOBS) --output-on-failure
+ifeq ($(CONDA),)
+	@printf '\n*** SKIPPED: the tests of Python, Arrow and Parquet. ***\n%s\n' \
+		'They take packages from conda-forge. Put micromamba, mamba or conda on PATH to run them.' >&2
+endif
 
-bench: all build/env/bench/.ready
+bench: with-env
 	@scripts/install-packages time postgresql
-	build/env/bench/bin/python -m bench $(BENCH)
+	PYTHONPATH=build/python $(ENV)/bin/python -m bench $(BENCH)
 
 # CMake takes DESTDIR from the environment, where make puts it.
 install: all
 	@cmake --build build -j $(JOBS)
 	cmake --install build --prefix '$(PREFIX)'
 
-lint: with-tests build/env/lint/.ready
+lint: with-env with-tests
 	@scripts/install-packages clang-format clang-tidy
 	@echo clang-format; clang-format --dry-run -Werror $(C_FILES)
-	@echo clang-tidy; echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $(JOBS) clang-tidy --quiet -p build --extra-arg=-UNDEBUG
-	build/env/lint/bin/ruff format --check
-	build/env/lint/bin/ruff check
-	build/env/lint/bin/mypy
+	@echo clang-tidy; echo $(filter %.c %.cc,$(C_FILES)) | xargs -n 1 -P $(JOBS) clang-tidy --quiet -p build --extra-arg=-UNDEBUG
+	$(ENV)/bin/ruff format --check
+	$(ENV)/bin/ruff check
+	$(ENV)/bin/mypy
 
-format: build/env/lint/.ready
+format: $(ENV)
 	@scripts/install-packages clang-format
 	@echo clang-format; clang-format -i $(C_FILES)
-	build/env/lint/bin/ruff check --select I --fix
-	build/env/lint/bin/ruff format
+	$(ENV)/bin/ruff check --select I --fix
+	$(ENV)/bin/ruff format
 
 clean:
 	rm -rf build
 
-build/env/lint/.ready: TOOLS := $(LINT_TOOLS)
-build/env/%/.ready: bench/environment.yml
-	scripts/make-conda-env $(@D) $< $(TOOLS)
-	@touch $@
+$(ENV):
+	@scripts/make-conda-env $@ environment.yml
+
+build/env/parquet:
+	@scripts/make-conda-env $@ modules/parquet/environment.yml

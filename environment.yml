@@ -1,4 +1,4 @@
-# What the Python package's tests, the Parquet tests and the benchmarks need.
+# The one environment of `make test`, `make lint` and `make bench`.
 name: tenon
 channels:
   - conda-forge
@@ -14,4 +14,6 @@ dependencies:
   - pyarrow
   - python-duckdb>=1.5
   - distributed
-  - libparquet
+  - libparquet>=25
+  - ruff=0.16
+  - mypy=1.20

@@ -20,6 +20,8 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 
 set(CPACK_GENERATOR DEB)
+# Without the Parquet module, as Debian has no libparquet for it to depend on.
+set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} tenon Unspecified /)
 set(CPACK_PACKAGE_CONTACT "The tenon authors")
 set(CPACK_PACKAGE_DESCRIPTION "The tenon command, and libtenon with its development files.")
 set(CPACK_STRIP_FILES ON)

@@ -23,7 +23,7 @@ target_link_libraries(tenon_static INTERFACE ${static_needs})
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tenon)
 install(TARGETS tenon_shared tenon_static EXPORT tenon INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES include/tenon.h TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT tenon NAMESPACE tenon:: FILE tenon-config.cmake DESTINATION ${package_dir})
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(tenon-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -1,4 +1,5 @@
-# engine/ holds white-box tests in C; command/ drives the built command from Python.
+# engine/ holds white-box tests in C; command/ drives the built command from Python; python/ needs
+# the packages of environment.yml; install/ uses installed copies.
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
@@ -14,15 +15,42 @@ foreach(source IN LISTS engine_tests)
   add_test(NAME engine/${name} COMMAND ${name})
 endforeach()
 
+# add_python_test(folder/name interpreter arguments...)
+function(add_python_test path)
+  cmake_path(GET path PARENT_PATH folder)
+  add_test(NAME ${path} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set(variables TENON=$<TARGET_FILE:tenon> TENON_BUILD=${PROJECT_BINARY_DIR} TENON_SANITIZE=${TENON_SANITIZE})
+  if(folder STREQUAL python)
+    list(APPEND variables PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  endif()
+  set_tests_properties(${path} PROPERTIES ENVIRONMENT "${variables}")
+endfunction()
+
 file(GLOB command_tests CONFIGURE_DEPENDS command/test_*.py)
 foreach(source IN LISTS command_tests)
   cmake_path(GET source STEM name)
-  add_test(NAME command/${name} COMMAND Python3::Interpreter -m unittest ${name}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/command)
-  set_tests_properties(command/${name} PROPERTIES
-                       ENVIRONMENT "TENON=$<TARGET_FILE:tenon>;TENON_SANITIZE=${TENON_SANITIZE}")
+  add_python_test(command/${name} Python3::Interpreter -m unittest ${name})
 endforeach()
 
 # Without their data these do nothing, and CTest should list them as skipped rather than passed.
 set_tests_properties(command/test_spectrum command/test_select5
                      PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
+
+# Here for the warnings and the lint. install/ builds it as its users would.
+add_executable(example_join ${PROJECT_SOURCE_DIR}/examples/library/join.c)
+target_link_libraries(example_join PRIVATE tenon_engine)
+
+if(TENON_LIBRARIES AND NOT TENON_SANITIZE)
+  add_python_test(install/test_c_library Python3::Interpreter -m unittest test_c_library)
+endif()
+if(TARGET tenon_python)
+  add_python_test(install/test_wheel ${TENON_PYTHON} -m unittest test_wheel)
+  set_tests_properties(install/test_wheel PROPERTIES COST 100) # the longest starts first
+  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+elseif(TENON_PYTHON AND TENON_PARQUET)
+  set(python_tests python/test_parquet.py) # which needs only the command
+endif()
+foreach(source IN LISTS python_tests)
+  cmake_path(GET source STEM name)
+  add_python_test(python/${name} ${TENON_PYTHON} -m pytest -q -p no:cacheprovider ${name}.py)
+endforeach()

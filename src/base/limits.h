@@ -19,6 +19,7 @@ typedef struct {
     size_t memory;         /* the process's peak resident memory */
     size_t allocations;    /* the part of it that is not code and stacks */
     size_t reserved;       /* the part of that for workers' buffers and a long record */
+    size_t decoding;       /* the part of that for reading Parquet, once a file is open */
     size_t work_mem;       /* the most for one operator's hash tables, sorts and spill buffers */
     bool work_mem_is_set;  /* the user's --work-mem is the bound, not --memory */
     size_t record_size;    /* the longest record that is accepted */

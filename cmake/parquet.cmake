@@ -1,0 +1,35 @@
+# The Parquet module, which src/io/parquet/load.c looks for. TENON_PARQUET is the prefix of an
+# installation of Apache Arrow, such as a conda environment.
+
+enable_language(CXX)
+find_path(parquet_headers parquet/arrow/reader.h HINTS ${TENON_PARQUET}/include NO_CACHE REQUIRED)
+find_library(parquet_library parquet HINTS ${TENON_PARQUET}/lib NO_CACHE REQUIRED)
+find_library(arrow_library arrow HINTS ${TENON_PARQUET}/lib NO_CACHE REQUIRED)
+cmake_path(GET arrow_library PARENT_PATH arrow_dir)
+
+file(GLOB parquet_sources CONFIGURE_DEPENDS modules/parquet/*.cc)
+add_library(tenon_parquet MODULE ${parquet_sources})
+add_dependencies(tenon tenon_parquet)
+target_compile_features(tenon_parquet PRIVATE cxx_std_20)
+target_compile_options(tenon_parquet PRIVATE -g1) # Arrow's types would double the time to compile
+target_include_directories(tenon_parquet PRIVATE src)
+target_include_directories(tenon_parquet SYSTEM PRIVATE ${parquet_headers})
+target_link_libraries(tenon_parquet PRIVATE ${parquet_library} ${arrow_library} pthread)
+set_target_properties(tenon_parquet PROPERTIES PREFIX "" OUTPUT_NAME tenon-parquet
+                      CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+if(SKBUILD)
+  # One copy for the extension and one for the command. Both use Arrow where it is.
+  set_target_properties(tenon_parquet PROPERTIES INSTALL_RPATH ${arrow_dir})
+  install(TARGETS tenon_parquet DESTINATION tenon COMPONENT wheel)
+  install(TARGETS tenon_parquet DESTINATION ${SKBUILD_DATA_DIR}/lib/tenon COMPONENT wheel)
+else()
+  # Arrow's libraries are installed with the module, which then outlives their environment.
+  set_target_properties(tenon_parquet PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS tenon_parquet
+          RUNTIME_DEPENDENCIES POST_EXCLUDE_REGEXES "^(/usr)?/lib"
+          LIBRARY DESTINATION lib/tenon COMPONENT parquet)
+  if(TARGET tenon_python)
+    file(CREATE_LINK ../../tenon-parquet.so ${PROJECT_BINARY_DIR}/python/tenon/tenon-parquet.so SYMBOLIC)
+  endif()
+endif()

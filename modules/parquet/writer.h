@@ -1,0 +1,40 @@
+// writer.h: cuts rows into row groups, has several encoded at once, and writes them in order.
+#pragma once
+
+#include "encoder.h"
+
+#include <deque>
+#include <future>
+
+struct tn_parquet_writer {
+  public:
+    tn_parquet_writer(tn_parquet_memory memory, tn_parquet_target target, size_t encoders,
+                      std::shared_ptr<arrow::Schema> schema)
+        : pool_(memory), target_(target), encoders_(encoders), schema_(std::move(schema)) {}
+
+    const std::shared_ptr<arrow::Schema> &schema() const { return schema_; }
+    arrow::Status add(std::shared_ptr<arrow::RecordBatch> batch);
+    arrow::Status finish();
+
+  private:
+    using Outcome = std::shared_future<arrow::Status>;
+
+    arrow::Status end_group();
+    arrow::Status await_all_but(size_t count);
+    arrow::Status write_group(arrow::RecordBatchVector batches, const Outcome &previous);
+    arrow::Status append(const arrow::BufferVector &pieces);
+
+    tenon::Pool pool_;
+    tn_parquet_target target_;
+    size_t encoders_;
+    std::shared_ptr<arrow::Schema> schema_;
+
+    arrow::RecordBatchVector filling_;
+    int64_t rows_ = 0, bytes_ = 0;
+
+    // For the encoder whose turn it is.
+    int64_t written_ = 0;
+    std::vector<tenon::PlacedGroup> groups_;
+
+    std::deque<Outcome> encoding_; // last, since its destructor waits for the threads
+};

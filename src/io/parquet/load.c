@@ -1,0 +1,90 @@
+#include "io/parquet/load.h"
+
+#include "base/block.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+/* Measured, with a margin: the pages of Arrow's libraries that are touched, and their heap. */
+#define LIBRARY_BYTES (48 * TN_MIB)
+
+#ifdef TN_WITH_MODULES
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <unistd.h>
+
+#define MODULE "tenon-parquet.so"
+#define SPELLED(name) #name
+#define SYMBOL(name) SPELLED(name)
+
+/* The folder of the program or shared object that holds this code. */
+static void find_own_folder(char folder[PATH_MAX]) {
+    Dl_info about;
+    struct link_map *object;
+    bool is_shared = dladdr1(MODULE, &about, (void **)&object, RTLD_DL_LINKMAP) && *object->l_name;
+    if (realpath(is_shared ? object->l_name : "/proc/self/exe", folder))
+        *strrchr(folder, '/') = '\0';
+    else
+        *folder = '\0';
+}
+
+/* Leaves `failure` empty if there is no such file. A module is never unloaded. */
+static const tn_parquet_module *open_module(const char *folder, const char *below,
+                                            char failure[TN_MESSAGE_SIZE]) {
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s%s/" MODULE, folder, below) >= PATH_MAX ||
+        access(path, F_OK) != 0)
+        return NULL;
+    void *library = dlopen(path, RTLD_LAZY);
+    const tn_parquet_module *module = library ? dlsym(library, SYMBOL(TN_PARQUET_MODULE)) : NULL;
+    if (!module && !*failure) snprintf(failure, TN_MESSAGE_SIZE, "%s", dlerror());
+    return module;
+}
+
+static const tn_parquet_module *find_module(char failure[TN_MESSAGE_SIZE]) {
+    const char *chosen = secure_getenv("TENON_PARQUET_DIR");
+    if (chosen && *chosen) return open_module(chosen, "", failure);
+    char own[PATH_MAX];
+    find_own_folder(own);
+    const char *const places[][2] = {
+        {own, ""}, {own, "/../lib/tenon"}, {"/usr/local", "/lib/tenon"}, {"/usr", "/lib/tenon"}};
+    const tn_parquet_module *module = NULL;
+    for (size_t i = 0; !module && i < TN_COUNT(places); i++)
+        module = open_module(places[i][0], places[i][1], failure);
+    return module;
+}
+#else
+static const tn_parquet_module *find_module(char failure[TN_MESSAGE_SIZE]) {
+    snprintf(failure, TN_MESSAGE_SIZE, "this tenon was built with TENON_MODULES=OFF");
+    return NULL;
+}
+#endif
+
+const tn_parquet_module *tn_parquet_load(tn_context *ctx, const char *path) {
+    static _Atomic(const tn_parquet_module *) loaded;
+    char failure[TN_MESSAGE_SIZE] = "";
+    if (ctx->limits.memory < TN_MIN_PARQUET_MEMORY) {
+        (void)tn_fail_misuse(ctx, "%s: Parquet needs --memory %s or more, not %s", path,
+                             tn_size_text(TN_MIN_PARQUET_MEMORY).text,
+                             tn_size_text(ctx->limits.memory).text);
+        return NULL;
+    }
+    const tn_parquet_module *module = loaded ? loaded : find_module(failure);
+    if (!module) {
+        (void)tn_fail(ctx,
+                      "%s: Parquet is not turned on%s%s%s; run \"make parquet\" in tenon's source "
+                      "folder, or \"make parquet install\" for an installed tenon and for Python",
+                      path, *failure ? " (" : "", failure, *failure ? ")" : "");
+        return NULL;
+    }
+    loaded = module;
+    return tn_buffer_reserve(ctx, &ctx->libraries, LIBRARY_BYTES) == TN_OK ? module : NULL;
+}
+
+static void *allocate(void *ctx, size_t size) { return tn_block_new(ctx, size); }
+static void release(void *ctx, void *block) { tn_block_free(ctx, block); }
+
+tn_parquet_memory tn_parquet_memory_of(tn_context *ctx) {
+    return (tn_parquet_memory){ctx, allocate, release};
+}

@@ -1,0 +1,86 @@
+/* module.h: what tenon and its Parquet module, in modules/parquet, know of each other.
+ * Rows cross as Arrow's C structures. The module gets its memory and all file access from tenon.
+ * A function returns NULL, or why it failed, which lasts until the thread's next call. */
+#ifndef TN_PARQUET_MODULE_H
+#define TN_PARQUET_MODULE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct ArrowSchema;
+struct ArrowArray;
+struct ArrowArrayStream;
+
+/* Part of the name of the module's one symbol. Raise it with every change to this file. */
+#define TN_PARQUET_MODULE tn_parquet_module_1
+
+/* A row group is cut at whichever comes first. Neither depends on the budget, so that the same
+ * rows always make the same file. */
+#define TN_ROW_GROUP_ROWS ((int64_t)128 << 10)
+#define TN_ROW_GROUP_BYTES ((int64_t)8 << 20)
+
+/* The callbacks are called on any thread, and record their own failures. */
+typedef struct {
+    void *owner;
+    void *(*allocate)(void *owner, size_t size); /* aligned to 64 bytes */
+    void (*release)(void *owner, void *address);
+} tn_parquet_memory;
+
+typedef struct {
+    void *owner;
+    uint64_t size;
+    bool (*read_at)(void *owner, void *to, size_t size, uint64_t offset);
+} tn_parquet_source;
+
+typedef struct {
+    void *owner;
+    bool (*append)(void *owner, const void *from, size_t size);
+} tn_parquet_target;
+
+/* Files that are read as one table, their columns matched by name. */
+typedef struct tn_parquet_reader tn_parquet_reader;
+typedef struct tn_parquet_writer tn_parquet_writer;
+
+typedef struct {
+    uint64_t rows;
+    size_t row_groups;
+} tn_parquet_extent;
+
+typedef struct {
+    double width;  /* estimated mean bytes of a value */
+    size_t memory; /* the most that reading it takes, in any row group */
+} tn_parquet_column;
+
+typedef struct {
+    const char *(*reader_new)(tn_parquet_memory memory, tn_parquet_reader **reader);
+    /* Reads a file's footer. Files are numbered in the order of these calls. */
+    const char *(*reader_add)(tn_parquet_reader *reader, tn_parquet_source source,
+                              tn_parquet_extent *extent, bool *is_at_odds_with_others);
+    const char *(*reader_schema)(tn_parquet_reader *reader, struct ArrowSchema *schema);
+    tn_parquet_column (*reader_column)(const tn_parquet_reader *reader, size_t column);
+    /* From any thread. The source outlives the stream, and the reader its arrays. */
+    const char *(*reader_open)(tn_parquet_reader *reader, size_t file, tn_parquet_source source,
+                               size_t row_group, const size_t *columns, size_t count,
+                               struct ArrowArrayStream *stream);
+    void (*reader_free)(tn_parquet_reader *reader); /* accepts NULL */
+
+    /* Up to `encoders` row groups are encoded at once, on threads of the module's own; with 0, by
+     * the caller. These take the schema and the array over, also on failure. */
+    const char *(*writer_new)(tn_parquet_memory memory, tn_parquet_target target, size_t encoders,
+                              struct ArrowSchema *schema, tn_parquet_writer **writer);
+    const char *(*writer_add)(tn_parquet_writer *writer, struct ArrowArray *array);
+    const char *(*writer_finish)(tn_parquet_writer *writer);
+    void (*writer_free)(tn_parquet_writer *writer); /* accepts NULL */
+} tn_parquet_module;
+
+extern __attribute__((visibility("default"))) const tn_parquet_module TN_PARQUET_MODULE;
+
+#ifdef __cplusplus
+}
+#endif
+#endif
