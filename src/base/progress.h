@@ -46,6 +46,9 @@ void tn_progress_stop(tn_progress *progress);
 /* Starts counting anew, for the next statement. */
 void tn_progress_reset(tn_progress *progress);
 
+/* Forgets what was read for headers and samples, which the run reads again. */
+static inline void tn_progress_end_planning(tn_progress *progress) { progress->inputs.done = 0; }
+
 /* Around whatever else goes to the terminal. Reports then stay away for a while. */
 void tn_progress_pause(tn_progress *progress);
 void tn_progress_resume(tn_progress *progress);

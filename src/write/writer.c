@@ -8,6 +8,7 @@ tn_status tn_writer_open(tn_context *ctx, tn_format format, const tn_result *res
         [TN_TABLE_FORMAT] = tn_open_table_writer, [TN_COUNT_FORMAT] = tn_open_count_writer,
     };
     *writer = NULL;
+    tn_progress_end_planning(&ctx->progress);
     TN_TRY(openers[format.kind](ctx, result, output, writer));
     if (!format.compression) return TN_OK;
     TN_TRY(tn_output_begin_compressing(output, format.compression));

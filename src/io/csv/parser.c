@@ -2,6 +2,7 @@
 
 #include "io/csv/frame.h"
 #include "io/csv/line_at.h"
+#include "io/csv/requote.h"
 
 #define FIELDS_PER_BATCH 4096 /* so that their offsets stay in the first-level cache */
 
@@ -205,6 +206,18 @@ static tn_status rewrite_row(tn_csv_parser *parser, const char *bytes, size_t ro
     return TN_OK;
 }
 
+static tn_status drop_quotes(tn_csv_parser *parser, const char *bytes, size_t row,
+                             const tn_csv_needless_quotes *quotes) {
+    for (size_t index = 0; quotes->count && index < parser->spec->schema.count; index++) {
+        if (parser->spec->columns[index].form != TN_AS_OUTPUT) continue;
+        tn_text *value = (tn_text *)parser->vectors.columns[index].values + row;
+        char *to = tn_arena_bytes(parser->file->ctx, &parser->rewritten, value->size);
+        if (!to) return TN_FAILED;
+        *value = (tn_text){to, (size_t)(tn_csv_copy_requoted(to, bytes, *value, quotes) - to)};
+    }
+    return TN_OK;
+}
+
 static void mark_nulls_odd(tn_csv_parser *parser, const char *bytes, size_t row) {
     for (size_t index = 0; index < parser->spec->schema.count; index++) {
         tn_scan_column column = parser->spec->columns[index];
@@ -219,12 +232,21 @@ static tn_status mend_odd_rows(tn_csv_parser *parser, const tn_csv_block *block,
     const tn_csv_file *file = parser->file;
     const tn_csv_marks *marks = tn_csv_block_marks(block);
     const size_t width = file->column_count, last = parser->ends[count * width - 1];
+    const bool only_requotes =
+        file->dialect.delimiter != file->dialect.output_delimiter && !parser->empties_nulls;
     size_t odd = 0;
     for (size_t row = 0; row < count; row++) {
         const uint32_t *ends = parser->ends + row * width;
         if (odd <= parser->starts[row])
             odd = tn_csv_find(marks, TN_CSV_ODD, parser->starts[row], last);
         if (odd >= ends[width - 1] && !parser->empties_nulls) continue;
+        tn_csv_needless_quotes quotes;
+        if (only_requotes &&
+            tn_csv_find_needless_quotes(block->bytes, marks, parser->starts[row], ends[width - 1],
+                                        file->dialect.output_delimiter, &quotes)) {
+            TN_TRY(drop_quotes(parser, block->bytes, row, &quotes));
+            continue;
+        }
         for (size_t field = 0; field < width; field++) {
             parser->odd_fields[field] = odd < ends[field];
             if (!parser->odd_fields[field]) continue;
@@ -261,10 +283,10 @@ static tn_status fill_columns(tn_csv_parser *parser, const tn_csv_block *block, 
 static tn_status fill_cells(tn_csv_parser *parser, const tn_csv_block *block, size_t count) {
     const tn_csv_dialect dialect = parser->file->dialect;
     TN_TRY(fill_columns(parser, block, count, false));
-    if (block->summary.has_odd || parser->empties_nulls)
-        TN_TRY(mend_odd_rows(parser, block, count));
     if (dialect.delimiter != dialect.output_delimiter)
         change_delimiters(parser, block->bytes, count);
+    if (block->summary.has_odd || parser->empties_nulls)
+        TN_TRY(mend_odd_rows(parser, block, count));
     return TN_OK;
 }
 
