@@ -1,5 +1,9 @@
 #include "plan/cost.h"
 
+#include "exec/sort/sizing.h"
+#include "exec/store/row_tape.h"
+#include "io/index/tree.h"
+
 #include <math.h>
 
 /* Nanoseconds for a row and for each of its bytes. Only their proportions matter. */
@@ -28,8 +32,9 @@ static const rate index_page = {1000, 0}; /* from the system's cache, and checke
 static const rate found_row = {6, 0.1};   /* parsed, compared and stored, once it has been read */
 static const rate jump = {330, 0.07};     /* a read at another place, and the bytes between rows */
 
-#define BLOCK_FILL 0.97       /* the share of a nested loop's block that holds rows */
 #define FEW_SORTED_ROWS 65536 /* a sort keeps so many in a heap, and drops the rest */
+#define TREE_ENTRY_BYTES 46   /* while it is sorted, without its key */
+#define RUN_FOOTPRINT 1.1     /* of a sorted run in memory, for each byte of its rows */
 #define CACHE_BYTES (8.0 * TN_MIB)
 
 static double cost_of(rate of, double rows, double bytes) {
@@ -122,6 +127,8 @@ tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side) {
     return cost;
 }
 
+static double row_size_of(tn_load load) { return load.rows >= 1 ? load.bytes / load.rows : 0; }
+
 static double pages_of(double bytes) { return bytes / TN_PAGE_BYTES; }
 
 /* How many times each row is written and read back, on average. */
@@ -138,7 +145,7 @@ static double hash_trips(const tn_join_spec *spec, tn_side build_side, bool grac
                open = partitions * (double)layout.shape.block_size * ctx->limits.threads;
         if (!(grace && first))
             share *= share_beyond(fmax((double)layout.limit - open, 0), tn_load_footprint(load));
-        trips += share;
+        trips += share * tn_block_use_of(layout.shape.block_size, row_size_of(load)).traffic;
         if (first && tn_load_footprint(other) < tn_load_footprint(load)) load = other;
         load = (tn_load){load.rows / fmax(partitions, 2), load.bytes / fmax(partitions, 2), false};
     }
@@ -149,6 +156,7 @@ static double hash_trips(const tn_join_spec *spec, tn_side build_side, bool grac
 typedef struct {
     const tn_join_spec *spec;
     tn_join_setting setting;
+    tn_side side; /* the outer */
     tn_load outer, inner;
     double outer_scan, inner_scan, memory, pairs;
     double narrowness; /* of the outer input */
@@ -162,19 +170,32 @@ static void charge(const sweep *self, double bytes, double cost) {
 }
 
 static void charge_sort(const sweep *self, tn_load load, double memory) {
-    double row_size = load.rows >= 1 ? load.bytes / load.rows : 0;
-    double trips =
-        tn_sort_trips(self->spec->inputs[TN_LEFT]->ctx, load.rows, row_size, (size_t)memory);
+    double trips = tn_expected_trips(self->spec->inputs[TN_LEFT]->ctx, load.rows, row_size_of(load),
+                                     (size_t)memory);
     charge(self, 2 * trips * load.bytes,
            cost_of(key_sort, load.rows, load.bytes) +
                trips * cost_of(spill, load.rows, load.bytes));
 }
 
-/* A row that is sorted carries its key in a form that orders it. */
-static tn_load with_keys(const sweep *self, tn_load load) {
-    tn_schema keys = tn_join_keys(self->spec, TN_LEFT);
-    load.bytes += load.rows * (tn_schema_width(keys) + (double)keys.count + 3);
-    return load;
+/* A row that is sorted has its position, and its key in a form that orders it. */
+static tn_load sorted_load(const sweep *self, tn_side side) {
+    const tn_schema keys = tn_join_keys(self->spec, side),
+                    payload = tn_join_payload(self->spec, side);
+    const double rows = self->spec->inputs[side]->estimate.rows;
+    const double size = (double)tn_row_layout_of(payload, true).fixed_size +
+                        tn_schema_width(payload) + tn_schema_width(keys) + (double)keys.count + 3;
+    return (tn_load){rows, rows * size, false};
+}
+
+/* A nested loop's rows carry their keys as columns, for the condition. */
+static tn_load looped_load(const sweep *self, tn_side side) {
+    const tn_operator *input = self->spec->inputs[side];
+    double size = (double)tn_row_layout_of(input->schema, self->spec->ordered).fixed_size +
+                  tn_schema_width(input->schema);
+    /* A cell's width counts its delimiter, which a value does not keep. */
+    for (size_t i = 0; i < input->schema.count; i++)
+        size -= input->schema.fields[i].type == TN_TEXT;
+    return (tn_load){input->estimate.rows, input->estimate.rows * size, false};
 }
 
 static void charge_merge(sweep *self) {
@@ -193,7 +214,7 @@ static void charge_merge(sweep *self) {
             charge(self, outer.bytes, self->outer_scan + outer.rows * keying);
         return;
     }
-    tn_load run = with_keys(self, inner);
+    tn_load run = sorted_load(self, tn_other(self->side));
     double on_disk = share_beyond(self->memory * 7 / 16, run.bytes);
     charge_sort(self, run, self->memory / 2);
     charge(self, 2 * on_disk * run.bytes,
@@ -202,12 +223,13 @@ static void charge_merge(sweep *self) {
         charge(self, 0, cost_of(seek, outer.rows, 0));
     self->in_order = self->setting.algorithm == TN_RANGE_ALGORITHM && on_disk == 0;
     if (!self->in_order)
-        charge_sort(self, with_keys(self, outer),
-                    self->memory * 15 / 16 - fmin(run.bytes, self->memory / 2));
+        charge_sort(self, sorted_load(self, self->side),
+                    self->memory * 15 / 16 - fmin(RUN_FOOTPRINT * run.bytes, self->memory / 2));
 }
 
 static void charge_loops(sweep *self) {
-    const tn_load outer = self->outer, inner = self->inner;
+    const tn_load outer = looped_load(self, self->side),
+                  inner = looped_load(self, tn_other(self->side));
     double testing = cost_of(pair_test, outer.rows * inner.rows, 0);
     if (self->setting.algorithm == TN_NESTED_LOOP_ALGORITHM) {
         charge(self, outer.bytes + outer.rows * inner.bytes,
@@ -217,9 +239,9 @@ static void charge_loops(sweep *self) {
                            outer.rows * inner.bytes));
         return;
     }
-    double blocks = fmax(
-        ceil(outer.bytes / fmax(BLOCK_FILL * (self->memory - 2 * TN_PAGE_BYTES), TN_PAGE_BYTES)),
-        1);
+    const double block = tn_tape_capacity(self->spec->inputs[TN_LEFT]->ctx, row_size_of(outer),
+                                          (size_t)self->memory - 2 * TN_PAGE_BYTES);
+    const double blocks = fmax(ceil(outer.bytes / block), 1);
     charge(self, outer.bytes + blocks * inner.bytes,
            self->outer_scan + cost_of(store, outer.rows, outer.bytes) + blocks * self->inner_scan +
                testing);
@@ -234,14 +256,18 @@ static double share_fetched(const sweep *self, tn_index_yield yield) {
 
 static void charge_index(sweep *self, const tn_index *index) {
     const tn_load outer = self->outer, inner = self->inner;
-    double height = index ? index->height : ceil(log(fmax(inner.rows, 2)) / log(400));
+    const double key_width = tn_schema_width(tn_join_keys(self->spec, tn_other(self->side)));
+    const tn_tree built = tn_tree_estimate(
+        inner.rows, fmin(key_width, TN_WHOLE_TEXT * (double)self->spec->key_count));
+    const double height = index ? index->height : built.height;
     tn_index_yield yield = index ? self->setting.yield : tn_even_yield(outer.rows, self->pairs);
     if (!index) {
-        charge(self, inner.bytes, self->inner_scan);
-        charge_sort(self, (tn_load){inner.rows, inner.rows * 48, false}, self->memory);
+        charge(self, inner.bytes + (double)built.pages * TN_PAGE_BYTES, self->inner_scan);
+        charge_sort(self, (tn_load){inner.rows, inner.rows * (TREE_ENTRY_BYTES + key_width), false},
+                    self->memory);
     }
-    const double width = inner.rows >= 1 ? inner.bytes / inner.rows : 0,
-                 share = share_fetched(self, yield), found = share * yield.rows;
+    const double width = row_size_of(inner), share = share_fetched(self, yield),
+                 found = share * yield.rows;
     /* A file's index is checked first, by a pass that reads every leaf of the keys. */
     const double checks = index && !index->is_temporary;
     const double leaves = (1 + checks) * outer.rows + (share + checks) * yield.leaves;
@@ -267,6 +293,7 @@ static void charge_sweep(const tn_join_spec *spec, tn_join_setting setting, tn_s
     bool is_first = outer == setting.outer;
     sweep self = {.spec = spec,
                   .setting = setting,
+                  .side = outer,
                   .outer = tn_expected_load(spec, outer),
                   .inner = tn_expected_load(spec, inner),
                   .outer_scan = setting.scans[outer],

@@ -1,5 +1,6 @@
 """What plans say of the algorithms, and that the cost model's pages are those that are counted."""
 
+import itertools
 import random
 import re
 import resource
@@ -9,6 +10,7 @@ from harness import ROOT, CommandTest
 JOIN = "join l.csv r.csv --on k"
 QUERY = "select l.k, b from 'l.csv' l join 'r.csv' r on l.k = r.k"
 ONLY_MERGE = "set enable_hashjoin = off; set enable_nestloop = off; set enable_indexscan = off;"
+ALGORITHMS = ("hash", "grace", "merge", "index", "block-nested-loop", "nested-loop")
 NO_FILES = {resource.RLIMIT_FSIZE: 0}
 ALTERNATIVE = r"Alternative: (.+?) +pages=(\d+) +cost=([\d.]+)"
 
@@ -134,15 +136,28 @@ class Pages(CommandTest):
                 algorithms.add(forced[1])
                 with self.subTest(args):
                     self.assert_pages_agree(run)
-        self.assertEqual(
-            algorithms, {"nested-loop", "block-nested-loop", "index", "merge", "hash", "grace"}
-        )
+        self.assertEqual(algorithms, set(ALGORITHMS))
 
-    def assert_pages_agree(self, run):
+    def test_narrow_and_wide_rows_at_small_budgets(self):
+        keys = random.Random(1).sample(range(9000), 9000)
+        for spelling, width in (("{}", 0), ("{}", 30), ("user-{:08}@example.org", 10), ("{}", 900)):
+            rows = [f"{spelling.format(key)},{'x' * width}\n" for key in keys[: 9000 - 8 * width]]
+            self.write_inputs("k,a\n" + "".join(rows), "k,b\n" + "".join(rows[::-1]))
+            self.write("few.csv", "k,a\n" + "".join(rows[:30]))
+            for algorithm, memory in itertools.product(ALGORITHMS, ("64K", "256K", "1M")):
+                if algorithm == "block-nested-loop" and memory != "64K":
+                    continue  # slow, and it has only a block or two
+                left = "few.csv" if algorithm == "nested-loop" else "l.csv"
+                options = f"--algorithm {algorithm} --work-mem {memory} --threads 1 --analyze"
+                with self.subTest(key=spelling, width=width, options=options):
+                    run = self.succeed(f"join {left} r.csv --on k {options} -o out.csv")
+                    self.assert_pages_agree(run, least=40)
+
+    def assert_pages_agree(self, run, least=100):
         pages = re.search(r"Pages: predicted=(\d+) counted=(\d+)", run.err)
         self.assertTrue(pages, run)
         fewer, more = sorted(map(int, pages.groups()))
-        self.assertGreater(fewer, 100, run)
+        self.assertGreater(fewer, least, run)
         self.assertLessEqual(more, 1.2 * fewer, run)
 
 

@@ -2,14 +2,7 @@
 
 #include "exec/sort/radix.h"
 #include "exec/sort/sample.h"
-
-#include <math.h>
-
-#define CACHED_PARTITION (2 * TN_MIB)
-#define HEADROOM 2 /* bounds from a sample make partitions uneven */
-
-/* A partition is split until this many fit in memory together. */
-static size_t sorting_workers(const tn_context *ctx) { return tn_min(ctx->limits.threads, 4); }
+#include "exec/sort/sizing.h"
 
 /* Each partition but the first takes a key from the sample, and a copy of it. */
 static size_t most_partitions(const tn_sort_settings *settings) {
@@ -20,42 +13,12 @@ static size_t most_partitions(const tn_sort_settings *settings) {
     return tn_clamp(settings->memory / 8 / longest, 2, settings->sample.count);
 }
 
-static tn_store_shape shape_for(const tn_context *ctx, double rows, double row_size, size_t memory,
-                                size_t drain_memory, size_t most) {
-    double bytes = rows * row_size, to_sort = bytes + rows * TN_ENTRY_BYTES;
-    double share = (double)drain_memory / (double)sorting_workers(ctx);
-    tn_store_wishes wishes = {
-        .needed = tn_min((size_t)(HEADROOM * to_sort / share) + 2, most),
-        .wanted = tn_min((size_t)to_sort / CACHED_PARTITION, most),
-        .bytes = bytes,
-        .row_size = row_size,
-    };
-    return tn_store_shape_for(ctx, memory / 4 * 3, wishes);
-}
-
-double tn_sort_trips(const tn_context *ctx, double rows, double row_size, size_t memory) {
-    double share = (double)memory / (double)sorting_workers(ctx), trips = 0, part = 1;
-    /* Entries are made for a few partitions at a time, and what fits stays in memory. */
-    double bytes = rows * row_size, kept = (double)memory * 0.7;
-    if (bytes <= kept) return 0;
-    if (bytes < 1.15 * kept) return 1 - kept / bytes;
-    while (part > 0) {
-        trips += part;
-        rows /= (double)tn_max(
-            shape_for(ctx, rows, row_size, memory / 4 * 3, memory, TN_MAX_PARTITIONS).partitions,
-            2);
-        /* Partitions differ in size, so only some of those near the limit are over it. */
-        double load = rows * (row_size + TN_ENTRY_BYTES) / share;
-        part *= fmin(fmax((load - 0.8) / 0.6, 0), 1);
-    }
-    return trips;
-}
-
 tn_status tn_sorter_init(tn_context *ctx, tn_sorter *sorter, tn_sort_settings settings) {
     double row_size = (double)settings.layout->fixed_size + settings.width,
            bytes = settings.rows * row_size;
-    tn_store_shape shape = shape_for(ctx, settings.rows, row_size, settings.memory,
-                                     settings.drain_memory, most_partitions(&settings));
+    tn_store_shape shape =
+        tn_sort_shape_for(ctx, (tn_sort_size){settings.rows, row_size, settings.memory,
+                                              settings.drain_memory, most_partitions(&settings)});
     *sorter = (tn_sorter){
         .stats = settings.stats,
         .pool = tn_block_pool_of(ctx, shape.block_size, (size_t)bytes, settings.memory),
@@ -271,7 +234,7 @@ static tn_status drain_by_splitting(tn_sorter *sorter, size_t index, size_t memo
 
 static bool fits(const tn_row_store *store, size_t partition, size_t memory) {
     const tn_partition *about = &store->partitions[partition];
-    size_t share = memory / sorting_workers(store->ctx);
+    size_t share = memory / tn_sorting_workers(store->ctx);
     return about->blocks_written + about->blocks_held <= 1 ||
            (room_to_sort(about) <= share && about->rows <= UINT32_MAX);
 }
@@ -289,7 +252,7 @@ static bool is_lopsided(const tn_sorter *sorter, size_t index, uint64_t all_rows
     size_t size = partition->bytes + partition->rows * TN_ENTRY_BYTES;
     return sorter->by_bytes && partition->blocks_written + partition->blocks_held > 1 &&
            partition->rows > all_rows / 2 / sorter->store.ctx->limits.threads &&
-           size > 2 * CACHED_PARTITION && partition->bytes <= memory / 2;
+           size > 2 * TN_CACHED_SORT && partition->bytes <= memory / 2;
 }
 
 static tn_status drain(tn_sorter *sorter, size_t memory, tn_sink *sink) {

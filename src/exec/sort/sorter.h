@@ -53,10 +53,6 @@ TN_CHECKED tn_status tn_sorter_add(tn_sorter *sorter, unsigned worker, const tn_
 TN_CHECKED tn_status tn_sorter_add_selected(tn_sorter *sorter, unsigned worker,
                                             const tn_batch *batch, const tn_selection *selection);
 
-/* How often each row is expected to be written and read back, by a sort that has `memory` in all.
- */
-double tn_sort_trips(const tn_context *ctx, double rows, double row_size, size_t memory);
-
 /* Pushes all rows in order, using `memory` in all. */
 TN_CHECKED tn_status tn_sorter_drain(tn_sorter *sorter, size_t memory, tn_sink *sink);
 

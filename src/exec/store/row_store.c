@@ -18,6 +18,14 @@ tn_store_shape tn_store_shape_for(const tn_context *ctx, size_t open_bytes,
         partitions, tn_clamp(tn_power_of_two_below(per_worker / partitions), least, MAX_BLOCK)};
 }
 
+tn_block_use tn_block_use_of(size_t block_size, double row_size) {
+    const size_t row = tn_max((size_t)row_size, 1), room = block_size - sizeof(tn_block) - TN_SLACK;
+    const size_t rows = row > room ? row : room / row * row, size = sizeof(tn_block) + rows;
+    const size_t on_disk = tn_round_up(size, tn_min(block_size, TN_PAGE));
+    return (tn_block_use){(double)rows / (double)tn_max(on_disk, block_size),
+                          (double)(size + on_disk) / 2 / (double)rows};
+}
+
 tn_status tn_store_init(tn_context *ctx, tn_row_store *store, tn_store_settings settings) {
     *store = (tn_row_store){
         .ctx = ctx,

@@ -28,6 +28,14 @@ typedef struct {
 /* `open_bytes` is the memory for the blocks that are being filled. */
 tn_store_shape tn_store_shape_for(const tn_context *ctx, size_t open_bytes, tn_store_wishes wishes);
 
+/* What is expected of blocks that are filled with rows of some mean size. */
+typedef struct {
+    double rows_share; /* of a block in memory */
+    double traffic;    /* the mean of the bytes written and those read, for each byte of rows */
+} tn_block_use;
+
+tn_block_use tn_block_use_of(size_t block_size, double row_size);
+
 typedef struct {
     _Atomic uint64_t written, read;
 } tn_spill_traffic;

@@ -3,11 +3,22 @@
 /* A slab is at most an eighth of this share of the memory, so that little of it goes unused. */
 #define SLAB_SHARE 16
 
+static size_t block_size_for(const tn_context *ctx, double row_size, size_t memory) {
+    return tn_store_shape_for(ctx, tn_max(memory, TN_MIN_WORK_MEM) * ctx->limits.threads,
+                              (tn_store_wishes){.row_size = row_size})
+        .block_size;
+}
+
+double tn_tape_capacity(const tn_context *ctx, double row_size, size_t memory) {
+    const size_t block = block_size_for(ctx, row_size, memory);
+    const size_t slab = tn_max(tn_block_pool_excess(memory, memory / SLAB_SHARE), block);
+    return (double)tn_max(memory / slab * slab, block) *
+           tn_block_use_of(block, row_size).rows_share;
+}
+
 tn_status tn_tape_init(tn_context *ctx, tn_row_tape *tape, tn_tape_settings settings) {
-    tn_store_shape shape =
-        tn_store_shape_for(ctx, tn_max(settings.memory, TN_MIN_WORK_MEM) * ctx->limits.threads,
-                           (tn_store_wishes){.row_size = settings.row_size});
-    tape->pool = tn_block_pool_of(ctx, shape.block_size, 0, settings.memory / SLAB_SHARE);
+    tape->pool = tn_block_pool_of(ctx, block_size_for(ctx, settings.row_size, settings.memory), 0,
+                                  settings.memory / SLAB_SHARE);
     return tn_store_init(ctx, &tape->store,
                          (tn_store_settings){
                              .layout = settings.layout,

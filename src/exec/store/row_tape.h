@@ -20,6 +20,9 @@ typedef struct {
     tn_row_store store;
 } tn_row_tape;
 
+/* The bytes of rows that a tape is expected to hold in its memory. */
+double tn_tape_capacity(const tn_context *ctx, double row_size, size_t memory);
+
 /* It is safe to destroy the tape whether or not this fails, and while it is zeroed. */
 TN_CHECKED tn_status tn_tape_init(tn_context *ctx, tn_row_tape *tape, tn_tape_settings settings);
 void tn_tape_destroy(tn_row_tape *tape);

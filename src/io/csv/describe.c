@@ -137,7 +137,9 @@ tn_status tn_csv_describe(const tn_csv_file *file, const tn_csv_options *options
     if (!found->columns) return TN_FAILED;
     for (size_t i = 0; i < names.count; i++)
         found->columns[i] = (tn_table_column){.name = names.items[i], .type = TN_TEXT};
-    if (options->keeps_first_values) TN_TRY(keep_first_values(file, header, arena, found->columns));
+    /* They are all that the planner can learn of a stream's order. */
+    if (options->keeps_first_values || !file->input.seekable)
+        TN_TRY(keep_first_values(file, header, arena, found->columns));
     found->size_is_known = tn_csv_expected_size(file, &found->bytes);
     return measure_rows(file, header, found);
 }
