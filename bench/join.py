@@ -2,9 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 type Kind = Literal["inner", "left", "full", "semi", "anti"]
+
+
+class Reading(NamedTuple):
+    """What each contender is told about an input."""
+
+    tenon_options: tuple[str, ...] = ()
+    duckdb_arguments: str = ""  # each after a comma
+    polars_encoding: str | None = None
 
 
 @dataclass(frozen=True)
@@ -14,6 +22,7 @@ class Join:
     right: Path
     on: tuple[str, ...]
     kind: Kind
+    left_reading: Reading = Reading()
 
     @property
     def input_bytes(self) -> int:
@@ -21,4 +30,5 @@ class Join:
 
     def tenon_arguments(self) -> list[str]:
         kind = [] if self.kind == "inner" else [f"--{self.kind}"]
-        return ["join", str(self.left), str(self.right), "--on", ",".join(self.on), *kind]
+        options = ["--on", ",".join(self.on), *kind, *self.left_reading.tenon_options]
+        return ["join", str(self.left), str(self.right), *options]

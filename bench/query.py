@@ -86,8 +86,8 @@ def prepare_duckdb(query: Query) -> Callable[[], object]:
         connection.execute(f"SET memory_limit = '{query.memory_limit}'")
     join = query.join
     left, right = (
-        f"read_csv({literal(path)}, header = true, all_varchar = {query.all_text})"
-        for path in (join.left, join.right)
+        f"read_csv({literal(path)}, header = true, all_varchar = {query.all_text}{more})"
+        for path, more in ((join.left, join.left_reading.duckdb_arguments), (join.right, ""))
     )
     rows = f"SELECT * FROM {left} l {join.kind} JOIN {right} r USING ({', '.join(join.on)})"
     output = query.output
@@ -103,6 +103,8 @@ def prepare_polars(query: Query) -> Callable[[], object]:
         left, right = (
             pl.scan_csv(path, infer_schema=not query.all_text) for path in (join.left, join.right)
         )
+        if encoding := join.left_reading.polars_encoding:  # which a scan cannot convert
+            left = pl.read_csv(join.left, infer_schema=not query.all_text, encoding=encoding).lazy()
         rows = left.join(right, on=join.on, how=join.kind, coalesce=True, maintain_order="none")
         sink(rows, query.output)
 

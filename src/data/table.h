@@ -75,8 +75,8 @@ struct tn_table {
     tn_status (*open_fetcher)(tn_table *table, const tn_scan_spec *spec,
                               tn_fetcher **fetcher); /* may be NULL */
     /* For messages, from any worker: the first line on which a column has this value; 0 if that
-     * cannot be told. May be NULL. */
-    uint64_t (*find_line)(const tn_table *table, size_t column, tn_text value);
+     * cannot be told. A table of several files sets `*file` to the one meant. May be NULL. */
+    uint64_t (*find_line)(const tn_table *table, size_t column, tn_text value, const char **file);
     /* Finds the sound index that has the most of `keys` as its leading columns, or NULL. One that
      * is stale, damaged or unsuitable gets a note. It is open until the query ends. May be NULL. */
     tn_status (*open_index)(tn_table *table, const tn_index_key *keys, size_t count,

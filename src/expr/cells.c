@@ -147,15 +147,18 @@ tn_status tn_merge_cell_types(tn_context *ctx, tn_sql_type *type, tn_sql_type ot
 #define MOST_SEARCHES 16
 
 /* Moves `*origin` to the column that holds the cell. 0 if none is known to. */
-static uint64_t find_cell(const tn_cell_origin **origin, tn_text cell, unsigned *searches) {
+static uint64_t find_cell(const tn_cell_origin **origin, tn_text cell, const char **file,
+                          unsigned *searches) {
     const tn_cell_origin *here = *origin;
     if (!here->merged[0]) {
         ++*searches;
-        return here->table->find_line ? here->table->find_line(here->table, here->column, cell) : 0;
+        const tn_table *table = here->table;
+        *file = table->name;
+        return table->find_line ? table->find_line(table, here->column, cell, file) : 0;
     }
     for (size_t i = 0; i < 2 && *searches < MOST_SEARCHES; i++) {
         const tn_cell_origin *part = here->merged[i];
-        uint64_t line = find_cell(&part, cell, searches);
+        uint64_t line = find_cell(&part, cell, file, searches);
         if (!line) continue;
         *origin = part;
         return line;
@@ -177,8 +180,7 @@ static const char *remedy_for(tn_text cell) {
                "'')::numeric, or use ::text for its spelling";
     case TN_LIKE_DATE:
         return "dates are read as YYYY-MM-DD only, as day-first and month-first ones look alike, "
-               "so "
-               "reorder it as in concat_ws('-', split_part(x, '/', 3), split_part(x, '/', 2), "
+               "so reorder it as in concat_ws('-', split_part(x, '/', 3), split_part(x, '/', 2), "
                "split_part(x, '/', 1))::date, or use ::text for its spelling";
     default: return "use ::text for its spelling, or make it NULL with nullif() or --null";
     }
@@ -188,8 +190,8 @@ void tn_raise_bad_cell(tn_context *ctx, const tn_cell_origin *origin, tn_text ce
                        const char *fault, const char *remedy) {
     if (tn_errors_are_ignored()) return; /* finding the line takes a pass over the file */
     unsigned searches = 0;
-    uint64_t line = find_cell(&origin, cell, &searches);
-    const char *file = origin->table->name;
+    const char *file = NULL;
+    uint64_t line = find_cell(&origin, cell, &file, &searches);
     tn_phrase column = tn_excerpt(tn_text_of(origin->table->columns[origin->column].name));
     tn_phrase value = tn_excerpt(cell);
     char message[TN_MESSAGE_SIZE];
@@ -199,7 +201,7 @@ void tn_raise_bad_cell(tn_context *ctx, const tn_cell_origin *origin, tn_text ce
     if (line)
         tn_raise(ctx, false, file, line, "%s", message);
     else
-        tn_raise(ctx, false, NULL, 0, "%s: %s", file, message);
+        tn_raise(ctx, false, NULL, 0, "%s: %s", origin->table->name, message);
 }
 
 typedef enum { NUMBERS, PADDED_NUMBERS, TIMES, DOUBLES, FLOATS, BOOLEANS } canon;

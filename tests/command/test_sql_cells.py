@@ -52,3 +52,11 @@ class Cells(CommandTest):
                 self.assertNotEqual(run.status, 0, run)
                 self.assertIn("id", run.err.partition("\n")[0])
             self.assert_gives("select id from l order by id::text desc limit 1", "n/a")
+
+    def test_numbers_under_empty_first_rows_are_not_silently_ordered_as_text(self):
+        self.write("l.csv", "id,n,name\n" + "1,,\n" * 400 + "2,9,b\n3,10,a\n")
+        for query in ("select max(n) from l", "select id from l where n > '5'"):
+            run = self.sql(query)
+            self.assert_sql_refused(run, 1)
+            self.assertIn("::numeric", run.err)
+        self.assert_gives("select max(n::numeric), max(name) from l", "10,b")

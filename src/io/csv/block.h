@@ -12,6 +12,7 @@ typedef struct {
     tn_csv_dialect dialect;
     const tn_csv_null *nulls;
     const char *encoding;
+    size_t decoding_memory;
     bool is_ragged, keeps_rejects, names_are_given;
     size_t column_count; /* the fields of a regular row */
     size_t named_count;  /* the table's columns; any others come of delimiters that end the lines */

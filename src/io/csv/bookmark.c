@@ -45,6 +45,7 @@ tn_status tn_csv_reopen(const tn_csv_file *like, const tn_csv_bookmark *bookmark
                           .data_line = bookmark->line};
     file->dialect.delimiter = bookmark->delimiter;
     TN_TRY(tn_input_reopen(file->ctx, &file->input, bookmark->path));
-    if (bookmark->is_stream) TN_TRY(tn_decode_text(file->ctx, &file->input, file->encoding));
+    if (bookmark->is_stream)
+        TN_TRY(tn_decode_text(file->ctx, &file->input, file->encoding, &file->decoding_memory));
     return skip(file->ctx, &file->input, bookmark->start);
 }

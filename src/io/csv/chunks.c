@@ -140,6 +140,12 @@ tn_status tn_csv_chunk_cut(tn_csv_chunker *chunker, tn_csv_chunk *chunk) {
     return status;
 }
 
+void tn_csv_chunk_give_up(tn_csv_chunker *chunker, const tn_csv_chunk *chunk) {
+    tn_counter_await(&chunker->turn, chunk->number);
+    chunker->broken = true;
+    tn_counter_raise(&chunker->turn);
+}
+
 static void free_seam(tn_context *ctx, tn_csv_chunk *chunk) {
     tn_buffer_free(ctx, &chunk->seam_bytes);
     tn_buffer_free(ctx, &chunk->seam.marks);

@@ -42,6 +42,9 @@ TN_CHECKED tn_status tn_csv_chunk_claim(tn_csv_chunker *chunker, tn_csv_chunk *c
 /* The blocks hold all records before a fault even if this fails. */
 TN_CHECKED tn_status tn_csv_chunk_cut(tn_csv_chunker *chunker, tn_csv_chunk *chunk);
 
+/* Instead of cutting and releasing a chunk, after a failure. */
+void tn_csv_chunk_give_up(tn_csv_chunker *chunker, const tn_csv_chunk *chunk);
+
 void tn_csv_chunk_release(tn_csv_chunker *chunker, tn_csv_chunk *chunk);
 void tn_csv_chunk_free(tn_context *ctx, tn_csv_chunk *chunk);
 

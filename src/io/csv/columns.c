@@ -1,5 +1,7 @@
 #include "io/csv/columns.h"
 
+#define KINDS_OF_CONTROL_IN_NOISE 16
+
 static tn_status read_names(const tn_csv_file *file, const tn_csv_block *block,
                             const tn_csv_record *line, size_t count, tn_arena *arena,
                             tn_csv_names *names) {
@@ -87,30 +89,37 @@ void tn_csv_count_columns(tn_csv_file *file, const tn_csv_options *options,
     }
 }
 
-/* UTF-16 without a byte-order mark has a zero beside each ASCII character. */
-static tn_status refuse_binary(const tn_csv_file *file, tn_text line) {
-    size_t zeros[2] = {0}, controls = 0;
-    for (size_t i = 0; i < line.size; i++) {
-        unsigned char byte = (unsigned char)line.data[i];
-        zeros[i % 2] += !byte;
-        controls += byte < '\t' && byte != (unsigned char)file->dialect.delimiter;
-    }
+/* Whether the first bytes are as varied as packed data is, under a line that is not plain names. */
+static bool is_noise(const tn_csv_block *block, tn_text line, size_t fields) {
+    bool is_plain = fields > 1;
+    for (size_t i = 0; i < line.size; i++) is_plain &= line.data[i] >= ' ' && line.data[i] <= '~';
+    uint32_t controls = 0;
+    for (size_t i = 0; !is_plain && i < tn_min(block->size, TN_KIB); i++)
+        if ((unsigned char)block->bytes[i] < ' ') controls |= 1U << block->bytes[i];
+    return __builtin_popcount(controls) >= KINDS_OF_CONTROL_IN_NOISE;
+}
+
+static tn_status refuse_binary(const tn_csv_file *file, const tn_csv_header *header) {
+    const tn_text line = {header->block.bytes + header->line.start,
+                          header->line.end - header->line.start};
+    size_t zeros[2] = {0};
+    for (size_t i = 0; i < line.size; i++) zeros[i % 2] += !line.data[i];
+    /* UTF-16 without a byte-order mark has a zero beside each ASCII character. */
     if (!zeros[0] != !zeros[1] && 4 * (zeros[0] + zeros[1]) > line.size && !file->encoding)
         return tn_fail(file->ctx, "%s: this file looks like UTF-16 text; give --encoding utf-16%s",
                        file->input.name, zeros[0] ? "be" : "le");
-    if (!controls) return TN_OK;
-    return tn_fail(
-        file->ctx,
-        "%s: the first line holds %s, so this is a binary file, not CSV; export the table "
-        "as CSV, or if it is text, give its --encoding or --delimiter",
-        file->input.name, zeros[0] + zeros[1] ? "NUL bytes" : "control characters");
+    if (!zeros[0] && !zeros[1] && !is_noise(&header->block, line, header->line.fields))
+        return TN_OK;
+    return tn_fail(file->ctx,
+                   "%s: this file starts with %s, so it is binary, not CSV; export the table as "
+                   "CSV, or if it is text, give its --encoding",
+                   file->input.name, zeros[0] || zeros[1] ? "NUL bytes" : "control characters");
 }
 
 tn_status tn_csv_name_columns(const tn_csv_file *file, const tn_csv_options *options,
                               const tn_csv_header *header, tn_arena *arena, tn_csv_names *names) {
     const tn_csv_record *line = &header->line;
-    TN_TRY(
-        refuse_binary(file, (tn_text){header->block.bytes + line->start, line->end - line->start}));
+    TN_TRY(refuse_binary(file, header));
     *names = options->given_names;
     if (names->count) return TN_OK;
     if (!options->no_header)

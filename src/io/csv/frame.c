@@ -36,7 +36,7 @@ static size_t frame_regular_rows(tn_csv_parser *parser, const tn_csv_block *bloc
     size_t count = tn_min(found / width, parser->batch_rows);
     for (size_t i = count * width; i < found; i++)
         record_ends -= bytes[parser->ends[i]] != delimiter;
-    if (record_ends != count) return 0;
+    if (record_ends != count || (count < parser->batch_rows && found > count * width)) return 0;
 
     uint32_t start = (uint32_t)*at;
     const uint32_t *end = parser->ends + width - 1;

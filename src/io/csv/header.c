@@ -213,7 +213,7 @@ tn_status tn_csv_find_header(tn_csv_file *file, const tn_csv_options *options,
                              tn_csv_header *header) {
     tn_csv_block *block = &header->block;
     candidate best = {0};
-    TN_TRY(tn_decode_text(file->ctx, &file->input, file->encoding));
+    TN_TRY(tn_decode_text(file->ctx, &file->input, file->encoding, &file->decoding_memory));
     TN_TRY(skip_lines(file, options->skip, &block->line));
     tn_csv_options told = *options;
     take_sep_line(&file->input, &told, &block->line);

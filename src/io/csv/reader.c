@@ -24,7 +24,8 @@ static tn_status open_fetcher(tn_table *table, const tn_scan_spec *spec, tn_fetc
     return tn_csv_open_fetcher(&((tn_csv_table *)table)->file, spec, fetcher);
 }
 
-static uint64_t find_line(const tn_table *table, size_t column, tn_text value) {
+static uint64_t find_line(const tn_table *table, size_t column, tn_text value, const char **name) {
+    *name = table->name;
     const csv_table *self = (const csv_table *)table;
     const tn_csv_file *file = &self->text.file;
     if (file->input.seekable) return tn_csv_find_line(file, column, value);

@@ -47,6 +47,9 @@ typedef struct {
 /* 0 if `name` breaks the rule. */
 char tn_csv_delimiter_named(const char *name);
 
+/* For the file's name and the header's line. */
+#define TN_TITLE_NOTE "%s: the header is on line %" PRIu64 "; the lines above it are left out"
+
 /* What a column costs at the least, from its name to its place in a plan. */
 #define TN_COLUMN_BYTES 330
 

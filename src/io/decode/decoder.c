@@ -40,7 +40,7 @@ tn_status tn_decoder_read(tn_decoder *self, char *to, size_t size, size_t *got) 
 
 double tn_decoder_expected_size(const tn_decoder *self) {
     double taken = (double)tn_max(self->read - self->pending.size, 1);
-    return tn_input_expected_size(&self->source) * (double)self->made / taken;
+    return tn_input_expected_size(&self->source) * (double)(self->made + self->ahead) / taken;
 }
 
 void tn_decoder_close(tn_decoder *self) {

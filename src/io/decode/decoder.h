@@ -21,6 +21,7 @@ struct tn_decoder {
     tn_text pending; /* of those bytes, the ones not yet taken */
     bool source_has_ended;
     uint64_t read, made;
+    size_t ahead;  /* about how much more it has made within itself */
     size_t memory; /* all that it holds */
 };
 

@@ -79,7 +79,7 @@ static const char *what_is(const tn_input *input, bool has_encoding) {
     return what || has_encoding ? what : first_of(input, wide_texts, TN_COUNT(wide_texts));
 }
 
-static tn_status unpack(tn_context *ctx, tn_input *input) {
+static tn_status unpack(tn_context *ctx, tn_input *input, size_t *memory) {
 #ifdef TN_WITH_COMPRESSION
     if (has(input, &gzip))
         TN_TRY(tn_decode_gzip(ctx, input));
@@ -87,10 +87,12 @@ static tn_status unpack(tn_context *ctx, tn_input *input) {
              has(input, &(signature){1, MAGIC("\x2a\x4d\x18"), NULL}) /* a skippable frame */)
         TN_TRY(tn_decode_zstd(ctx, input));
 #endif
+    TN_TRY(tn_input_peek(ctx, input, 1)); /* which makes the window */
+    *memory = input->decoder ? input->decoder->memory : 0;
     return tn_input_peek(ctx, input, BYTES_SEEN);
 }
 
-tn_status tn_decode_text(tn_context *ctx, tn_input *input, const char *encoding) {
+tn_status tn_decode_text(tn_context *ctx, tn_input *input, const char *encoding, size_t *memory) {
     const char *path = input->name;
     if (input->is_directory)
         return tn_fail(ctx,
@@ -98,8 +100,11 @@ tn_status tn_decode_text(tn_context *ctx, tn_input *input, const char *encoding)
                        "as '%s%s*.csv'",
                        path, path, path[strlen(path) - 1] == '/' ? "" : "/");
     TN_TRY(tn_input_peek(ctx, input, BYTES_SEEN));
-    TN_TRY(unpack(ctx, input));
+    TN_TRY(unpack(ctx, input, memory));
     const char *what = what_is(input, encoding != NULL);
     if (what) return tn_fail(ctx, "%s: this file is %s", input->name, what);
-    return encoding ? tn_decode_encoding(ctx, input, encoding) : TN_OK;
+    if (!encoding) return TN_OK;
+    TN_TRY(tn_decode_encoding(ctx, input, encoding));
+    *memory += input->decoder->memory;
+    return TN_OK;
 }

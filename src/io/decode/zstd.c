@@ -11,6 +11,7 @@
 typedef struct {
     tn_decoder decoder;
     ZSTD_DCtx *stream;
+    unsigned long long first_frame_size; /* huge if it is not stated */
     bool is_in_frame;
 } zstd;
 
@@ -48,6 +49,7 @@ static tn_status step(tn_decoder *decoder, char *to, size_t size, size_t *made) 
     zstd *self = (zstd *)decoder;
     ZSTD_inBuffer in = {decoder->pending.data, decoder->pending.size, 0};
     ZSTD_outBuffer out = {to, size, 0};
+    if (!decoder->made) self->first_frame_size = ZSTD_getFrameContentSize(in.src, in.size);
     size_t result = ZSTD_decompressStream(self->stream, &out, &in);
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) return TN_FAILED;
     if (ZSTD_isError(result))
@@ -55,6 +57,10 @@ static tn_status step(tn_decoder *decoder, char *to, size_t size, size_t *made) 
     if (in.pos || out.pos) self->is_in_frame = result != 0;
     decoder->pending = tn_text_after(decoder->pending, in.pos);
     *made = out.pos;
+    /* A block is unpacked whole, which matters to the ratio of the first few. */
+    size_t total = decoder->made + out.pos;
+    size_t unpacked = tn_min(tn_round_up(total, ZSTD_BLOCKSIZE_MAX), self->first_frame_size);
+    decoder->ahead = unpacked - tn_min(total, unpacked);
     return TN_OK;
 }
 

@@ -1,0 +1,157 @@
+/* merge.c: the columns of many files as those of one table: all that any has, in the order in
+ * which they first appear. */
+#include "io/glob/parts.h"
+
+#include <strings.h>
+
+typedef struct {
+    tn_context *ctx;
+    tn_parts *table;
+    const tn_csv_options *options;
+    tn_table_column *columns;
+    size_t count;
+    double rows_seen, bytes_seen;
+} merger;
+
+/* The first of the table's columns from `from` on, and round again, that has this name and no
+ * source in the shape yet. Files mostly agree in order, so the search is short. */
+static size_t find_column(const merger *self, const tn_shape *shape, const char *name, size_t from,
+                          bool any_case) {
+    for (size_t i = 0, count = shape->source_count; i < count; i++) {
+        size_t column = (from + i) % count;
+        if (shape->sources[column] == TN_NO_COLUMN &&
+            (any_case ? strcasecmp : strcmp)(self->columns[column].name, name) == 0)
+            return column;
+    }
+    return TN_NO_COLUMN;
+}
+
+/* Names are matched as spelled, and then in any case. The rest are new columns. */
+static tn_status match_names(merger *self, const tn_part *part) {
+    tn_context *ctx = self->ctx;
+    tn_shape *shape = part->shape;
+    const tn_csv_names names = shape->names;
+    bool *is_placed = TN_NEW(ctx, &ctx->arena, bool, names.count);
+    shape->sources = TN_NEW(ctx, &ctx->arena, size_t, self->count + names.count);
+    if (!is_placed || !shape->sources) return TN_FAILED;
+    shape->source_count = self->count;
+    for (size_t i = 0; i < self->count; i++) shape->sources[i] = TN_NO_COLUMN;
+    size_t matches = 0;
+    for (int any_case = false; any_case <= true; any_case++) {
+        for (size_t i = 0, from = 0; i < names.count; i++) {
+            size_t column = is_placed[i] ? TN_NO_COLUMN
+                                         : find_column(self, shape, names.items[i], from, any_case);
+            if (column == TN_NO_COLUMN) continue;
+            shape->sources[column] = i;
+            is_placed[i] = true;
+            from = column + 1;
+            matches++;
+        }
+    }
+    if (self->count && !matches)
+        return tn_fail(
+            ctx,
+            "%s shares no column name with %s, so they are not one table; narrow the pattern, "
+            "or if they have no headers, give --no-header or --names",
+            part->bookmark.path, self->table->parts->bookmark.path);
+    for (size_t i = 0; i < names.count; i++) {
+        if (is_placed[i]) continue;
+        if (!(self->columns = tn_grown(ctx, self->columns, self->count, sizeof *self->columns)))
+            return TN_FAILED;
+        self->columns[self->count++] = (tn_table_column){.name = names.items[i], .type = TN_TEXT};
+        shape->sources[shape->source_count++] = i;
+    }
+    return tn_csv_afford_columns(ctx, part->bookmark.path, self->count,
+                                 self->count * TN_COLUMN_BYTES);
+}
+
+static tn_status add_values(tn_context *ctx, tn_table_column *to, const tn_table_column *from) {
+    if (!to->width) to->width = from->width;
+    for (size_t i = 0; i < from->first_count && to->first_count < TN_CSV_FIRST_VALUES; i++) {
+        tn_text value = from->first_values[i];
+        tn_text *values = tn_grown(ctx, (void *)to->first_values, to->first_count, sizeof value);
+        if (!values || !(value.data = tn_arena_string(ctx, &ctx->arena, value))) return TN_FAILED;
+        values[to->first_count++] = value;
+        to->first_values = values;
+    }
+    return TN_OK;
+}
+
+static tn_status take_first_rows(merger *self, const tn_part *part, tn_part_head *head) {
+    tn_csv_description found;
+    if (head->file.named_count != part->shape->names.count)
+        return tn_fail(self->ctx, "%s: the file changed while it was being read",
+                       part->bookmark.path);
+    TN_TRY(tn_csv_describe(&head->file, self->options, &head->header, &head->arena, &found));
+    for (size_t column = 0; column < self->count; column++) {
+        size_t source = tn_source_of(part->shape, column);
+        if (source != TN_NO_COLUMN)
+            TN_TRY(add_values(self->ctx, &self->columns[column], &found.columns[source]));
+    }
+    self->rows_seen += (double)found.bytes / found.row_size;
+    self->bytes_seen += (double)found.bytes;
+    return TN_OK;
+}
+
+static tn_status look_into(merger *self, const tn_part *part) {
+    tn_part_head head;
+    tn_status status = tn_part_open(self->table, part, self->options, &head);
+    if (status == TN_OK) status = take_first_rows(self, part, &head);
+    tn_part_close(&head);
+    return status;
+}
+
+static bool is_key(const tn_csv_options *options, const char *name) {
+    for (size_t i = 0; i < options->key_count; i++)
+        if (strcasecmp(options->keys[i], name) == 0) return true;
+    return false;
+}
+
+/* A file without a key would match nothing, so it is refused. Any other lack gets a note. */
+static tn_status check_lacks(const merger *self) {
+    const tn_part *first = NULL;
+    const char *first_name = NULL;
+    size_t lacking = 0;
+    for (const tn_part *part = self->table->parts; part < self->table->parts + self->table->count;
+         part++) {
+        tn_shape *shape = part->shape;
+        if (shape->is_whole) continue;
+        lacking += shape->names.count < self->count;
+        bool is_whole = true;
+        for (size_t column = 0; column < self->count; column++) {
+            const char *name = self->columns[column].name;
+            is_whole &= tn_source_of(shape, column) == column;
+            if (tn_source_of(shape, column) != TN_NO_COLUMN) continue;
+            if (is_key(self->options, name))
+                return tn_fail_misuse(self->ctx,
+                                      "%s has no column \"%s\", which other files of the glob have",
+                                      part->bookmark.path, name);
+            if (!first) first = part, first_name = name;
+        }
+        shape->is_whole = is_whole;
+    }
+    if (first)
+        tn_remark(self->ctx,
+                  "%s has no column \"%s\", so its rows are NULL there (%zu of the %zu files "
+                  "lack%s a column)",
+                  first->bookmark.path, first_name, lacking, self->table->count,
+                  lacking == 1 ? "s" : "");
+    return TN_OK;
+}
+
+tn_status tn_parts_merge(tn_parts *table, const tn_csv_options *options,
+                         tn_csv_description *found) {
+    merger self = {.ctx = table->text.file.ctx, .table = table, .options = options};
+    size_t bytes = 0;
+    for (const tn_part *part = table->parts; part < table->parts + table->count; part++) {
+        size_t known = self.count;
+        if (!part->shape->sources) TN_TRY(match_names(&self, part));
+        if (part->bytes && (self.count > known || self.rows_seen < TN_CSV_FIRST_VALUES))
+            TN_TRY(look_into(&self, part));
+        bytes += part->bytes;
+    }
+    *found = (tn_csv_description){self.columns, self.count,
+                                  self.rows_seen > 0 ? self.bytes_seen / self.rows_seen : 1, bytes,
+                                  true};
+    return check_lacks(&self);
+}
