@@ -71,6 +71,8 @@ static tenon_status run(tenon_command bit, tenon_query *query, char **arguments)
         analyze |= is(name, "analyze");
         has_input |= is(name, "file");
     }
+    if (status == TENON_OK && bit == TENON_JOIN_COMMAND && isatty(STDERR_FILENO))
+        status = tenon_set(query, "summary", NULL);
     tenon_on_note(query, say, NULL);
     show_progress_of(query);
     catch_interrupts(query);

@@ -9,6 +9,7 @@
 typedef struct {
     const char *names[TN_TREE_COLUMNS];
     size_t columns[TN_TREE_COLUMNS], count;
+    unsigned matching;
 } key;
 
 static tn_status split_key(tn_context *ctx, const char *on, key *self) {
@@ -26,7 +27,7 @@ static tn_status find_key(tn_context *ctx, const tn_table *table, const char *on
     if (!items) return TN_FAILED;
     for (size_t i = 0; i < table->column_count; i++) items[i] = table->columns[i].name;
     const tn_names names = {.items = items, .count = table->column_count};
-    if (tn_find_name(names, on) != TN_NAME_MISSING) *self = (key){.names = {on}, .count = 1};
+    if (tn_find_name(names, on) != TN_NAME_MISSING) *self->names = on, self->count = 1;
     for (size_t i = 0; i < self->count; i++) {
         if ((self->columns[i] = tn_find_name(names, self->names[i])) >= TN_NAME_AMBIGUOUS)
             return tn_fail_lookup(ctx, names, self->names[i], table->name, "");
@@ -45,7 +46,8 @@ static tn_status write_index(tn_context *ctx, tn_table *table, tn_stamp stamp, c
                        "that is not compressed, and no --encoding",
                        table->name);
     tn_tree tree;
-    TN_TRY(tn_index_write(file, stamp, (tn_index_columns){self->columns, self->count}, &tree));
+    TN_TRY(tn_index_write(file, stamp,
+                          (tn_index_columns){self->columns, self->count, self->matching}, &tree));
     const char *path = tn_index_path(file, *self->columns);
     if (!path) return TN_FAILED;
     tn_remark(ctx, "wrote %s: %" PRIu64 " row%s, %s", path, tree.rows, tn_plural(tree.rows),
@@ -69,7 +71,7 @@ tn_status tn_run_index(tn_context *ctx, const tn_request *request) {
         return tn_fail_misuse(ctx, "index takes FILE --on COLUMNS; see tenon --help");
     tn_limits limits = tn_limits_from(request->resources);
     tn_context_limit(ctx, &limits);
-    key self = {0};
+    key self = {.matching = request->matching};
     tn_stamp stamp;
     TN_TRY(split_key(ctx, *request->on, &self));
     TN_TRY(settle(ctx, *request->inputs, &stamp));

@@ -1,5 +1,6 @@
 #include "api/relation.h"
 
+#include "expr/matching.h"
 #include "join/sides.h"
 #include "plan/columns.h"
 
@@ -120,6 +121,27 @@ static const tn_expr *spelling_of(tn_context *ctx, const tn_expr *key) {
     return tn_expr_cast(ctx, key, (tn_sql_type){.kind = TN_SQL_TEXT}, TN_EXPLICIT_CAST);
 }
 
+/* A text file's column with the blanks around its values, also where steps have merged it. */
+static const tn_expr *with_blanks(tn_context *ctx, const tn_expr *column) {
+    tn_relation *source = tn_about(column)->source;
+    if (source->table && !source->table->padding) return column;
+    tn_plan_column *spelled = tn_column_in_form(ctx, column, TN_AS_SPELLING);
+    if (!spelled || source->table) return spelled ? &spelled->expr : NULL;
+    const tn_merged_column *plain = source->merged;
+    while (plain->column != column) plain++;
+    const tn_merged_column merged = {
+        &spelled->expr,
+        {with_blanks(ctx, plain->sides[TN_LEFT]), with_blanks(ctx, plain->sides[TN_RIGHT])}};
+    return !tn_failed(ctx) && tn_relation_add_merged(ctx, source, merged) == TN_OK ? merged.column
+                                                                                   : NULL;
+}
+
+static const tn_expr *compared_form(const builder *self, const tn_expr *key) {
+    const unsigned matching = self->request->matching;
+    if (matching & TN_MATCH_EXACT) key = with_blanks(self->ctx, key);
+    return tn_expr_matched(self->ctx, spelling_of(self->ctx, key), matching);
+}
+
 /* Where a row may lack the left, a key with one name is filled from the right. */
 static tn_status merge_keys(builder *self, const tn_step *step, size_t input) {
     tn_context *ctx = self->ctx;
@@ -189,10 +211,10 @@ static tn_status join_input(builder *self, size_t input) {
     tn_expr_kind equal = request->nulls_equal ? TN_NOT_DISTINCT : TN_EQUAL;
     tn_exprs terms = {0};
     for (size_t i = 0; i < step->key_count; i++)
-        TN_TRY(
-            tn_exprs_add(ctx, &terms,
-                         TN_EXPR(ctx, equal, spelling_of(ctx, value_of(self, step->keys[i].left)),
-                                 spelling_of(ctx, column_of(self, input, step->keys[i].right)))));
+        TN_TRY(tn_exprs_add(
+            ctx, &terms,
+            TN_EXPR(ctx, equal, compared_form(self, value_of(self, step->keys[i].left)),
+                    compared_form(self, column_of(self, input, step->keys[i].right)))));
     const tn_expr *condition = NULL;
     if (request->when) {
         TN_TRY(bind_when(self, &condition));
@@ -208,11 +230,14 @@ static tn_status join_input(builder *self, size_t input) {
     if (needs_sides(self) && !(self->sides = tn_relation_sides(ctx, join))) return TN_FAILED;
     if (tn_rules_of(request->kind).alone[TN_RIGHT] != TN_NONE_ALONE)
         TN_TRY(merge_keys(self, step, input));
-    if (!request->as_of) return TN_OK;
     const size_t *as_of = self->steps->as_of;
-    join->as_of = TN_EXPR(ctx, TN_GREATER_EQUAL, column_of(self, TN_LEFT, as_of[TN_LEFT]),
-                          column_of(self, TN_RIGHT, as_of[TN_RIGHT]));
-    return join->as_of ? TN_OK : TN_FAILED;
+    if (request->as_of &&
+        !(join->as_of = TN_EXPR(ctx, TN_GREATER_EQUAL, column_of(self, TN_LEFT, as_of[TN_LEFT]),
+                                column_of(self, TN_RIGHT, as_of[TN_RIGHT]))))
+        return TN_FAILED;
+    return tn_audit_add_step(self->products->audit, &self->rows,
+                             (tn_exprs){terms.items, step->key_count},
+                             request->when || request->as_of);
 }
 
 /* Only a condition reads cells as anything but text, and text costs less for each column. */

@@ -3,12 +3,14 @@
 #define TN_RELATION_H
 
 #include "api/steps.h"
+#include "check/audit.h"
 
 /* What is to come of a join. */
 typedef struct {
     tn_result_columns columns;
     char delimiter;          /* of their raw cells; 0 if they are taken as values */
     tn_diversion *unmatched; /* NULL without --unmatched; its columns are set here */
+    tn_audit *audit;
 } tn_join_products;
 
 /* With --count, the relation's one row has the number. */

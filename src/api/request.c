@@ -3,6 +3,8 @@
 
 #include "api/names.h"
 #include "base/text.h"
+#include "value/digits.h"
+#include "value/matching.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -91,6 +93,30 @@ static tn_status choose(const setting *self, size_t *index) {
         choices += size + (choices[size] == '|');
     }
     return refuse(self, self->option->about.value);
+}
+
+static tn_status add_matching(const setting *self) {
+    for (tn_text rest = tn_text_of(self->value); rest.data;) {
+        const tn_text word = tn_without_spaces(tn_split_off(&rest, ","));
+        unsigned way = TN_MATCH_EXACT;
+        while (way && !tn_is_word(word, tn_matching_name(way))) way >>= 1;
+        if (!way) return refuse(self, "case, number or exact, or several with commas");
+#ifndef TN_WITH_UNICODE
+        if (way == TN_MATCH_CASE)
+            return tn_fail_misuse(
+                self->ctx, "--match case needs utf8proc, and this tenon was built without it");
+#endif
+        self->request->matching |= way;
+    }
+    return TN_OK;
+}
+
+static tn_status set_validate(const setting *self) {
+    size_t index;
+    TN_TRY(choose(self, &index));
+    self->request->is_unique[TN_LEFT] |= self->value[0] == '1';
+    self->request->is_unique[TN_RIGHT] |= self->value[2] == '1';
+    return TN_OK;
 }
 
 static tn_status set_build(const setting *self) {
@@ -213,7 +239,10 @@ static const option options[] = {
     {{"asof", "COLUMN", matching, "each left row takes the right row with the greatest value not above its own: t, or t=since", JOIN}, set_text, FIELD(as_of)},
     {{"first", NULL, matching, "each left row takes its first match only, as a spreadsheet's lookup does", JOIN}, set_switch, FIELD(first)},
     {{"where", "EXPR", matching, "a SQL condition on the joined rows", JOIN}, set_text, FIELD(where)},
+    {{"match", "case,number,exact", matching, "any of: ignore letter case; match numbers by value, as 007 and 7.0; let blanks around a key count", JOIN | INDEX}, add_matching, 0},
     {{"nulls-equal", NULL, matching, "let NULL keys match each other", JOIN}, set_switch, FIELD(nulls_equal)},
+    {{"validate", "1:1|1:m|m:1", matching, "fail with status 3 if a side that is given as 1 has a key twice", JOIN}, set_validate, 0},
+    {{"require-match", NULL, matching, "fail with status 3 if a left row has no partner", JOIN}, set_switch, FIELD(requires_match)},
 
     {{"left", NULL, kinds, "also keep left rows that match nothing", JOIN}, set_kind, TN_LEFT_JOIN},
     {{"right", NULL, kinds, "also keep right rows that match nothing", JOIN}, set_kind, TN_RIGHT_JOIN},
@@ -234,6 +263,7 @@ static const option options[] = {
     {{"unmatched", "PATH", output, "also write the left rows that found no partner to this file", JOIN}, set_path, FIELD(unmatched)},
     {{"count", NULL, output, "print the number of result rows, without making them", JOIN}, set_switch, FIELD(count)},
     {{"unordered", NULL, output, "give up row order where that is faster", JOIN}, set_switch, FIELD(unordered)},
+    {{"summary", NULL, output, "say how many rows matched, as is done unasked if standard error is a terminal", JOIN}, set_switch, FIELD(summary)},
     {{"quiet", NULL, output, "no progress, summary or notes on standard error", ALL}, set_switch, FIELD(quiet)},
 
     READING("delimiter", "C", "by default comma, semicolon, tab or pipe is recognised", set_delimiter, SIDE, delimiter),

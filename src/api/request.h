@@ -35,6 +35,8 @@ typedef struct {
     const char *kind_option; /* the one that set the kind, if any */
     tn_join_kind kind;
     bool cross, nulls_equal, unordered, first, indicator, count;
+    unsigned matching; /* of value/matching.h */
+    bool is_unique[2], requires_match, summary;
     tn_hints hints;
     const char *output;
     tn_format_kind format;

@@ -1,5 +1,6 @@
 #include "api/run.h"
 
+#include "api/checks.h"
 #include "api/relation.h"
 #include "api/unmatched.h"
 #include "io/open.h"
@@ -40,6 +41,7 @@ static tn_status check(tn_context *ctx, const tn_request *request) {
     TN_TRY(check_inputs(ctx, request));
     if (request->cross && request->on_count)
         return tn_fail_misuse(ctx, "--cross pairs all rows, so it takes no --on");
+    TN_TRY(tn_check_key_options(ctx, request));
     if (request->cross && request->when)
         return tn_fail_misuse(ctx, "--cross pairs all rows, so it takes no --when; use --where");
     if (request->as_of && request->cross)
@@ -61,9 +63,9 @@ static ssize_t write_trace(void *output, const char *bytes, size_t size) {
 }
 
 /* The trace is an output like any other, so it too can name an input without harm to the run. */
-static tn_status run_traced(tn_context *ctx, const char *path, const tn_plan *plan, tn_sink *sink,
+static tn_status run_traced(tn_context *ctx, const char *path, const tn_operator *op, tn_sink *sink,
                             const tn_output *result, const tn_unmatched *unmatched) {
-    if (!path) return plan->op->run(plan->op, sink);
+    if (!path) return op->run(op, sink);
     tn_output output;
     tn_status status = strcmp(path, "-") == 0 ? tn_output_open_standard_error(ctx, &output)
                                               : tn_output_open(ctx, &output, path);
@@ -78,7 +80,7 @@ static tn_status run_traced(tn_context *ctx, const char *path, const tn_plan *pl
         !(ctx->trace = fopencookie(&output, "w", (cookie_io_functions_t){.write = write_trace})))
         status = tn_fail(ctx, "cannot write %s: %s", path, strerror(errno));
     if (status == TN_OK) {
-        status = plan->op->run(plan->op, sink);
+        status = op->run(op, sink);
         bool flushed = fclose(ctx->trace) == 0;
         ctx->trace = NULL;
         if (!flushed || tn_failed(ctx) || tn_output_commit(&output) != TN_OK) status = TN_FAILED;
@@ -87,7 +89,7 @@ static tn_status run_traced(tn_context *ctx, const char *path, const tn_plan *pl
     return status;
 }
 
-static tn_status write_result(tn_context *ctx, const tn_request *request, const tn_plan *plan,
+static tn_status write_result(tn_context *ctx, const tn_request *request, const tn_operator *op,
                               tn_format format, const tn_result *result, tn_unmatched *unmatched) {
     tn_output output;
     tn_status status = tn_output_open(ctx, &output, request->output);
@@ -95,7 +97,7 @@ static tn_status write_result(tn_context *ctx, const tn_request *request, const 
     if (status == TN_OK) status = tn_unmatched_open(ctx, unmatched, &output);
     if (status == TN_OK) status = tn_writer_open(ctx, format, result, &output, &writer);
     if (status == TN_OK)
-        status = run_traced(ctx, request->trace, plan, &writer->sink, &output, unmatched);
+        status = run_traced(ctx, request->trace, op, &writer->sink, &output, unmatched);
     status = tn_unmatched_close(unmatched, tn_writer_close(writer, status));
     if (status == TN_OK) status = tn_output_commit(&output);
     tn_output_close(&output);
@@ -135,7 +137,7 @@ static bool needs_order(const tn_request *request) {
 }
 
 static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inputs,
-                      char **plan_text) {
+                      tn_audit *audit, char **plan_text) {
     tn_query_times times = {.begun = tn_now()};
     tn_format format;
     TN_TRY(tn_choose_format(ctx, request->format, request->output, &format));
@@ -157,9 +159,10 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
                              (tn_dialect){delimiter, tn_format_has_nulls(format)}, &unmatched));
     if (request->count) format.kind = TN_COUNT_FORMAT, delimiter = 0;
     const tn_join_products products = {columns, delimiter,
-                                       unmatched.path ? &unmatched.diversion : NULL};
+                                       unmatched.path ? &unmatched.diversion : NULL, audit};
     tn_relation *relation;
     TN_TRY(tn_join_relation(ctx, request, inputs, &steps, &products, &relation));
+    tn_audit_set_memory_aside(audit);
     const tn_plan *plan;
     tn_plan_options options = {needs_order(request), request->analyze, delimiter};
     TN_TRY(tn_plan_query(ctx, relation, options, &plan));
@@ -171,8 +174,11 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
                         .names = columns.names,
                         .columns = plan->outputs.items,
                         .ordered = !request->unordered};
-    TN_TRY(write_result(ctx, request, plan, format, &result, &unmatched));
+    const tn_operator *audited;
+    TN_TRY(tn_audit_begin(audit, plan, &audited));
+    TN_TRY(write_result(ctx, request, audited, format, &result, &unmatched));
     times.ended = tn_now();
+    TN_TRY(tn_audit_report(audit, request->count));
     return request->analyze ? explain(ctx, plan, times, plan_text) : TN_OK;
 }
 
@@ -184,7 +190,9 @@ tn_status tn_run_request(tn_context *ctx, const tn_request *request, char **plan
     tn_leave_room_for_unmatched(&limits, request);
     tn_context_limit(ctx, &limits);
     tn_inputs inputs = {0};
-    tn_status status = join(ctx, request, &inputs, plan_text);
+    tn_audit *audit = tn_audit_for(ctx, request);
+    tn_status status = audit ? join(ctx, request, &inputs, audit, plan_text) : TN_FAILED;
+    tn_audit_close(audit);
     tn_inputs_close(&inputs);
     return status;
 }

@@ -60,6 +60,7 @@ static tenon_status conclude(tenon_query *query, tn_status status) {
     }
     *tn_escape(query->message, tn_text_of(error->message), false) = '\0';
     error->raised = false;
+    if (error->is_failed_check) return TENON_CHECK_FAILED;
     return error->misuse ? TENON_MISUSE : TENON_FAILED;
 }
 

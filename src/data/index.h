@@ -7,7 +7,8 @@
 /* A column that a join has an equality on. */
 typedef struct {
     size_t column;
-    bool by_value; /* a text file's cells match as numbers or times do, not by their spelling */
+    bool by_value;     /* a text file's cells match as numbers or times do, not by their spelling */
+    unsigned matching; /* of value/matching.h */
 } tn_index_key;
 
 /* Reading through a gap between two rows costs less than another call, up to this size. */

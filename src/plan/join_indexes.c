@@ -1,5 +1,6 @@
 /* Which index a join could use, and what its look-ups would find. */
 #include "expr/inspect.h"
+#include "expr/matching.h"
 #include "io/index/tree_key.h"
 #include "plan/cost.h"
 #include "plan/join_draft.h"
@@ -9,12 +10,13 @@
 
 /* The column that an index would have to be on for a key; NULL if the key is computed. */
 static const tn_expr *indexed_column(const tn_join_draft *join, tn_side side, size_t key,
-                                     bool *by_value) {
+                                     tn_index_key *how) {
     const tn_expr *compared = join->compared[side].items[key];
     const tn_sql_kind kind = compared->type.kind;
     if (kind != TN_SQL_NUMERIC && kind != TN_SQL_DOUBLE)
-        return tn_column_of_key(join->keys[side].items[key], by_value);
-    const tn_expr *column = tn_column_of_key(compared, by_value);
+        return tn_column_of_key(tn_expr_unmatched(join->keys[side].items[key], &how->matching),
+                                &how->by_value);
+    const tn_expr *column = tn_column_of_key(compared, &how->by_value);
     return column && column->type.kind == kind ? column : NULL;
 }
 
@@ -28,7 +30,7 @@ tn_status tn_find_join_index(tn_join_draft *join, tn_side side) {
            count = 0;
     if (!offered || !key_of || !used) return TN_FAILED;
     for (size_t i = 0; i < keys.count; i++) {
-        const tn_expr *column = indexed_column(join, side, i, &offered[count].by_value);
+        const tn_expr *column = indexed_column(join, side, i, &offered[count]);
         if (!column) continue;
         offered[count].column = tn_about(column)->scanned.first;
         key_of[count++] = i;

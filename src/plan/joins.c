@@ -126,7 +126,7 @@ static tn_side choose_build_side(tn_join_draft *join) {
 
 /* The scan below a further join that has all of the keys' columns, if there is one. */
 static tn_plan *scan_to_filter(tn_context *ctx, tn_plan *plan, tn_exprs keys, bool is_below_join) {
-    for (size_t i = 0; plan->join && i < plan->input_count; i++) {
+    for (size_t i = 0; plan->join && !plan->is_watched && i < plan->input_count; i++) {
         if (i == TN_RIGHT && plan->join->spec.takes_first) break; /* another row would be first */
         tn_plan *found = scan_to_filter(ctx, plan->inputs[i], keys, true);
         if (found) return found;

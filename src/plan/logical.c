@@ -135,6 +135,23 @@ tn_relation *tn_relation_divert(tn_context *ctx, tn_relation *input, const tn_ex
     return divert;
 }
 
+tn_relation *tn_relation_watch(tn_context *ctx, tn_relation *input) {
+    return with_same_columns(ctx, TN_WATCH_RELATION, input);
+}
+
+tn_status tn_relation_tap(tn_context *ctx, tn_relation *relation, tn_exprs columns, tn_tap *tap) {
+    tn_scan_column *scanned = NEW(tn_scan_column, columns.count);
+    if (!scanned) return TN_FAILED;
+    for (size_t i = 0; i < columns.count; i++) {
+        scanned[i] = tn_about(columns.items[i])->scanned;
+        TN_TRY(tn_exprs_add(ctx, &relation->tapped, columns.items[i]));
+    }
+    tap->columns = scanned;
+    tap->count = columns.count;
+    tn_tap_add(relation->table ? &relation->table->taps : &relation->taps, tap);
+    return TN_OK;
+}
+
 static tn_sql_kind sum_kind(tn_aggregate_function function, tn_sql_kind operand) {
     if (operand == TN_SQL_DOUBLE) return operand;
     bool is_small = operand == TN_SQL_SMALLINT || operand == TN_SQL_INTEGER;

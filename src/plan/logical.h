@@ -7,6 +7,7 @@
 
 #include "exec/aggregate/aggregate.h"
 #include "exec/limit.h"
+#include "exec/tap.h"
 #include "expr/expr.h"
 #include "join/diversion.h"
 #include "join/kind.h"
@@ -28,6 +29,7 @@ typedef enum {
     TN_LIMIT_RELATION,
     TN_UNION_RELATION,
     TN_DIVERSION_RELATION,
+    TN_WATCH_RELATION,
 } tn_relation_kind;
 
 typedef struct {
@@ -68,6 +70,8 @@ struct tn_relation {
     const tn_expr *sides; /* may be NULL: the column of tn_relation_sides */
     const tn_expr *weight; /* may be NULL: see counting.h */
     tn_diversion *diversion;
+    tn_tap *taps;                  /* of a watch */
+    tn_exprs tapped;               /* their columns, one list after another */
     const tn_relation *sort_above; /* that rows in its order would spare */
     tn_merged_column *merged;
     size_t merged_count;
@@ -112,6 +116,13 @@ const tn_expr *tn_relation_sides(tn_context *ctx, tn_relation *join);
  * condition is moved past it. */
 tn_relation *tn_relation_divert(tn_context *ctx, tn_relation *input, const tn_expr *sides,
                                 tn_diversion *diversion);
+
+/* Gives the rows of `input`, all of which are made: nothing is moved past it. */
+tn_relation *tn_relation_watch(tn_context *ctx, tn_relation *input);
+
+/* Has the tap see these columns of a watch, or of all of a scan's table. */
+TN_CHECKED tn_status tn_relation_tap(tn_context *ctx, tn_relation *relation, tn_exprs columns,
+                                     tn_tap *tap);
 
 /* Whether each left row takes only one of its matches, so that it matters which others there are.
  */

@@ -270,6 +270,19 @@ static tn_plan *plan_limit(tn_planner *self, tn_relation *limit, tn_exprs column
     return tn_plan_node(self, node, &input, 1);
 }
 
+static tn_plan *plan_watch(tn_planner *self, tn_relation *watch, tn_exprs columns) {
+    tn_exprs all = {0};
+    for (size_t i = 0; i < columns.count; i++)
+        if (tn_exprs_add(self->ctx, &all, columns.items[i]) != TN_OK) return NULL;
+    for (size_t i = 0; i < watch->tapped.count; i++)
+        if (tn_exprs_add(self->ctx, &all, watch->tapped.items[i]) != TN_OK) return NULL;
+    tn_plan *plan = tn_plan_values(self, watch->inputs[0], all);
+    if (!plan || !(plan->op = tn_tee_new(plan->op, columns.count, watch->taps))) return NULL;
+    plan->layout = plan->outputs = columns;
+    plan->is_watched = true;
+    return plan;
+}
+
 static tn_plan *plan_columns(tn_planner *self, tn_relation *relation, tn_exprs columns) {
     switch (relation->kind) {
     case TN_SCAN_RELATION: return plan_scan(self, relation, columns);
@@ -279,6 +292,7 @@ static tn_plan *plan_columns(tn_planner *self, tn_relation *relation, tn_exprs c
     case TN_SORT_RELATION: return plan_sort(self, relation, columns);
     case TN_LIMIT_RELATION: return plan_limit(self, relation, columns);
     case TN_UNION_RELATION: return plan_union(self, relation, columns);
+    case TN_WATCH_RELATION: return plan_watch(self, relation, columns);
     case TN_DIVERSION_RELATION: return tn_plan_diversion(self, relation, columns);
     default: return tn_plan_values(self, relation, columns);
     }

@@ -15,7 +15,8 @@ typedef struct {
 } offered_index;
 
 static tn_index_columns columns_of(const tn_declared_index *index) {
-    return (tn_index_columns){index->columns.items, tn_min(index->columns.count, TN_TREE_COLUMNS)};
+    return (tn_index_columns){index->columns.items,
+                              .count = tn_min(index->columns.count, TN_TREE_COLUMNS)};
 }
 
 /* The tree holds what a join compares, which for a decimal or a double is not the stored value. */

@@ -19,13 +19,11 @@ typedef struct {
     uint8_t zeros[2];
 } tn_index_reading;
 
-typedef enum { TN_MATCH_BY_SPELLING } tn_index_matching;
-
 /* Known before the tree is built. Its hash is the tree's identity. */
 typedef struct {
     tn_stamp stamp;
     tn_index_reading reading;
-    uint32_t matching;
+    uint32_t matching; /* of value/matching.h */
     uint32_t column_count;
     uint32_t columns[TN_TREE_COLUMNS];
 } tn_index_subject;

@@ -13,7 +13,8 @@ typedef struct tn_index_file {
     size_t columns[TN_TREE_COLUMNS];
     const char *path;
     tn_tree tree; /* without columns if there is no index to use */
-    bool spelling_is_noted;
+    unsigned matching;
+    bool misfit_is_noted;
 } index_file;
 
 typedef struct {
@@ -46,10 +47,10 @@ static const char *examine(const tn_indexed_file *file, index_file *found) {
     }
     if (!tn_stamps_equal(subject.stamp, tn_stamp_of(&about)))
         return "is stale: the file has changed";
-    if (memcmp(&subject.reading, &file->reading, sizeof subject.reading) != 0 ||
-        subject.matching != TN_MATCH_BY_SPELLING)
+    if (memcmp(&subject.reading, &file->reading, sizeof subject.reading) != 0)
         return "is unsuitable: it was built with other options";
     if (subject.columns[0] != found->columns[0]) return "is unsuitable: it is on another column";
+    found->matching = subject.matching;
     for (size_t i = 1; i < subject.column_count; i++) found->columns[i] = subject.columns[i];
     return NULL;
 }
@@ -79,9 +80,15 @@ static tn_status load(tn_index *index, size_t memory, const tn_tree **tree) {
     return TN_OK;
 }
 
-static void note_spelling(const tn_indexed_file *file, index_file *found) {
-    if (found->spelling_is_noted) return;
-    found->spelling_is_noted = true;
+static void note_misfit(const tn_indexed_file *file, index_file *found, tn_index_key key) {
+    if (found->misfit_is_noted) return;
+    found->misfit_is_noted = true;
+    if (found->matching != key.matching) {
+        tn_remark(file->ctx,
+                  "the index %s is unsuitable: it was built for another --match; scanning instead",
+                  found->path);
+        return;
+    }
     tn_remark(
         file->ctx,
         "the index %s is unsuitable: it goes by spelling, and \"%s\" is compared by value but "
@@ -99,9 +106,10 @@ tn_status tn_indexed_file_open(tn_indexed_file *file, const tn_index_key *keys, 
         if (!tree->column_count) continue;
         offered_index *offer = TN_NEW(file->ctx, &file->ctx->arena, offered_index, 1);
         if (!offer) return TN_FAILED;
-        size_t used = tn_leading_keys((tn_index_columns){found->columns, tree->column_count},
-                                      tree->respelled, keys, count, offer->keys);
-        if (!used) note_spelling(file, found);
+        size_t used =
+            tn_leading_keys((tn_index_columns){found->columns, tree->column_count, found->matching},
+                            tree->respelled, keys, count, offer->keys);
+        if (!used) note_misfit(file, found, keys[i]);
         if (used <= (*index ? (*index)->key_count : 0)) continue;
         offer->index =
             (tn_index){.name = found->path, .key_count = used, .keys = offer->keys, .load = load};

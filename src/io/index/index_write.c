@@ -40,7 +40,7 @@ static tn_status write_to(tn_output *output, const tn_indexed_file *file,
 tn_status tn_index_write(const tn_indexed_file *file, tn_stamp stamp, tn_index_columns columns,
                          tn_tree *tree) {
     tn_context *ctx = file->ctx;
-    tn_index_subject subject = {stamp, file->reading, TN_MATCH_BY_SPELLING,
+    tn_index_subject subject = {stamp, file->reading, columns.matching,
                                 .column_count = (uint32_t)columns.count};
     for (size_t i = 0; i < columns.count; i++) subject.columns[i] = (uint32_t)columns.items[i];
     const char *path = tn_index_path(file, columns.items[0]);

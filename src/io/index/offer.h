@@ -7,6 +7,7 @@
 typedef struct {
     const size_t *items;
     size_t count;
+    unsigned matching; /* the form in which their values are kept */
 } tn_index_columns;
 
 /* A scan that gives these columns as a tn_tree_source wants them. Lasts as the query does, and is

@@ -132,5 +132,6 @@ tn_status tn_lookup_join(tn_lookup *lookup, const tn_lookup_plan *plan, unsigned
     }
     sweep->join->stats->revisited += lookup->cursor.visits * TN_TREE_PAGE;
     TN_TRY(flush(lookup, plan->inner, &emission));
+    sweep->join->stats->rows_found += emission.settled.matched.count;
     return tn_emission_end(&emission);
 }
