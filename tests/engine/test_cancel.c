@@ -135,7 +135,7 @@ static void listen_and_cancel(void *data, const tenon_progress *progress) {
 
 static void test_from_a_report_of_progress(void **state) {
     (void)state;
-    listener self = {.query = JOIN_OF("ones.csv", "output", "/dev/null")};
+    listener self = {.query = JOIN_OF("ones.csv", "algorithm", "hash", "output", "/dev/null")};
     tenon_on_progress(self.query, listen_and_cancel, &self);
     expect_cancelled(self.query);
     assert_true(self.reports >= 1 && self.clearings == 1);
