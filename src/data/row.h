@@ -43,6 +43,23 @@ static TN_ALWAYS_INLINE tn_text tn_row_long_key(const tn_row_layout *layout, con
     return key;
 }
 
+/* One text column of a row, without decoding the others. Empty for NULL. */
+static TN_ALWAYS_INLINE tn_text tn_row_text(const tn_row_layout *layout, const tn_row *row,
+                                            size_t column) {
+    const char *at = (const char *)row + layout->key_offset;
+    tn_text text;
+    if (row->key_class == TN_KEY_LONG) {
+        text = tn_get_sized(at);
+        at = text.data + 1 + (*text.data ? 0 : text.size);
+    }
+    for (size_t i = 0;; i++, at = text.data + text.size) {
+        const tn_type type = layout->schema.fields[i].type;
+        at += type != TN_RAW;
+        text = tn_is_text(type) ? tn_get_sized(at) : (tn_text){at, tn_value_size(type)};
+        if (i == column) return text;
+    }
+}
+
 static inline bool tn_row_is_marked(const tn_row *row) {
     return __atomic_load_n(&row->matched, __ATOMIC_RELAXED) == TN_ROW_MATCHED;
 }

@@ -371,10 +371,11 @@ tn_status tn_program_select(tn_program *program, const tn_batch *batch, tn_selec
     return select_true(program, program->exprs.items[0], rows, kept->rows, &kept->count);
 }
 
-/* Takes off the list the rows for which `operand` is NULL. */
-static tn_status drop_nulls(tn_program *self, const tn_expr *operand, tn_selection *rows) {
+/* Takes off the list the rows for which `operand` does not fail, and is NULL. */
+static __attribute__((noinline)) tn_status drop_nulls(tn_program *self, const tn_expr *operand,
+                                                      tn_selection *rows) {
     tn_selection failed = {0}, others;
-    if (rows->count) find_failures(self, operand, rows_of(rows), &failed);
+    find_failures(self, operand, rows_of(rows), &failed);
     tn_rows known = rows_without(rows_of(rows), rows_of(&failed), others.rows);
     if (!known.count) return TN_OK;
     moment start = now(self);
@@ -389,6 +390,16 @@ static tn_status drop_nulls(tn_program *self, const tn_expr *operand, tn_selecti
     return TN_OK;
 }
 
+/* The same for the parts whose being NULL makes `expr` so, whatever the other parts are. */
+static tn_status drop_null_parts(tn_program *self, const tn_expr *expr, tn_selection *rows) {
+    if (!expr->function || expr->function->traits & TN_SEES_NULLS) return TN_OK;
+    for (size_t i = 0; i < tn_computed_operands(expr) && rows->count; i++) {
+        TN_TRY(drop_nulls(self, expr->operands.items[i], rows));
+        TN_TRY(drop_null_parts(self, expr->operands.items[i], rows));
+    }
+    return TN_OK;
+}
+
 /* Drops the kept rows for which a conjunct is false or NULL, and flags those on which it fails. */
 static tn_status sift_by(tn_program *self, const tn_expr *conjunct, tn_selection *kept,
                          bool *has_failed) {
@@ -399,10 +410,7 @@ static tn_status sift_by(tn_program *self, const tn_expr *conjunct, tn_selection
     moment start = now(self);
     if (others.count) TN_TRY(select_true(self, conjunct, others, passed.rows, &passed.count));
     forget_since(self, start);
-    /* A comparison with NULL is NULL, whatever the other operand is. */
-    for (size_t i = 0; conjunct->kind >= TN_EQUAL && conjunct->kind <= TN_GREATER_EQUAL && i < 2;
-         i++)
-        TN_TRY(drop_nulls(self, conjunct->operands.items[i], &failed));
+    TN_TRY(drop_null_parts(self, conjunct, &failed));
     bool stays[TN_BATCH_ROWS] = {false};
     TN_EACH_ROW (row, rows_of(&failed)) stays[row] = has_failed[row] = true;
     TN_EACH_ROW (row, rows_of(&passed)) stays[row] = true;

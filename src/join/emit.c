@@ -289,6 +289,7 @@ void tn_emission_begin(tn_emission *emission, tn_emitter *emitter, unsigned work
                        const tn_selection *tried) {
     address(emission, emitter, worker, rules, side, batch);
     emission->bounds_hold = emission->has_doubts = false;
+    emission->least_position = emission->doubted_position = UINT64_MAX;
     emission->padded = emission->settled.matched.count = 0;
     memset(emission->settled.found, 0, batch->count * sizeof(tn_match));
     if (tried)
@@ -316,22 +317,29 @@ bool tn_emission_is_settled(const tn_emission *emission, size_t row) {
 static bool is_earliest_yet(tn_emission *self, uint16_t row, const tn_row *stored) {
     if (self->settled.found[row] && tn_row_position(stored) > self->least_position) return false;
     self->least_position = tn_row_position(stored);
+    if (self->has_doubts && self->least_position < self->doubted_position)
+        self->is_in_doubt[row] = false;
     return true;
 }
 
 /* A pair that could not be tested is an error if it would have been the row's partner, or one of
- * them. Where any match will do, it is only a doubt. */
+ * them. Where another match may yet turn up and take its place, it is only a doubt. */
 static tn_status meet_undecided(tn_emission *self, tn_residual *residual,
                                 const tn_pairs *candidates, uint16_t pair) {
     const uint16_t row = candidates->rows[pair];
     if (tn_emission_is_settled(self, row)) return TN_OK;
-    if (self->rules.pairs) {
+    if (self->emitter->seeks_first) {
+        const uint64_t position = tn_row_position(candidates->stored[pair]);
+        if (self->settled.found[row] && position > self->least_position) return TN_OK;
+        if (!self->has_doubts || !self->is_in_doubt[row] || position < self->doubted_position)
+            self->doubted_position = position;
+    } else if (self->rules.pairs) {
         tn_residual_blame(residual, pair);
         return TN_FAILED;
     }
     tn_doubts_add(&self->emitter->doubts, residual, pair,
                   marks(self) ? candidates->stored[pair] : NULL);
-    if (self->rules.alone[self->side] == TN_NONE_ALONE) return TN_OK;
+    if (marks(self)) return TN_OK;
     if (!self->has_doubts) memset(self->is_in_doubt, false, sizeof self->is_in_doubt);
     self->has_doubts = self->is_in_doubt[row] = true;
     return TN_OK;
@@ -383,7 +391,8 @@ tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates) {
 
 tn_status tn_emission_end(tn_emission *emission) {
     for (size_t row = 0; emission->has_doubts && row < emission->batch->count; row++)
-        if (emission->is_in_doubt[row] && !emission->settled.found[row])
+        if (emission->is_in_doubt[row] &&
+            (emission->emitter->seeks_first || !emission->settled.found[row]))
             return tn_doubts_fail(emission->emitter->order.join->ctx, &emission->emitter->doubts);
     if (!pads_in_place(emission)) return emit_lone_rows(emission, &emission->settled);
     tn_pairs out;

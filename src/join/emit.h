@@ -47,6 +47,8 @@ typedef struct {
     size_t padded;      /* how many of the tried rows have been passed */
     bool bounds_hold;   /* a range join sets it if its candidates need no test of their bounds */
     uint64_t least_position; /* where the first is sought: of the latest row's matches */
+    uint64_t
+        doubted_position; /* where the first match is sought: the latest row's earliest doubt */
     bool has_doubts;
     bool is_in_doubt[TN_BATCH_ROWS]; /* by row, if it has any */
 } tn_emission;

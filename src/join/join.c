@@ -9,7 +9,7 @@ bool tn_join_collapses(const tn_join_spec *spec, tn_side side) {
 
 tn_row_layout tn_join_layout(const tn_join_spec *spec, tn_side side) {
     bool has_position = spec->ordered && !tn_only_keys_matter(tn_join_rules_of(spec), side);
-    has_position |= side == TN_RIGHT && tn_keeps_untaken_rows(spec);
+    has_position |= side == TN_RIGHT && (spec->as_of || tn_keeps_untaken_rows(spec));
     return tn_row_layout_of(tn_join_payload(spec, side), has_position);
 }
 

@@ -14,6 +14,11 @@ typedef struct {
 /* Has no test if `test` is none between the sides. */
 tn_inequality tn_inequality_of(const tn_expr *test, const tn_column_set sides[2]);
 
+/* Appends the inequalities that follow from a band which is written as a difference, as in
+ * abs(a - b) <= 5, and from an interval that may lack an end, as in a < b OR b IS NULL. */
+TN_CHECKED tn_status tn_add_implied_inequalities(tn_context *ctx, tn_exprs conjuncts,
+                                                 tn_exprs *list);
+
 static inline const tn_expr *tn_operand_from(tn_inequality inequality, tn_side side) {
     return side == inequality.low_side ? inequality.low : inequality.high;
 }

@@ -64,6 +64,9 @@ tn_status tn_choose_bounds(tn_join_draft *join) {
     inequality_list list = {0};
     if (join->relation->as_of) add_option(join, join->relation->as_of, &list);
     for (size_t i = 0; i < join->rest.count; i++) add_option(join, join->rest.items[i], &list);
+    tn_exprs implied = {0};
+    TN_TRY(tn_add_implied_inequalities(ctx, join->rest, &implied));
+    for (size_t i = 0; i < implied.count; i++) add_option(join, implied.items[i], &list);
     if (!list.count) return TN_OK;
 
     const tn_relation *scans[2] = {tn_scan_under(join, TN_LEFT), tn_scan_under(join, TN_RIGHT)};

@@ -30,6 +30,12 @@ static inline tn_decimal tn_decimal_of(int64_t value) { return (tn_decimal){.dig
 #define TN_WORD_DIGITS 19
 extern const uint64_t tn_powers_of_ten[TN_WORD_DIGITS + 1];
 
+/* Of a number that is not 0. */
+static inline size_t tn_digit_count(uint64_t number) {
+    size_t count = (size_t)(64 - __builtin_clzll(number)) * 1233 >> 12; /* log10(2), in 4096ths */
+    return count + (number >= tn_powers_of_ten[count]);
+}
+
 #define TN_DECIMAL_MAX ((tn_uint128)10000000000000000000U * 10000000000000000000U - 1)
 
 static inline tn_uint128 tn_decimal_magnitude(tn_decimal value) {

@@ -88,8 +88,7 @@ static TN_ALWAYS_INLINE uint64_t pairs_of(uint64_t value) {
 
 /* What order_numeral gives for a positive number whose digits fit in a word. */
 static TN_ALWAYS_INLINE char *order_small_decimal(char *to, uint64_t digits, int64_t scale) {
-    size_t count = (size_t)(64 - __builtin_clzll(digits)) * 1233 >> 12; /* log10(2), in 4096ths */
-    count += digits >= tn_powers_of_ten[count];
+    size_t count = tn_digit_count(digits);
     to = order_exponent(to, (int64_t)count - scale);
     for (; TN_UNLIKELY(count > 16); count -= 2) {
         uint64_t unit = tn_powers_of_ten[count - 2], pair = digits / unit;

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta, timezone
+from decimal import Decimal
 from typing import NamedTuple
 
 from harness import SEEDS, CommandTest, showing_inputs
@@ -70,6 +71,12 @@ NARROW = [
         "l.a between r.a and r.b and l.b <> r.b",
         lambda x, y: ascend(y.a, x.a, y.b) and x.b not in (None, y.b),
     ),
+    Condition("abs(l.a - r.a) < {w}", lambda x, y: near(x.a, y.a, 1)),
+    Condition("r.b - l.a between 0 and {w}", lambda x, y: ascend(x.a, y.b) and near(x.a, y.b, 2)),
+    Condition(
+        "l.a >= r.a and (r.b is null or l.a < r.b)",
+        lambda x, y: ascend(y.a, x.a) and (y.b is None or less(x.a, y.b)),
+    ),
     Condition("l.a > r.a and l.a <= r.b", lambda x, y: less(y.a, x.a) and ascend(x.a, y.b)),
     Condition(
         "l.b >= r.a and l.a < r.b and l.a between r.a and r.b",
@@ -83,6 +90,7 @@ WIDE = [
     Condition("l.a > r.a and r.b > l.b", lambda x, y: less(y.a, x.a) and less(x.b, y.b)),
     Condition("l.a not between r.a and r.b", lambda x, y: less(x.a, y.a) or less(y.b, x.a)),
     Condition("l.a < r.b or r.b is null", lambda x, y: less(x.a, y.b) or y.b is None),
+    Condition("l.a < r.b or l.a is null", lambda x, y: less(x.a, y.b) or x.a is None),
 ]
 
 
@@ -188,6 +196,38 @@ class Ranges(SpanTest):
                 join = SpanJoin(left, right, kind, [], when=when, spans=spans)
                 self.check(1, rng, join, ["--algorithm merge --work-mem 64K"])
 
+    def test_numbers_of_every_size_and_sign_are_in_order(self):
+        rng = random.Random(1)
+        for seed in range(4 * SEEDS):
+            numbers = ["0", "0.00", "inf", "-inf"]
+            for _ in range(40):
+                digits = str(rng.randrange(10 ** rng.randint(1, 37)))
+                scale, sign = rng.choice([0, 0, 3, 20, 90]), rng.choice(["", "-"])
+                numbers += [
+                    f"{sign}{digits}e-{scale}",
+                    f"{sign}{digits}{rng.choice('01')}e-{scale + 1}",
+                ]
+            self.write_inputs(*(name + "".join(f"\n{n}" for n in numbers) for name in "ab"))
+            for name, holds in OPERATORS.items():
+                pairs = (
+                    f"{a},{b}\n" for a in numbers for b in numbers if holds(Decimal(a), Decimal(b))
+                )
+                with self.subTest(seed=seed):
+                    run = self.succeed(
+                        f"join l.csv r.csv --when 'l.a {name} r.b' --algorithm merge"
+                    )
+                    self.assert_output(run, "a,b\n" + "".join(pairs))
+
+    def test_one_key_with_many_rows_and_one_row_with_many_matches(self):
+        rng = random.Random(1)
+        spans = [[Span(n, n + 3) for n in (-7, 40_000, 900, 0)], []]
+        spans[0].append(Span(-(10**6), 10**6))
+        spans[1] = [Span(n, n + 9) for n in rng.choices(range(-100, 50_000), k=40_000)]
+        for scale in (SCALES[0], SCALES[4]):
+            left, right = (span_table(rng, side, scale, ["p"], 0) for side in spans)
+            join = SpanJoin(left, right, "left", [], when=NARROW[4], spans=spans)
+            self.check(1, rng, join, [f"--algorithm merge --work-mem {m}M" for m in (7, 9, 64)])
+
     def test_a_large_band_is_merged_unasked(self):
         count = 30_000
         points = [n * 7919 % count * 10 for n in range(count)]
@@ -215,6 +255,11 @@ class AsOf(SpanTest):
             rng = random.Random(seed)
             join = self.random_join(rng, seed, rng.choices([0, 1, 5, 12, 30, 30], k=2))
             self.check(seed, rng, join, [rng.choice(["", "--algorithm merge"])])
+
+    def test_the_last_of_equals_is_taken_when_order_is_given_up(self):
+        self.write_inputs("t\n9\n", "t,n\n" + "".join(f"5,{n}\n" for n in range(50_000)))
+        args = "join l.csv r.csv --asof t --unordered --threads 4 --chunk-size 4096"
+        self.assert_output(self.succeed(args), "t,t_right,n\n9,5,49999\n")
 
     def test_inputs_larger_than_the_working_memory(self):
         for seed in range(12 * SEEDS):
@@ -320,6 +365,22 @@ class UnreadableCells(SpanTest):
         outcomes = {self.check_outcome(s, (250, 250), 300, variants) for s in range(24 * SEEDS)}
         self.assertEqual(outcomes, {True, False})
 
+    def test_the_first_match_spares_later_ones(self):
+        filler = "".join(f"q,{n},{'.' * 300}\n" for n in range(400))
+        variants = [f"--algorithm {a} --work-mem {m}" for a in ALGORITHMS for m in ("64K", "9M")]
+        args = "join l.csv r.csv --on k --when 'l.a <= r.b' --first --select a,b"
+        for variant in variants:
+            self.write_inputs("k,a\np,1\n", f"k,b,c\np,5,\np,{JUNK},\np,7,\n{filler}")
+            self.assert_output(self.succeed(f"{args} {variant}"), "a,b\n1,5\n")
+            self.write("r.csv", f"k,b,c\np,0,\np,{JUNK},\np,7,\n{filler}")
+            self.assert_refused(self.tenon(f"{args} {variant}"), 1, "r.csv:3")
+
+    def test_a_null_beside_one_decides(self):
+        self.write_inputs("k,a\np,\nq,1\nq,2\n", f"k,b\nq,1\nq,9\nq,9\np,{JUNK}\n")
+        for algorithm in ALGORITHMS:
+            args = f"join l.csv r.csv --on k --when 'abs(l.a - r.b) < 1' --algorithm {algorithm}"
+            self.assert_output(self.succeed(args), "k,a,b\nq,1,1\n")
+
     def test_a_key_that_cannot_be_computed_always_fails(self):
         self.write_inputs(f"a,b\n1,1\n2,1\n3,1\n{JUNK},9\n", "a,b\n1,5\n")
         for algorithm in ALGORITHMS:
@@ -347,6 +408,16 @@ class Planning(CommandTest):
         when = "--when 'l.a >= r.floor and l.a between r.lo and r.hi and l.a <= r.roof' --explain"
         piped = self.succeed(f"join - r.csv {when}", stdin=self.read("l.csv"))
         self.assertRegex(piped.out, narrow)
+
+    def test_differences_and_open_ends_give_bounds(self):
+        self.write_ranges(7919)
+        for when in (
+            "abs(l.a - r.lo) < 5",
+            "r.lo - l.a between -5 and 0",
+            "l.a >= r.lo and (l.a < r.hi or r.hi is null)",
+        ):
+            plan = self.succeed(f"join l.csv r.csv --when '{when}' --explain").out
+            self.assertRegex(plan, r"Range Cond: .* AND ")
 
     def test_estimates_are_near_the_truth(self):
         for step in (1, 7919):

@@ -14,8 +14,9 @@ static bool row_precedes(const tn_row_layout *layout, const tn_row *a, const tn_
 static TN_ALWAYS_INLINE bool precedes(const tn_row_layout *layout, tn_sort_entry a,
                                       tn_sort_entry b) {
     if (a.key != b.key) return a.key < b.key;
-    return a.row->key_class == TN_KEY_LONG ? row_precedes(layout, a.row, b.row)
-                                           : tn_row_position(a.row) < tn_row_position(b.row);
+    return a.row->key_class == TN_KEY_LONG
+               ? row_precedes(layout, a.row, b.row)
+               : tn_tie_breaker(layout, a.row) < tn_tie_breaker(layout, b.row);
 }
 
 static void insertion_sort(const tn_row_layout *layout, tn_sort_entry *to,
@@ -54,6 +55,7 @@ static __attribute__((noinline)) size_t scatter(tn_sort_entry *to, const tn_sort
 typedef struct {
     tn_sort_entry *entries;
     size_t count, shared;
+    bool has_next_keys; /* in place of those that it came with */
 } group;
 
 /* Keys the entries by seven bytes from the first that differs, and by how many are left there.
@@ -78,9 +80,10 @@ static bool key_by_bytes(const tn_row_layout *layout, group *tied) {
 }
 
 static group with_next_keys(const tn_row_layout *layout, group tied) {
+    tied.has_next_keys = true;
     if (tied.entries->row->key_class == TN_KEY_LONG && key_by_bytes(layout, &tied)) return tied;
     for (size_t i = 0; i < tied.count; i++)
-        tied.entries[i].key = tn_row_position(tied.entries[i].row);
+        tied.entries[i].key = tn_tie_breaker(layout, tied.entries[i].row);
     return tied;
 }
 
@@ -100,7 +103,12 @@ static group sort_by_digit(const tn_row_layout *layout, group all, tn_sort_entry
         high = tn_max(high, entries[i].key);
     }
     if (rising) return remaining;
-    if (low == high) return with_next_keys(layout, all);
+    if (low == high && all.has_next_keys) return with_next_keys(layout, all);
+    if (low == high) {
+        sort(layout, with_next_keys(layout, all), spare);
+        for (size_t i = 0; i < count; i++) entries[i].key = low;
+        return remaining;
+    }
     unsigned range_bits = bit_width(high - low);
     unsigned shift =
         range_bits - (unsigned)tn_min(tn_min(bit_width(count) + 1, MAX_DIGIT_BITS), range_bits);
@@ -112,7 +120,7 @@ static group sort_by_digit(const tn_row_layout *layout, group all, tn_sort_entry
     for (size_t first = 0, end; first < count; first = end) {
         uint64_t digit = (entries[first].key - low) >> shift;
         for (end = first + 1; end < count && (entries[end].key - low) >> shift == digit;) end++;
-        group part = {entries + first, end - first, all.shared};
+        group part = {entries + first, end - first, all.shared, all.has_next_keys};
         if (part.count > count / 2)
             remaining = part;
         else if (part.count > 1)
@@ -128,5 +136,5 @@ static void sort(const tn_row_layout *layout, group all, tn_sort_entry *spare) {
 
 void tn_radix_sort(const tn_row_layout *layout, tn_sort_entry *entries, tn_sort_entry *spare,
                    size_t count) {
-    sort(layout, (group){entries, count, 0}, spare);
+    sort(layout, (group){entries, count, 0, false}, spare);
 }

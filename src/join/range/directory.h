@@ -1,10 +1,12 @@
-/* directory.h: arrays over a resident run, in which rows are found without touching them.
- * Rows with equal keys are a group, found by hashing. Bounds are compared by their summaries. */
+/* directory.h: arrays over resident inner rows, in which rows are found without touching them.
+ * The rows of a key are neighbours there, in the order of their tails and then of their positions.
+ * Bounds are compared by their summaries. */
 #ifndef TN_RANGE_DIRECTORY_H
 #define TN_RANGE_DIRECTORY_H
 
-#include "join/merge/sorted_run.h"
-#include "join/range/columns.h"
+#include "exec/sort/radix.h"
+#include "join/range/inner_rows.h"
+#include "join/range/key_groups.h"
 #include "join/range/skyline.h"
 
 /* A bound, with a number that never falls as bounds rise: seven bytes from where the directory's
@@ -28,98 +30,101 @@ static TN_ALWAYS_INLINE tn_bound tn_bound_of(tn_text bytes, tn_text prefix) {
 }
 
 typedef struct {
-    tn_text head;
-    uint32_t first, end; /* rows */
-} tn_row_group;
-
-typedef struct {
     uint64_t summary;
-    const char *data;
-    uint32_t size;
-    tn_skyline_links links;
+    uint32_t further, leap; /* see skyline.h */
 } tn_reach;
+
+/* A group's tails are cut into as many steps of equal width as it has rows. This is the step of a
+ * summary; where tails are spread evenly, it is near that of its row. */
+static TN_ALWAYS_INLINE uint32_t tn_guide_to(const tn_key_group *group, uint64_t summary) {
+    const double step = (double)((int64_t)(summary >> 8) - group->guide_start) * group->guide_scale;
+    const double last = (double)(group->rows.end - group->rows.first) - 1,
+                 within = step < last ? step : last;
+    return group->rows.first + (uint32_t)(within > 0 ? within : 0);
+}
+
+/* An entry, a reach and a guide. */
+#define TN_DIRECTORY_ROW_BYTES (sizeof(tn_sort_entry) + sizeof(tn_reach) + sizeof(uint32_t))
 
 /* Zeroed, it can be freed. */
 typedef struct {
     const tn_row_layout *layout;
     tn_range_columns columns;
-    size_t count, group_count, largest_group;
-    tn_row **rows;
-    uint64_t *tails;
-    tn_reach *reaches; /* of intervals, by row; else NULL */
     tn_text tail_prefix, reach_prefix;
-    tn_row_group *groups;
-    uint32_t *slots; /* by a head's hash: one more than its group's number */
-    size_t slot_mask;
-    uint64_t seed;
-    size_t bytes;
-    tn_arena heads; /* copies, which lie closer together than the rows */
-    tn_buffer by_row, by_group, by_hash;
+    size_t count;
+    tn_sort_entry *entries; /* with the tails' summaries as keys */
+    tn_reach *reaches;      /* of intervals, by entry; else NULL */
+    uint32_t *guides;       /* by step: its first entry; one more ends the last */
+    tn_key_groups groups;
+    tn_buffer entry_buffer, reach_buffer, guide_buffer;
 } tn_directory;
 
-/* `*fits` is false if the run is not resident, or the directory would need more than `memory`. */
-TN_CHECKED tn_status tn_directory_build(tn_directory *directory, const tn_sweep *sweep,
-                                        tn_range_columns columns, const tn_sorted_run *run,
-                                        size_t memory, bool *fits);
+/* `memory` is what it may use beyond TN_DIRECTORY_ROW_BYTES a row. `*fits` is false if the rows are
+ * not resident, or have too many keys for that. */
+TN_CHECKED tn_status tn_directory_build(tn_directory *directory, tn_inner_rows *rows,
+                                        tn_range_columns columns, size_t memory, bool *fits);
 void tn_directory_free(tn_context *ctx, tn_directory *directory);
+size_t tn_directory_footprint(const tn_directory *directory);
 
-/* Finds each head's group, or an empty one. */
-void tn_directory_find_groups(const tn_directory *directory, const tn_text *heads, size_t count,
-                              tn_row_group *groups);
+/* Finds the rows that have each key, and a tail that is at most the ceiling. `keys` is NULL for a
+ * join without any, and so is `ceilings`. */
+void tn_directory_find(const tn_directory *directory, const tn_keys *keys, const tn_text *ceilings,
+                       size_t count, tn_stretch *found);
 
-/* Ends each group after its last row whose tail is at most the ceiling. */
-void tn_directory_cut_groups(const tn_directory *directory, const tn_text *ceilings, size_t count,
-                             tn_row_group *groups);
+static inline tn_text tn_directory_tail(const tn_directory *directory, size_t entry) {
+    return tn_row_text(directory->layout, directory->entries[entry].row, directory->columns.tail);
+}
 
-static TN_ALWAYS_INLINE int tn_directory_compare_tail(const tn_directory *directory, tn_text head,
-                                                      size_t row, tn_bound bound) {
-    uint64_t tail = directory->tails[row];
-    if (TN_LIKELY(tail != bound.summary || !tn_summary_is_cut(tail)))
-        return (tail > bound.summary) - (tail < bound.summary);
-    tn_text key = tn_row_long_key(directory->layout, directory->rows[row]);
-    return tn_compare_bytes(tn_key_tail(key, head), bound.bytes);
+static inline tn_text tn_directory_reach(const tn_directory *directory, size_t entry) {
+    return tn_as_high(
+        tn_row_text(directory->layout, directory->entries[entry].row, directory->columns.reach));
+}
+
+/* Compares an entry's reach, which has `summary`, with a bound. */
+static TN_ALWAYS_INLINE int tn_compare_reach(const tn_directory *directory, size_t entry,
+                                             uint64_t summary, const tn_bound *bound) {
+    if (summary < bound->summary) return -1;
+    if (TN_LIKELY(summary > bound->summary)) return 1;
+    return tn_summary_is_cut(summary)
+               ? tn_compare_bytes(tn_directory_reach(directory, entry), bound->bytes)
+               : 0;
 }
 
 typedef struct {
-    const tn_reach *reaches;
-    tn_bound bound;
+    const tn_directory *directory;
+    const tn_bound *floor;
 } tn_reach_search;
 
 static TN_ALWAYS_INLINE int tn_visit_reach(void *search, uint32_t entry, tn_skyline_links *links) {
     const tn_reach_search *self = search;
-    const tn_reach *reach = &self->reaches[entry - 1];
-    *links = reach->links;
-    if (TN_LIKELY(reach->summary != self->bound.summary || !tn_summary_is_cut(reach->summary)))
-        return (reach->summary > self->bound.summary) - (reach->summary < self->bound.summary);
-    return tn_compare_bytes((tn_text){reach->data, reach->size}, self->bound.bytes);
+    const tn_reach reach = self->directory->reaches[entry - 1];
+    *links = (tn_skyline_links){reach.further, reach.leap, 0};
+    return tn_compare_reach(self->directory, entry - 1, reach.summary, self->floor);
 }
 
-/* Has what the next few takes from a group will read fetched into the cache. */
-static TN_ALWAYS_INLINE void tn_directory_prefetch(const tn_directory *directory,
-                                                   const tn_row_group *group) {
-    if (group->end < 4) return;
-    __builtin_prefetch(&directory->rows[group->end - 1]);
-    if (!directory->reaches) return;
-    __builtin_prefetch(&directory->rows[group->end - 4]);
-    __builtin_prefetch(&directory->reaches[group->end - 1]);
-    __builtin_prefetch(&directory->reaches[group->end - 3]);
+/* Has what the next few takes from a stretch will read fetched into the cache. */
+static TN_ALWAYS_INLINE void tn_directory_prefetch(const tn_directory *directory, tn_stretch rows) {
+    if (!directory->reaches || rows.end < 5) return;
+    __builtin_prefetch(&directory->reaches[rows.end - 1]);
+    __builtin_prefetch(&directory->reaches[rows.end - 5]);
+    __builtin_prefetch(&directory->entries[rows.end - 1]);
+    __builtin_prefetch(&directory->entries[rows.end - 4]);
 }
 
-/* Takes the group's last row that reaches the floor, and drops those after it. NULL if none does.
+/* Takes the stretch's last row that reaches the floor, and drops those after it. NULL if none does.
  * The floor is summarised with `reach_prefix`. */
-static TN_ALWAYS_INLINE tn_row *tn_directory_take(const tn_directory *directory,
-                                                  tn_row_group *group, tn_bound floor) {
-    if (group->end == group->first) return NULL;
+static TN_ALWAYS_INLINE tn_row *tn_directory_take(const tn_directory *directory, tn_stretch *rows,
+                                                  const tn_bound *floor) {
+    if (rows->end == rows->first) return NULL;
     if (directory->reaches) {
-        floor.summary += !floor.summary; /* below all reaches, but not below a NULL */
-        tn_reach_search search = {directory->reaches, floor};
-        group->end = tn_skyline_find(tn_visit_reach, &search, group->end, 0);
-        if (!group->end) return NULL;
-    } else if (floor.summary &&
-               tn_directory_compare_tail(directory, group->head, group->end - 1, floor) < 0) {
+        rows->end =
+            tn_skyline_find(tn_visit_reach, &(tn_reach_search){directory, floor}, rows->end, 0);
+        if (!rows->end) return NULL;
+    } else if (tn_compare_reach(directory, rows->end - 1, directory->entries[rows->end - 1].key,
+                                floor) < 0) {
         return NULL;
     }
-    return directory->rows[--group->end];
+    return directory->entries[--rows->end].row;
 }
 
 #endif

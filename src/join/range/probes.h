@@ -1,7 +1,8 @@
-/* probes.h: the two ways in which a range join's outer rows go past the inner run. */
+/* probes.h: the two ways in which a range join's outer rows go past the inner ones. */
 #ifndef TN_RANGE_PROBES_H
 #define TN_RANGE_PROBES_H
 
+#include "join/merge/sorted_run.h"
 #include "join/range/directory.h"
 
 /* Each may use `memory` besides what it is given. */

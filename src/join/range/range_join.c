@@ -3,31 +3,22 @@
  * its ceiling allows, and a descent from there that skips the rows which end below its floor. */
 #include "join/range/probes.h"
 
-#define TAKEN_SHARE 32 /* of the memory */
+/* Shares of the memory. */
+#define TAKEN_SHARE 32
+#define SPARE_SHARE                                                                                \
+    16              /* that resident rows leave for their keys' groups and for sorting matches     \
+                     */
+#define RUN_SHARE 8 /* for a run that does not fit: its blocks are read in order */
+
+#define HOPELESS                                                                                   \
+    1.25 /* rows that are expected to take so many times the memory go straight to disk */
 
 static void note_memory(const tn_sweep *sweep, size_t bytes) {
     tn_sweep_stats *stats = sweep->join->stats;
     stats->peak_memory = tn_max(stats->peak_memory, bytes);
 }
 
-static tn_status probe(tn_sweep *sweep, tn_range_columns columns, const tn_sorted_run *run) {
-    const size_t held = tn_sorted_run_footprint(run) + sweep->emitter->taken.bits.capacity;
-    const size_t memory = sweep->memory - tn_min(held, sweep->memory / 2);
-    tn_directory directory;
-    bool fits;
-    tn_status status = tn_directory_build(&directory, sweep, columns, run, memory, &fits);
-    note_memory(sweep, held + (fits ? directory.bytes : 0));
-    if (status == TN_OK && fits)
-        status = tn_probe_resident(sweep, &directory, memory - directory.bytes);
-    tn_directory_free(sweep->ctx, &directory);
-    if (status != TN_OK || fits) return status;
-
-    status = tn_probe_spilled(sweep, columns, run, memory / 8 * 7); /* the rest is the readers' */
-    note_memory(sweep, held + sweep->join->stats->sorts[sweep->outer].peak_memory);
-    return status;
-}
-
-/* The inner input, looked over for unreadable bounds on its way to the sort. */
+/* The inner input, looked over for unreadable bounds. */
 typedef struct {
     tn_operator op;
     const tn_operator *input;
@@ -52,26 +43,101 @@ static tn_status run_watched(const tn_operator *op, tn_sink *sink) {
     return self.input->input->run(self.input->input, &self.stage.sink);
 }
 
-static tn_status sort_inner(const tn_sweep *sweep, tn_range_columns *columns, tn_sorted_run **run) {
-    const tn_operator *input = sweep->inputs[tn_other(sweep->outer)];
-    atomic_bool has_unreadable_rows = false;
-    watched_input watched = {*input, input, *columns, &has_unreadable_rows};
-    watched.op.run = run_watched;
-    tn_sweep sorting = *sweep;
-    sorting.inputs[tn_other(sweep->outer)] = &watched.op;
-    tn_run_settings settings = {
-        .tail = columns->tail, .sort_memory = sweep->memory / 2, .memory = sweep->memory / 2};
-    TN_TRY(tn_sorted_run_new(&sorting, settings, run));
-    columns->has_unreadable_rows = has_unreadable_rows;
-    return TN_OK;
+typedef struct {
+    tn_sweep *sweep;
+    tn_sweep reading; /* the same, but for where the inner rows come from */
+    tn_range_columns columns;
+    atomic_bool has_unreadable_rows;
+    tn_inner_rows rows;
+    tn_block_cursor cursor; /* these two read them again if they did not fit */
+    tn_store_reader reader;
+    size_t taken_memory;
+} range_join;
+
+/* Once the inner input has been run. */
+static tn_status prepare_to_probe(range_join *self) {
+    self->columns.has_unreadable_rows = self->has_unreadable_rows;
+    return tn_sweep_note_taken_rows(self->sweep, self->taken_memory);
+}
+
+static tn_status join_on_disk(range_join *self) {
+    tn_sweep *sweep = self->sweep;
+    tn_run_settings settings = {.tail = self->columns.tail, .memory = sweep->memory / RUN_SHARE};
+    settings.sort_memory = sweep->memory / 8 * 7 - settings.memory; /* the rest is the readers' */
+    tn_sorted_run *run;
+    TN_TRY(tn_sorted_run_new(&self->reading, settings, &run));
+    tn_inner_rows_free(&self->rows);
+    const size_t held = tn_sorted_run_footprint(run) + self->taken_memory;
+    const size_t memory = sweep->memory - tn_min(held, sweep->memory / 2);
+    tn_status status = prepare_to_probe(self);
+    if (status == TN_OK) status = tn_probe_spilled(sweep, self->columns, run, memory / 8 * 7);
+    note_memory(sweep, held + sweep->join->stats->sorts[sweep->outer].peak_memory);
+    tn_sorted_run_free(run);
+    return status;
+}
+
+/* Left rows that stream past resident ones stay in order, which frees the memory for restoring it.
+ */
+static size_t memory_if_resident(const range_join *self) {
+    const tn_sweep *sweep = self->sweep;
+    const bool keeps_order = sweep->outer == TN_LEFT && !sweep->is_second;
+    return sweep->memory - self->taken_memory +
+           (keeps_order ? tn_sweep_order_memory(&sweep->join->spec) : 0);
+}
+
+static tn_status join_in_memory(range_join *self, bool *fits) {
+    tn_sweep *sweep = self->sweep;
+    const size_t memory = memory_if_resident(self);
+    TN_TRY(tn_inner_rows_store(&self->rows, &self->reading, memory - memory / SPARE_SHARE,
+                               TN_DIRECTORY_ROW_BYTES));
+    const tn_row_store *store = &self->rows.store;
+    const size_t stored = tn_store_footprint(store), spare = memory - tn_min(stored, memory);
+    self->columns.has_unreadable_rows = self->has_unreadable_rows;
+    tn_directory directory;
+    tn_status status = tn_directory_build(&directory, &self->rows, self->columns, spare, fits);
+    const size_t peak = stored + directory.groups.buffer.capacity;
+    const size_t held =
+        stored - store->resident_rows * TN_DIRECTORY_ROW_BYTES + tn_directory_footprint(&directory);
+    note_memory(sweep, peak);
+    if (status == TN_OK && *fits) {
+        tn_sort_stats *sort = &sweep->join->stats->sorts[tn_other(sweep->outer)];
+        sort->rows += directory.count;
+        sort->peak_memory = tn_max(sort->peak_memory, peak);
+        status = prepare_to_probe(self);
+        if (status == TN_OK)
+            status = tn_probe_resident(sweep, &directory, memory - tn_min(held, memory));
+    }
+    tn_directory_free(sweep->ctx, &directory);
+    return status;
+}
+
+static tn_status join(range_join *self) {
+    const tn_join_spec *spec = &self->sweep->join->spec;
+    const tn_side inner = tn_other(self->sweep->outer);
+    const tn_estimate estimate = spec->inputs[inner]->estimate;
+    const double bytes = estimate.rows * (tn_join_row_size(spec, inner) + TN_DIRECTORY_ROW_BYTES);
+    if (!estimate.is_guess && bytes > HOPELESS * (double)memory_if_resident(self))
+        return join_on_disk(self);
+    bool fits;
+    TN_TRY(join_in_memory(self, &fits));
+    if (fits) return TN_OK;
+    TN_TRY(tn_inner_rows_spill(&self->rows, &self->cursor));
+    self->reader = tn_store_reader_of(&self->cursor, self->sweep->memory / 8);
+    self->reading.inputs[inner] = &self->reader.op;
+    return join_on_disk(self);
 }
 
 tn_status tn_sweep_range(tn_sweep *sweep) {
-    tn_range_columns columns = tn_range_columns_of(sweep);
-    tn_sorted_run *run;
-    TN_TRY(sort_inner(sweep, &columns, &run));
-    tn_status status = tn_sweep_note_taken_rows(sweep, sweep->memory / TAKEN_SHARE);
-    if (status == TN_OK) status = probe(sweep, columns, run);
-    tn_sorted_run_free(run);
+    const tn_side inner = tn_other(sweep->outer);
+    range_join self = {sweep, *sweep, tn_range_columns_of(sweep),
+                       .taken_memory = tn_keeps_untaken_rows(&sweep->join->spec)
+                                           ? sweep->memory / TAKEN_SHARE
+                                           : 0};
+    watched_input watched = {*sweep->inputs[inner], sweep->inputs[inner], self.columns,
+                             &self.has_unreadable_rows};
+    watched.op.run = run_watched;
+    self.reading.inputs[inner] = &watched.op;
+    tn_status status = join(&self);
+    tn_inner_rows_free(&self.rows);
     return status;
 }

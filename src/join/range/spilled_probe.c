@@ -47,14 +47,28 @@ static tn_status descend(probing_worker *own, tn_range_limits limits) {
 }
 
 typedef struct {
-    tn_range_row *first, *end; /* by rising tail; NULL if they did not fit */
+    tn_row *row;
+    tn_text tail, reach;
+    tn_text furthest; /* of the reaches up to this one */
+} window_row;
+
+typedef struct {
+    window_row *first, *end; /* by rising tail; NULL if they did not fit */
 } window;
 
-static tn_range_row copy_row(char *to, tn_range_row from) {
+static window_row copy_row(char *to, tn_range_row from) {
     const char *start = (const char *)from.row;
-    return (tn_range_row){memcpy(to, start, from.row->size),
-                          {to + (from.tail.data - start), from.tail.size},
-                          {to + (from.reach.data - start), from.reach.size}};
+    return (window_row){memcpy(to, start, from.row->size),
+                        {to + (from.tail.data - start), from.tail.size},
+                        .reach =
+                            tn_as_high((tn_text){to + (from.reach.data - start), from.reach.size})};
+}
+
+static void find_furthest(window rows) {
+    tn_text furthest = {0};
+    for (window_row *one = rows.first; one < rows.end; one++)
+        one->furthest = furthest =
+            tn_compare_bytes(one->reach, furthest) > 0 ? one->reach : furthest;
 }
 
 static tn_status fill_window(const probing *self, probing_worker *own, tn_range_limits limits,
@@ -63,13 +77,16 @@ static tn_status fill_window(const probing *self, probing_worker *own, tn_range_
     TN_TRY(tn_buffer_reserve(self->sweep->ctx, &own->window, self->window_size));
     TN_TRY(tn_descent_start(&own->descent, limits));
     char *unused = own->window.data;
-    rows->first = rows->end = (tn_range_row *)unused + self->window_size / sizeof(tn_range_row);
+    rows->first = rows->end = (window_row *)unused + self->window_size / sizeof(window_row);
     for (;;) {
         tn_range_row next;
         TN_TRY(tn_descent_next(&own->descent, &next));
-        if (!next.row) return TN_OK;
+        if (!next.row) {
+            find_furthest(*rows);
+            return TN_OK;
+        }
         size_t size = tn_row_stride(next.row->size);
-        if (size + sizeof next > (size_t)((char *)rows->first - unused)) break;
+        if (size + sizeof(window_row) > (size_t)((char *)rows->first - unused)) break;
         *--rows->first = copy_row(unused, next);
         unused += size;
     }
@@ -79,11 +96,17 @@ static tn_status fill_window(const probing *self, probing_worker *own, tn_range_
 
 /* Downwards, as an as-of join needs. */
 static tn_status search_window(tn_offers *offers, window rows, tn_range_limits limits) {
-    for (const tn_range_row *next = rows.end; next > rows.first && tn_offers_are_wanted(offers);) {
-        next--;
-        if (tn_compare_bytes(tn_as_high(next->reach), limits.floor) >= 0 &&
-            tn_compare_bytes(next->tail, limits.ceiling) <= 0)
+    const window_row *next = rows.first;
+    for (size_t size = (size_t)(rows.end - rows.first); size;) {
+        const bool is_within = tn_compare_bytes(next[size / 2].tail, limits.ceiling) <= 0;
+        next += is_within * (size / 2 + 1);
+        size = (size - is_within) / 2;
+    }
+    while (next > rows.first && tn_offers_are_wanted(offers)) {
+        if (tn_compare_bytes((--next)->reach, limits.floor) >= 0)
             TN_TRY(tn_offer(offers, next->row));
+        else if (tn_compare_bytes(next->furthest, limits.floor) < 0)
+            break;
     }
     return TN_OK;
 }
