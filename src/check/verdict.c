@@ -57,8 +57,10 @@ static tn_location locate_left(const tn_audited_step *step, const tn_census *cen
     const tn_plan_column *column = tn_about(step->left_column);
     const tn_table *table = column->source->table;
     if (!table->find_line) return own;
-    return (tn_location){table->name,
-                         table->find_line(table, column->scanned.first, tn_text_of(key->value))};
+    tn_location found = {.file = table->name};
+    found.line =
+        table->find_line(table, column->scanned.first, tn_text_of(key->value), &found.file);
+    return found;
 }
 
 tn_status tn_judge_matched(tn_context *ctx, const tn_audited_step *step) {
