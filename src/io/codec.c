@@ -65,6 +65,9 @@ static tn_status zstd_pack(tn_context *ctx, void *workspace, tn_text block, char
                            size_t *size) {
     ZSTD_CCtx *context = ZSTD_initStaticCCtx(workspace, zstd_workspace_size());
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+    /* On rows of text, these two save up to a fifth of the time for a few percent of size. */
+    ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, 7);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, 12);
     ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
     *size = ZSTD_compress2(context, to, TN_CODEC_PACKED_BLOCK, block.data, block.size);
     return ZSTD_isError(*size) ? tn_fail(ctx, "zstd failed: %s", ZSTD_getErrorName(*size)) : TN_OK;

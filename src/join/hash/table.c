@@ -277,8 +277,11 @@ static tn_status build_partitions(void *argument, unsigned worker) {
     const size_t count = store->settings.partition_count;
     tn_buffer repeats = {0};
     tn_status status = TN_OK;
-    for (size_t taken; status == TN_OK && (taken = self->taken++) < count;)
-        status = build_partition(self->table, (self->largest + taken) % count, &repeats);
+    for (size_t taken; status == TN_OK && (taken = self->taken++) < count;) {
+        status = tn_check_cancelled(store->ctx);
+        if (status == TN_OK)
+            status = build_partition(self->table, (self->largest + taken) % count, &repeats);
+    }
     tn_buffer_free(store->ctx, &repeats);
     return status;
 }
