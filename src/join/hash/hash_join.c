@@ -3,6 +3,8 @@
 #include "join/hash/pairs.h"
 #include "join/hash/trace.h"
 
+#define SIFTED_RATIO 8
+
 /* The state of one run. */
 typedef struct {
     const tn_hash_join *join;
@@ -89,6 +91,13 @@ static bool needs_its_roles(const tn_hash_join *join) {
                                       !tn_join_collapses(&join->spec, tn_other(join->build_side)));
 }
 
+/* A first match makes the join hash the right even where the left is far smaller. */
+static bool is_worth_sifting(const tn_join_spec *spec) {
+    const tn_operator *left = spec->inputs[TN_LEFT], *right = spec->inputs[TN_RIGHT];
+    return spec->takes_first && spec->key_count && left->repeatable &&
+           left->estimate.rows * SIFTED_RATIO < right->estimate.rows && right->estimate.morsels > 1;
+}
+
 static tn_status execute(execution *self, tn_sink *sink) {
     const tn_hash_join *join = self->join;
     const tn_join_spec *spec = &join->spec;
@@ -114,6 +123,8 @@ static tn_status execute(execution *self, tn_sink *sink) {
                              .histogram = ctx->trace ? &self->histogram : NULL,
                          }));
     tn_trace_start(&self->first, spec);
+    tn_keyed_input left = tn_keyed_input_of(spec, TN_LEFT, &self->extents[TN_LEFT]);
+    if (is_worth_sifting(spec)) TN_TRY(tn_round_sift(&self->first, &left.op));
     TN_TRY(tn_round_build(&self->first, &self->inputs[join->build_side].op));
     join->stats->built_at = tn_now();
     /* NOT IN is never true if the list holds a NULL, nor of a NULL unless the list is empty. */

@@ -39,6 +39,7 @@ tn_status tn_round_init(tn_context *ctx, tn_round *round, tn_round_settings sett
 void tn_round_free_memory(tn_round *round) {
     tn_hash_table_destroy(&round->table);
     tn_bloom_destroy(&round->bloom);
+    tn_bloom_destroy(&round->sieve);
     tn_store_drop_resident(tn_round_build_store(round));
     tn_block_pool_empty(&round->pool);
 }
@@ -85,6 +86,31 @@ typedef struct {
     tn_bloom_trial *trials; /* by worker */
 } round_stage;
 
+static tn_status note_keys(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+    (void)worker;
+    return tn_bloom_add_keys(&((round_stage *)sink)->round->sieve, batch->keys, batch->count);
+}
+
+tn_status tn_round_sift(tn_round *round, const tn_operator *probe) {
+    size_t bytes = tn_bloom_size_for(probe->estimate.rows, round->settings.memory / 4);
+    if (!bytes) return TN_OK;
+    tn_bloom_init(round->ctx, &round->sieve, bytes, 1);
+    round_stage stage = {.stage = {.sink = {.push = note_keys}}, .round = round};
+    return probe->run(probe, &stage.stage.sink);
+}
+
+static void sift(const tn_round *round, const tn_batch *batch, tn_selection *rows) {
+    static const uint16_t one_partition[TN_BATCH_ROWS];
+    bool passes[TN_BATCH_ROWS];
+    tn_bloom_filter(&round->sieve, &(tn_bloom_trial){0}, batch->keys, one_partition, rows, passes);
+    size_t count = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        uint16_t row = rows->rows[count] = rows->rows[i];
+        count += passes[row];
+    }
+    rows->count = count;
+}
+
 static tn_status build(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     tn_round *round = ((round_stage *)sink)->round;
     tn_side side = round->settings.build_side;
@@ -95,6 +121,7 @@ static tn_status build(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     if (round->settings.rules.alone[side] != TN_UNMATCHED_ALONE &&
         memchr(batch->keys->classes, TN_KEY_NULL, batch->count))
         tn_keys_drop_nulls(batch->keys, &kept);
+    if (round->sieve.exists) sift(round, batch, &kept);
     return store_rows(round, side, worker, batch, &kept, partitions);
 }
 

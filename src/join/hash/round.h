@@ -35,12 +35,17 @@ typedef struct {
     /* Holds every key of every spilled build partition, and keeps probe rows of those that cannot
      * match from being spilled. The others meet the table itself. */
     tn_bloom bloom;
+    tn_bloom sieve; /* if it exists, build rows whose key it lacks are not stored */
     bool drops_null_keys; /* probe rows that have one are as if they were not there */
 } tn_round;
 
 /* It is safe to destroy the round whether or not this fails. */
 TN_CHECKED tn_status tn_round_init(tn_context *ctx, tn_round *round, tn_round_settings settings);
 void tn_round_destroy(tn_round *round);
+
+/* Before the build, if the probe side is small and can be read twice, and build rows that match
+ * nothing are not wanted: notes its keys, so that few of those are stored. */
+TN_CHECKED tn_status tn_round_sift(tn_round *round, const tn_operator *probe);
 
 /* These take the steps in order. Inputs give batches with keys. */
 TN_CHECKED tn_status tn_round_build(tn_round *round, const tn_operator *input);
