@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from bench.join import Join
 
@@ -61,7 +61,9 @@ class FrameQuery:
         return lambda: sink(self.rows, self.output)
 
 
-type AnyQuery = Query | SqlQuery | FrameQuery
+class AnyQuery(Protocol):
+    def prepare(self) -> Callable[[], object]:
+        """Returns the work that is timed."""
 
 
 def literal(path: Path) -> str:

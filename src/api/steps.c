@@ -7,6 +7,7 @@ typedef struct {
     const tn_inputs *inputs;
     size_t input; /* the right one */
     tn_names names[2];
+    bool repeats_key; /* of the step before */
 } sides;
 
 static bool both_have(const sides *self, const char *name) {
@@ -16,12 +17,16 @@ static bool both_have(const sides *self, const char *name) {
 
 static tn_status find(tn_context *ctx, const sides *self, tn_side side, const char *name,
                       size_t *column) {
+    const tn_join_input *right = &self->inputs->items[self->input];
+    if (side == TN_RIGHT && self->repeats_key &&
+        tn_find_name(right->names, name) == TN_NAME_MISSING)
+        return tn_fail_lookup(ctx, right->names, name, right->table->name,
+                              "; for another key, give --on once for each input after the first");
     if (side == TN_RIGHT || self->input == 1)
         return tn_inputs_find(ctx, self->inputs, side == TN_LEFT ? 0 : self->input, name, column);
     if ((*column = tn_find_name(self->names[TN_LEFT], name)) < TN_NAME_AMBIGUOUS) return TN_OK;
     char where[TN_MESSAGE_SIZE / 2];
-    snprintf(where, sizeof where, "the join of the inputs before %.400s",
-             self->inputs->items[self->input].table->name);
+    snprintf(where, sizeof where, "the join of the inputs before %.400s", right->table->name);
     return tn_fail_lookup(ctx, self->names[TN_LEFT], name, where, "");
 }
 
@@ -131,8 +136,10 @@ static tn_status find_steps(tn_context *ctx, tn_arena *scratch, const tn_request
     for (size_t input = 1; input < inputs->count; input++) {
         tn_arena_free(ctx, scratch);
         const tn_join_input *own = &inputs->items[input];
-        sides both = {
-            inputs, input, {{.items = columns->names, .count = columns->count}, own->names}};
+        sides both = {inputs,
+                      input,
+                      {{.items = columns->names, .count = columns->count}, own->names},
+                      input > 1 && request->on_count == 1};
         tn_key_names on = shared ? (tn_key_names){shared, 1, &shared, {&shared, &shared}} : own->on;
         if (request->as_of) TN_TRY(find_as_of(ctx, &both, request->as_of, steps->as_of));
         TN_TRY(find_keys(ctx, &both, on, columns->sources, &steps->items[input - 1]));

@@ -35,7 +35,7 @@ typedef struct {
     /* Holds every key of every spilled build partition, and keeps probe rows of those that cannot
      * match from being spilled. The others meet the table itself. */
     tn_bloom bloom;
-    tn_bloom sieve; /* if it exists, build rows whose key it lacks are not stored */
+    tn_bloom sieve;       /* if it exists, build rows whose key it lacks are not stored */
     bool drops_null_keys; /* probe rows that have one are as if they were not there */
 } tn_round;
 

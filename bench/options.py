@@ -1,0 +1,303 @@
+"""The options suite: what shapes a join's result, and joins of several files, beside the peers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from bench import check, contenders, report
+from bench import tables as t
+from bench.cells import Cells
+from bench.generate import Columns, Table
+from bench.process import BenchError, Run, best
+from bench.query import Peer, connect_duckdb, literal
+from bench.settings import Settings
+from bench.speed import PEERS
+
+SIZE = 0.25  # of the speed suite's inputs
+HOT_ROWS = 60_000
+
+
+def sales(c: Cells) -> Columns:
+    return {
+        "sale_id": t.FIRST_ID + c.ids,
+        "customer_id": t.FIRST_ID + c.references(100_000),
+        "product_id": t.FIRST_ID + c.references(200_000),
+        "day": c.dates(),
+        "amount": c.amounts(),
+    }
+
+
+def products(c: Cells) -> Columns:
+    return {
+        "product_id": t.FIRST_ID + c.ids,
+        "product": c.codes("P-", c.ids, 7),
+        "maker_id": t.FIRST_ID + c.references(4_000),
+    }
+
+
+def makers(c: Cells) -> Columns:
+    return {"maker_id": t.FIRST_ID + c.ids, "maker": c.names(), "seat": c.cities()}
+
+
+def month(name: str) -> Table:
+    """Each has about half of all accounts."""
+
+    def columns(c: Cells) -> Columns:
+        return {"account": t.FIRST_ID + 2 * c.ids + c.integers(0, 2), name: c.amounts()}
+
+    return Table(f"balances-{name}", 3_000_000, columns)
+
+
+ORDERS = (t.STRAY_ORDERS, t.MANY_CUSTOMERS)
+VIEWS = (t.VIEWS, t.TAGS)
+SALES = (
+    Table("sales-lines", 8_000_000, sales),
+    t.CUSTOMERS,
+    Table("sales-products", 200_000, products),
+    Table("sales-makers", 4_000, makers),
+)
+
+
+@dataclass(frozen=True)
+class Option:
+    """The peers' inputs are a, b, c and d."""
+
+    name: str
+    tables: tuple[Table, ...]
+    arguments: str
+    sql: tuple[str, ...]  # the result, then any unmatched rows
+    frames: Callable[..., list[pl.LazyFrame]]  # likewise
+
+
+def with_indicator(a: pl.LazyFrame, b: pl.LazyFrame) -> list[pl.LazyFrame]:
+    rows = a.join(b.with_columns(_match=pl.lit("both")), on="customer_id", how="left")
+    return [rows.with_columns(pl.col("_match").fill_null("left"))]
+
+
+def with_unmatched(a: pl.LazyFrame, b: pl.LazyFrame) -> list[pl.LazyFrame]:
+    return [a.join(b, on="customer_id"), a.join(b, on="customer_id", how="anti")]
+
+
+def first_of(key: str) -> tuple[str, ...]:
+    firsts = f"SELECT DISTINCT ON ({key}) * EXCLUDE n FROM numbered ORDER BY {key}, n"
+    numbered = "SELECT *, row_number() OVER () AS n FROM b"
+    return (f"WITH numbered AS ({numbered}) FROM a LEFT JOIN ({firsts}) USING ({key})",)
+
+
+def look_up(key: str) -> Callable[..., list[pl.LazyFrame]]:
+    return lambda a, b: [a.join(b.unique(key, keep="first"), on=key, how="left")]
+
+
+FILLED = ", ".join(f"coalesce({name}, 'none') AS {name}" for name in ("name", "city", "segment"))
+SIDES = "if(b.customer_id IS NULL, 'left', 'both')"
+SHAPES = (
+    Option(
+        "no-option",
+        ORDERS,
+        "--on customer_id --left",
+        ("FROM a LEFT JOIN b USING (customer_id)",),
+        lambda a, b: [a.join(b, on="customer_id", how="left")],
+    ),
+    Option(
+        "suffix",
+        (t.ORDERS, t.TINY_ORDERS),
+        "--on customer_id=order_id --left --suffix _2",
+        ("SELECT a.*, COLUMNS(b.*) AS '\\0_2' FROM a LEFT JOIN b ON a.customer_id = b.order_id",),
+        lambda a, b: [
+            a.join(
+                b,
+                left_on="customer_id",
+                right_on="order_id",
+                how="left",
+                suffix="_2",
+                coalesce=False,
+            )
+        ],
+    ),
+    Option(
+        "fill",
+        ORDERS,
+        "--on customer_id --left --fill none",
+        (f"SELECT a.*, {FILLED} FROM a LEFT JOIN b USING (customer_id)",),
+        lambda a, b: [
+            a.join(b, on="customer_id", how="left").with_columns(
+                pl.col("name", "city", "segment").fill_null("none")
+            )
+        ],
+    ),
+    Option(
+        "indicator",
+        ORDERS,
+        "--on customer_id --left --indicator",
+        (f"SELECT *, {SIDES} AS _match FROM a LEFT JOIN b USING (customer_id)",),
+        with_indicator,
+    ),
+    Option(
+        "unmatched",
+        ORDERS,
+        "--on customer_id --unmatched",
+        ("FROM a JOIN b USING (customer_id)", "FROM a ANTI JOIN b USING (customer_id)"),
+        with_unmatched,
+    ),
+    Option(
+        "first",
+        VIEWS,
+        "--on article_id --left --first",
+        first_of("article_id"),
+        look_up("article_id"),
+    ),
+    Option(
+        "first-of-many",
+        (t.WATCHLIST, t.EVENTS),
+        "--on user_id --left --first",
+        first_of("user_id"),
+        look_up("user_id"),
+    ),
+    Option(
+        "count",
+        VIEWS,
+        "--on article_id --count",
+        ("SELECT count(*) FROM a JOIN b USING (article_id)",),
+        lambda a, b: [a.join(b, on="article_id").select(pl.len())],
+    ),
+    Option(
+        "three-files",
+        SALES[:3],
+        "--on customer_id --on product_id",
+        ("FROM a JOIN b USING (customer_id) JOIN c USING (product_id)",),
+        lambda a, b, c: [a.join(b, on="customer_id").join(c, on="product_id")],
+    ),
+    Option(
+        "three-full",
+        (month("jan"), month("feb"), month("mar")),
+        "--on account --full",
+        ("FROM a FULL JOIN b USING (account) FULL JOIN c USING (account)",),
+        lambda a, b, c: [
+            a.join(b, on="account", how="full", coalesce=True).join(
+                c, on="account", how="full", coalesce=True
+            )
+        ],
+    ),
+    Option(
+        "four-files",
+        SALES,
+        "--on customer_id --on product_id --on maker_id",
+        ("FROM a JOIN b USING (customer_id) JOIN c USING (product_id) JOIN d USING (maker_id)",),
+        lambda a, b, c, d: [
+            a.join(b, on="customer_id").join(c, on="product_id").join(d, on="maker_id")
+        ],
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a peer's process is sent. Functions cannot be, so the option goes by its name."""
+
+    peer: Peer
+    name: str
+    inputs: list[Path]
+    outputs: list[Path]
+    all_text: bool
+
+    def prepare(self) -> Callable[[], object]:
+        option = next(option for option in SHAPES if option.name == self.name)
+        return {"DuckDB": self.for_duckdb, "Polars": self.for_polars}[self.peer](option)
+
+    def for_duckdb(self, option: Option) -> Callable[[], object]:
+        connection = connect_duckdb()
+        for name, path in zip("abcd", self.inputs, strict=False):
+            reading = f"read_csv({literal(path)}, all_varchar = {self.all_text})"
+            connection.execute(f"CREATE VIEW {name} AS FROM {reading}")
+        copies = zip(option.sql, map(literal, self.outputs), strict=True)
+        script = ";".join(f"COPY ({rows}) TO {path}" for rows, path in copies)
+        return lambda: connection.execute(script)
+
+    def for_polars(self, option: Option) -> Callable[[], object]:
+        def run() -> None:
+            scans = (pl.scan_csv(path, infer_schema=not self.all_text) for path in self.inputs)
+            sinks = [
+                rows.sink_csv(path, maintain_order=False, lazy=True)
+                for rows, path in zip(option.frames(*scans), self.outputs, strict=True)
+            ]
+            pl.collect_all(sinks, engine="streaming")
+
+        return run
+
+
+def read_back(option: Option, outputs: list[Path]) -> object:
+    if "--count" in option.arguments:
+        return int(outputs[0].read_text().split()[-1])
+    return [check.read_rows(path) for path in outputs]
+
+
+def time_peer(settings: Settings, option: Option, work: Work, expected: object) -> Run:
+    """As in the speed suite: both typings once, then the faster again."""
+
+    def run(all_text: bool) -> Run:
+        return contenders.without_start_up(settings, work.peer, replace(work, all_text=all_text))
+
+    trials = {True: run(True)}
+    if (found := read_back(option, work.outputs)) != expected:
+        raise BenchError(f"{option.name}, {work.peer}: {found}, but tenon has {expected}")
+    trials[False] = run(False)
+    faster = min(trials, key=lambda all_text: trials[all_text].seconds)
+    return best([trials[faster], *(run(faster) for _ in range(settings.runs - 1))])
+
+
+def time_tenon(settings: Settings, *arguments: object) -> Run:
+    words = (settings.tenon, "join", *arguments, "-o", settings.output)
+    return contenders.whole_process(settings, list(map(str, words)))
+
+
+def compare(settings: Settings, option: Option, table: report.Table) -> float | None:
+    """Print a row. Returns how many times faster tenon is than the faster peer."""
+    inputs = [each.file(settings) for each in option.tables]
+    size = sum(len(path.read_bytes()) for path in inputs)  # which puts them in the page cache
+    outputs = [settings.output, settings.scratch / "unmatched.csv"][: len(option.sql)]
+    times = [time_tenon(settings, *inputs, *option.arguments.split(), *outputs[1:]).seconds]
+    expected = read_back(option, outputs)
+    for peer in PEERS if settings.peers else ():
+        work = Work(peer, option.name, inputs, outputs, all_text=True)
+        times.append(time_peer(settings, option, work, expected).seconds)
+    lead = min(times[1:]) / times[0] if settings.peers else None
+    table.row(
+        option.name,
+        report.megabytes(size),
+        *map(report.seconds, times),
+        *[report.MISSING] * (1 + len(PEERS) - len(times)),
+        report.ratio(lead) if lead else report.MISSING,
+    )
+    return lead
+
+
+def count_one_key(settings: Settings) -> None:
+    path = settings.scratch / "one-key.csv"
+    path.write_text("k,n\n" + "".join(f"hot,{i}\n" for i in range(HOT_ROWS)))
+    figures = []
+    for count, more in ((2, ()), (2, ("--work-mem", "64K")), (3, ())):
+        run = time_tenon(settings, *[path] * count, "--on", "k", "--count", *more)
+        if int(settings.output.read_text()) != HOT_ROWS**count:
+            raise BenchError(f"the count of {count} files of one key is wrong")
+        figures.append(report.seconds(run.seconds))
+    report.paragraph(
+        f"`--count` of {HOT_ROWS:,} x {HOT_ROWS:,} rows of one key: {figures[0]} s, and "
+        f"{figures[1]} s with `--work-mem 64K`. Of three such files: {figures[2]} s."
+    )
+
+
+def run(settings: Settings, options: Sequence[Option]) -> None:
+    report.paragraph("## Options")
+    report.paragraph(
+        "Timed as in the speed suite. `fill`, `indicator` and `unmatched` join the files of "
+        "`no-option`."
+    )
+    table = report.Table("Option", "In MB", *(f"{name} s" for name in ("tenon", *PEERS)), "Ratio")
+    settings = replace(settings, size=settings.size * SIZE)
+    leads = {one.name: lead for one in options if (lead := compare(settings, one, table))}
+    if leads:
+        report.paragraph(f"{report.summary(leads)} The rows agree with both peers'.")
+    if any("--count" in option.arguments for option in options):
+        count_one_key(settings)
