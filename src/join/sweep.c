@@ -133,6 +133,19 @@ static tn_status run_sweep(tn_sweep *sweep, tn_side outer, bool is_second) {
     return algorithms[sweep->join->algorithm](sweep);
 }
 
+bool tn_sweep_give_way(tn_sweep *sweep) {
+    return sweep->has_given_way = sweep->join->may_hash && !sweep->is_second;
+}
+
+static tn_status hash_instead(const tn_sweep_join *join, struct tn_sweeping *state, tn_sink *sink) {
+    tn_join_spec spec = state->spec;
+    if (state->copies[TN_LEFT] || state->copies[TN_RIGHT]) spec.memory -= state->copy_memory.limit;
+    const tn_hash_join *hash = tn_hash_join_new(&spec, join->hashed_side, false);
+    if (!hash) return TN_FAILED;
+    join->stats->hashing = hash->stats;
+    return hash->op.run(&hash->op, sink);
+}
+
 static tn_status execute(const tn_sweep_join *join, struct tn_sweeping *state, tn_sink *sink) {
     tn_order *order = &state->emitter.order;
     TN_TRY(tn_emitter_init(&state->emitter, &state->spec, &join->op, sink, &join->stats->order));
@@ -151,6 +164,7 @@ static tn_status execute(const tn_sweep_join *join, struct tn_sweeping *state, t
             TN_TRY(tn_sweep_make_repeatable(&sweep, side));
     }
     TN_TRY(run_sweep(&sweep, join->outer, false));
+    if (sweep.has_given_way) return hash_instead(join, state, sink);
     TN_TRY(tn_emitter_check(&state->emitter));
     if (inner == TN_RIGHT) TN_TRY(tn_order_drain(order, sweep.memory));
     if (takes_two) TN_TRY(run_sweep(&sweep, inner, true));

@@ -9,6 +9,7 @@
 
 #include "exec/seekable.h"
 #include "join/emit.h"
+#include "join/hash/hash_join.h"
 
 /* An order that a file's rows may have, key column by key column. */
 typedef enum {
@@ -26,6 +27,7 @@ typedef struct {
     tn_sort_stats sorts[2]; /* of the inputs, by side */
     tn_sort_stats order;    /* of the result */
     bool fell_back;         /* an input's order or an index proved bad, and was done without */
+    const tn_hash_stats *hashing; /* if a hash join then did all the work */
 } tn_sweep_stats;
 
 typedef struct {
@@ -35,7 +37,9 @@ typedef struct {
     tn_side outer;                  /* in the first sweep; a merge on keys always has the left */
     const tn_seekable *seekable[2]; /* of an input that is just a scan of such a table; else NULL */
     tn_key_order presorted;         /* what samples of both inputs suggest; nothing is trusted */
-    bool sorts_output;        /* a merge must give its rows by the bytes of the left's one key */
+    bool sorts_output; /* a merge must give its rows by the bytes of the left's one key */
+    bool may_hash; /* instead, if the inner's order or index proves bad before a row is emitted */
+    tn_side hashed_side;
     tn_index *index;          /* of the first sweep's inner table; NULL to build one */
     const size_t *index_keys; /* which of the join's keys its leading columns are */
     size_t index_key_count;
@@ -57,12 +61,17 @@ typedef struct {
     tn_side outer;
     tn_join_rules rules; /* no inner row comes out alone */
     bool is_second;
+    bool has_given_way; /* to a hash join */
     /* Their batches have hashed keys, positions where the stored rows have them, and as columns the
      * payload and then the keys. Their schema is the payload. */
     const tn_operator *inputs[2];
     size_t memory;
     struct tn_sweeping *state;
 } tn_sweep;
+
+/* For an algorithm whose premise has proved bad before it has emitted a row or used an input up.
+ * If this is true, it just returns, and the join is done by hashing. */
+bool tn_sweep_give_way(tn_sweep *sweep);
 
 /* Makes `inputs[side]` one that can be run again, by storing its rows if need be. */
 TN_CHECKED tn_status tn_sweep_make_repeatable(tn_sweep *sweep, tn_side side);

@@ -278,7 +278,7 @@ static void charge_index(sweep *self, const tn_index *index) {
     charge(self,
            outer.bytes + (outer.rows * height + share * yield.leaves + found) * TN_PAGE_BYTES +
                found * width,
-           self->outer_scan + self->narrowness * work);
+           (1 + checks) * self->outer_scan + self->narrowness * work);
     if (index && index->key_count < index->column_count && self->needs_all_matches)
         self->in_order = false;
 }

@@ -8,8 +8,9 @@
 #include <math.h>
 
 #define USUAL_TEXT_WIDTH 16
-#define SEARCH_STEPS 16 /* that a first match is allowed, for each that chance would have it take  \
-                         */
+#define SEARCH_STEPS                                                                               \
+    16 /* that a first match is allowed, for each that chance would have it take                   \
+        */
 
 /* Below this many bytes in all, nothing beats hashing by enough to pay for finding out. */
 #define WORTH_SAMPLING (8.0 * TN_MIB)
@@ -265,6 +266,10 @@ tn_status tn_choose_algorithm(tn_join_draft *join) {
         if (index_contends(&self, side) && tn_sharpen_yield(join, side)) rank_all(&self);
     if (!join->is_sampled || join->inequalities.count) spec->pairs = result;
     join->setting = setting_for(&self, choice->candidates->algorithm, choice->candidates->outer);
+    for (const tn_candidate *one = choice->candidates; one < choice->candidates + choice->count;
+         one++)
+        if (one->algorithm == TN_HASH_ALGORITHM && !rank_of(join, one->algorithm))
+            join->hash_in_reserve = one;
     choice->reason = reason_for(join, choice);
     return TN_OK;
 }

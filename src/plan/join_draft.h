@@ -33,7 +33,8 @@ typedef struct {
     tn_exprs wanted[2]; /* of the inputs: payload, bounds, keys */
     tn_plan *inputs[2];
     tn_choice *choice;
-    tn_join_setting setting; /* of the winner */
+    const tn_candidate *hash_in_reserve; /* NULL if hashing was ruled out */
+    tn_join_setting setting;             /* of the winner */
 } tn_join_draft;
 
 /* Fills in the parts of the condition, and the spec's keys and residual for an algorithm that uses

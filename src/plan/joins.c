@@ -278,6 +278,8 @@ static tn_plan *plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
         sweep->index_keys = join->index_keys[inner];
         sweep->index_key_count = sweep->index->key_count;
     }
+    if ((sweep->may_hash = join->hash_in_reserve && !sweep->sorts_output))
+        sweep->hashed_side = tn_other(join->hash_in_reserve->outer);
     sweep->op.estimate.rows = join->relation->rows;
     tn_plan node = {.kind = TN_JOIN_NODE,
                     .relation = join->relation,

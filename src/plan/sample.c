@@ -34,6 +34,12 @@ struct sampler {
     uint64_t last_hash;
     tn_hot_keys *hot;
     unsigned orders;
+    union {
+        tn_text texts[2];
+        int64_t integers[2];
+    } seam; /* the first keys of two batches */
+    tn_kept_key seam_key;
+    bool has_seam;
     const tn_expr *filter; /* may be NULL */
     tn_survey survey;
     const bool *nulls_equal;
@@ -55,6 +61,7 @@ static void sampler_free(tn_context *ctx, sampler *self) {
     ctx->error.raised = false;
     if (!self) return;
     tn_key_encoder_free(ctx, &self->encoder);
+    tn_buffer_free(ctx, &self->seam_key.bytes);
     tn_survey_free(ctx, &self->survey);
     tn_arena_free(ctx, &self->arena);
 }
@@ -153,8 +160,31 @@ void tn_sample_distinct(tn_context *ctx, const tn_relation *scan, const tn_expr 
     sampler_free(ctx, self);
 }
 
+/* Stretches that are each in order may still be of different runs, which their first keys show. */
+static void check_seam(sampler *self, const tn_batch *batch) {
+    size_t row = 0;
+    while (row < batch->count && tn_is_null(batch->columns, row)) row++;
+    if (row == batch->count) return;
+    const tn_schema part = {1, self->schema.fields};
+    const bool is_text = tn_is_text(part.fields->type);
+    if (is_text)
+        self->seam.texts[1] = ((const tn_text *)batch->columns->values)[row];
+    else
+        self->seam.integers[1] = ((const int64_t *)batch->columns->values)[row];
+    if (self->has_seam)
+        self->orders &= tn_key_orders_kept(part, &(tn_column){.values = &self->seam}, 2);
+    if (is_text) {
+        self->has_seam = tn_key_keep(self->ctx, &self->seam_key, self->seam.texts[1]) == TN_OK;
+        self->seam.texts[0] = self->seam_key.key;
+    } else {
+        self->has_seam = true;
+        self->seam.integers[0] = self->seam.integers[1];
+    }
+}
+
 static void check_order(sampler *self, const tn_batch *batch) {
     self->rows += (double)batch->count;
+    check_seam(self, batch);
     self->orders &= tn_key_orders_kept(self->schema, batch->columns, batch->count);
     self->has_seen_enough = !self->orders;
 }

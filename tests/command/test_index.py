@@ -138,6 +138,14 @@ class Skew(CommandTest):
             keys = [*rare[:place], "hot", "hot", *rare[place:]]
             self.assertNotIn(INDEX, self.plan(keys, "--explain"))
 
+    def test_damage_leaves_the_join_to_hashing(self):
+        index = self.folder / INDEX
+        sound = index.read_bytes()
+        index.write_bytes(sound[:PAGE] + bytes(PAGE) + sound[2 * PAGE :])
+        run = self.succeed("join - r.csv --on k --analyze", stdin="k\n1\n")
+        self.assert_output(run, f"k,j,b\n1,1,{'x' * 30}\n")
+        self.assertRegex(run.err, "(?s)is damaged.*Fell Back: to hashing")
+
     def test_a_semi_join_reads_one_row_of_the_hot_key(self):
         self.assertIn(INDEX, self.plan([1, "hot"], "--semi --explain"))
 

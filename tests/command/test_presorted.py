@@ -84,6 +84,32 @@ class Presorted(CommandTest):
         plan = self.succeed(f"{args} --explain", stdin=moved(left, 15_000, 0).text()).out
         self.assertRegex(plan, r"\AHash")
 
+    def plan_for(self, left, right):
+        self.write_inputs(left.text(), right.text())
+        return self.succeed("join l.csv r.csv --on k --work-mem 64K --analyze -o out.csv").err
+
+    def test_sorted_runs_and_appended_rows_are_not_taken_for_order(self):
+        left, right = sorted_tables("by bytes", 20_000)
+        runs = Table(right.names, right.rows[::2] + right.rows[1::2])
+        for table in (runs, moved(right, 100, 19_999)):
+            self.assertRegex(self.plan_for(left, table), r"\AHash")
+
+    def test_a_right_row_that_the_sample_missed_leaves_the_join_to_hashing(self):
+        left, right = sorted_tables("by bytes", 20_000)
+        candidates = (moved(right, 100, place) for place in range(15_000, 19_000, 170))
+        late = next(t for t in candidates if "Fell Back: to hashing" in self.plan_for(left, t))
+        self.check(left, late, algorithm="auto")
+        run = self.succeed("join - r.csv --on k --full --work-mem 64K", stdin=left.text())
+        self.assert_output(run, Join(left, late, "full", ON).output())
+
+    def test_a_hot_key_is_held_while_memory_allows(self):
+        left = plain_table("a", ["a", "hot", "hot", "hot", "y"])
+        right = plain_table("b", ["b", *["hot"] * 9000, "y"], width=50)
+        self.write_inputs(left.text(), right.text())
+        for memory in ("2M", "8M", "64M"):
+            run = self.succeed(f"join l.csv r.csv --on k --algorithm merge --work-mem {memory}")
+            self.assert_output(run, Join(left, right, "inner", ON).output())
+
     def test_a_row_out_of_order_changes_nothing(self):
         moves = [(100, ROWS - 1), (ROWS // 3, ROWS * 2 // 3), (ROWS - 1, ROWS * 3 // 5)]
         kinds = itertools.cycle(KEYED_KINDS[1:])

@@ -23,6 +23,8 @@ tn_status tn_csv_block_sample(const tn_csv_file *file, tn_csv_block *block, tn_b
     size = tn_min(size, share);
     uint64_t arbitrary = (file->input.size + number) * 0x9e3779b97f4a7c15;
     uint64_t offset = file->data_offset + number * share + (arbitrary >> 16) % (share - size + 1);
+    /* Rows that were added later, and so differ from the rest, are at the end. */
+    if (number && number + 1 == count) offset = file->input.size - size;
     TN_TRY(tn_buffer_reserve(file->ctx, bytes, size));
     TN_TRY(tn_input_read_at(file->ctx, &file->input, bytes->data, size, offset));
     size_t start =

@@ -1,6 +1,7 @@
 /* index_join.c: the index nested loop. Each outer row's partners are looked up in a B+ tree.
  * - An index from a file is tried with all the outer's keys before a row is emitted. If a page that
- *   they need is damaged, nothing has to be taken back, and a temporary tree does the work.
+ *   they need is damaged, nothing has to be taken back, and hashing or a temporary tree does the
+ * work.
  * - A tree only proposes rows: their keys are compared when they have been read. */
 #include "join/index/lookup.h"
 
@@ -95,6 +96,7 @@ static tn_status join(index_join *self) {
     if (sweep->join->index && !sweep->is_second && self->inner.seekable) {
         TN_TRY(try_index(self, sweep->join->index));
         sweep->join->stats->fell_back |= !self->plan.tree;
+        if (!self->plan.tree && tn_sweep_give_way(sweep)) return TN_OK;
     }
     if (!self->plan.tree) TN_TRY(build_tree(self));
     /* The rows under a prefix of the key lie by its other columns, not by their places. */

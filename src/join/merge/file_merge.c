@@ -2,8 +2,6 @@
 
 #include "join/merge/file_merger.h"
 
-#define CACHED_ROWS (256 * TN_KIB)
-
 /* Sorting a row costs about as much as reading it this many times. */
 #define READS_PER_SORT 4
 
@@ -54,7 +52,7 @@ tn_status tn_merge_with_file(tn_sweep *sweep, const tn_key_directory *directory,
         .sink = {begin, push, end},
         .sweep = sweep,
         .directory = directory,
-        .worker_memory = tn_min(memory / ctx->limits.threads, CACHED_ROWS),
+        .worker_memory = memory / ctx->limits.threads,
         .output = tn_order_stage(&sweep->emitter->order, push),
         .rest = rest,
         .workers = TN_NEW(ctx, &arena, tn_file_merger, ctx->limits.threads),

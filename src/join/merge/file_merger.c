@@ -1,5 +1,7 @@
 #include "join/merge/file_merger.h"
 
+#define CACHED_ROWS (256 * TN_KIB) /* more are held only for a key that has more */
+
 tn_status tn_file_merger_open(tn_file_merger *merger, const tn_sweep *sweep,
                               const tn_key_directory *directory, size_t memory) {
     merger->sweep = sweep;
@@ -41,12 +43,16 @@ static tn_status flush(tn_file_merger *self) {
 static tn_status make_room(tn_file_merger *self, size_t stride) {
     TN_TRY(flush(self));
     size_t kept = self->held_size - self->group.start;
-    if (kept && kept + stride > self->held.capacity) self->group.is_whole = false;
+    const size_t needed = kept + stride;
+    /* Growing takes the old room and the new one together, and both are rounded up. */
+    if (kept && needed > self->held.capacity && 5 * needed > self->memory)
+        self->group.is_whole = false;
     if (!self->group.is_whole) kept = 0;
     if (kept) memmove(self->held.data, self->held.data + self->group.start, kept);
     self->group.start = 0;
     self->held_size = kept;
-    return tn_buffer_reserve(self->sweep->ctx, &self->held, tn_max(stride, self->memory));
+    const size_t usual = tn_min(self->memory, CACHED_ROWS);
+    return tn_buffer_grow(self->sweep->ctx, &self->held, tn_max(kept + stride, usual), kept);
 }
 
 /* Gives the cursor's next row a place in the group. */

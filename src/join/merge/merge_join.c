@@ -1,6 +1,7 @@
 /* merge_join.c: the sort-merge join.
  * - Inputs that seem sorted stream, once the inner's order has been checked.
  * - Otherwise the inner is sorted into a run, and the outer's sorted morsels are merged with it.
+ * - An inner that seemed sorted and is not leaves the join to hashing, unless a merge is a must.
  * - An outer that proves to be far from sorted starts the first way and finishes the second. */
 #include "join/merge/file_merge.h"
 #include "join/merge/run_merge.h"
@@ -90,5 +91,6 @@ tn_status tn_sweep_merge(tn_sweep *sweep) {
     tn_status status = check_order(sweep, tn_other(sweep->outer), &inner);
     if (status == TN_OK && inner.is_in_order) status = stream(sweep, &inner);
     tn_key_directory_free(sweep->ctx, &inner);
-    return status == TN_OK && !inner.is_in_order ? sort_and_merge(sweep) : status;
+    if (status != TN_OK || inner.is_in_order || tn_sweep_give_way(sweep)) return status;
+    return sort_and_merge(sweep);
 }

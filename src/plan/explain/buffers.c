@@ -14,6 +14,10 @@ static void add_spills(traffic *sum, const tn_spill_traffic *spills) {
     sum->temp_written += spills->written;
 }
 
+static const tn_hash_stats *hashing_of(const tn_plan *plan) {
+    return plan->join ? plan->join->stats : plan->sweep ? plan->sweep->stats->hashing : NULL;
+}
+
 /* As in PostgreSQL, a node's figures include its inputs'. */
 static void add_traffic(traffic *sum, const tn_plan *plan) {
     if (plan->kind == TN_SCAN_NODE && plan->relation->scan_kind == TN_TABLE_SCAN) {
@@ -23,9 +27,8 @@ static void add_traffic(traffic *sum, const tn_plan *plan) {
         *(table->padding ? &sum->read : &sum->hit) +=
             table->bytes * (by_rows ? (double)scanned->rows / (table->rows + 1) : scanned->runs);
     }
-    if (plan->join)
-        add_spills(sum, &plan->join->stats->traffic),
-            add_spills(sum, &plan->join->stats->sort.traffic);
+    const tn_hash_stats *hashing = hashing_of(plan);
+    if (hashing) add_spills(sum, &hashing->traffic), add_spills(sum, &hashing->sort.traffic);
     for (tn_side side = TN_LEFT; plan->sweep && side <= TN_RIGHT; side++)
         add_spills(sum, &plan->sweep->stats->sorts[side].traffic);
     if (plan->sweep)
@@ -61,7 +64,8 @@ void tn_explain_buffers(tn_explainer *self, const tn_plan *plan) {
 
 uint64_t tn_counted_bytes(const tn_plan *plan) {
     traffic sum = {0};
-    add_spills(&sum, plan->join ? &plan->join->stats->traffic : &plan->sweep->stats->traffic);
+    if (hashing_of(plan)) add_spills(&sum, &hashing_of(plan)->traffic);
+    if (plan->sweep) add_spills(&sum, &plan->sweep->stats->traffic);
     for (tn_side side = TN_LEFT; plan->sweep && side <= TN_RIGHT; side++)
         add_spills(&sum, &plan->sweep->stats->sorts[side].traffic);
     return *tn_spec_of(plan)->input_bytes + sum.temp_read + sum.temp_written +

@@ -65,7 +65,10 @@ static void explain_choice(tn_explainer *self, const tn_plan *plan) {
     if (algorithm_of(plan) != TN_HASH_ALGORITHM)
         tn_explain_word(self, "Algorithm", NULL, names[algorithm_of(plan)]);
     if (plan->sweep && plan->sweep->stats->fell_back)
-        tn_explain_word(self, "Fell Back", NULL, "an input's order or its index proved bad");
+        tn_explain_word(self, "Fell Back", NULL,
+                        plan->sweep->stats->hashing
+                            ? "to hashing, as an input's order or its index proved bad"
+                            : "an input's order or its index proved bad");
     for (size_t i = 0; self->options.alternatives && i < choice->count; i++) {
         tn_candidate one = choice->candidates[i];
         TN_SPELL("%s pages=%.0f cost=%.2f", names[one.algorithm], ceil(one.pages), one.cost);
@@ -82,7 +85,8 @@ static void explain_choice(tn_explainer *self, const tn_plan *plan) {
 }
 
 static void explain_row_order(tn_explainer *self, const tn_plan *plan) {
-    const tn_sort_stats *sort = plan->join ? &plan->join->stats->sort : &plan->sweep->stats->order;
+    const tn_hash_stats *hashing = plan->join ? plan->join->stats : plan->sweep->stats->hashing;
+    const tn_sort_stats *sort = hashing ? &hashing->sort : &plan->sweep->stats->order;
     bool ordered = tn_spec_of(plan)->ordered;
     if (!self->options.row_order || (plan->sweep && ordered && !self->times.ended)) return;
     bool sorts = self->times.ended ? sort->rows > 0
