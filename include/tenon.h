@@ -40,6 +40,9 @@ typedef struct {
 
 typedef struct tenon_query tenon_query;
 
+/* Of Apache Arrow's C stream interface. tenon_arrow.h defines it, as do Arrow's own libraries. */
+struct ArrowArrayStream;
+
 const char *tenon_version(void);
 
 /* The option at `index`, in help order; NULL past the last. */
@@ -54,6 +57,14 @@ void tenon_query_free(tenon_query *query); /* accepts NULL */
 /* Adds the left input, then the right. "-" is standard input. For SQL, gives the text of the
  * statements. Copies `input`. */
 tenon_status tenon_add_input(tenon_query *query, const char *input);
+
+/* Adds a stream of struct arrays as the next input of a join, which messages call `name`; or for
+ * SQL, as the table `name`. Takes the stream over, also on failure, and is done with it when the
+ * run is. With `in_memory`, its arrays exist anyway: they are all taken now and used in place,
+ * which is fastest, and lets SQL read the table many times. Otherwise they are taken as they are
+ * needed, by any of the query's threads, one at a time. */
+tenon_status tenon_add_stream(tenon_query *query, const char *name, struct ArrowArrayStream *stream,
+                              bool in_memory);
 
 /* Sets an option; `value` is NULL for a switch. Copies `value`. */
 tenon_status tenon_set(tenon_query *query, const char *name, const char *value);
@@ -87,6 +98,21 @@ void tenon_cancel(tenon_query *query);
  * it only plans. For SQL, runs the script "file" and then the text, or with neither the statements
  * on standard input, up to the first that fails. A query runs once. */
 tenon_status tenon_run(tenon_query *query);
+
+/* In place of tenon_run: gives the result as a stream, whose arrays are made as it is read. Returns
+ * once its schema is known. SQL may hold one query or EXPLAIN among its statements.
+ * - The query may be freed at any time. Its callbacks are called until the stream is released.
+ * - Releasing the stream early ends the run. Arrays outlive both, and may keep alive the arrays of
+ *   an input that was in memory.
+ * - A later failure is get_next's, as EIO for TENON_FAILED, EINVAL for TENON_MISUSE, EDOM for a
+ *   failed check and ECANCELED. Until the stream has ended or failed, the only other calls that the
+ *   query takes are tenon_cancel and tenon_query_free. */
+tenon_status tenon_stream(tenon_query *query, struct ArrowArrayStream *result);
+
+/* While tenon_stream or its result's get_next is being called, `fn` is called twenty times a
+ * second on that same thread. Returning false cancels the run. */
+typedef bool tenon_wait_fn(void *data);
+void tenon_on_wait(tenon_query *query, tenon_wait_fn *fn, void *data);
 
 /* For a prompt: takes more SQL, and runs the statements that it completes. After a failure what is
  * left of the text is dropped, and more may be given. NULL drops an unfinished statement. In the

@@ -55,7 +55,9 @@ static tn_status open_input(tn_context *ctx, const tn_request *request, tn_input
     options.keys = on->names[side];
     options.key_count = on->count;
     options.keeps_first_values = tn_request_reads_cells(request);
-    TN_TRY(tn_table_open(ctx, request->inputs[index], &options, &input->table, &input->findings));
+    TN_TRY(request->streams[index] ? tn_arrow_input_open(request->streams[index], &input->table)
+                                   : tn_table_open(ctx, request->inputs[index], &options,
+                                                   &input->table, &input->findings));
 
     const tn_table *table = input->table;
     const char **names = NEW(const char *, table->column_count);
@@ -90,7 +92,8 @@ tn_status tn_inputs_find(tn_context *ctx, const tn_inputs *inputs, size_t input,
     if (*column < TN_NAME_AMBIGUOUS) return TN_OK;
     const tn_csv_findings *findings = &own->findings;
     char where[TN_MESSAGE_SIZE / 2], advice[128] = "";
-    snprintf(where, sizeof where, "%.480s:%" PRIu64, own->table->name, findings->header_line);
+    snprintf(where, sizeof where, "%.480s%s%.0" PRIu64, own->table->name,
+             findings->header_line ? ":" : "", findings->header_line);
     const char *side = input == TN_LEFT ? "left-" : inputs->count == 2 ? "right-" : "";
     if (findings->doubtful_header_line)
         snprintf(advice, sizeof advice,

@@ -1,5 +1,6 @@
 #include "api/relation.h"
 
+#include "expr/declared.h"
 #include "expr/matching.h"
 #include "join/sides.h"
 #include "plan/columns.h"
@@ -142,10 +143,48 @@ static const tn_expr *compared_form(const builder *self, const tn_expr *key) {
     return tn_expr_matched(self->ctx, spelling_of(self->ctx, key), matching);
 }
 
-/* Where a row may lack the left, a key with one name is filled from the right. */
-static tn_status merge_keys(builder *self, const tn_step *step, size_t input) {
+static const tn_expr *equality_of(const builder *self, const tn_expr *left, const tn_expr *right) {
     tn_context *ctx = self->ctx;
+    const tn_expr *keys[] = {left, right};
+    if (!tn_keys_are_typed(keys))
+        keys[TN_LEFT] = compared_form(self, left), keys[TN_RIGHT] = compared_form(self, right);
+    else if (tn_match_typed_keys(ctx, keys) != TN_OK)
+        return NULL;
+    return tn_expr_make(ctx, self->request->nulls_equal ? TN_NOT_DISTINCT : TN_EQUAL, keys, 2);
+}
+
+/* Only columns can be merged, so an input computes a key that has changed its type. */
+static tn_status make_column(tn_context *ctx, tn_relation **input, const tn_expr **value) {
+    if ((*value)->kind == TN_COLUMN) return TN_OK;
+    tn_exprs values = {0};
+    TN_TRY(tn_exprs_add(ctx, &values, *value));
+    for (size_t i = 0; i < (*input)->columns.count; i++)
+        TN_TRY(tn_exprs_add(ctx, &values, (*input)->columns.items[i]));
+    if (!(*input = tn_relation_project(ctx, *input, values))) return TN_FAILED;
+    *value = *(*input)->columns.items;
+    return TN_OK;
+}
+
+/* Lists what each side of a step has to merge of its keys, in one type. */
+static tn_status list_merged(const builder *self, const tn_step *step, size_t input,
+                             tn_relation *sides[2], tn_exprs lists[2]) {
     for (size_t i = 0; i < step->key_count; i++) {
+        const tn_expr *keys[] = {value_of(self, step->keys[i].left),
+                                 column_of(self, input, step->keys[i].right)};
+        if (step->keys[i].has_one_name && tn_keys_are_typed(keys))
+            TN_TRY(tn_unify_typed_keys(self->ctx, keys));
+        for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
+            TN_TRY(make_column(self->ctx, &sides[side], &keys[side]));
+            TN_TRY(tn_exprs_add(self->ctx, &lists[side], keys[side]));
+        }
+    }
+    return TN_OK;
+}
+
+/* Where a row may lack the left, a key with one name is filled from the right. */
+static tn_status merge_keys(builder *self, const tn_step *step, const tn_exprs lists[2]) {
+    tn_context *ctx = self->ctx;
+    for (size_t i = 0; i < lists->count; i++) {
         tn_column_source left = step->keys[i].left;
         const tn_expr *key = value_of(self, left), ***merged = &self->merged[left.input];
         if (!step->keys[i].has_one_name || tn_about(key)->source == self->rows) continue;
@@ -153,7 +192,7 @@ static tn_status merge_keys(builder *self, const tn_step *step, size_t input) {
             *merged =
                 TN_NEW(ctx, &ctx->arena, const tn_expr *, self->scans[left.input]->columns.count);
         if (!*merged || !((*merged)[left.column] = tn_relation_merge(
-                              ctx, self->rows, key, column_of(self, input, step->keys[i].right))))
+                              ctx, self->rows, lists[TN_LEFT].items[i], lists[TN_RIGHT].items[i])))
             return TN_FAILED;
     }
     return TN_OK;
@@ -208,13 +247,11 @@ static tn_status join_input(builder *self, size_t input) {
     tn_context *ctx = self->ctx;
     const tn_request *request = self->request;
     const tn_step *step = &self->steps->items[input - 1];
-    tn_expr_kind equal = request->nulls_equal ? TN_NOT_DISTINCT : TN_EQUAL;
     tn_exprs terms = {0};
     for (size_t i = 0; i < step->key_count; i++)
-        TN_TRY(tn_exprs_add(
-            ctx, &terms,
-            TN_EXPR(ctx, equal, compared_form(self, value_of(self, step->keys[i].left)),
-                    compared_form(self, column_of(self, input, step->keys[i].right)))));
+        TN_TRY(tn_exprs_add(ctx, &terms,
+                            equality_of(self, value_of(self, step->keys[i].left),
+                                        column_of(self, input, step->keys[i].right))));
     const tn_expr *condition = NULL;
     if (request->when) {
         TN_TRY(bind_when(self, &condition));
@@ -222,14 +259,17 @@ static tn_status join_input(builder *self, size_t input) {
     }
     if (terms.count && !(condition = tn_expr_make(ctx, TN_AND, terms.items, terms.count)))
         return TN_FAILED;
+    tn_relation *sides[] = {self->rows, self->scans[input]};
+    tn_exprs merged[2] = {0};
+    if (tn_rules_of(request->kind).alone[TN_RIGHT] != TN_NONE_ALONE)
+        TN_TRY(list_merged(self, step, input, sides, merged));
     tn_relation *join = self->rows = self->joins[input] =
-        tn_relation_join(ctx, kind_to_run(request), self->rows, self->scans[input], condition);
+        tn_relation_join(ctx, kind_to_run(request), sides[TN_LEFT], sides[TN_RIGHT], condition);
     if (!join) return TN_FAILED;
     join->hints = request->hints;
     if ((join->takes_first = takes_first(request))) join->hints.has_build_side = false;
     if (needs_sides(self) && !(self->sides = tn_relation_sides(ctx, join))) return TN_FAILED;
-    if (tn_rules_of(request->kind).alone[TN_RIGHT] != TN_NONE_ALONE)
-        TN_TRY(merge_keys(self, step, input));
+    TN_TRY(merge_keys(self, step, merged));
     const size_t *as_of = self->steps->as_of;
     if (request->as_of &&
         !(join->as_of = TN_EXPR(ctx, TN_GREATER_EQUAL, column_of(self, TN_LEFT, as_of[TN_LEFT]),
@@ -245,7 +285,7 @@ static tn_status make_scan(builder *self, size_t input) {
     const tn_join_input *own = &self->inputs->items[input];
     tn_table *table = own->table;
     tn_buffer types = {0};
-    if (!tn_request_reads_cells(self->request)) {
+    if (table->padding && !tn_request_reads_cells(self->request)) {
         TN_TRY(tn_buffer_reserve(self->ctx, &types, table->column_count * sizeof(tn_sql_type)));
         for (size_t i = 0; i < table->column_count; i++)
             ((tn_sql_type *)types.data)[i] = tn_type_of_kind(TN_SQL_TEXT);

@@ -199,18 +199,25 @@ static tn_status add_null(const setting *self) {
     return TN_OK;
 }
 
-static tn_status add_file(const setting *self) {
-    tn_context *ctx = self->ctx;
-    tn_named_file *file = TN_NEW(ctx, &ctx->arena, tn_named_file, 1);
-    char *path = tn_arena_string(ctx, &ctx->arena, tn_text_of(self->value));
-    if (!file || !path) return TN_FAILED;
-    const char *name = strsep(&path, "=");
-    if (!*name || !path || !*path) return refuse(self, self->option->about.value);
-    for (const tn_named_file *other = self->request->files; other; other = other->next)
+tn_status tn_request_name_table(tn_context *ctx, tn_request *request, const char *name,
+                                const char *path, tn_arrow_input *stream) {
+    for (const tn_named_file *other = request->files; other; other = other->next)
         if (strcasecmp(other->name, name) == 0)
             return tn_fail_misuse(ctx, "--table: the name \"%s\" is given twice", name);
-    *file = (tn_named_file){self->request->files, name, path};
-    self->request->files = file;
+    tn_named_file *file = TN_NEW(ctx, &ctx->arena, tn_named_file, 1);
+    if (!file || !(name = tn_arena_string(ctx, &ctx->arena, tn_text_of(name)))) return TN_FAILED;
+    *file = (tn_named_file){request->files, name, path, stream};
+    request->files = file;
+    return TN_OK;
+}
+
+static tn_status add_file(const setting *self) {
+    tn_context *ctx = self->ctx;
+    char *path = tn_arena_string(ctx, &ctx->arena, tn_text_of(self->value));
+    if (!path) return TN_FAILED;
+    const char *name = strsep(&path, "=");
+    if (!*name || !path || !*path) return refuse(self, self->option->about.value);
+    TN_TRY(tn_request_name_table(ctx, self->request, name, path, NULL));
     return tn_rejects_spare(ctx, self->request->rejects, path);
 }
 

@@ -23,7 +23,8 @@ enum { TN_BOTH_SIDES = 2 };
 
 typedef struct {
     tenon_command command;
-    const char *inputs[TN_MAX_INPUTS]; /* of SQL, the query */
+    const char *inputs[TN_MAX_INPUTS];      /* of SQL, the query */
+    tn_arrow_input *streams[TN_MAX_INPUTS]; /* where not NULL, the input is only its name */
     size_t input_count;
     const char *on[TN_MAX_INPUTS - 1]; /* one for all steps, or one for each */
     size_t on_count;
@@ -40,6 +41,7 @@ typedef struct {
     tn_hints hints;
     const char *output;
     tn_format_kind format;
+    tn_arrow_consumer *consumer; /* if the result is a stream */
     tn_resources resources;
     bool explain, analyze, quiet;
     const char *trace;
@@ -56,6 +58,17 @@ static inline bool tn_request_reads_cells(const tn_request *request) {
 /* Sets an option by its name. `value` is copied. */
 TN_CHECKED tn_status tn_request_set(tn_context *ctx, tn_request *request, const char *name,
                                     const char *value);
+
+/* Gives SQL a table: the stream, or if that is NULL the file. Copies `name`, but not `path`. */
+TN_CHECKED tn_status tn_request_name_table(tn_context *ctx, tn_request *request, const char *name,
+                                           const char *path, tn_arrow_input *stream);
+
+static inline TN_CHECKED tn_status tn_request_format(tn_context *ctx, const tn_request *request,
+                                                     tn_format *format) {
+    TN_TRY(tn_choose_format(ctx, request->format, request->output, format));
+    format->consumer = request->consumer;
+    return TN_OK;
+}
 
 /* How to read one side's input, or with TN_BOTH_SIDES any input. */
 tn_csv_options tn_request_reading(const tn_request *request, size_t side);

@@ -92,7 +92,7 @@ static tn_status run_traced(tn_context *ctx, const char *path, const tn_operator
 static tn_status write_result(tn_context *ctx, const tn_request *request, const tn_operator *op,
                               tn_format format, const tn_result *result, tn_unmatched *unmatched) {
     tn_output output;
-    tn_status status = tn_output_open(ctx, &output, request->output);
+    tn_status status = tn_open_output_for(ctx, format, request->output, &output);
     tn_writer *writer = NULL;
     if (status == TN_OK) status = tn_unmatched_open(ctx, unmatched, &output);
     if (status == TN_OK) status = tn_writer_open(ctx, format, result, &output, &writer);
@@ -140,7 +140,7 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
                       tn_audit *audit, char **plan_text) {
     tn_query_times times = {.begun = tn_now()};
     tn_format format;
-    TN_TRY(tn_choose_format(ctx, request->format, request->output, &format));
+    TN_TRY(tn_request_format(ctx, request, &format));
     if (request->count && format.kind == TN_PARQUET_FORMAT)
         return tn_fail_misuse(ctx, "--count writes one number as text, not Parquet");
     TN_TRY(tn_inputs_open(ctx, request, inputs));
@@ -154,17 +154,20 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
     if (request->select) TN_TRY(tn_select_columns(ctx, request, inputs, &columns));
     TN_TRY(afford(ctx, request, inputs, &columns));
 
+    const char *count_name = "count";
     tn_unmatched unmatched = {0};
     TN_TRY(tn_unmatched_init(ctx, request, inputs->items,
                              (tn_dialect){delimiter, tn_format_has_nulls(format)}, &unmatched));
-    if (request->count) format.kind = TN_COUNT_FORMAT, delimiter = 0;
+    if (request->count && !format.consumer) format.kind = TN_COUNT_FORMAT, delimiter = 0;
+    if (request->count) columns.count = 1, columns.names = &count_name;
     const tn_join_products products = {columns, delimiter,
                                        unmatched.path ? &unmatched.diversion : NULL, audit};
     tn_relation *relation;
     TN_TRY(tn_join_relation(ctx, request, inputs, &steps, &products, &relation));
     tn_audit_set_memory_aside(audit);
     const tn_plan *plan;
-    tn_plan_options options = {needs_order(request), request->analyze, delimiter};
+    tn_plan_options options = {needs_order(request), request->analyze, delimiter,
+                               tn_format_is_typed(format)};
     TN_TRY(tn_plan_query(ctx, relation, options, &plan));
     times.planned = tn_now();
     if (request->explain && !request->analyze) return explain(ctx, plan, times, plan_text);
@@ -173,6 +176,7 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
                         .count = columns.count,
                         .names = columns.names,
                         .columns = plan->outputs.items,
+                        .typed = plan->typed,
                         .ordered = !request->unordered};
     const tn_operator *audited;
     TN_TRY(tn_audit_begin(audit, plan, &audited));

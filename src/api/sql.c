@@ -9,7 +9,7 @@ static tn_status begin(tn_context *ctx, const tn_request *request, tn_script *sc
         .files = request->files,
         .output = request->output,
     };
-    TN_TRY(tn_choose_format(ctx, request->format, request->output, &options.format));
+    TN_TRY(tn_request_format(ctx, request, &options.format));
     *script = (tn_script){.ctx = ctx, .session = tn_session_new(ctx, &options)};
     return script->session ? TN_OK : TN_FAILED;
 }

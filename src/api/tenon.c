@@ -1,31 +1,15 @@
-#include "tenon.h"
-
 #include "api/index.h"
+#include "api/query.h"
 #include "api/run.h"
-#include "api/sql.h"
-#include "base/text.h"
 
 #include <stdlib.h>
-
-struct tenon_query {
-    tn_context ctx;
-    tn_request request;
-    tn_script script;
-    tn_rejects rejects;
-    tenon_note_fn *on_note;
-    void *note_data;
-    tenon_progress_fn *on_progress;
-    void *progress_data;
-    bool has_run;
-    char *plan_text;
-    char message[TN_MESSAGE_SIZE * TN_ESCAPE_GROWTH];
-};
 
 const char *tenon_version(void) { return TN_VERSION; }
 
 static tenon_query *new_query(tenon_command command) {
     tenon_query *query = calloc(1, sizeof *query);
     if (!query) return NULL;
+    query->holders = 1;
     tn_context_init(&query->ctx);
     query->request.command = command;
     query->request.rejects = &query->rejects;
@@ -38,17 +22,29 @@ tenon_query *tenon_index_new(void) { return new_query(TENON_INDEX_COMMAND); }
 
 static bool is_sql(const tenon_query *query) { return query->request.command == TENON_SQL_COMMAND; }
 
-void tenon_query_free(tenon_query *query) {
-    if (!query) return;
+/* A program may keep a query that has run for long, so it lets go of all that is large. */
+static void wind_up(tenon_query *query) {
+    tn_request *request = &query->request;
     tn_sql_close(&query->script);
+    query->script.session = NULL;
+    for (; request->input_count; request->input_count--)
+        tn_arrow_input_free(request->streams[request->input_count - 1]);
+    for (; request->files; request->files = request->files->next)
+        tn_arrow_input_free(request->files->stream);
+    tn_workers_stop(&query->ctx.workers);
+    tn_budget_drop_idle(&query->ctx.budget);
+}
+
+void tenon_query_free(tenon_query *query) {
+    if (!query || --query->holders) return;
+    wind_up(query);
     tn_rejects_free(&query->ctx, &query->rejects);
     tn_context_destroy(&query->ctx);
     free(query->plan_text);
     free(query);
 }
 
-/* Moves the context's error to the query's message. */
-static tenon_status conclude(tenon_query *query, tn_status status) {
+tenon_status tn_conclude(tenon_query *query, tn_status status) {
     tn_error *error = &query->ctx.error;
     if (status == TN_OK) return TENON_OK;
     assert(error->raised);
@@ -64,27 +60,49 @@ static tenon_status conclude(tenon_query *query, tn_status status) {
     return error->misuse ? TENON_MISUSE : TENON_FAILED;
 }
 
-tenon_status tenon_add_input(tenon_query *query, const char *input) {
+static tn_status add_input(tenon_query *query, const char *input) {
     tn_context *ctx = &query->ctx;
     tn_request *request = &query->request;
     if (is_sql(query) && request->input_count)
-        return conclude(
-            query,
-            tn_fail_misuse(ctx, "sql takes one QUERY, in quotes, but \"%s\" is a second", input));
+        return tn_fail_misuse(ctx, "sql takes one QUERY, in quotes, but \"%s\" is a second", input);
     if (request->command == TENON_INDEX_COMMAND && request->input_count)
-        return conclude(query,
-                        tn_fail_misuse(ctx, "index takes one FILE, but \"%s\" is a second", input));
+        return tn_fail_misuse(ctx, "index takes one FILE, but \"%s\" is a second", input);
     if (request->input_count == TN_COUNT(request->inputs))
-        return conclude(query,
-                        tn_fail_misuse(ctx, "a join takes at most %d inputs", TN_MAX_INPUTS));
+        return tn_fail_misuse(ctx, "a join takes at most %d inputs", TN_MAX_INPUTS);
     const char *copy = tn_arena_string(ctx, &ctx->arena, tn_text_of(input));
-    if (!copy) return conclude(query, TN_FAILED);
-    request->inputs[request->input_count++] = copy;
-    return conclude(query, tn_rejects_spare(ctx, request->rejects, copy));
+    if (copy) request->inputs[request->input_count++] = copy;
+    return copy ? TN_OK : TN_FAILED;
+}
+
+tenon_status tenon_add_input(tenon_query *query, const char *input) {
+    if (add_input(query, input) != TN_OK) return tn_conclude(query, TN_FAILED);
+    const tn_request *request = &query->request;
+    return tn_conclude(query, tn_rejects_spare(&query->ctx, request->rejects,
+                                               request->inputs[request->input_count - 1]));
+}
+
+static tn_status add_stream(tenon_query *query, const char *name, tn_arrow_input *stream) {
+    tn_request *request = &query->request;
+    TN_TRY(tn_check_not_run(query));
+    if (request->command == TENON_INDEX_COMMAND || query->script.session)
+        return tn_fail_misuse(&query->ctx, "only a join, or SQL before it is fed, takes a stream");
+    if (is_sql(query)) return tn_request_name_table(&query->ctx, request, name, "", stream);
+    TN_TRY(add_input(query, name));
+    request->streams[request->input_count - 1] = stream;
+    return TN_OK;
+}
+
+tenon_status tenon_add_stream(tenon_query *query, const char *name, struct ArrowArrayStream *stream,
+                              bool in_memory) {
+    tn_arrow_input *input;
+    tn_status status = tn_arrow_input_new(&query->ctx, name, stream, in_memory, &input);
+    if (status == TN_OK) status = add_stream(query, name, input);
+    if (status != TN_OK) tn_arrow_input_free(input);
+    return tn_conclude(query, status);
 }
 
 tenon_status tenon_set(tenon_query *query, const char *name, const char *value) {
-    return conclude(query, tn_request_set(&query->ctx, &query->request, name, value));
+    return tn_conclude(query, tn_request_set(&query->ctx, &query->request, name, value));
 }
 
 static void pass_note_on(void *listener, const char *note) {
@@ -116,6 +134,11 @@ void tenon_on_progress(tenon_query *query, tenon_progress_fn *fn, void *data) {
     query->ctx.progress.listener = query;
 }
 
+void tenon_on_wait(tenon_query *query, tenon_wait_fn *fn, void *data) {
+    query->on_wait = fn;
+    query->wait_data = data;
+}
+
 void tenon_cancel(tenon_query *query) { query->ctx.cancelled = true; }
 
 static tn_status run(tenon_query *query) {
@@ -127,25 +150,26 @@ static tn_status run(tenon_query *query) {
 }
 
 tenon_status tenon_run(tenon_query *query) {
-    if (query->has_run)
-        return conclude(query, tn_fail_misuse(&query->ctx, "a query runs only once"));
+    if (tn_check_not_run(query) != TN_OK) return tn_conclude(query, TN_FAILED);
     query->has_run = true;
     tn_progress_start(&query->ctx.progress);
     tn_status status = run(query);
     tn_progress_stop(&query->ctx.progress);
     query->request.quiet = false; /* the number of rejects is always said */
     if (status == TN_OK) status = tn_rejects_commit(&query->ctx, &query->rejects);
-    return conclude(query, status);
+    wind_up(query);
+    return tn_conclude(query, status);
 }
 
 tenon_status tenon_feed(tenon_query *query, const char *text) {
     if (!is_sql(query) || query->has_run)
-        return conclude(query, tn_fail_misuse(&query->ctx, "only SQL that has not run can be fed"));
+        return tn_conclude(query,
+                           tn_fail_misuse(&query->ctx, "only SQL that has not run can be fed"));
     if (!text) query->ctx.cancelled = false;
     tn_progress_start(&query->ctx.progress);
     tn_status status = tn_sql_feed(&query->ctx, &query->request, &query->script, text);
     tn_progress_stop(&query->ctx.progress);
-    return conclude(query, status);
+    return tn_conclude(query, status);
 }
 
 tenon_awaited tenon_awaits(const tenon_query *query) {

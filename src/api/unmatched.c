@@ -35,6 +35,7 @@ tn_status tn_unmatched_open(tn_context *ctx, tn_unmatched *unmatched, const tn_o
             ctx, "the result and --unmatched would both go to %s; give each its own file",
             output->name);
     unmatched->rows.schema = unmatched->diversion.schema;
+    unmatched->rows.typed = unmatched->diversion.typed;
     unmatched->rows.columns = unmatched->diversion.columns.items;
     TN_TRY(tn_writer_open(ctx, unmatched->format, &unmatched->rows, output, &unmatched->writer));
     unmatched->diversion.sink = &unmatched->writer->sink;

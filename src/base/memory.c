@@ -111,8 +111,12 @@ size_t tn_budget_live(const tn_budget *budget) {
     return live;
 }
 
-void tn_budget_destroy(tn_budget *budget) {
+void tn_budget_drop_idle(tn_budget *budget) {
     while (budget->idle_count) drop_idle(budget);
+}
+
+void tn_budget_destroy(tn_budget *budget) {
+    tn_budget_drop_idle(budget);
     assert(budget->used == 0);
 }
 

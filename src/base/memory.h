@@ -26,6 +26,7 @@ typedef struct {
     size_t idle_count;
 } tn_budget;
 
+void tn_budget_drop_idle(tn_budget *budget); /* for when no task is running */
 void tn_budget_destroy(tn_budget *budget);
 
 /* The bytes in use, without idle ones. For when no task is running. */

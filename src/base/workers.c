@@ -45,17 +45,22 @@ static void *serve(void *argument) {
     }
 }
 
+int tn_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    int error = pthread_create(thread, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
+    return error;
+}
+
 /* A thread that the system refuses is done without. */
 static void start_threads(tn_workers *workers, unsigned count) {
     for (unsigned worker = workers->started + 1; worker <= count; worker++)
         workers->first_post[worker] = workers->posted.value + 1;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
     while (workers->started < count &&
-           pthread_create(&workers->threads[workers->started], &attributes, serve, workers) == 0)
+           tn_start_thread(&workers->threads[workers->started], serve, workers) == 0)
         workers->started++;
-    pthread_attr_destroy(&attributes);
 }
 
 tn_status tn_parallel(tn_context *ctx, size_t wanted, tn_task *task, void *argument) {

@@ -40,6 +40,9 @@ typedef struct {
 void tn_workers_init(tn_workers *workers);
 void tn_workers_stop(tn_workers *workers);
 
+/* A thread with a stack on which a pipeline can run. Returns 0, or the number of an error. */
+int tn_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
 /* Runs `task` on at most `wanted` workers, and returns when all have: TN_FAILED if any failed, else
  * TN_STOP if any stopped. Tasks share out their work themselves, and do not nest. */
 TN_CHECKED tn_status tn_parallel(tn_context *ctx, size_t wanted, tn_task *task, void *argument);

@@ -154,7 +154,7 @@ static const tn_function *conversion(tn_sql_kind from, tn_sql_kind to) {
 
 static bool is_allowed(tn_sql_kind from, tn_sql_kind to, tn_cast_context context) {
     if (from == TN_SQL_RAW || to == TN_SQL_RAW || to == TN_SQL_UNKNOWN) return false;
-    if (from == TN_SQL_PACKED || to == TN_SQL_PACKED) return from == TN_SQL_UNKNOWN;
+    if (from == TN_SQL_PACKED || to == TN_SQL_PACKED) return false;
     if (from == TN_SQL_UNKNOWN || from == TN_SQL_CELL || tn_widens_to(from, to)) return true;
     if (to == TN_SQL_CELL) return false;
     if (to == TN_SQL_TEXT || tn_widens_to(to, from)) return context != TN_IMPLICIT_CAST;
@@ -194,10 +194,14 @@ static const tn_expr *change_limit(tn_context *ctx, const tn_expr *value, tn_sql
 
 const tn_expr *tn_expr_cast(tn_context *ctx, const tn_expr *value, tn_sql_type type,
                             tn_cast_context context) {
+    if (value && type.kind == TN_SQL_PACKED && tn_is_null_constant(value))
+        return tn_expr_constant(ctx, type, NULL);
     if (value && tn_is_binary(value->type) && context == TN_EXPLICIT_CAST)
         value = tn_cast_to_text(ctx, value);
     if (value && value->type.kind != type.kind) value = change_kind(ctx, value, type, context);
     if (!value) return NULL;
+    if (type.kind == TN_SQL_PACKED && !tn_same_arrow_type(value->type.arrow, type.arrow))
+        return tn_no_expr(ctx, "cannot cast a list or struct to another");
     if (value->type.size != type.size || value->type.scale != type.scale)
         return change_limit(ctx, value, type, context);
     if (value->type.arrow != type.arrow ||

@@ -7,6 +7,12 @@
 
 #include <math.h>
 
+static const tn_arrow_type binary = {TN_ARROW_BYTES, 4, .is_binary = true, .format = "z",
+                                     .name = ""};
+static const tn_arrow_type instant = {
+    TN_ARROW_TIMESTAMP,  8,         .scale = TN_MICROSECOND_DIGITS, .has_zone = true,
+    .format = "tsu:UTC", .name = ""};
+
 static tn_sql_kind integer_kind(size_t bits) {
     return bits <= 16 ? TN_SQL_SMALLINT : bits <= 32 ? TN_SQL_INTEGER : TN_SQL_BIGINT;
 }
@@ -60,11 +66,20 @@ const tn_arrow_type *tn_common_arrow_type(tn_sql_kind kind, const tn_expr *const
             widest = values[i]->type.arrow;
     for (size_t i = 0; widest && i < count; i++)
         if (!holds(widest, values[i])) widest = NULL;
-    static const tn_arrow_type binary = {TN_ARROW_BYTES, 4, .is_binary = true, .format = "z",
-                                         .name = ""};
     for (size_t i = 0; !widest && kind == TN_SQL_TEXT && i < count; i++)
         if (tn_is_binary(values[i]->type)) widest = &binary;
     return widest;
+}
+
+tn_sql_type tn_loosened_type(tn_sql_type type) {
+    const tn_arrow_type *own = tn_arrow_values_of(type);
+    if (!own || type.kind == TN_SQL_PACKED) return type;
+    bool holds_all = own->kind == TN_ARROW_BYTES || own->kind == TN_ARROW_VIEW ||
+                     (own->kind == TN_ARROW_TIMESTAMP && own->scale >= TN_MICROSECOND_DIGITS);
+    type.arrow = holds_all ? own : own->is_binary ? &binary : own->has_zone ? &instant : NULL;
+    if (own->kind == TN_ARROW_DECIMAL && own->precision <= TN_DECIMAL_DIGITS)
+        type.size = own->precision, type.scale = own->scale;
+    return type;
 }
 
 tn_status tn_check_unpacked(tn_context *ctx, const tn_expr *value, const char *used) {

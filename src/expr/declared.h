@@ -12,6 +12,10 @@ tn_sql_type tn_declared_type(const tn_arrow_type *type);
 const tn_arrow_type *tn_common_arrow_type(tn_sql_kind kind, const tn_expr *const *values,
                                           size_t count);
 
+/* The type with an Arrow type that holds all the values of its SQL type, as a column needs that any
+ * of those may be put into. */
+tn_sql_type tn_loosened_type(tn_sql_type type);
+
 /* Fails as a wrong call if the value is a list or the like, saying that it cannot be `used`. */
 TN_CHECKED tn_status tn_check_unpacked(tn_context *ctx, const tn_expr *value, const char *used);
 

@@ -8,12 +8,13 @@
 #include "expr/expr.h"
 
 typedef struct {
-    bool removes;         /* the rows go only to the second sink */
-    tn_exprs columns;     /* that it gets */
-    tn_dialect dialect;   /* of their raw cells; without a delimiter, it takes values */
-    bool has_own_dialect; /* that is not the result's */
-    tn_schema schema;     /* of its batches, once planned */
-    tn_sink *sink;        /* to be set before the run */
+    bool removes;                 /* the rows go only to the second sink */
+    tn_exprs columns;             /* that it gets */
+    tn_dialect dialect;           /* of their raw cells; without a delimiter, it takes values */
+    bool has_own_dialect;         /* that is not the result's */
+    const tn_typed_column *typed; /* without a delimiter */
+    tn_schema schema;             /* of its batches, once planned */
+    tn_sink *sink;                /* to be set before the run */
 } tn_diversion;
 
 /* The input's columns are `layout`, whose last is the join's column of sides. The first `passed`

@@ -22,10 +22,10 @@ tn_plan *tn_plan_diversion(tn_planner *self, tn_relation *relation, tn_exprs col
     tn_context *ctx = self->ctx;
     tn_diversion *diversion = relation->diversion;
     tn_exprs values = {0};
-    if (!diversion->dialect.delimiter)
-        values = diversion->columns;
-    else if (tn_output_columns(ctx, diversion->columns, diversion->dialect.delimiter, &values) !=
-             TN_OK)
+    char delimiter = diversion->dialect.delimiter;
+    if ((delimiter ? tn_output_columns(ctx, diversion->columns, delimiter, &values)
+                   : tn_typed_columns(ctx, relation, diversion->columns, &values,
+                                      &diversion->typed)) != TN_OK)
         return NULL;
     for (size_t i = 0; i < values.count; i++)
         values.items[i] = adapt(diversion, columns, values.items[i]);

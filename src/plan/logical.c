@@ -1,5 +1,6 @@
 #include "plan/logical.h"
 
+#include "expr/declared.h"
 #include "plan/columns.h"
 
 #define NEW(type, count) TN_NEW(ctx, &ctx->arena, type, count)
@@ -171,7 +172,10 @@ tn_status tn_aggregation_init(tn_context *ctx, tn_aggregation *aggregation,
     if (function != TN_COUNT_ROWS && !operand) return TN_FAILED;
     if (function == TN_SUM || function == TN_AVERAGE)
         type.kind = sum_kind(function, operand->type.kind);
-    if (function == TN_MINIMUM || function == TN_MAXIMUM) type = operand->type;
+    if (function == TN_MINIMUM || function == TN_MAXIMUM) {
+        TN_TRY(tn_check_unpacked(ctx, operand, "ordered"));
+        type = operand->type;
+    }
     type.size = type.scale = 0;
     if (type.kind == TN_SQL_BOOLEAN)
         return tn_fail_misuse(ctx, "function %s(boolean) does not exist", name);

@@ -1,6 +1,7 @@
 #include "plan/outputs.h"
 
 #include "expr/inspect.h"
+#include "plan/arrow_types.h"
 #include "plan/columns.h"
 
 static bool is_in_a_file(const tn_expr *value) {
@@ -8,20 +9,20 @@ static bool is_in_a_file(const tn_expr *value) {
     return scan && scan->kind == TN_SCAN_RELATION && scan->table->padding;
 }
 
-/* The raw form of a file's column, or of one that joins merge from such; NULL if it is neither. */
-static const tn_expr *raw_form(tn_context *ctx, const tn_expr *column) {
+/* A file's column in another form, or one that joins merge from such; NULL if it is neither. */
+static const tn_expr *file_form(tn_context *ctx, const tn_expr *column, tn_form form) {
     if (column->kind != TN_COLUMN) return NULL;
     tn_relation *join = tn_about(column)->source;
-    if (is_in_a_file(column)) return (const tn_expr *)tn_column_in_form(ctx, column, TN_AS_OUTPUT);
+    if (is_in_a_file(column)) return (const tn_expr *)tn_column_in_form(ctx, column, form);
     for (size_t i = 0; join && i < join->merged_count; i++) {
         tn_merged_column merged = join->merged[i];
         if (merged.column != column) continue;
-        const tn_expr *left = raw_form(ctx, merged.sides[TN_LEFT]);
-        const tn_expr *right = left ? raw_form(ctx, merged.sides[TN_RIGHT]) : NULL;
-        tn_plan_column *raw = right ? tn_column_in_form(ctx, column, TN_AS_OUTPUT) : NULL;
-        if (raw && tn_relation_add_merged(ctx, join,
-                                          (tn_merged_column){&raw->expr, {left, right}}) == TN_OK)
-            return &raw->expr;
+        const tn_expr *left = file_form(ctx, merged.sides[TN_LEFT], form);
+        const tn_expr *right = left ? file_form(ctx, merged.sides[TN_RIGHT], form) : NULL;
+        tn_plan_column *other = right ? tn_column_in_form(ctx, column, form) : NULL;
+        if (other && tn_relation_add_merged(
+                         ctx, join, (tn_merged_column){&other->expr, {left, right}}) == TN_OK)
+            return &other->expr;
     }
     return NULL;
 }
@@ -54,11 +55,37 @@ tn_status tn_output_columns(tn_context *ctx, tn_exprs columns, char delimiter, t
             run->scanned.cells++;
             continue;
         }
-        const tn_expr *raw = raw_form(ctx, column);
+        const tn_expr *raw = file_form(ctx, column, TN_AS_OUTPUT);
         run = raw && is_in_a_file(column) ? tn_about(raw) : NULL;
         if (tn_failed(ctx)) return TN_FAILED;
         TN_TRY(tn_exprs_add(ctx, outputs,
                             raw ? raw : tn_expr_output(ctx, as_spelled(ctx, column), delimiter)));
+    }
+    return TN_OK;
+}
+
+static const tn_relation *held_scan_of(const tn_expr *column) {
+    const tn_relation *scan = tn_about(column)->source;
+    return scan && scan->kind == TN_SCAN_RELATION && scan->table->held ? scan : NULL;
+}
+
+tn_status tn_typed_columns(tn_context *ctx, const tn_relation *query, tn_exprs columns,
+                           tn_exprs *outputs, const tn_typed_column **typed) {
+    tn_typed_column *list = TN_NEW(ctx, &ctx->arena, tn_typed_column, columns.count);
+    if (!(*typed = list)) return TN_FAILED;
+    for (size_t i = 0; i < columns.count; i++) {
+        const tn_expr *column = columns.items[i];
+        const tn_relation *scan = held_scan_of(column);
+        list[i] = (tn_typed_column){tn_arrow_type_for(ctx, query, column), outputs->count,
+                                    scan ? scan->table : NULL, tn_about(column)->scanned.first};
+        if (!list[i].type) return TN_FAILED;
+        for (size_t before = i; scan && list[i].field == outputs->count && before-- > 0;)
+            if (held_scan_of(columns.items[before]) == scan) list[i].field = list[before].field;
+        if (list[i].field < outputs->count) continue;
+        const tn_expr *other = scan ? (const tn_expr *)tn_column_in_form(ctx, column, TN_AS_OFFSET)
+                                    : file_form(ctx, column, TN_AS_SPELLING);
+        if (tn_failed(ctx)) return TN_FAILED;
+        TN_TRY(tn_exprs_add(ctx, outputs, other ? other : as_spelled(ctx, column)));
     }
     return TN_OK;
 }

@@ -9,4 +9,9 @@
 TN_CHECKED tn_status tn_output_columns(tn_context *ctx, tn_exprs columns, char delimiter,
                                        tn_exprs *outputs);
 
+/* For Arrow. Of a held table's columns that reach the output as they are, only the row's number
+ * travels. A file's cells keep their spelling. `query` makes the columns. */
+TN_CHECKED tn_status tn_typed_columns(tn_context *ctx, const tn_relation *query, tn_exprs columns,
+                                      tn_exprs *outputs, const tn_typed_column **typed);
+
 #endif

@@ -79,11 +79,14 @@ tn_status tn_plan_query(tn_context *ctx, tn_relation *relation, tn_plan_options 
     ctx->batch_rows =
         tn_clamp(64 * TN_KIB / tn_max(ctx->column_count, 1), 1, TN_BATCH_ROWS); /* for samples */
 
-    tn_exprs columns = relation->columns, outputs = options.delimiter ? (tn_exprs){0} : columns;
+    tn_exprs columns = relation->columns,
+             outputs = options.delimiter || options.typed ? (tn_exprs){0} : columns;
     if (!(relation = tn_push_conditions_down(ctx, relation))) return TN_FAILED;
     TN_TRY(tn_estimate_rows(&(tn_estimator){ctx, options.ordered}, &relation));
     TN_TRY(tn_weigh_counted_joins(ctx, relation));
     if (options.delimiter) TN_TRY(tn_output_columns(ctx, columns, options.delimiter, &outputs));
+    const tn_typed_column *typed = NULL;
+    if (options.typed) TN_TRY(tn_typed_columns(ctx, relation, columns, &outputs, &typed));
 
     ctx->batch_rows = TN_BATCH_ROWS;
     size_t memory = operator_memory(ctx, counts.holders, outputs.count);
@@ -91,7 +94,8 @@ tn_status tn_plan_query(tn_context *ctx, tn_relation *relation, tn_plan_options 
                           NULL};
     tn_plan *top = tn_plan_values(&planner, relation, outputs);
     if (!top) return TN_FAILED;
-    if (options.delimiter) top->outputs = columns;
+    if (options.delimiter || typed) top->outputs = columns;
+    top->typed = typed;
     share_memory(&planner, operator_memory(ctx, counts.holders, outputs.count));
     *plan = top;
     return TN_OK;

@@ -39,9 +39,10 @@ struct tn_plan {
     tn_node_kind kind;
     const tn_relation *relation; /* of a fetch, the scan that it reads from */
     const tn_operator *op;
-    tn_exprs layout;  /* the columns of its batches */
-    tn_exprs outputs; /* the same, as the query wrote them */
-    tn_plan **inputs; /* of a join, by side */
+    tn_exprs layout;              /* the columns of its batches */
+    tn_exprs outputs;             /* the same, as the query wrote them */
+    const tn_typed_column *typed; /* of the top node, if they were asked for */
+    tn_plan **inputs;             /* of a join, by side */
     size_t input_count;
     double startup_cost, cost; /* with its inputs'; about a microsecond of one core each */
 
@@ -73,6 +74,7 @@ typedef struct {
     /* If not 0, the columns come raw, ready for a CSV writer with this delimiter. Otherwise they
      * come as values, one for each of the relation's. */
     char delimiter;
+    bool typed; /* without a delimiter: they come as the plan's `typed` says, for Arrow */
 } tn_plan_options;
 
 /* The plan lasts as the query does. The relation is used up. Sets the context's batch_rows. */

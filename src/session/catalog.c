@@ -89,7 +89,9 @@ static bool find_in_any_case(const tn_session *session, const tn_table *table, c
     const tn_entry *entry = tn_find_entry(session, table->name);
     size_t count = 0;
     for (size_t i = 0; i < table->column_count; i++) {
-        if (entry && entry->table == table && entry->types[i].kind != TN_SQL_CELL) continue;
+        if (entry && entry->table == table && entry->types[i].kind != TN_SQL_CELL &&
+            !entry->types[i].arrow)
+            continue;
         if (strcasecmp(table->columns[i].name, name) != 0) continue;
         *column = i;
         count++;
@@ -159,6 +161,9 @@ static tn_status keep_types(tn_context *ctx, tn_entry *entry, const tn_sql_type 
     if (!entry->types || !entry->not_null) return TN_FAILED;
     for (size_t i = 0; i < count; i++) {
         entry->types[i] = types[i];
+        if (types[i].arrow &&
+            !(entry->types[i].arrow = tn_copy_arrow_type(ctx, &entry->arena, types[i].arrow)))
+            return TN_FAILED;
         if (types[i].origin) TN_TRY(adopt_origin(ctx, entry, i));
     }
     return TN_OK;

@@ -76,7 +76,7 @@ static tn_status list_tables(FILE *out, void *argument) {
     for (const tn_entry *entry = session->entries; entry; entry = entry->next)
         *row++ = (grid_row){{entry->table->name, "table", ""}};
     for (const tn_named_file *file = session->options.files; file; file = file->next)
-        *row++ = (grid_row){{file->name, "file", file->path}};
+        *row++ = (grid_row){{file->name, file->stream ? "stream" : "file", file->path}};
     qsort(rows, count, sizeof *rows, by_name);
     fputs("List of relations\n", out);
     print_grid(out, (grid_row){{"Name", "Type", "Path"}}, rows, count);
@@ -169,7 +169,8 @@ tn_status tn_run_command(tn_session *session, tn_text command) {
         return tn_fail_here(session, 0,
                             "the command %.*s is not supported; \\d, \\d NAME and \\q are",
                             (int)tn_min(command.size, 100), command.data);
-    if (!has_name) return tn_print(session->ctx, list_tables, session);
-    return tn_placed(session, (int)(name - word),
-                     tn_print(session->ctx, describe_table, &(description){session, fold(name)}));
+    if (!has_name) return tn_print(session, "text", list_tables, session);
+    return tn_placed(
+        session, (int)(name - word),
+        tn_print(session, "text", describe_table, &(description){session, fold(name)}));
 }

@@ -142,6 +142,10 @@ tn_status tn_open_named(tn_catalog *catalog, const char *name, tn_source_table *
         return TN_OK;
     }
     const tn_named_file *file = tn_find_named_file(session, name);
+    if (file && file->stream) {
+        *table = (tn_source_table){0};
+        return tn_arrow_input_open(file->stream, &table->table);
+    }
     return file ? tn_open_file(catalog, file->path, NULL, 0, table)
                 : tn_fail_no_table(session, name);
 }

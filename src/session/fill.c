@@ -93,7 +93,11 @@ tn_status tn_complete_row(tn_session *session, const tn_entry *entry, tn_column_
     size_t count = entry->table->column_count;
     *row = (tn_exprs){TN_STATEMENT_NEW(session, const tn_expr *, count), count};
     if (!row->items) return TN_FAILED;
-    for (size_t i = 0; i < given.count; i++) row->items[columns.items[i]] = given.items[i];
+    for (size_t i = 0; i < given.count; i++) {
+        row->items[columns.items[i]] = given.items[i];
+        tn_sql_type *type = &entry->types[columns.items[i]];
+        *type = tn_loosened_type(*type);
+    }
     for (size_t i = 0; i < count; i++)
         if (!row->items[i] && !(row->items[i] = tn_expr_constant(
                                     session->ctx, tn_assigned_type(entry->types[i]), NULL)))

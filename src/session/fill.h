@@ -2,6 +2,7 @@
 #ifndef TN_SESSION_FILL_H
 #define TN_SESSION_FILL_H
 
+#include "expr/declared.h"
 #include "session/catalog.h"
 
 /* `rows` has the table's columns. If they come from a `file`, their positions are its lines. */
@@ -15,7 +16,7 @@ TN_CHECKED tn_status tn_complete_row(tn_session *session, const tn_entry *entry,
 
 /* What a value is cast to for a column. Cells take any value's spelling. */
 static inline tn_sql_type tn_assigned_type(tn_sql_type type) {
-    return type.kind == TN_SQL_CELL ? (tn_sql_type){.kind = TN_SQL_TEXT} : type;
+    return type.kind == TN_SQL_CELL ? (tn_sql_type){.kind = TN_SQL_TEXT} : tn_loosened_type(type);
 }
 
 #endif

@@ -2,10 +2,10 @@
 #ifndef TN_SESSION_PRINT_H
 #define TN_SESSION_PRINT_H
 
-#include "base/context.h"
+#include "session/state.h"
 
 /* TN_STOP if the reader has gone. */
-TN_CHECKED tn_status tn_print(tn_context *ctx, tn_status (*compose)(FILE *out, void *argument),
-                              void *argument);
+TN_CHECKED tn_status tn_print(tn_session *session, const char *title,
+                              tn_status (*compose)(FILE *out, void *argument), void *argument);
 
 #endif

@@ -8,7 +8,7 @@ static tn_status plan_select(tn_session *session, const PgQuery__SelectStmt *sel
     tn_bound_query query;
     session->raw_delimiter = options.delimiter;
     TN_TRY(tn_bind_query(&session->catalog, &session->statement, select, NULL, 0, &query));
-    if (options.delimiter && !query.relation->columns.count)
+    if ((options.delimiter || options.typed) && !query.relation->columns.count)
         return tn_refuse_here(session, 0, "a result without columns");
     *names = query.names;
     return tn_plan_query(session->ctx, query.relation, options, plan);
@@ -16,7 +16,8 @@ static tn_status plan_select(tn_session *session, const PgQuery__SelectStmt *sel
 
 static tn_status open_output(tn_session *session) {
     if (session->output.ctx) return TN_OK;
-    if (tn_output_open(session->ctx, &session->output, session->options.output) == TN_OK)
+    if (tn_open_output_for(session->ctx, session->options.format, session->options.output,
+                           &session->output) == TN_OK)
         return TN_OK;
     tn_output_close(&session->output);
     session->output = (tn_output){0};
@@ -28,7 +29,10 @@ tn_status tn_run_select(tn_session *session, const PgQuery__SelectStmt *select) 
     const char delimiter = tn_format_delimiter(format, ',');
     const tn_plan *plan;
     const char **names;
-    TN_TRY(plan_select(session, select, (tn_plan_options){.delimiter = delimiter}, &plan, &names));
+    TN_TRY(
+        plan_select(session, select,
+                    (tn_plan_options){.delimiter = delimiter, .typed = tn_format_is_typed(format)},
+                    &plan, &names));
     TN_TRY(open_output(session));
     tn_output *output = &session->output;
     uint64_t size_before = output->file.size;
@@ -38,6 +42,7 @@ tn_status tn_run_select(tn_session *session, const PgQuery__SelectStmt *select) 
                         .count = plan->outputs.count,
                         .names = names,
                         .columns = plan->outputs.items,
+                        .typed = plan->typed,
                         .ordered = true,
                         .is_sql = true};
     tn_writer *writer;
@@ -129,5 +134,5 @@ tn_status tn_run_explain(tn_session *session, const PgQuery__ExplainStmt *explai
             return TN_FAILED;
         self.times.ended = tn_now();
     }
-    return tn_print(session->ctx, compose, &self);
+    return tn_print(session, "QUERY PLAN", compose, &self);
 }

@@ -2,6 +2,7 @@
 #ifndef TN_SESSION_H
 #define TN_SESSION_H
 
+#include "io/arrow/input.h"
 #include "io/csv/reader.h"
 #include "write/format.h"
 
@@ -20,6 +21,7 @@ typedef struct tn_named_file tn_named_file;
 struct tn_named_file {
     const tn_named_file *next;
     const char *name, *path;
+    tn_arrow_input *stream; /* if not NULL, in place of the file */
 };
 
 /* What these point to outlives the session. */

@@ -32,7 +32,8 @@ static tn_status take_scan(table_item *item, tn_relation *scan) {
     range->alias = scan->alias;
     for (size_t i = 0; i < scan->columns.count; i++) {
         tn_named column = {scan->table->columns[i].name, scan->columns.items[i],
-                           .any_case = scan->columns.items[i]->type.kind == TN_SQL_CELL};
+                           .any_case = scan->columns.items[i]->type.kind == TN_SQL_CELL ||
+                                       scan->columns.items[i]->type.arrow};
         TN_TRY(tn_range_add(item->binder->ctx, range, column));
     }
     return TN_OK;

@@ -32,7 +32,7 @@ tn_format tn_format_of(tn_format_kind asked, const char *path) {
     if (!path || strcmp(path, "-") == 0)
         return (tn_format){.kind = !asked && isatty(STDOUT_FILENO) ? TN_TABLE_FORMAT : asked};
     tn_text name = tn_text_of(path);
-    tn_format format = {asked, strip_compression(&name)};
+    tn_format format = {.kind = asked, .compression = strip_compression(&name)};
     for (size_t i = 0; !format.kind && i < TN_COUNT(known); i++)
         if (strip(&name, known[i].extension)) format.kind = known[i].kind;
     return format;

@@ -14,6 +14,7 @@ typedef struct {
     size_t count;     /* of columns */
     const char *const *names;
     const tn_expr *const *columns; /* for their SQL types; NULL if all are text */
+    const tn_typed_column *typed;  /* for a typed format */
     bool ordered;
     bool is_sql; /* a raw "" is the empty string, and not a NULL */
 } tn_result;
@@ -38,7 +39,19 @@ typedef tn_status tn_writer_opener(tn_context *ctx, const tn_result *result, tn_
 tn_writer_opener tn_open_csv_writer, tn_open_jsonl_writer, tn_open_table_writer,
     tn_open_count_writer;
 
-/* The same for any format. */
+/* The consumer outlives the writer. */
+TN_CHECKED tn_status tn_open_arrow_writer(tn_context *ctx, const tn_result *result,
+                                          tn_arrow_consumer *consumer, tn_writer **writer);
+
+/* Opens `path` as tn_output_open does, or for an Arrow stream an output that is never written. */
+static inline TN_CHECKED tn_status tn_open_output_for(tn_context *ctx, tn_format format,
+                                                      const char *path, tn_output *output) {
+    if (!format.consumer) return tn_output_open(ctx, output, path);
+    *output = (tn_output){ctx, "the result", .file = {.fd = -1}};
+    return TN_OK;
+}
+
+/* A writer of any format. */
 TN_CHECKED tn_status tn_writer_open(tn_context *ctx, tn_format format, const tn_result *result,
                                     tn_output *output, tn_writer **writer);
 

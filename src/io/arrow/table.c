@@ -22,6 +22,21 @@ tn_status tn_arrow_describe(tn_context *ctx, const tn_arrow_type *rows, const do
     return TN_OK;
 }
 
+tn_status tn_arrow_check_readable(tn_context *ctx, const tn_table *table, size_t column) {
+    const tn_arrow_type *type = table->columns[column].arrow;
+    if (type->kind != TN_ARROW_UNREADABLE) return TN_OK;
+    while (type->child_count) { /* to the part that is at fault */
+        const tn_arrow_type *part = type->children, *end = part + type->child_count;
+        while (part < end && part->kind != TN_ARROW_UNREADABLE) part++;
+        if (part == end) break;
+        type = part;
+    }
+    return tn_fail_misuse(ctx,
+                          "%s: column \"%s\" has an Arrow type that tenon cannot read (%s); select "
+                          "the other columns, or convert it",
+                          table->name, table->columns[column].name, tn_arrow_kind_name(type));
+}
+
 /* A slice of views may keep far more data alive than it uses, so a few of them are looked at. */
 static size_t viewed_size(const struct ArrowArray *array) {
     const tn_arrow_view *views = array->buffers[TN_VALUES_BUFFER];
@@ -120,15 +135,8 @@ static tn_status prepare(tn_arrow_scan *scan) {
     scan->scanners = TN_NEW(ctx, &scan->arena, tn_arrow_scanner, ctx->limits.threads);
     if (!scan->children || !scan->scanners) return TN_FAILED;
     for (size_t i = 0; i < schema.count; i++) {
-        tn_scan_column column = scan->spec->columns[i];
-        const tn_arrow_type *type = scan->table->columns[scan->children[i] = column.first].arrow;
-        if (type->kind == TN_ARROW_UNREADABLE)
-            return tn_fail_misuse(
-                ctx,
-                "%s: column \"%s\" has an Arrow type that tenon cannot read (%s%s); "
-                "select the other columns, or convert it",
-                scan->table->name, type->name, tn_arrow_kind_name(type),
-                type->child_count ? " of a union, a list view or the like" : "");
+        scan->children[i] = scan->spec->columns[i].first;
+        TN_TRY(tn_arrow_check_readable(ctx, scan->table, scan->children[i]));
     }
     for (unsigned i = 0; i < ctx->limits.threads; i++) {
         tn_arrow_scanner *own = &scan->scanners[i];

@@ -12,6 +12,9 @@
 TN_CHECKED tn_status tn_arrow_describe(tn_context *ctx, const tn_arrow_type *rows,
                                        const double *widths, tn_table *table);
 
+/* Refuses a column by name if its type is one that cannot even be passed on. */
+TN_CHECKED tn_status tn_arrow_check_readable(tn_context *ctx, const tn_table *table, size_t column);
+
 /* About how many bytes an array's values take. */
 size_t tn_arrow_size(const tn_arrow_type *type, const struct ArrowArray *array);
 

@@ -1,0 +1,229 @@
+/* stream.c: a query's result as an Arrow C stream.
+ * The engine pushes its rows and a stream is pulled, so the query runs on a thread of its own, and
+ * waits whenever it is a few arrays ahead. A join that cannot give many rows is simply run first.
+ */
+#include "api/query.h"
+#include "io/arrow/array.h"
+#include "io/arrow/schema.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+#define ARRAYS_AHEAD 4
+#define TINY_RESULT (8.0 * TN_MIB)
+#define WAIT_SECONDS 0.05
+
+typedef struct waiting_array waiting_array;
+struct waiting_array {
+    struct ArrowArray array;
+    waiting_array *next;
+};
+
+typedef struct {
+    tn_arrow_consumer consumer;
+    tenon_query *query;
+    pthread_t thread;
+    bool has_thread;
+    double next_call; /* of the query's on_wait */
+    const char *error;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    tn_arena arena;
+    tn_arrow_type rows;
+    waiting_array *first, *last;
+    size_t count, most;
+    bool has_schema, is_abandoned, has_ended;
+    tenon_status status;
+} result_stream;
+
+static void unlock_changed(result_stream *self) {
+    pthread_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static tn_status take_schema(tn_arrow_consumer *consumer, struct ArrowSchema *schema) {
+    result_stream *self = (result_stream *)consumer;
+    tn_context *ctx = &self->query->ctx;
+    tn_status status =
+        self->has_schema
+            ? tn_fail_misuse(ctx, "a result holds the rows of one query, and this is a second")
+            : tn_arrow_import_schema(ctx, &self->arena, "the result", schema, &self->rows);
+    schema->release(schema);
+    TN_TRY(status);
+    pthread_mutex_lock(&self->lock);
+    self->has_schema = true;
+    unlock_changed(self);
+    return TN_OK;
+}
+
+static tn_status take_array(tn_arrow_consumer *consumer, struct ArrowArray *array) {
+    result_stream *self = (result_stream *)consumer;
+    waiting_array *added = malloc(sizeof *added);
+    if (!added) return tn_arrow_release(array), tn_fail_for_memory(&self->query->ctx);
+    *added = (waiting_array){tn_arrow_move(array), NULL};
+    pthread_mutex_lock(&self->lock);
+    *(self->first ? &self->last->next : &self->first) = added;
+    self->last = added;
+    self->count++;
+    pthread_cond_broadcast(&self->changed);
+    while (self->count >= self->most && !self->is_abandoned)
+        pthread_cond_wait(&self->changed, &self->lock);
+    bool is_abandoned = self->is_abandoned;
+    pthread_mutex_unlock(&self->lock);
+    return is_abandoned ? tn_check_cancelled(&self->query->ctx) : TN_OK;
+}
+
+static void *run(void *argument) {
+    result_stream *self = argument;
+    tenon_status status = tenon_run(self->query);
+    pthread_mutex_lock(&self->lock);
+    self->status = status;
+    self->has_ended = true;
+    unlock_changed(self);
+    return NULL;
+}
+
+static struct ArrowArray pop(result_stream *self) {
+    waiting_array taken = *self->first;
+    free(self->first);
+    self->first = taken.next;
+    self->count--;
+    return taken.array;
+}
+
+/* Ends the query, if it has not ended, and drops what has not been read. */
+static void stop(result_stream *self) {
+    pthread_mutex_lock(&self->lock);
+    if (!self->has_ended) tenon_cancel(self->query);
+    self->is_abandoned = true;
+    unlock_changed(self);
+    if (self->has_thread) pthread_join(self->thread, NULL);
+    self->has_thread = false;
+    if (self->first && self->status == TENON_OK) self->status = TENON_CANCELLED;
+    while (self->first) {
+        struct ArrowArray array = pop(self);
+        array.release(&array);
+    }
+}
+
+/* Waits until there is an array, or only the schema, or the end. Returns with the lock held. */
+static void await(result_stream *self, bool wants_array) {
+    tenon_query *query = self->query;
+    for (;;) {
+        if (query->on_wait && tn_now() >= self->next_call) {
+            if (!query->on_wait(query->wait_data)) tenon_cancel(query);
+            self->next_call = tn_now() + WAIT_SECONDS;
+        }
+        if (query->ctx.cancelled) stop(self);
+        pthread_mutex_lock(&self->lock);
+        if (self->has_ended || (wants_array ? self->first != NULL : self->has_schema)) return;
+        double whole, fraction = modf(tn_now() + WAIT_SECONDS, &whole);
+        pthread_cond_timedwait(&self->changed, &self->lock,
+                               &(struct timespec){(time_t)whole, (long)(fraction * 1e9)});
+        pthread_mutex_unlock(&self->lock);
+    }
+}
+
+static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schema) {
+    result_stream *self = stream->private_data;
+    if (tn_arrow_export_schema(&self->rows, schema)) return 0;
+    self->error = "the system has no more memory to give";
+    return ENOMEM;
+}
+
+static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *array) {
+    result_stream *self = stream->private_data;
+    await(self, true);
+    *array = self->first ? pop(self) : (struct ArrowArray){0};
+    tenon_status status = array->release ? TENON_OK : self->status;
+    unlock_changed(self);
+    if (status == TENON_OK) return 0;
+    self->error = status == TENON_CANCELLED ? "cancelled" : tenon_message(self->query);
+    return status == TENON_FAILED      ? EIO
+           : status == TENON_MISUSE    ? EINVAL
+           : status == TENON_CANCELLED ? ECANCELED
+                                       : EDOM;
+}
+
+static const char *get_last_error(struct ArrowArrayStream *stream) {
+    return ((const result_stream *)stream->private_data)->error;
+}
+
+static void release(struct ArrowArrayStream *stream) {
+    result_stream *self = stream->private_data;
+    stop(self);
+    tn_arena_free(&self->query->ctx, &self->arena);
+    tenon_query_free(self->query);
+    pthread_cond_destroy(&self->changed);
+    free(self);
+    stream->release = NULL;
+}
+
+/* Even if every row matched every other. */
+static bool is_tiny(const tn_request *request) {
+    double rows = 1, width = 0;
+    for (size_t i = 0; i < request->input_count; i++) {
+        if (!request->streams[i]) return false;
+        tn_input_size size = tn_arrow_input_size(request->streams[i]);
+        rows *= size.rows + 1;
+        width += size.bytes / (size.rows + 1);
+    }
+    return request->command == TENON_JOIN_COMMAND && rows * width <= TINY_RESULT;
+}
+
+static tn_status start(result_stream *self) {
+    pthread_condattr_t clock;
+    pthread_condattr_init(&clock);
+    pthread_condattr_setclock(&clock, CLOCK_MONOTONIC);
+    pthread_cond_init(&self->changed, &clock);
+    pthread_condattr_destroy(&clock);
+    if (is_tiny(&self->query->request)) {
+        self->most = SIZE_MAX;
+        run(self);
+        return TN_OK;
+    }
+    int error = tn_start_thread(&self->thread, run, self);
+    self->has_thread = !error;
+    if (error) self->has_ended = true;
+    return error ? tn_fail(&self->query->ctx, "cannot start a thread: %s", strerror(error)) : TN_OK;
+}
+
+static tn_status check(tenon_query *query) {
+    const tn_request *request = &query->request;
+    TN_TRY(tn_check_not_run(query));
+    if (request->command == TENON_INDEX_COMMAND || query->script.session)
+        return tn_fail_misuse(&query->ctx, "only a join, or SQL that was not fed, gives a stream");
+    if (request->output || request->format)
+        return tn_fail_misuse(&query->ctx,
+                              "a result that is a stream takes no --output or --format");
+    if (request->command == TENON_SQL_COMMAND && !request->input_count && !request->script)
+        return tn_fail_misuse(&query->ctx, "no SQL was given");
+    return TN_OK;
+}
+
+tenon_status tenon_stream(tenon_query *query, struct ArrowArrayStream *result) {
+    *result = (struct ArrowArrayStream){0};
+    if (check(query) != TN_OK) return tn_conclude(query, TN_FAILED);
+    result_stream *self = malloc(sizeof *self);
+    if (!self) return tn_conclude(query, tn_fail_for_memory(&query->ctx));
+    *self = (result_stream){{take_schema, take_array},
+                            query,
+                            .next_call = tn_now() + WAIT_SECONDS,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .rows = tn_arrow_type_of("+s"),
+                            .most = ARRAYS_AHEAD};
+    *result = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, self};
+    query->holders++;
+    query->request.format = TN_ARROW_FORMAT;
+    query->request.consumer = &self->consumer;
+    tenon_status status = tn_conclude(query, start(self));
+    if (status == TENON_OK) {
+        await(self, false);
+        if (!self->has_schema) status = self->status;
+        pthread_mutex_unlock(&self->lock);
+    }
+    if (status != TENON_OK) release(result);
+    return status;
+}

@@ -1,0 +1,238 @@
+/* arrow.c: a result as Arrow arrays.
+ * A worker collects a morsel's rows as the engine has them, and then makes each column in one go,
+ * at its exact size. The columns of a held input come as one column of row numbers. */
+#include "base/utf8.h"
+#include "io/arrow/encode.h"
+#include "io/arrow/gather.h"
+#include "io/arrow/queue.h"
+#include "io/arrow/schema.h"
+#include "io/arrow/table.h"
+#include "write/writer.h"
+
+#define MOST_ROWS (128 * TN_KIB)
+
+typedef struct {
+    tn_buffer values, nulls; /* a bool for each row, or for row numbers a bitmap */
+    bool has_nulls;
+    tn_arrow_rows rows; /* if these are row numbers: those of the array in the making */
+} pending_field;
+
+typedef struct {
+    _Alignas(TN_CACHE_LINE) tn_arrow_maker maker;
+    pending_field *fields;
+    size_t count, text_bytes;
+    tn_arena texts;
+    uint64_t turn;
+} lane;
+
+typedef struct {
+    tn_writer writer;
+    tn_context *ctx;
+    tn_schema schema;
+    const tn_typed_column *columns;
+    const tn_gatherer **gatherers; /* by column; NULL for one that comes as values */
+    bool *is_numbers;              /* by field */
+    tn_arrow_type rows;
+    size_t most_rows, most_bytes; /* of an array */
+    uint64_t turns;
+    lane *lanes;
+    tn_arrow_queue queue;
+} arrow_writer;
+
+static tn_status make_column(const arrow_writer *self, lane *own, size_t column, size_t first,
+                             size_t count, struct ArrowArray *array) {
+    const tn_arrow_type *type = &self->rows.children[column];
+    const size_t index = self->columns[column].field;
+    const pending_field *field = &own->fields[index];
+    own->maker.column = type->name;
+    if (self->gatherers[column])
+        return tn_arrow_gather(&own->maker, self->gatherers[column], &field->rows, array);
+    tn_type storage = self->schema.fields[index].type;
+    tn_arrow_values values = {storage, field->values.data + first * tn_value_size(storage),
+                              field->has_nulls ? (const bool *)field->nulls.data + first : NULL,
+                              count};
+    return tn_arrow_encode(&own->maker, type, values, array);
+}
+
+static tn_status make_array(const arrow_writer *self, lane *own, size_t first, size_t count,
+                            struct ArrowArray *array) {
+    own->maker.has_one_row = count == 1;
+    TN_TRY(tn_arrow_begin(self->ctx, &self->rows, count, 0, array));
+    for (size_t i = 0; i < self->schema.count; i++)
+        if (self->is_numbers[i])
+            TN_TRY(tn_arrow_rows_of(self->ctx, (const int64_t *)own->fields[i].values.data + first,
+                                    count, &own->fields[i].nulls, &own->fields[i].rows));
+    for (size_t i = 0; i < self->rows.child_count; i++) {
+        tn_status status = make_column(self, own, i, first, count, array->children[i]);
+        tn_arena_reset(self->ctx, &own->maker.scratch);
+        TN_TRY(status);
+    }
+    return TN_OK;
+}
+
+/* Rows whose text or dictionaries prove too much for one array are halved until they are not. */
+static tn_status hand_in(arrow_writer *self, unsigned worker, size_t count) {
+    lane *own = &self->lanes[worker];
+    for (size_t first = 0, most = count; first < count;) {
+        size_t rows = tn_min(most, count - first), given = own->maker.given;
+        tn_parcel parcel = {.turn = own->turn};
+        tn_status status = make_array(self, own, first, rows, &parcel.array);
+        if (status != TN_OK) {
+            tn_arrow_release(&parcel.array);
+            if (status == TN_FAILED) return status;
+            most = rows / 2;
+            continue;
+        }
+        parcel.bytes = own->maker.given - given;
+        TN_TRY(tn_arrow_queue_add(&self->queue, worker, parcel));
+        first += rows;
+    }
+    return TN_OK;
+}
+
+static tn_status flush(arrow_writer *self, unsigned worker) {
+    lane *own = &self->lanes[worker];
+    tn_status status = hand_in(self, worker, own->count);
+    own->count = own->text_bytes = 0;
+    for (size_t i = 0; i < self->schema.count; i++) own->fields[i].has_nulls = false;
+    tn_arena_reset(self->ctx, &own->texts);
+    return status;
+}
+
+static tn_status keep_texts(tn_context *ctx, lane *own, const tn_column *column, size_t count,
+                            tn_text *kept) {
+    const tn_text *texts = column->values;
+    size_t size = 0;
+    for (size_t row = 0; row < count; row++) size += texts[row].size;
+    char *to = tn_arena_bytes(ctx, &own->texts, size);
+    if (!to) return TN_FAILED;
+    own->text_bytes += size;
+    for (size_t row = 0; row < count; row++) {
+        kept[row] = (tn_text){tn_is_null(column, row) ? NULL : to, texts[row].size};
+        to = tn_copy(to, texts[row]);
+    }
+    return TN_OK;
+}
+
+/* Room for `rows` items, of which the lane has some already. */
+static tn_status make_room(const arrow_writer *self, const lane *own, tn_buffer *buffer,
+                           size_t rows, size_t size) {
+    if (buffer->data && rows * size <= buffer->capacity) return TN_OK;
+    rows = rows <= TN_BATCH_ROWS ? rows : tn_min(8 * rows, self->most_rows);
+    return tn_buffer_grow(self->ctx, buffer, rows * size,
+                          tn_min(own->count * size, buffer->capacity));
+}
+
+static tn_status keep_field(const arrow_writer *self, lane *own, size_t index,
+                            const tn_batch *batch) {
+    pending_field *field = &own->fields[index];
+    const tn_column *column = &batch->columns[index];
+    const tn_type storage = self->schema.fields[index].type;
+    const size_t size = tn_value_size(storage), rows = own->count + batch->count;
+    TN_TRY(make_room(self, own, &field->values, rows, size));
+    void *to = field->values.data + own->count * size;
+    if (storage == TN_TEXT) return keep_texts(self->ctx, own, column, batch->count, to);
+    memcpy(to, column->values, batch->count * size);
+    if (self->is_numbers[index] || !(column->validity || field->has_nulls)) return TN_OK;
+    TN_TRY(make_room(self, own, &field->nulls, rows, sizeof(bool)));
+    bool *nulls = (bool *)field->nulls.data;
+    if (!field->has_nulls) memset(nulls, false, own->count);
+    field->has_nulls = true;
+    for (size_t row = 0; row < batch->count; row++)
+        nulls[own->count + row] = tn_is_null(column, row);
+    return TN_OK;
+}
+
+static void begin(tn_sink *sink, unsigned worker) {
+    arrow_writer *self = (arrow_writer *)sink;
+    self->lanes[worker].turn = self->turns++;
+}
+
+static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+    arrow_writer *self = (arrow_writer *)sink;
+    lane *own = &self->lanes[worker];
+    if (own->count + batch->count > self->most_rows || own->text_bytes > self->most_bytes / 2)
+        TN_TRY(flush(self, worker));
+    for (size_t i = 0; i < self->schema.count; i++) TN_TRY(keep_field(self, own, i, batch));
+    own->count += batch->count;
+    return TN_OK;
+}
+
+static tn_status end(tn_sink *sink, unsigned worker) {
+    arrow_writer *self = (arrow_writer *)sink;
+    tn_status status = flush(self, worker);
+    tn_status ended = tn_arrow_queue_add(
+        &self->queue, worker, (tn_parcel){.turn = self->lanes[worker].turn, .ends_turn = true});
+    return status == TN_OK ? ended : status;
+}
+
+static tn_status finish(tn_writer *writer) { return ((arrow_writer *)writer)->queue.status; }
+
+static void destroy(tn_writer *writer) {
+    arrow_writer *self = (arrow_writer *)writer;
+    for (unsigned i = 0; self->lanes && i < self->ctx->limits.threads && self->lanes[i].fields;
+         i++) {
+        lane *own = &self->lanes[i];
+        for (size_t field = 0; field < self->schema.count; field++) {
+            tn_buffer_free(self->ctx, &own->fields[field].values);
+            tn_buffer_free(self->ctx, &own->fields[field].nulls);
+        }
+        tn_arena_free(self->ctx, &own->texts);
+        tn_arrow_maker_free(&own->maker);
+    }
+}
+
+#define NEW(type, count) TN_NEW(ctx, &ctx->arena, type, count)
+
+static tn_status describe(tn_context *ctx, arrow_writer *self, const tn_result *result) {
+    tn_arrow_type *types = NEW(tn_arrow_type, result->count);
+    self->gatherers = NEW(const tn_gatherer *, result->count);
+    self->is_numbers = NEW(bool, result->schema.count);
+    if (!types || !self->gatherers || !self->is_numbers) return TN_FAILED;
+    self->rows = (tn_arrow_type){TN_ARROW_STRUCT, .format = "+s", .name = "", .children = types,
+                                 .child_count = result->count};
+    double width = tn_schema_width(result->schema) + 1;
+    for (size_t i = 0; i < result->count; i++) {
+        const tn_typed_column *column = &result->typed[i];
+        if (!tn_is_utf8(tn_text_of(result->names[i])))
+            return tn_fail_not_utf8(ctx, tn_text_of(result->names[i]), "the header");
+        types[i] = *column->type;
+        types[i].name = result->names[i];
+        types[i].flags |= ARROW_FLAG_NULLABLE;
+        width += (double)types[i].size;
+        if (!column->table) continue;
+        TN_TRY(tn_arrow_check_readable(ctx, column->table, column->column));
+        if (types[i].kind == TN_ARROW_BYTES) width += column->table->columns[column->column].width;
+        self->is_numbers[column->field] = true;
+        self->gatherers[i] =
+            tn_gatherer_new(ctx, &ctx->arena, column->table->held, column->column, column->type);
+        if (!self->gatherers[i]) return TN_FAILED;
+    }
+    /* A worker has the memory that a text file's buffers would take. */
+    self->most_bytes = ctx->limits.output_buffers * ctx->limits.output_size / 2;
+    self->most_rows =
+        tn_clamp((size_t)((double)self->most_bytes / width), ctx->batch_rows, MOST_ROWS);
+    return TN_OK;
+}
+
+tn_status tn_open_arrow_writer(tn_context *ctx, const tn_result *result,
+                               tn_arrow_consumer *consumer, tn_writer **writer) {
+    arrow_writer *self = NEW(arrow_writer, 1);
+    if (!self) return TN_FAILED;
+    *self = (arrow_writer){{{begin, push, end}, .finish = finish, .destroy = destroy},
+                           ctx,
+                           result->schema,
+                           result->typed,
+                           .lanes = NEW(lane, ctx->limits.threads)};
+    *writer = &self->writer;
+    if (!self->lanes) return TN_FAILED;
+    TN_TRY(describe(ctx, self, result));
+    for (unsigned i = 0; i < ctx->limits.threads; i++) {
+        self->lanes[i].maker = (tn_arrow_maker){.ctx = ctx, .most = self->most_bytes};
+        if (!(self->lanes[i].fields = NEW(pending_field, result->schema.count))) return TN_FAILED;
+    }
+    TN_TRY(tn_arrow_queue_init(ctx, &ctx->arena, &self->queue, consumer, self->most_bytes));
+    struct ArrowSchema schema;
+    return tn_arrow_export_schema(&self->rows, &schema) ? consumer->begin(consumer, &schema)
+                                                        : tn_fail_for_memory(ctx);
+}
