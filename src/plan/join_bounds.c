@@ -104,12 +104,10 @@ static tn_nudge nudge_for(const tn_join_draft *join, tn_inequality one, tn_side 
     return moves_high ? TN_JUST_BELOW : TN_EXACTLY_AT;
 }
 
-/* An unreadable bound makes its row a candidate for all others, so it is NULL instead where a test
- * of the row alone says that it has no partner. */
-static const tn_expr *bound_if_unreadable(const tn_join_draft *join, tn_side side) {
+/* Makes a bound NULL in the rows that a test of their side alone leaves without a partner. An outer
+ * join keeps such tests in its condition, where they would meet each candidate in turn. */
+static const tn_expr *guarded(const tn_join_draft *join, tn_side side, const tn_expr *bound) {
     tn_context *ctx = join->planner->ctx;
-    const tn_expr *bound = tn_expr_unreadable_bound(ctx);
-    const tn_expr *null = tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_TEXT), NULL);
     const tn_expr *yes = tn_expr_integer(ctx, TN_SQL_BOOLEAN, true);
     tn_exprs guards = {0};
     for (size_t i = 0; i < join->rest.count; i++)
@@ -118,17 +116,16 @@ static const tn_expr *bound_if_unreadable(const tn_join_draft *join, tn_side sid
             return NULL;
     const tn_expr *guard;
     if (tn_conjoin(ctx, guards, &guard) != TN_OK) return NULL;
-    return guard ? TN_EXPR(ctx, TN_CASE, guard, bound, null) : bound;
+    if (!guard) return bound;
+    return TN_EXPR(ctx, TN_CASE, guard, bound, tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_TEXT), NULL));
 }
 
-/* The columns of an as-of join put its rows in order, so all their cells must be readable. */
+/* The columns of an as-of join put its rows in order, so their cells must be readable. */
 static const tn_expr *bound_of(const tn_join_draft *join, tn_inequality one, tn_side side) {
     tn_context *ctx = join->planner->ctx;
-    const tn_expr *bound =
-        tn_expr_bound(ctx, tn_operand_from(one, side), nudge_for(join, one, side));
-    return one.test == join->relation->as_of
-               ? bound
-               : tn_expr_attempt(ctx, bound, bound_if_unreadable(join, side));
+    const tn_expr *bound = tn_expr_bound(ctx, tn_operand_from(one, side), nudge_for(join, one, side));
+    if (one.test != join->relation->as_of) bound = tn_expr_attempt(ctx, bound, tn_expr_unreadable_bound(ctx));
+    return guarded(join, side, bound);
 }
 
 tn_status tn_add_bounds(tn_join_draft *join, tn_side side, tn_exprs *wanted) {

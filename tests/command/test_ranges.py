@@ -77,6 +77,10 @@ NARROW = [
         "l.a >= r.a and (r.b is null or l.a < r.b)",
         lambda x, y: ascend(y.a, x.a) and (y.b is None or less(x.a, y.b)),
     ),
+    Condition(
+        "l.b is not null and l.a between r.a and r.b and r.a < r.b",
+        lambda x, y: x.b is not None and ascend(y.a, x.a, y.b) and y.a < y.b,
+    ),
     Condition("l.a > r.a and l.a <= r.b", lambda x, y: less(y.a, x.a) and ascend(x.a, y.b)),
     Condition(
         "l.b >= r.a and l.a < r.b and l.a between r.a and r.b",
