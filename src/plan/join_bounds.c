@@ -117,14 +117,17 @@ static const tn_expr *guarded(const tn_join_draft *join, tn_side side, const tn_
     const tn_expr *guard;
     if (tn_conjoin(ctx, guards, &guard) != TN_OK) return NULL;
     if (!guard) return bound;
-    return TN_EXPR(ctx, TN_CASE, guard, bound, tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_TEXT), NULL));
+    return TN_EXPR(ctx, TN_CASE, guard, bound,
+                   tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_TEXT), NULL));
 }
 
 /* The columns of an as-of join put its rows in order, so their cells must be readable. */
 static const tn_expr *bound_of(const tn_join_draft *join, tn_inequality one, tn_side side) {
     tn_context *ctx = join->planner->ctx;
-    const tn_expr *bound = tn_expr_bound(ctx, tn_operand_from(one, side), nudge_for(join, one, side));
-    if (one.test != join->relation->as_of) bound = tn_expr_attempt(ctx, bound, tn_expr_unreadable_bound(ctx));
+    const tn_expr *bound =
+        tn_expr_bound(ctx, tn_operand_from(one, side), nudge_for(join, one, side));
+    if (one.test != join->relation->as_of)
+        bound = tn_expr_attempt(ctx, bound, tn_expr_unreadable_bound(ctx));
     return guarded(join, side, bound);
 }
 

@@ -146,7 +146,10 @@ static void offer_all(chooser *self) {
     tn_join_rules rules = tn_rules_of(spec->kind);
     if (join->inequalities.count) offer(self, TN_RANGE_ALGORITHM, TN_LEFT);
     if (join->relation->as_of) return;
-    if (join->inequalities.count && rules.pairs) offer(self, TN_RANGE_ALGORITHM, TN_RIGHT);
+    /* Driving with the right spares sorting it, which is no gain if more pairs must be sorted. */
+    const bool has_few_pairs = join->relation->pairs <= join->relation->inputs[TN_RIGHT]->rows;
+    if (join->inequalities.count && rules.pairs && (has_few_pairs || !spec->ordered))
+        offer(self, TN_RANGE_ALGORITHM, TN_RIGHT);
     bool has_keys = spec->key_count && !spec->null_aware;
     if (has_keys) offer(self, TN_MERGE_ALGORITHM, TN_LEFT);
     for (tn_algorithm algorithm = TN_HASH_ALGORITHM; algorithm <= TN_INDEX_ALGORITHM; algorithm++) {
