@@ -1,14 +1,27 @@
 #include "io/open.h"
 
 #include "io/glob/table.h"
+#include "io/parquet/table.h"
 
 tn_status tn_table_open(tn_context *ctx, const char *path, const tn_csv_options *options,
                         tn_table **table, tn_csv_findings *findings) {
     *table = NULL;
+    *findings = (tn_csv_findings){.delimiter = ','};
     tn_paths paths = {&path, 1};
     if (tn_is_glob(path)) TN_TRY(tn_glob_paths(ctx, path, &paths));
-    if (paths.count > 1) return tn_glob_open(ctx, path, paths, options, table, findings);
-    TN_TRY(tn_csv_open(ctx, *paths.items, options, table, findings));
+
+    tn_input first; /* which tells the format of all */
+    bool is_parquet = false;
+    tn_status status = tn_input_reopen(ctx, &first, *paths.items);
+    if (status == TN_OK) status = tn_is_parquet(ctx, &first, &is_parquet);
+    if (status != TN_OK || (paths.count > 1 && !is_parquet)) {
+        tn_input_close(ctx, &first);
+        return status == TN_OK ? tn_glob_open(ctx, path, paths, options, table, findings) : status;
+    }
+    tn_progress_expect(&ctx->progress, first.fd);
+    if (is_parquet)
+        return tn_parquet_open(ctx, paths.count > 1 ? path : first.name, paths, &first, table);
+    TN_TRY(tn_csv_open(ctx, *paths.items, &first, options, table, findings));
     if (findings->has_title) tn_remark(ctx, TN_TITLE_NOTE, (*table)->name, findings->header_line);
     return TN_OK;
 }

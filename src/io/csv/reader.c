@@ -73,11 +73,10 @@ tn_status tn_csv_afford_columns(tn_context *ctx, const char *whose, size_t count
                    tn_size_text(tn_memory_to_spare(&ctx->limits, bytes)).text);
 }
 
-static tn_status read_head(tn_csv_table *self, const char *path, const tn_csv_options *options,
+static tn_status read_head(tn_csv_table *self, const tn_csv_options *options,
                            tn_csv_header *header) {
     tn_csv_file *file = &self->file;
     tn_context *ctx = file->ctx;
-    TN_TRY(tn_input_open(ctx, &file->input, path));
     TN_TRY(tn_csv_find_header(file, options, header));
     tn_csv_description found;
     TN_TRY(tn_csv_describe(file, options, header, &ctx->arena, &found));
@@ -99,15 +98,18 @@ static void offer_access(csv_table *self, bool has_path) {
     if (has_path) offer_indexes(self);
 }
 
-tn_status tn_csv_open(tn_context *ctx, const char *path, const tn_csv_options *options,
-                      tn_table **table, tn_csv_findings *findings) {
+tn_status tn_csv_open(tn_context *ctx, const char *path, tn_input *input,
+                      const tn_csv_options *options, tn_table **table, tn_csv_findings *findings) {
     *table = NULL;
     csv_table *self = TN_NEW(ctx, &ctx->arena, csv_table, 1);
-    if (!self) return TN_FAILED;
     tn_csv_options told = *options;
-    TN_TRY(tn_csv_table_init(ctx, &self->text, &told));
+    if (!self || tn_csv_table_init(ctx, &self->text, &told) != TN_OK) {
+        tn_input_close(ctx, input);
+        return TN_FAILED;
+    }
+    self->text.file.input = *input;
     tn_csv_header header = {0};
-    tn_status status = read_head(&self->text, path, &told, &header);
+    tn_status status = read_head(&self->text, &told, &header);
     tn_buffer_free(ctx, &header.block.marks);
     if (status != TN_OK) {
         close_table(&self->text.table);

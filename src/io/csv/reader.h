@@ -4,6 +4,7 @@
 
 #include "data/table.h"
 #include "io/csv/field.h"
+#include "io/input.h"
 #include "io/rejects.h"
 
 #include <inttypes.h>
@@ -57,8 +58,10 @@ char tn_csv_delimiter_named(const char *name);
 TN_CHECKED tn_status tn_csv_afford_columns(tn_context *ctx, const char *whose, size_t count,
                                            size_t bytes);
 
-/* Reads the header. `path` outlives the table, which the caller closes; it is NULL on failure. */
-TN_CHECKED tn_status tn_csv_open(tn_context *ctx, const char *path, const tn_csv_options *options,
-                                 tn_table **table, tn_csv_findings *findings);
+/* Reads the header of `input`, which is open at `path` and which this takes over, also on failure.
+ * `path` outlives the table, which the caller closes; it is NULL on failure. */
+TN_CHECKED tn_status tn_csv_open(tn_context *ctx, const char *path, tn_input *input,
+                                 const tn_csv_options *options, tn_table **table,
+                                 tn_csv_findings *findings);
 
 #endif

@@ -31,7 +31,7 @@ static const signature binaries[] = {
     {257, MAGIC("ustar\0"), "a tar archive; unpack it, or pipe its table in with tar -xOf"},
     {257, MAGIC("ustar  \0"), "a tar archive; unpack it, or pipe its table in with tar -xOf"},
     {0, MAGIC("PAR1\x15"),
-     "Parquet, not text; give it as a file of its own, not compressed or in a pipe"},
+     "Parquet, but packed in an archive or among text files; give it as it is, on its own"},
     {0, MAGIC("ARROW1\0"), "an Arrow (Feather) file; convert it to CSV or Parquet"},
     {0, MAGIC("SQLite format 3\0"),
      "an SQLite database; export the table with sqlite3 -csv -header"},

@@ -2,6 +2,7 @@
 #include "io/decode/decoder.h"
 
 #ifdef TN_WITH_COMPRESSION
+#include "base/block.h"
 #include "base/text.h"
 
 #define ZSTD_STATIC_LINKING_ONLY /* for an allocator of our own */
@@ -25,24 +26,18 @@ static tn_status afford(const tn_decoder *decoder, size_t size) {
                    tn_size_text(tn_memory_to_spare(&ctx->limits, 2 * size)).text);
 }
 
-/* A block begins with its buffer, on a cache line of its own. */
 static void *allocate(void *owner, size_t size) {
     tn_decoder *decoder = owner;
-    tn_buffer block = {0};
-    if (afford(decoder, size) != TN_OK ||
-        tn_buffer_reserve(decoder->ctx, &block, TN_CACHE_LINE + size) != TN_OK)
-        return NULL;
-    decoder->memory += block.capacity;
-    memcpy(block.data, &block, sizeof block);
-    return block.data + TN_CACHE_LINE;
+    void *block = afford(decoder, size) == TN_OK ? tn_block_new(decoder->ctx, size) : NULL;
+    if (block) decoder->memory += tn_block_buffer(block)->capacity;
+    return block;
 }
 
-static void release(void *owner, void *address) {
-    if (!address) return;
+static void release(void *owner, void *block) {
+    if (!block) return;
     tn_decoder *decoder = owner;
-    tn_buffer *block = (tn_buffer *)((char *)address - TN_CACHE_LINE);
-    decoder->memory -= block->capacity;
-    tn_buffer_free(decoder->ctx, block);
+    decoder->memory -= tn_block_buffer(block)->capacity;
+    tn_block_free(decoder->ctx, block);
 }
 
 static tn_status step(tn_decoder *decoder, char *to, size_t size, size_t *made) {

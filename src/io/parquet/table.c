@@ -243,18 +243,18 @@ static tn_status describe_table(parquet_table *self) {
     return TN_OK;
 }
 
-static tn_status read_footers(parquet_table *self, const char *const *paths, size_t count) {
+static tn_status read_footers(parquet_table *self, tn_paths paths) {
     tn_context *ctx = self->ctx;
     if (!(self->module = tn_parquet_load(ctx, self->parts.name)) ||
-        !(self->files = TN_NEW(ctx, &ctx->arena, file_entry, count)))
+        !(self->files = TN_NEW(ctx, &ctx->arena, file_entry, paths.count)))
         return TN_FAILED;
     const char *why = self->module->reader_new(tn_parquet_memory_of(ctx), &self->reader);
     if (why) return tn_fail(ctx, "%s: %s", self->parts.name, why);
     TN_TRY(make_seekable(ctx, &self->first.input));
     TN_TRY(add_file(self, &self->first));
-    for (size_t i = 1; i < count; i++) {
+    for (size_t i = 1; i < paths.count; i++) {
         open_file file = {.ctx = ctx};
-        tn_status status = tn_input_open(ctx, &file.input, paths[i]);
+        tn_status status = tn_input_open(ctx, &file.input, paths.items[i]);
         if (status == TN_OK) status = add_file(self, &file);
         tn_input_close(ctx, &file.input);
         TN_TRY(status);
@@ -262,8 +262,8 @@ static tn_status read_footers(parquet_table *self, const char *const *paths, siz
     return describe_table(self);
 }
 
-tn_status tn_parquet_open(tn_context *ctx, const char *name, const char *const *paths, size_t count,
-                          tn_input *first, tn_table **table) {
+tn_status tn_parquet_open(tn_context *ctx, const char *name, tn_paths paths, tn_input *first,
+                          tn_table **table) {
     parquet_table *self = TN_NEW(ctx, &ctx->arena, parquet_table, 1);
     if (!self) {
         tn_input_close(ctx, first);
@@ -272,8 +272,7 @@ tn_status tn_parquet_open(tn_context *ctx, const char *name, const char *const *
     *self = (parquet_table){.parts = {.name = name, .open = open_row_group, .close = close_table},
                             .ctx = ctx,
                             .first = {ctx, *first}};
-    if (read_footers(self, paths, count) == TN_OK)
-        return tn_arrow_parts_table(ctx, &self->parts, table);
+    if (read_footers(self, paths) == TN_OK) return tn_arrow_parts_table(ctx, &self->parts, table);
     close_table(&self->parts);
     return TN_FAILED;
 }
