@@ -52,7 +52,7 @@ ifeq ($(CONDA),)
 endif
 
 bench: with-env
-	@scripts/install-packages time postgresql
+	@scripts/install-packages time postgresql zstd
 	PYTHONPATH=build/python $(ENV)/bin/python -m bench $(BENCH)
 
 # CMake takes DESTDIR from the environment, where make puts it.

@@ -176,7 +176,7 @@ static const char *remedy_for(tn_text cell) {
         return "drop a thousands separator as in replace(x, ',', '')::numeric, change a decimal "
                "comma with replace(x, ',', '.')::numeric, or use ::text for its spelling";
     case TN_LIKE_MARKED_NUMBER:
-        return "it has a currency, percent or accounting sign, so drop that as in replace(x, '$', "
+        return "it has a currency, percent or other sign, so drop that as in replace(x, '$', "
                "'')::numeric, or use ::text for its spelling";
     case TN_LIKE_DATE:
         return "dates are read as YYYY-MM-DD only, as day-first and month-first ones look alike, "

@@ -98,6 +98,9 @@ static tn_status copy_rows(tn_context *ctx, const tn_reject_list *list, tn_outpu
 }
 
 tn_status tn_rejects_commit(tn_context *ctx, tn_rejects *rejects) {
+    const tn_reject_list *begun = rejects->lists;
+    while (begun && !begun->is_begun) begun = begun->next;
+    if (!begun) return TN_OK;
     for (struct tn_reject_file *file = rejects->files; file; file = file->next) {
         for (const tn_reject_list *list = rejects->lists; list; list = list->next)
             if (list->destination == file && copy_rows(ctx, list, &file->output) == TN_FAILED)
@@ -106,9 +109,10 @@ tn_status tn_rejects_commit(tn_context *ctx, tn_rejects *rejects) {
     }
     for (const tn_reject_list *list = rejects->lists; list; list = list->next) {
         uint64_t count = list->count;
-        tn_remark(ctx, "%s: %" PRIu64 " bad row%s written to %s%s%s", list->input, count,
+        tn_remark(ctx, "%s: %" PRIu64 " bad row%s written to %s%s%s%s", list->input, count,
                   tn_plural(count), list->destination->path, count ? "; the first is at " : "",
-                  list->first_place);
+                  list->first_place,
+                  list->is_complete ? "" : " (not all of its rows had to be read)");
     }
     return TN_OK;
 }

@@ -22,6 +22,7 @@ typedef struct tn_reject_list {
     tn_reject_mark mark; /* all bad rows before this are in the list */
     tn_spill_file rows;
     _Atomic uint64_t count;
+    bool is_begun, is_complete; /* a scan has read some of the input; all of it */
     char first_place[TN_MESSAGE_SIZE / 2];
 } tn_reject_list;
 
@@ -43,7 +44,8 @@ TN_CHECKED tn_status tn_rejects_check(tn_context *ctx, const char *path, const c
 TN_CHECKED tn_status tn_rejects_list(tn_context *ctx, tn_rejects *rejects, const char *path,
                                      const char *input, uint64_t reading, tn_reject_list **list);
 
-/* Writes the files, and remarks how many rows each input had. */
+/* Writes the files, and remarks how many rows each input had. If no input was read, as for a plan
+ * alone, nothing is replaced. */
 TN_CHECKED tn_status tn_rejects_commit(tn_context *ctx, tn_rejects *rejects);
 void tn_rejects_free(tn_context *ctx, tn_rejects *rejects);
 

@@ -30,8 +30,8 @@ static const tn_expr *columns[COLUMNS];
 static tn_column vectors[COLUMNS];
 static const tn_batch batch = {.count = ROWS, .columns = vectors};
 
-static uint64_t find_line(const tn_table *table, size_t column, tn_text value) {
-    (void)table;
+static uint64_t find_line(const tn_table *table, size_t column, tn_text value, const char **name) {
+    *name = table->name;
     for (size_t row = 0; row < ROWS; row++)
         if (strcmp(file[column].cells[row], value.data) == 0) return row + 2;
     return 0;

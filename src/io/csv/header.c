@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #define RECORDS_SEARCHED 100
+#define LINES_OF_DETAILS 20
 #define LEAST_ROWS_UNDER_TITLE 2
 
 /* The header as it would be with one delimiter. */
@@ -14,11 +15,11 @@ typedef struct {
     char delimiter;
     tn_csv_record header; /* without fields if there is no whole record */
     bool has_keys;
-    bool agrees;         /* the record after it has as many fields */
-    bool under_title;    /* found without keys */
-    bool cut_short;      /* the search ran out of records, so more of them may change it */
-    size_t first_start;  /* of the first record, which may be a title */
-    size_t doubtful_key; /* if not 0, the start of a later record that has the keys */
+    bool agrees;           /* the record after it has as many fields */
+    bool under_title;      /* found without keys */
+    bool cut_short;        /* the search ran out of records, so more of them may change it */
+    size_t first_start;    /* of the first record, which may be a title */
+    size_t doubtful_start; /* if not 0, the start of a later record that may be the header */
 } candidate;
 
 static bool holds_keys(const tn_csv_file *file, const tn_csv_block *block,
@@ -56,7 +57,7 @@ static bool may_be_title(const tn_csv_file *file, const tn_csv_block *block, tn_
 }
 
 /* Beyond doubt, a title has a single cell to a line, and stands above several names and rows that
- * all agree with them. */
+ * all agree with them; or most, if irregular rows are expected. */
 static void pass_over_title(const tn_csv_file *file, const tn_csv_block *block, candidate *found) {
     tn_csv_record header = found->header;
     for (int seen = 0; may_be_title(file, block, header) && seen < RECORDS_SEARCHED; seen++)
@@ -65,14 +66,32 @@ static void pass_over_title(const tn_csv_file *file, const tn_csv_block *block, 
     if (header.start == found->header.start || header.fields < 2 ||
         !holds_only_names(file, block, &header))
         return;
-    int rows = 0;
+    int rows = 0, odd_rows = 0;
     for (tn_csv_record row = tn_csv_record_at(file, block, header.next);
-         row.fields && rows < RECORDS_SEARCHED;
-         row = tn_csv_record_at(file, block, row.next), rows++)
-        if (row.fields != header.fields) return;
-    found->cut_short |= rows < RECORDS_SEARCHED;
+         row.fields && rows + odd_rows < RECORDS_SEARCHED;
+         row = tn_csv_record_at(file, block, row.next))
+        row.fields == header.fields ? rows++ : odd_rows++;
+    if (odd_rows > (file->is_ragged || file->keeps_rejects ? rows : 0)) return;
+    found->cut_short |= rows + odd_rows < RECORDS_SEARCHED;
     found->under_title = rows >= LEAST_ROWS_UNDER_TITLE;
     if (found->under_title) found->header = header;
+}
+
+/* The start of a line of names soon after `header` that makes it look like a title, or 0. */
+static size_t likelier_header(const tn_csv_file *file, const tn_csv_block *block,
+                              tn_csv_record header) {
+    tn_csv_record line = tn_csv_record_at(file, block, header.next);
+    for (int seen = 0; line.fields && seen < LINES_OF_DETAILS; seen++) {
+        tn_csv_record next = tn_csv_record_at(file, block, line.next);
+        if (line.filled > header.filled) {
+            bool is_wider = line.fields > header.fields || line.filled > 2 * header.filled;
+            return is_wider && next.fields == line.fields && holds_only_names(file, block, &line)
+                       ? line.start
+                       : 0;
+        }
+        line = next;
+    }
+    return 0;
 }
 
 static candidate consider(const tn_csv_file *file, const tn_csv_block *block,
@@ -90,14 +109,17 @@ static candidate consider(const tn_csv_file *file, const tn_csv_block *block,
         if (holds_keys(file, block, &line, options)) {
             found.has_keys = seen == 0 || line.filled > most_filled_above;
             if (found.has_keys) found.header = line;
-            if (!found.has_keys) found.doubtful_key = line.start;
+            if (!found.has_keys) found.doubtful_start = line.start;
             break;
         }
         most_filled_above = tn_max(most_filled_above, line.filled);
         line = tn_csv_record_at(file, block, line.next);
     }
     found.cut_short = !line.fields;
-    if (options->finds_title && !options->no_header && !given) pass_over_title(file, block, &found);
+    if (options->finds_title && !options->no_header && !given) {
+        pass_over_title(file, block, &found);
+        found.doubtful_start = likelier_header(file, block, found.header);
+    }
     size_t next_fields = tn_csv_record_at(file, block, found.header.next).fields;
     found.agrees = found.header.fields > 1 && (!next_fields || next_fields == found.header.fields);
     return found;
@@ -226,8 +248,15 @@ tn_status tn_csv_find_header(tn_csv_file *file, const tn_csv_options *options,
         .delimiter = best.delimiter,
         .header_line = tn_csv_block_line(block, best.header.start),
         .has_title = best.header.start != best.first_start,
-        .doubtful_header_line = best.doubtful_key ? tn_csv_block_line(block, best.doubtful_key) : 0,
+        .doubtful_header_line =
+            best.doubtful_start ? tn_csv_block_line(block, best.doubtful_start) : 0,
     };
+    uint64_t likelier = header->findings.doubtful_header_line;
+    if (likelier && options->finds_title && !options->is_one_of_many)
+        tn_remark(file->ctx,
+                  "%s: line %" PRIu64 " is taken as the header; if it is line %" PRIu64
+                  ", give --skip %" PRIu64,
+                  file->input.name, header->findings.header_line, likelier, likelier - 1);
     tn_csv_count_columns(file, options, header);
     file->data_offset = tn_min(header->line.next, file->input.head_size);
     file->data_line = tn_csv_block_line(block, header->line.next);

@@ -10,7 +10,11 @@ void tn_csv_pass_init(tn_csv_pass *pass, tn_csv_table *table) {
 }
 
 void tn_csv_pass_finish(tn_csv_pass *pass) {
-    if (pass->all_claimed && !pass->is_cut_short) pass->table->table.blank_rows = pass->blank_rows;
+    tn_reject_list *rejects = pass->table->rejects;
+    if (rejects) rejects->is_begun = true;
+    if (!pass->all_claimed || pass->is_cut_short) return;
+    pass->table->table.blank_rows = pass->blank_rows;
+    if (rejects) rejects->is_complete = true;
 }
 
 void tn_csv_morsel_begin(tn_csv_pass *pass, tn_csv_worker *own, size_t file) {
@@ -59,8 +63,8 @@ static tn_status hand_on_rejects(tn_csv_pass *pass, tn_csv_worker *own) {
 tn_status tn_csv_morsel_push(tn_csv_pass *pass, tn_csv_worker *own, tn_csv_chunker *chunker,
                              tn_sink *sink, unsigned worker) {
     tn_csv_chunk *chunk = &own->chunk;
-    const bool is_empty = !chunk->size;
-    if (pass->table->rejects) expect_rejects(pass, own);
+    const bool is_empty = !chunk->size, keeps_rejects = pass->table->rejects;
+    if (keeps_rejects) expect_rejects(pass, own);
     own->parser.blank_rows = 0;
     tn_status cut = tn_csv_chunk_cut(chunker, chunk);
     tn_status status = push_block(pass, own, &chunk->seam, sink, worker);
@@ -68,7 +72,8 @@ tn_status tn_csv_morsel_push(tn_csv_pass *pass, tn_csv_worker *own, tn_csv_chunk
     /* The line end that is put after the last chunk makes no blank row of its own. */
     if (own->parser.blank_rows && !(is_empty && chunk->seam.summary.whole_size == 1))
         pass->blank_rows += own->parser.blank_rows;
-    if (status == TN_OK && own->parser.rejected.count) status = hand_on_rejects(pass, own);
+    if (status == TN_OK && keeps_rejects && own->parser.rejected.count)
+        status = hand_on_rejects(pass, own);
     tn_csv_chunk_release(chunker, chunk);
     return cut == TN_OK ? status : cut;
 }

@@ -39,7 +39,9 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     const piece *const last = self->pieces + self->piece_count;
     for (const piece *first = self->pieces, *end = first; first < last; first = end) {
         while (end < last && end->column == first->column) end++;
-        if (end - first > 1)
+        bool is_raw = self->vectors.schema.fields[first->column].type == TN_RAW;
+        if (end - first > 1 ||
+            (is_raw && first->source == TN_NO_COLUMN)) /* padding may be --fill */
             TN_TRY(join_pieces(self, batch, first, end));
         else if (first->source == TN_NO_COLUMN)
             tn_vectors_pad(&self->vectors, first->column, batch->count);
