@@ -15,7 +15,7 @@ ENV := build/env/dev
 # Where that environment exists it serves for Parquet too; otherwise a smaller one is made.
 PARQUET_ENV := $(if $(wildcard $(ENV)),$(ENV),build/env/parquet)
 CONFIGURE := cmake -S . -B build -G 'Unix Makefiles'
-WITH_ENV := -DTENON_PARQUET='$(CURDIR)/$(ENV)'
+WITH_ENV := -DTENON_PYTHON='$(CURDIR)/$(ENV)/bin/python' -DTENON_PARQUET='$(CURDIR)/$(ENV)'
 
 .PHONY: all parquet with-env with-tests demo test bench install lint format clean
 .PHONY: $(ENV) build/env/parquet
@@ -34,7 +34,7 @@ parquet: $(PARQUET_ENV)
 with-env: $(ENV)
 	@scripts/install-packages $(BUILD_PACKAGES) g++
 	@$(CONFIGURE) $(WITH_ENV)
-	@cmake --build build -j $(JOBS) --target tenon
+	@cmake --build build -j $(JOBS) --target tenon tenon_python
 
 with-tests: $(if $(CONDA),with-env)
 	@scripts/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)

@@ -1,0 +1,22 @@
+VERSION: str
+JOIN: int
+SQL: int
+INDEX: int
+OPTIONS: list[tuple[str, str | None, str | None, str, int]]  # the fields of each tenon_option
+
+class Query:
+    def __new__(cls, command: int, /) -> Query: ...
+    def set(self, name: str, value: bytes = ..., /) -> None: ...
+    def add_input(self, text: bytes, /) -> None: ...
+    def add_stream(self, name: str, capsule: object, in_memory: bool, /) -> None: ...
+    def run(self) -> None: ...
+    def drain(self) -> None:
+        """Run, and drop the rows."""
+
+    def start(self) -> object:
+        """Return the result as the capsule of an Arrow stream."""
+
+    def export_again(self) -> object | None:
+        """The same result, if its capsule was released unread."""
+
+    def plan(self) -> str | None: ...
