@@ -29,6 +29,7 @@ struct tn_index {
     double rows, distinct; /* keys, counting the columns that are used */
     unsigned height;       /* pages from the root to a leaf */
     uint64_t pages;
+    double build_share; /* of the work of building the tree, that this join should be charged */
     size_t column_count;
     const tn_tree *tree; /* NULL if it is still to be built */
     size_t key_count;    /* of its leading columns that can be used */

@@ -261,10 +261,14 @@ static void charge_index(sweep *self, const tn_index *index) {
         inner.rows, fmin(key_width, TN_WHOLE_TEXT * (double)self->spec->key_count));
     const double height = index ? index->height : built.height;
     tn_index_yield yield = index ? self->setting.yield : tn_even_yield(outer.rows, self->pairs);
-    if (!index) {
+    const double build_share = index ? index->build_share : 1;
+    if (build_share > 0) {
+        const tn_candidate before = *self->sum;
         charge(self, inner.bytes + (double)built.pages * TN_PAGE_BYTES, self->inner_scan);
         charge_sort(self, (tn_load){inner.rows, inner.rows * (TREE_ENTRY_BYTES + key_width), false},
                     self->memory);
+        self->sum->cost = before.cost + build_share * (self->sum->cost - before.cost);
+        if (index) self->sum->pages = before.pages; /* they are the table's, not the join's */
     }
     const double width = row_size_of(inner), share = share_fetched(self, yield),
                  found = share * yield.rows;

@@ -27,6 +27,7 @@ struct tn_declared_index {
     tn_column_list columns;
     tn_buffer filter; /* if not empty, a Bloom filter of all the table's keys */
     bool is_built;    /* `tree`, in `file`, has the table's present rows */
+    unsigned offers;  /* to joins, since the table last changed */
     tn_tree tree;
     tn_spill_file file;
 };

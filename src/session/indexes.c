@@ -64,6 +64,13 @@ static tn_tree estimate(const tn_table *table, const tn_declared_index *index, s
     return tree;
 }
 
+/* Whoever creates an index wants its tree. That of a constraint must pay for itself, among as many
+ * joins as have come since the table changed. */
+static double build_share_of(tn_declared_index *index) {
+    const bool is_constraint = index->kind == TN_PRIMARY_KEY || index->kind == TN_UNIQUE_CONSTRAINT;
+    return is_constraint && !index->is_built ? 1.0 / ++index->offers : 0;
+}
+
 static tn_status open_index(tn_table *table, const tn_index_key *keys, size_t count,
                             tn_index **index) {
     const tn_entry *entry = table->owner;
@@ -81,6 +88,7 @@ static tn_status open_index(tn_table *table, const tn_index_key *keys, size_t co
                                   .keys = offer->keys,
                                   .is_temporary = true,
                                   .load = load};
+        offer->index.build_share = build_share_of(declared);
         offer->entry = entry;
         offer->declared = declared;
         for (size_t i = 0; i < used; i++)
@@ -101,5 +109,6 @@ void tn_forget_trees(tn_entry *entry) {
     for (tn_declared_index *index = entry->indexes; index; index = index->next) {
         tn_spill_close(&index->file);
         index->is_built = false;
+        index->offers = 0;
     }
 }

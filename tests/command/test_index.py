@@ -260,6 +260,15 @@ class Sql(CommandTest):
                         "by_k", self.succeed("sql", stdin=f"{script} explain {query}").out
                     )
 
+    def test_a_key_s_tree_is_built_once_enough_joins_would_have_gained(self):
+        query = "explain select * from a join t using (k);"
+        script = f"""create table a (k int); insert into a values (5);
+            create table t (k int primary key);
+            insert into t select n from generate_series(1, 50000) n;
+            {query * 100}"""
+        plans = re.findall(r"(?m)^(?:Hash Join|Nested Loop)", self.succeed("sql", stdin=script).out)
+        self.assertEqual((plans[0], plans[-1]), ("Hash Join", "Nested Loop"))
+
     def test_a_table_s_index_follows_its_changes(self):
         query = "select v from a join t using (k) order by v;"
         script = f"""{self.FORCE}

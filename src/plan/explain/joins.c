@@ -85,6 +85,7 @@ static void explain_choice(tn_explainer *self, const tn_plan *plan) {
 }
 
 static void explain_row_order(tn_explainer *self, const tn_plan *plan) {
+    assert(plan->join || plan->sweep);
     const tn_hash_stats *hashing = plan->join ? plan->join->stats : plan->sweep->stats->hashing;
     const tn_sort_stats *sort = hashing ? &hashing->sort : &plan->sweep->stats->order;
     bool ordered = tn_spec_of(plan)->ordered;
