@@ -114,6 +114,28 @@ void tn_key_encoder_free(tn_context *ctx, tn_key_encoder *encoder) {
     tn_buffer_free(ctx, &encoder->encoded);
 }
 
+/* The factors are the inverses of scramble's. */
+static uint64_t unscramble(uint64_t word) {
+    word ^= word >> 32;
+    word *= 0xcfee444d8b59a89b;
+    word ^= word >> 32;
+    return word * 0xf1de83e19937733d;
+}
+
+tn_text tn_key_part(const tn_context *ctx, size_t part_count, uint64_t hash, uint8_t key_class,
+                    tn_text bytes, size_t part, uint64_t *room) {
+    if (key_class > TN_KEY_LONG) return tn_no_text();
+    *room = unscramble(hash) ^ ctx->seed;
+    if (key_class != TN_KEY_LONG) bytes = (tn_text){(const char *)room, key_class};
+    if (part_count == 1) return bytes;
+    tn_text found = {bytes.data, 0};
+    for (size_t i = 0; i <= part; i++) {
+        const char *next = found.data + found.size;
+        found = (uint8_t)*next == MARK_NULL ? (tn_text){next + 1, 0} : tn_get_sized(next);
+    }
+    return found;
+}
+
 void tn_keys_drop_nulls(const tn_keys *keys, tn_selection *selection) {
     size_t kept = 0;
     for (size_t i = 0; i < selection->count; i++) {

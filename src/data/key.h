@@ -65,6 +65,11 @@ TN_CHECKED tn_status tn_keys_encode(tn_context *ctx, tn_key_encoder *encoder, tn
 void tn_keys_exclude_nulls(tn_key_encoder *encoder, const tn_column *column, size_t count);
 void tn_key_encoder_free(tn_context *ctx, tn_key_encoder *encoder);
 
+/* The reverse of encoding, for one part of a key that can match: empty text for a NULL, and an
+ * integer's own bytes. `bytes` are those of a long key; a short one is written to `room`. */
+tn_text tn_key_part(const tn_context *ctx, size_t part_count, uint64_t hash, uint8_t key_class,
+                    tn_text bytes, size_t part, uint64_t *room);
+
 /* Removes the rows whose key is NULL. */
 void tn_keys_drop_nulls(const tn_keys *keys, tn_selection *selection);
 

@@ -9,6 +9,7 @@
 #define TN_HASH_JOIN_H
 
 #include "exec/sort/sorter.h"
+#include "join/hash/hits.h"
 #include "join/hash/sizing.h"
 #include "join/join.h"
 
@@ -25,7 +26,8 @@ typedef struct {
     size_t repartitions, role_reversals, extra_passes;
     bool probe_was_read_twice;
     tn_sort_stats sort;
-    tn_hindsight sizes; /* if it spilled */
+    tn_hindsight sizes;        /* if it spilled */
+    tn_hit_listener *listener; /* may be set before a join without a residual runs */
 } tn_hash_stats;
 
 typedef struct {

@@ -46,11 +46,6 @@ static TN_ALWAYS_INLINE uint64_t slots_with(const tn_bucket *bucket, uint16_t ta
 
 static size_t first_slot(uint64_t slots) { return (size_t)__builtin_ctzll(slots) / SLOT_BITS; }
 
-/* Reads the two bytes before the match too, which keeps the load within the bucket. */
-static tn_match match_at(const tn_bucket *bucket, size_t slot) {
-    return tn_load64((const char *)bucket + offsetof(tn_bucket, matches) - 2 + 6 * slot) >> 16;
-}
-
 static void set_match(tn_bucket *bucket, size_t slot, tn_match match) {
     assert(match >> 48 == 0);
     memcpy(bucket->matches[slot], &match, sizeof bucket->matches[slot]);
@@ -77,7 +72,7 @@ typedef struct {
 static TN_ALWAYS_INLINE place find(const tn_row_layout *layout, tn_bucket_range range, key wanted) {
     for (tn_bucket *bucket = home_of(range, wanted.hash);;) {
         for (uint64_t slots = slots_with(bucket, tag_of(wanted.hash)); slots; slots &= slots - 1)
-            if (has_key(layout, tn_match_first(match_at(bucket, first_slot(slots))), wanted))
+            if (has_key(layout, tn_match_first(tn_bucket_match(bucket, first_slot(slots))), wanted))
                 return (place){bucket, first_slot(slots), true};
         uint64_t empty = slots_with(bucket, 0);
         if (TN_LIKELY(empty)) return (place){bucket, first_slot(empty), false};
@@ -113,7 +108,7 @@ void tn_hash_table_probe(const tn_hash_table *table, const tn_keys *keys,
         size_t i = candidates[k];
         candidates[k] = tried[i];
         if (!tagged[i]) continue; /* it may have overflowed */
-        tn_match match = found[tried[i]] = match_at(homes[i], first_slot(tagged[i]));
+        tn_match match = found[tried[i]] = tn_bucket_match(homes[i], first_slot(tagged[i]));
         tn_row_prefetch((const void *)match);
         any_list |= match;
     }
@@ -126,12 +121,34 @@ void tn_hash_table_probe(const tn_hash_table *table, const tn_keys *keys,
         key wanted = {keys->hashes[row], keys->classes[row], &keys->bytes[row]};
         if (TN_UNLIKELY(!found[row] || !has_key(layout, tn_match_first(found[row]), wanted))) {
             place at = find(layout, ranges[partitions[row]], wanted);
-            found[row] = at.is_taken ? match_at(at.bucket, at.slot) : 0;
+            found[row] = at.is_taken ? tn_bucket_match(at.bucket, at.slot) : 0;
         }
         candidates[matched] = (uint16_t)row;
         matched += found[row] != 0;
     }
     matches->matched.count = matched;
+}
+
+static TN_ALWAYS_INLINE place find_match(tn_bucket_range range, uint64_t hash, tn_match match) {
+    for (tn_bucket *bucket = home_of(range, hash);;) {
+        for (uint64_t slots = slots_with(bucket, tag_of(hash)); slots; slots &= slots - 1)
+            if (TN_LIKELY(tn_bucket_match(bucket, first_slot(slots)) == match))
+                return (place){bucket, first_slot(slots), true};
+        if (++bucket == range.buckets + range.count) bucket = range.buckets;
+    }
+}
+
+void tn_hash_table_find_slots(const tn_hash_table *table, const tn_keys *keys,
+                              const uint16_t *partitions, const tn_matches *matches,
+                              size_t *slots) {
+    const tn_bucket *first = (const tn_bucket *)table->buckets.data;
+    const tn_bucket_range *ranges = table->ranges;
+    for (size_t i = 0, count = matches->matched.count; i < count; i++) {
+        const size_t row = matches->matched.rows[i];
+        const place at =
+            find_match(ranges[partitions[row]], keys->hashes[row], matches->found[row]);
+        slots[i] = (size_t)(at.bucket - first) * TN_BUCKET_SLOTS + at.slot;
+    }
 }
 
 static TN_ALWAYS_INLINE place find_row(const tn_row_layout *layout, tn_bucket_range range,
@@ -164,9 +181,10 @@ static tn_status insert_keys(tn_hash_table *table, size_t partition, tn_buffer *
                     continue;
                 }
                 if (table->repeats == TN_DROP_REPEATS) {
+                    if (!table->dropped_repeats) table->dropped_repeats = true;
                     if (layout->has_position &&
                         tn_row_position(row) <
-                            tn_row_position((tn_row *)match_at(at.bucket, at.slot)))
+                            tn_row_position((tn_row *)tn_bucket_match(at.bucket, at.slot)))
                         set_match(at.bucket, at.slot, (tn_match)row);
                     continue;
                 }
@@ -190,7 +208,8 @@ static void make_empty_lists(tn_bucket_range range, const uint32_t *repeats, cha
         tn_bucket *bucket = &range.buckets[number / TN_BUCKET_SLOTS];
         tn_row_list *list = (tn_row_list *)room;
         list->count = 0;
-        list->rows[0] = (tn_row *)match_at(bucket, number % TN_BUCKET_SLOTS); /* to be found by */
+        list->rows[0] =
+            (tn_row *)tn_bucket_match(bucket, number % TN_BUCKET_SLOTS); /* to be found by */
         set_match(bucket, number % TN_BUCKET_SLOTS, (tn_match)list + 1);
         room = (char *)(list->rows + repeats[number] + 1);
     }
@@ -227,7 +246,7 @@ static void fill_lists(const tn_hash_table *table, size_t partition) {
         do {
             if (row->key_class != TN_KEY_NULL) {
                 place at = find_row(layout, range, row);
-                tn_match match = match_at(at.bucket, at.slot);
+                tn_match match = tn_bucket_match(at.bucket, at.slot);
                 if (tn_match_is_list(match))
                     tn_match_list(match)->rows[tn_match_list(match)->count++] = row;
             }
@@ -326,7 +345,7 @@ void tn_hash_table_destroy(tn_hash_table *table) {
 static uint64_t rows_in(const tn_bucket *bucket) {
     uint64_t rows = 0;
     for (size_t slot = 0; slot < TN_BUCKET_SLOTS && bucket->tags[slot]; slot++) {
-        tn_match match = match_at(bucket, slot);
+        tn_match match = tn_bucket_match(bucket, slot);
         rows += tn_match_is_list(match) ? tn_match_list(match)->count : 1;
     }
     return rows;

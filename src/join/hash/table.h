@@ -38,6 +38,7 @@ typedef enum {
 typedef struct {
     tn_row_store *store;
     tn_repeats repeats;
+    atomic_bool dropped_repeats;
     size_t bucket_count, bytes;
     tn_bucket_range *ranges; /* by partition; one empty bucket if it is spilled */
     tn_buffer buckets;
@@ -52,6 +53,20 @@ void tn_hash_table_destroy(tn_hash_table *table);
 /* Looks up the rows in `matches->tried`. `partitions` has an element for each row of the batch. */
 void tn_hash_table_probe(const tn_hash_table *table, const tn_keys *keys,
                          const uint16_t *partitions, tn_matches *matches);
+
+/* Slots are numbered through all buckets. After a probe: the slot of each row that matched. */
+void tn_hash_table_find_slots(const tn_hash_table *table, const tn_keys *keys,
+                              const uint16_t *partitions, const tn_matches *matches, size_t *slots);
+
+/* Reads the two bytes before the match too, which keeps the load within the bucket. */
+static inline tn_match tn_bucket_match(const tn_bucket *bucket, size_t slot) {
+    return tn_load64((const char *)bucket + offsetof(tn_bucket, matches) - 2 + 6 * slot) >> 16;
+}
+
+static inline tn_match tn_hash_table_match(const tn_hash_table *table, size_t slot) {
+    return tn_bucket_match((const tn_bucket *)table->buckets.data + slot / TN_BUCKET_SLOTS,
+                           slot % TN_BUCKET_SLOTS);
+}
 
 /* Buckets by their number of rows: 0 to 8 exactly, then up to 16, 32, 64 and so on. */
 typedef struct {

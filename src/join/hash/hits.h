@@ -1,0 +1,51 @@
+/* hits.h: counts the probe rows that meet each key of a hash table, for whoever wants to know how
+ * many rows each side has of the keys that matched. The table has been searched anyway, so this
+ * costs a fraction of what counting the keys apart from the join does. */
+#ifndef TN_HITS_H
+#define TN_HITS_H
+
+#include "join/hash/table.h"
+#include "join/kind.h"
+
+/* A batch of different keys. */
+typedef struct {
+    size_t count;
+    int64_t rows[2][TN_BATCH_ROWS];      /* by side */
+    const tn_row *stored[TN_BATCH_ROWS]; /* a row that has the key */
+    const tn_row_layout *layout;
+} tn_hit_keys;
+
+typedef struct tn_hit_listener tn_hit_listener;
+struct tn_hit_listener {
+    /* From any worker. Each key that both sides have comes once in the whole join. */
+    void (*take)(tn_hit_listener *listener, unsigned worker, const tn_hit_keys *keys);
+    size_t memory; /* for the counters */
+    /* The join dropped a key's repeats, met a key in pieces, or lacked that memory. What was taken
+     * is then of no use. */
+    atomic_bool is_spoiled;
+};
+
+/* For one table. Each worker has a byte for each slot, so that workers share no cache line; a byte
+ * that wraps is carried to a counter that they do share. Zeroed, it counts nothing. */
+typedef struct {
+    tn_hit_listener *listener;
+    const tn_hash_table *table;
+    size_t slot_count;
+    tn_buffer bytes, carries;
+    pthread_mutex_t lock;
+    atomic_bool has_carries;
+    bool has_bytes[TN_MAX_THREADS]; /* cleared and in use */
+} tn_hits;
+
+/* `listener` may be NULL. */
+TN_CHECKED tn_status tn_hits_begin(tn_hits *hits, tn_hit_listener *listener,
+                                   const tn_hash_table *table);
+
+/* After tn_hash_table_probe, with the same arguments. */
+TN_CHECKED tn_status tn_hits_count(tn_hits *hits, unsigned worker, const tn_keys *keys,
+                                   const uint16_t *partitions, const tn_matches *matches);
+
+/* Tells the listener if the probing's `status` is TN_OK, and frees the counters. */
+TN_CHECKED tn_status tn_hits_end(tn_hits *hits, tn_side build_side, tn_status status);
+
+#endif
