@@ -162,14 +162,14 @@ static void print_wrapped(const table_writer *self, const char *text, size_t roo
     fputc('\n', self->out);
 }
 
-static void print_footer(const table_writer *self, size_t columns, size_t room) {
+static void print_footer(const table_writer *self, size_t columns, bool is_cut, size_t room) {
     const uint64_t rows = self->all_rows;
     char text[256], *to = text;
     to += sprintf(to, "(%" PRIu64 " row%s", rows, tn_plural(rows));
     if (self->kept_rows < rows) to += sprintf(to, ", the first %d shown", ROWS_ON_A_TERMINAL);
     if (columns < self->result.count)
         to += sprintf(to, "; %zu of %zu columns", columns, self->result.count);
-    bool is_all = self->kept_rows == rows && columns == self->result.count;
+    bool is_all = self->kept_rows == rows && !is_cut;
     sprintf(to, "%s)", is_all ? "" : "; for all, use -o FILE, a pipe or --format csv");
     print_wrapped(self, text, room);
 }
@@ -180,13 +180,19 @@ static size_t terminal_width(const tn_output *output) {
     return is_known ? window.ws_col : USUAL_TERMINAL_WIDTH;
 }
 
+static size_t sum_of_widths(const table_writer *self) {
+    size_t sum = 0;
+    for (size_t i = 0; i < self->result.count; i++) sum += self->widths[i];
+    return sum;
+}
+
 static tn_status print_table(table_writer *self) {
-    size_t columns = self->result.count, room = SIZE_MAX;
+    size_t columns = self->result.count, room = SIZE_MAX, uncut = sum_of_widths(self);
     if (self->output->is_terminal)
         columns = tn_fit_columns(self->widths, columns, room = terminal_width(self->output));
     print_header(self);
     TN_TRY(tn_row_spool_read(&self->spool, print_row, self));
-    print_footer(self, columns, room);
+    print_footer(self, columns, sum_of_widths(self) < uncut, room);
     fflush(self->out);
     return self->status;
 }

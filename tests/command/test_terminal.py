@@ -61,6 +61,7 @@ class Tables(TerminalTest):
             }
             self.assertEqual(len(bars), 1, lines)
             self.assertEqual("…" in "".join(lines), width < 200, lines)
+            self.assertEqual("for all" in " ".join(lines), width < 200, lines)
 
     def test_columns_are_left_out_of_the_middle(self):
         names = ",".join(f"column{i}" for i in range(30))
