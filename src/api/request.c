@@ -289,8 +289,8 @@ static const option options[] = {
 
     {{"build", "left|right", planning, "hash this input, not the cheaper one", JOIN}, set_build, 0},
     {{"algorithm", "auto|hash|grace|merge|nested-loop|block-nested-loop|index", planning, "join this way, not the cheapest", JOIN}, set_algorithm, 0},
-    {{"explain", NULL, planning, "print the plan and stop", JOIN}, set_switch, FIELD(explain)},
-    {{"analyze", NULL, planning, "run, then print the plan with what happened to standard error", JOIN}, set_switch, FIELD(analyze)},
+    {{"explain", NULL, planning, "print the plan and stop", QUERIES}, set_switch, FIELD(explain)},
+    {{"analyze", NULL, planning, "run, then print the plan with what happened to standard error", QUERIES}, set_switch, FIELD(analyze)},
     {{"trace", "PATH", planning, "write the hash join's full account of itself; - is standard error", JOIN}, set_path, FIELD(trace)},
 
     {{"chunk-size", "BYTES", NULL, "for tests: cut inputs into chunks this small", ALL}, set_count, FIELD(resources.chunk_size)},

@@ -104,20 +104,6 @@ static tn_status write_result(tn_context *ctx, const tn_request *request, const 
     return status == TN_STOP ? TN_OK : status; /* whoever read the output has seen enough */
 }
 
-static tn_status explain(tn_context *ctx, const tn_plan *plan, tn_query_times times, char **text) {
-    size_t size;
-    FILE *out = open_memstream(text, &size);
-    tn_explain_options options = {.costs = true,
-                                  .alternatives = !times.ended,
-                                  .buffers = true,
-                                  .timing = true,
-                                  .summary = times.ended > 0,
-                                  .row_order = true};
-    if (out) tn_explain(out, plan, options, times);
-    return out && fclose(out) == 0 ? TN_OK
-                                   : tn_fail(ctx, "cannot describe the plan: %s", strerror(errno));
-}
-
 static tn_status afford(tn_context *ctx, const tn_request *request, const tn_inputs *inputs,
                         const tn_result_columns *result) {
     size_t count = inputs->column_count, runs = 0;
@@ -170,7 +156,7 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
                                tn_format_is_typed(format)};
     TN_TRY(tn_plan_query(ctx, relation, options, &plan));
     times.planned = tn_now();
-    if (request->explain && !request->analyze) return explain(ctx, plan, times, plan_text);
+    if (request->explain && !request->analyze) return tn_add_plan_text(ctx, plan, times, plan_text);
     tn_result result = {.schema = plan->op->schema,
                         .delimiter = delimiter,
                         .count = columns.count,
@@ -183,7 +169,7 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
     TN_TRY(write_result(ctx, request, audited, format, &result, &unmatched));
     times.ended = tn_now();
     TN_TRY(tn_audit_report(audit, request->count));
-    return request->analyze ? explain(ctx, plan, times, plan_text) : TN_OK;
+    return request->analyze ? tn_add_plan_text(ctx, plan, times, plan_text) : TN_OK;
 }
 
 tn_status tn_run_request(tn_context *ctx, const tn_request *request, char **plan_text) {

@@ -7,8 +7,9 @@
 
 /* As tenon_feed and tenon_run. */
 TN_CHECKED tn_status tn_sql_feed(tn_context *ctx, const tn_request *request, tn_script *script,
-                                 const char *text);
-TN_CHECKED tn_status tn_sql_run(tn_context *ctx, const tn_request *request, tn_script *script);
+                                 const char *text, char **plan_text);
+TN_CHECKED tn_status tn_sql_run(tn_context *ctx, const tn_request *request, tn_script *script,
+                                char **plan_text);
 
 /* A zeroed script has not begun, and is safe to close. */
 void tn_sql_close(tn_script *script);

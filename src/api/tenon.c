@@ -144,7 +144,7 @@ void tenon_cancel(tenon_query *query) { query->ctx.cancelled = true; }
 static tn_status run(tenon_query *query) {
     tn_context *ctx = &query->ctx;
     TN_TRY(tn_check_cancelled(ctx));
-    if (is_sql(query)) return tn_sql_run(ctx, &query->request, &query->script);
+    if (is_sql(query)) return tn_sql_run(ctx, &query->request, &query->script, &query->plan_text);
     if (query->request.command == TENON_INDEX_COMMAND) return tn_run_index(ctx, &query->request);
     return tn_run_request(ctx, &query->request, &query->plan_text);
 }
@@ -167,7 +167,8 @@ tenon_status tenon_feed(tenon_query *query, const char *text) {
                            tn_fail_misuse(&query->ctx, "only SQL that has not run can be fed"));
     if (!text) query->ctx.cancelled = false;
     tn_progress_start(&query->ctx.progress);
-    tn_status status = tn_sql_feed(&query->ctx, &query->request, &query->script, text);
+    tn_status status =
+        tn_sql_feed(&query->ctx, &query->request, &query->script, text, &query->plan_text);
     tn_progress_stop(&query->ctx.progress);
     return tn_conclude(query, status);
 }

@@ -27,12 +27,19 @@ static tn_status open_output(tn_session *session) {
 tn_status tn_run_select(tn_session *session, const PgQuery__SelectStmt *select) {
     const tn_format format = session->options.format;
     const char delimiter = tn_format_delimiter(format, ',');
+    const tn_session_options *asked = &session->options;
+    if (session->has_result && format.kind == TN_PARQUET_FORMAT)
+        return tn_fail_misuse(session->ctx,
+                              "a Parquet file holds the rows of one query, and this is a second");
+    tn_query_times times = {.begun = tn_now()};
+    tn_plan_options options = {
+        .analyze = asked->analyze, .delimiter = delimiter, .typed = tn_format_is_typed(format)};
     const tn_plan *plan;
     const char **names;
-    TN_TRY(
-        plan_select(session, select,
-                    (tn_plan_options){.delimiter = delimiter, .typed = tn_format_is_typed(format)},
-                    &plan, &names));
+    TN_TRY(plan_select(session, select, options, &plan, &names));
+    times.planned = tn_now();
+    if (asked->explain && !asked->analyze)
+        return tn_add_plan_text(session->ctx, plan, times, asked->plan_text);
     TN_TRY(open_output(session));
     tn_output *output = &session->output;
     uint64_t size_before = output->file.size;
@@ -50,7 +57,10 @@ tn_status tn_run_select(tn_session *session, const PgQuery__SelectStmt *select) 
     if (status == TN_OK) status = plan->op->run(plan->op, &writer->sink);
     status = tn_writer_close(writer, status);
     if (status == TN_FAILED && output->file.size != size_before) session->output_is_torn = true;
-    return status;
+    TN_TRY(status);
+    session->has_result = true;
+    times.ended = tn_now();
+    return asked->analyze ? tn_add_plan_text(session->ctx, plan, times, asked->plan_text) : TN_OK;
 }
 
 typedef struct {

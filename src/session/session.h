@@ -31,6 +31,8 @@ typedef struct {
     const tn_named_file *files;
     const char *output; /* of queries; NULL for standard output */
     tn_format format;
+    bool explain, analyze; /* every query, into `*plan_text` */
+    char **plan_text;
 } tn_session_options;
 
 typedef struct tn_session tn_session;

@@ -25,7 +25,7 @@ struct tn_session {
     struct tn_spent_input *spent_inputs;
 
     tn_output output; /* opened by the first query */
-    bool output_is_torn;
+    bool has_result, output_is_torn;
 
     tn_stack stack;
     tn_statement statement;

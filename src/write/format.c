@@ -1,6 +1,8 @@
 #include "write/format.h"
 
 #include "io/compressor.h"
+#include "io/parquet/load.h"
+#include "write/parquet.h"
 
 #include <strings.h>
 #include <unistd.h>
@@ -24,10 +26,8 @@ tn_format tn_format_of(tn_format_kind asked, const char *path) {
         const char *extension;
         tn_format_kind kind;
     } known[] = {
-        {".csv", TN_CSV_FORMAT},
-        {".tsv", TN_TSV_FORMAT},
-        {".jsonl", TN_JSONL_FORMAT},
-        {".ndjson", TN_JSONL_FORMAT},
+        {".csv", TN_CSV_FORMAT},      {".tsv", TN_TSV_FORMAT},         {".jsonl", TN_JSONL_FORMAT},
+        {".ndjson", TN_JSONL_FORMAT}, {".parquet", TN_PARQUET_FORMAT},
     };
     if (!path || strcmp(path, "-") == 0)
         return (tn_format){.kind = !asked && isatty(STDOUT_FILENO) ? TN_TABLE_FORMAT : asked};
@@ -46,7 +46,6 @@ static tn_status check_name(tn_context *ctx, const char *path) {
         const char *extension, *remedy;
     } unwritten[] = {
         {".json", "write JSON Lines, an object on each line, with .jsonl or --format jsonl"},
-        {".parquet", "write .csv, .tsv or .jsonl"},
         {".xlsx", spreadsheet},
         {".xls", spreadsheet},
         {".ods", spreadsheet},
@@ -67,6 +66,11 @@ static tn_status check_name(tn_context *ctx, const char *path) {
 tn_status tn_choose_format(tn_context *ctx, tn_format_kind asked, const char *path,
                            tn_format *format) {
     *format = tn_format_of(asked, path);
+    if (format->kind == TN_PARQUET_FORMAT && format->compression)
+        return tn_fail_misuse(ctx, "%s: Parquet is compressed within; end the name with .parquet",
+                              path);
+    if (format->kind == TN_PARQUET_FORMAT)
+        return tn_parquet_load(ctx, path ? path : "standard output") ? TN_OK : TN_FAILED;
     if (format->compression && !tn_codec_of(format->compression))
         return tn_fail_misuse(ctx, "%s: this tenon was built without compression", path);
     return path && !format->kind ? check_name(ctx, path) : TN_OK;
@@ -86,7 +90,8 @@ char tn_format_delimiter(tn_format format, char usual) {
 
 void tn_leave_room_for_format(tn_limits *limits, tn_format format) {
     const tn_codec *codec = tn_codec_of(format.compression);
-    if (!codec) return;
-    limits->reserved += tn_compressor_size(codec, limits->threads);
+    if (codec) limits->reserved += tn_compressor_size(codec, limits->threads);
+    if (format.kind == TN_PARQUET_FORMAT)
+        limits->reserved += tn_min(tn_parquet_writer_size(limits), tn_spare_memory(limits) / 2);
     limits->work_mem = tn_min(limits->work_mem, tn_spare_memory(limits));
 }

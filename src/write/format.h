@@ -18,7 +18,7 @@ typedef enum {
 } tn_format_kind;
 
 /* What --format takes. */
-#define TN_FORMAT_NAMES "csv|tsv|jsonl|table"
+#define TN_FORMAT_NAMES "csv|tsv|jsonl|table|parquet"
 
 typedef struct {
     tn_format_kind kind;

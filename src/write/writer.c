@@ -3,9 +3,10 @@
 tn_status tn_writer_open(tn_context *ctx, tn_format format, const tn_result *result,
                          tn_output *output, tn_writer **writer) {
     static tn_writer_opener *const openers[] = {
-        [TN_ANY_FORMAT] = tn_open_csv_writer,     [TN_CSV_FORMAT] = tn_open_csv_writer,
-        [TN_TSV_FORMAT] = tn_open_csv_writer,     [TN_JSONL_FORMAT] = tn_open_jsonl_writer,
-        [TN_TABLE_FORMAT] = tn_open_table_writer, [TN_COUNT_FORMAT] = tn_open_count_writer,
+        [TN_ANY_FORMAT] = tn_open_csv_writer,         [TN_CSV_FORMAT] = tn_open_csv_writer,
+        [TN_TSV_FORMAT] = tn_open_csv_writer,         [TN_JSONL_FORMAT] = tn_open_jsonl_writer,
+        [TN_TABLE_FORMAT] = tn_open_table_writer,     [TN_COUNT_FORMAT] = tn_open_count_writer,
+        [TN_PARQUET_FORMAT] = tn_open_parquet_writer,
     };
     *writer = NULL;
     tn_progress_end_planning(&ctx->progress);

@@ -37,7 +37,7 @@ typedef tn_status tn_writer_opener(tn_context *ctx, const tn_result *result, tn_
                                    tn_writer **writer);
 
 tn_writer_opener tn_open_csv_writer, tn_open_jsonl_writer, tn_open_table_writer,
-    tn_open_count_writer;
+    tn_open_parquet_writer, tn_open_count_writer;
 
 /* The consumer outlives the writer. */
 TN_CHECKED tn_status tn_open_arrow_writer(tn_context *ctx, const tn_result *result,

@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TENON_BUILD", ROOT / "build")).resolve()
 EXAMPLE = ROOT / "examples/library"
 INPUTS = [ROOT / "examples/orders.csv", ROOT / "examples/customers.csv"]
-HAS_PARQUET = False
+HAS_PARQUET = (BUILD / "tenon-parquet.so").exists()
 
 
 def run(*command, **variables):

@@ -1,0 +1,105 @@
+/* parquet.c: the Arrow writer, with the Parquet module as the consumer of its arrays. */
+#include "write/parquet.h"
+
+#include "io/parquet/load.h"
+#include "write/keys.h"
+#include "write/writer.h"
+
+/* A row group as it was given, its longest column in one piece, and its pages. */
+#define ENCODER_BYTES (3 * (size_t)TN_ROW_GROUP_BYTES)
+#define ENCODERS_SHARE 6 /* of the memory */
+
+typedef struct {
+    tn_writer writer;
+    tn_writer *arrow;
+    tn_arrow_consumer consumer;
+    tn_context *ctx;
+    tn_output *output;
+    const tn_parquet_module *module;
+    tn_parquet_writer *file;
+    atomic_bool reader_has_gone;
+} parquet_writer;
+
+/* By the threads that were asked for: encoding is work enough even where the inputs are not. */
+static size_t encoders_for(const tn_limits *limits) {
+    size_t threads = tn_limits_from(limits->asked).threads;
+    return threads > 1 ? tn_min(threads, limits->memory / ENCODERS_SHARE / ENCODER_BYTES) : 0;
+}
+
+size_t tn_parquet_writer_size(const tn_limits *limits) {
+    size_t encoders = encoders_for(limits);
+    return encoders ? encoders * ENCODER_BYTES + TN_ROW_GROUP_BYTES : ENCODER_BYTES;
+}
+
+static bool append(void *owner, const void *from, size_t size) {
+    parquet_writer *self = owner;
+    tn_status status = tn_output_write(self->output, (tn_text){from, size});
+    if (status == TN_STOP) self->reader_has_gone = true;
+    return status == TN_OK;
+}
+
+/* If it was memory or the file system that failed, that error stands. */
+static tn_status status_of(const parquet_writer *self, const char *why) {
+    if (!why) return TN_OK;
+    if (self->reader_has_gone) return TN_STOP;
+    return tn_fail(self->ctx, "cannot write %s as Parquet: %s", self->output->name, why);
+}
+
+static parquet_writer *writer_of(tn_arrow_consumer *consumer) {
+    return (parquet_writer *)((char *)consumer - offsetof(parquet_writer, consumer));
+}
+
+static tn_status take_schema(tn_arrow_consumer *consumer, struct ArrowSchema *schema) {
+    parquet_writer *self = writer_of(consumer);
+    return status_of(self, self->module->writer_new(
+                               tn_parquet_memory_of(self->ctx), (tn_parquet_target){self, append},
+                               encoders_for(&self->ctx->limits), schema, &self->file));
+}
+
+static tn_status take_array(tn_arrow_consumer *consumer, struct ArrowArray *array) {
+    parquet_writer *self = writer_of(consumer);
+    return status_of(self, self->module->writer_add(self->file, array));
+}
+
+static tn_sink *arrow_sink(tn_sink *sink) { return &((parquet_writer *)sink)->arrow->sink; }
+
+static void begin(tn_sink *sink, unsigned worker) { tn_sink_begin(arrow_sink(sink), worker); }
+
+static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+    return arrow_sink(sink)->push(arrow_sink(sink), worker, batch);
+}
+
+static tn_status end(tn_sink *sink, unsigned worker) {
+    return tn_sink_end(arrow_sink(sink), worker);
+}
+
+static tn_status finish(tn_writer *writer) {
+    parquet_writer *self = (parquet_writer *)writer;
+    TN_TRY(self->arrow->finish(self->arrow));
+    return status_of(self, self->module->writer_finish(self->file));
+}
+
+static void destroy(tn_writer *writer) {
+    parquet_writer *self = (parquet_writer *)writer;
+    self->module->writer_free(self->file);
+    if (self->arrow) self->arrow->destroy(self->arrow);
+}
+
+tn_status tn_open_parquet_writer(tn_context *ctx, const tn_result *result, tn_output *output,
+                                 tn_writer **writer) {
+    if (output->is_terminal)
+        return tn_fail_misuse(ctx, "Parquet is not for a terminal; give a file with -o");
+    parquet_writer *self = TN_NEW(ctx, &ctx->arena, parquet_writer, 1);
+    if (!self) return TN_FAILED;
+    *self = (parquet_writer){
+        .writer = {.sink = {begin, push, end}, .finish = finish, .destroy = destroy},
+        .consumer = {take_schema, take_array},
+        .ctx = ctx,
+        .output = output,
+        .module = tn_parquet_load(ctx, output->name)};
+    tn_result distinct = *result;
+    if (!self->module || !(distinct.names = tn_distinct_names(ctx, result->names, result->count)))
+        return TN_FAILED;
+    *writer = &self->writer;
+    return tn_open_arrow_writer(ctx, &distinct, &self->consumer, &self->arrow);
+}
