@@ -3,6 +3,7 @@
 #include "exec/sort/sizing.h"
 #include "exec/store/row_tape.h"
 #include "io/index/tree.h"
+#include "join/range/directory.h"
 
 #include <math.h>
 
@@ -25,7 +26,7 @@ static const rate merge = {7, 0.05};    /* a row of either side, in a merge */
 static const rate key_sort = {45, 0.2}; /* in memory, by bytes */
 static const rate key_part = {3, 0};    /* of a composite key, made comparable */
 static const rate order_key = {15, 0};  /* a part of a key of ORDER BY */
-static const rate seek = {45, 0};       /* an outer row, in a sorted run */
+static const rate seek = {35, 0};       /* an outer row, among sorted bounds */
 static const rate pair_test = {10, 0};
 static const rate descent = {100, 0};     /* from a tree's root to above the leaves */
 static const rate index_page = {1000, 0}; /* from the system's cache, and checked */
@@ -35,6 +36,8 @@ static const rate jump = {330, 0.07};     /* a read at another place, and the by
 #define FEW_SORTED_ROWS 65536 /* a sort keeps so many in a heap, and drops the rest */
 #define TREE_ENTRY_BYTES 46   /* while it is sorted, without its key */
 #define RUN_FOOTPRINT 1.1     /* of a sorted run in memory, for each byte of its rows */
+#define BOUNDS_BYTES 16       /* of a row in a range join: one or two bounds */
+#define RUN_READS 4           /* of each block by a range join, which seeks, walks and steps back */
 #define CACHE_BYTES (8.0 * TN_MIB)
 
 static double cost_of(rate of, double rows, double bytes) {
@@ -201,13 +204,12 @@ static tn_load looped_load(const sweep *self, tn_side side) {
 static void charge_merge(sweep *self) {
     const tn_load outer = self->outer, inner = self->inner;
     charge(self, outer.bytes + inner.bytes, self->outer_scan + self->inner_scan);
-    if (self->setting.algorithm == TN_MERGE_ALGORITHM)
-        charge(self, 0, cost_of(merge, outer.rows + inner.rows, outer.bytes + inner.bytes));
+    charge(self, 0, cost_of(merge, outer.rows + inner.rows, outer.bytes + inner.bytes));
     const double parts = (double)self->spec->key_count,
                  keying = cost_of(self->setting.gives_order ? order_key : key_part,
                                   self->setting.gives_order || parts > 1 ? parts : 0, 0);
     charge(self, 0, (outer.rows + inner.rows) * keying);
-    if (self->setting.algorithm == TN_MERGE_ALGORITHM && self->setting.presorted) {
+    if (self->setting.presorted) {
         /* The passes that check the order. */
         charge(self, inner.bytes, self->inner_scan + inner.rows * keying);
         if (self->setting.gives_order)
@@ -219,12 +221,32 @@ static void charge_merge(sweep *self) {
     charge_sort(self, run, self->memory / 2);
     charge(self, 2 * on_disk * run.bytes,
            cost_of(store, run.rows, run.bytes) + on_disk * cost_of(spill, run.rows, run.bytes));
-    if (self->setting.algorithm == TN_RANGE_ALGORITHM)
-        charge(self, 0, cost_of(seek, outer.rows, 0));
-    self->in_order = self->setting.algorithm == TN_RANGE_ALGORITHM && on_disk == 0;
-    if (!self->in_order)
-        charge_sort(self, sorted_load(self, self->side),
-                    self->memory * 15 / 16 - fmin(RUN_FOOTPRINT * run.bytes, self->memory / 2));
+    self->in_order = false;
+    charge_sort(self, sorted_load(self, self->side),
+                self->memory * 15 / 16 - fmin(RUN_FOOTPRINT * run.bytes, self->memory / 2));
+}
+
+static tn_load with_bounds(tn_load load) {
+    load.bytes += load.rows * BOUNDS_BYTES;
+    return load;
+}
+
+static void charge_range(sweep *self) {
+    const tn_load outer = with_bounds(self->outer), inner = with_bounds(self->inner);
+    charge(self, outer.bytes + inner.bytes,
+           self->outer_scan + self->inner_scan + cost_of(seek, outer.rows, 0) +
+               cost_of(store, inner.rows, inner.bytes));
+    const double room =
+        self->memory + (self->side == TN_LEFT ? (double)tn_sweep_order_memory(self->spec) : 0);
+    self->in_order = inner.bytes + inner.rows * TN_DIRECTORY_ROW_BYTES <= room * 15 / 16;
+    if (self->in_order) {
+        charge(self, 0, cost_of(key_sort, inner.rows, 0));
+        return;
+    }
+    const tn_load run = with_bounds(sorted_load(self, tn_other(self->side)));
+    charge_sort(self, run, self->memory * 3 / 4);
+    charge(self, (1 + RUN_READS) * run.bytes, cost_of(spill, run.rows, run.bytes));
+    charge_sort(self, with_bounds(sorted_load(self, self->side)), self->memory / 2);
 }
 
 static void charge_loops(sweep *self) {
@@ -311,8 +333,8 @@ static void charge_sweep(const tn_join_spec *spec, tn_join_setting setting, tn_s
                   .sum = sum};
     switch (setting.algorithm) {
     case TN_INDEX_ALGORITHM: charge_index(&self, is_first ? setting.index : NULL); break;
-    case TN_MERGE_ALGORITHM:
-    case TN_RANGE_ALGORITHM: charge_merge(&self); break;
+    case TN_MERGE_ALGORITHM: charge_merge(&self); break;
+    case TN_RANGE_ALGORITHM: charge_range(&self); break;
     default: charge_loops(&self);
     }
     if (!is_first) return;
