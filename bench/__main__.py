@@ -6,6 +6,7 @@ sql         star and snowflake queries beside DuckDB, and two outer joins beside
 algorithms  the planner's choices, sorted files, range and as-of joins, and index look-ups
 reading     gzip, zstd, globs, an encoding and irregular rows beside DuckDB and Polars
 options     --first, --fill, --count and the like, and several files, beside DuckDB and Polars
+checks      --match, --validate, --require-match and the summary, beside DuckDB and Polars
 writing     JSON Lines, TSV, gzip and zstd output beside DuckDB and Polars
 scale       the memory suite's joins at ten times the size (needs about 40 GB of disk)
 
@@ -19,7 +20,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from bench import algorithms, memory, options, reading, report, scale, shapes, speed, sql, writing
+from bench import (
+    algorithms,
+    checks,
+    memory,
+    options,
+    reading,
+    report,
+    scale,
+    shapes,
+    speed,
+    sql,
+    writing,
+)
 from bench.process import GNU_TIME, BenchError
 from bench.settings import Settings
 
@@ -30,6 +43,7 @@ SUITES: dict[str, tuple[Callable[[Settings, Sequence[Any]], None], Sequence[Any]
     "algorithms": (algorithms.run, algorithms.SHAPES),
     "reading": (reading.run, reading.SHAPES),
     "options": (options.run, options.SHAPES),
+    "checks": (checks.run, checks.SHAPES),
     "writing": (writing.run, writing.SHAPES),
     "scale": (scale.run, shapes.MEMORY),
 }
@@ -44,6 +58,7 @@ def parse_arguments() -> argparse.Namespace:
         f"algorithms shapes: {', '.join(shape.name for shape in algorithms.SHAPES)}\n"
         f"reading shapes: {', '.join(shape.name for shape in reading.SHAPES)}\n"
         f"options shapes: {', '.join(shape.name for shape in options.SHAPES)}\n"
+        f"checks shapes: {', '.join(shape.name for shape in checks.SHAPES)}\n"
         f"writing shapes: {', '.join(shape.name for shape in writing.SHAPES)}\n"
         f"memory and scale shapes: {', '.join(shape.name for shape in shapes.MEMORY)}",
         formatter_class=argparse.RawDescriptionHelpFormatter,

@@ -38,9 +38,9 @@ def tenon(settings: Settings, join: Join, *options: str) -> Run:
     return whole_process(settings, tenon_command(settings, join, *options))
 
 
-def tenon_median_seconds(settings: Settings, join: Join, runs: int) -> float:
+def tenon_median_seconds(settings: Settings, join: Join, runs: int, *options: str) -> float:
     """For a join of milliseconds. The result stays in `settings.output`."""
-    command = tenon_command(settings, join)
+    command = tenon_command(settings, join, *options)
 
     def once() -> float:
         settings.output.unlink(missing_ok=True)
