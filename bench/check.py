@@ -31,6 +31,8 @@ def read_rows(path: Path) -> Rows:
     """The checksum is the sum of one hash per row, over its cells read as text."""
     if path.suffix == ".jsonl":
         table = pl.scan_ndjson(path)
+    elif path.suffix == ".parquet":
+        table = pl.scan_parquet(path).cast(pl.String)
     else:
         table = pl.scan_csv(tsv_as_csv(path) if path.suffix == ".tsv" else path, infer_schema=False)
     row = pl.concat_str(pl.all().fill_null(""), separator="\x1f")
