@@ -3,10 +3,12 @@
 #include <linux/limits.h>
 #include <linux/magic.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/statfs.h>
+#include <time.h>
 #include <unistd.h>
 
 /* The positive number that is word `index` of a file; 0 for "max", -1 or no such file. */
@@ -55,8 +57,18 @@ tn_container tn_container_limits(const char *membership, const char *root) {
     return limits;
 }
 
+/* Reading them takes longer than a small join, so they are trusted until the next second. */
 static tn_container own_container(void) {
-    return tn_container_limits("/proc/self/cgroup", "/sys/fs/cgroup");
+    static _Atomic time_t read_at = -1;
+    static atomic_size_t memory, cores;
+    time_t now = time(NULL);
+    if (read_at != now) {
+        tn_container limits = tn_container_limits("/proc/self/cgroup", "/sys/fs/cgroup");
+        memory = limits.memory;
+        cores = limits.cores;
+        read_at = now;
+    }
+    return (tn_container){memory, cores};
 }
 
 size_t tn_machine_memory(void) {
