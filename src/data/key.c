@@ -146,7 +146,8 @@ void tn_keys_drop_nulls(const tn_keys *keys, tn_selection *selection) {
     selection->count = kept;
 }
 
-void tn_keys_drop_repeats(const tn_keys *keys, const uint64_t *positions, tn_selection *selection) {
+static TN_ALWAYS_INLINE void drop_repeats(const tn_keys *keys, const uint64_t *positions,
+                                          uint64_t *counts, tn_selection *selection) {
     uint16_t latest[2 * TN_BATCH_ROWS] = {0}; /* by hash: one more than the row last seen */
     size_t kept = 0;
     for (size_t i = 0; i < selection->count; i++) {
@@ -158,11 +159,20 @@ void tn_keys_drop_repeats(const tn_keys *keys, const uint64_t *positions, tn_sel
                       (keys->classes[row] != TN_KEY_LONG ||
                        tn_long_keys_equal(keys->bytes[other], keys->bytes[row])) &&
                       (!positions || positions[other] < positions[row]);
+        if (counts && repeat) counts[other] = tn_add_counts(counts[other], counts[row]);
         *slot = repeat ? *slot : (uint16_t)(row + 1);
         selection->rows[kept] = row;
         kept += !repeat;
     }
     selection->count = kept;
+}
+
+void tn_keys_drop_repeats(const tn_keys *keys, const uint64_t *positions, tn_selection *selection) {
+    drop_repeats(keys, positions, NULL, selection);
+}
+
+void tn_keys_fold_repeats(const tn_keys *keys, uint64_t *counts, tn_selection *selection) {
+    drop_repeats(keys, NULL, counts, selection);
 }
 
 tn_partitioner tn_partitioner_for(const tn_context *ctx, unsigned level, size_t count) {

@@ -77,6 +77,14 @@ void tn_keys_drop_nulls(const tn_keys *keys, tn_selection *selection);
  * with the least of `positions`, unless those are NULL. */
 void tn_keys_drop_repeats(const tn_keys *keys, const uint64_t *positions, tn_selection *selection);
 
+/* The same for rows that are only counted. A removed row's count is added to one that stays. */
+void tn_keys_fold_repeats(const tn_keys *keys, uint64_t *counts, tn_selection *selection);
+
+/* A sum that is too large stays so. */
+static inline uint64_t tn_add_counts(uint64_t a, uint64_t b) {
+    return a + b < a ? UINT64_MAX : a + b;
+}
+
 /* Splits hashes among `count` partitions. Each level splits what an earlier one kept together, and
  * none depends on the bits that a hash table's buckets and tags use. */
 typedef struct {

@@ -17,7 +17,6 @@ typedef struct {
     const tn_batch *batch; /* NULL if they have no row of this side */
     const uint16_t *rows;  /* NULL if they have the batch's rows, one each */
     const tn_pairs *pairs; /* if the batch is their stored rows, some of which may be padding */
-    const int64_t *counts; /* if not NULL, how many rows of this side each stands for */
 } part;
 
 static tn_status store_missing_right(tn_emitter *emitter) {
@@ -26,7 +25,8 @@ static tn_status store_missing_right(tn_emitter *emitter) {
     for (size_t column = 0; column < padding->schema.count; column++)
         tn_vectors_pad(padding, column, 1);
     static const tn_keys no_key;
-    tn_batch batch = {1, padding->columns, &no_key, .positions = &(uint64_t){UINT64_MAX}};
+    const uint64_t position = emitter->order.spec->folds[TN_RIGHT] ? 1 : UINT64_MAX; /* last */
+    tn_batch batch = {1, padding->columns, &no_key, .positions = &position};
     uint32_t size;
     tn_rows_measure(&emitter->shown[TN_RIGHT], &batch, &size);
     char *place = tn_arena_zeroed(ctx, &emitter->arena, size + TN_SLACK);
@@ -65,7 +65,6 @@ tn_status tn_emitter_init(tn_emitter *emitter, const tn_join_spec *spec, const t
         .order = {.spec = spec, .join = join, .out = out, .stats = stats, .direct = true},
         .layouts = {tn_join_layout(spec, TN_LEFT), tn_join_layout(spec, TN_RIGHT)},
         .shown = {shown_layout(spec, TN_LEFT), shown_layout(spec, TN_RIGHT)},
-        .collapses = {tn_join_collapses(spec, TN_LEFT), tn_join_collapses(spec, TN_RIGHT)},
         .doubts = TN_DOUBTS_INIT,
     };
     emitter->workers = TN_NEW(ctx, &emitter->arena, tn_emit_worker, ctx->limits.threads);
@@ -119,15 +118,17 @@ static void give_sides(const tn_emitter *emitter, const part parts[2], size_t co
 /* Padding weighs nothing, and counts as one row. */
 static tn_status give_weights(const tn_emitter *emitter, const part parts[2], size_t count,
                               int64_t *weights) {
+    const tn_join_spec *spec = emitter->order.spec;
     bool overflows = false;
     for (size_t i = 0; i < count; i++) weights[i] = 1;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         const part from = parts[side];
-        const int64_t *own = from.batch && emitter->order.spec->is_weighted[side]
-                                 ? from.batch->columns->values
-                                 : from.counts;
+        const uint64_t *own = !from.batch               ? NULL
+                              : spec->folds[side]       ? from.batch->positions
+                              : spec->is_weighted[side] ? from.batch->columns->values
+                                                        : NULL;
         for (size_t i = 0; own && i < count; i++) {
-            int64_t weight = own[from.rows ? from.rows[i] : i];
+            uint64_t weight = own[from.rows ? from.rows[i] : i];
             overflows |= __builtin_mul_overflow(weights[i], weight + !weight, &weights[i]);
         }
     }
@@ -175,34 +176,24 @@ tn_status tn_emit_alone(tn_emitter *emitter, unsigned worker, tn_side side, cons
 
 /* With `one_each`, the pairs have all the batch's rows, once each. */
 static tn_status emit_pairs(tn_emitter *emitter, unsigned worker, tn_side side,
-                            const tn_batch *batch, const tn_pairs *some, bool one_each,
-                            const int64_t *counts) {
+                            const tn_batch *batch, const tn_pairs *some, bool one_each) {
+    const bool needs_positions =
+        !emitter->order.direct || emitter->order.spec->folds[tn_other(side)];
     tn_batch stored =
         tn_rows_decode(&emitter->workers[worker].decoders[tn_other(side)], some->stored,
-                       some->count, emitter->order.direct ? 0 : TN_DECODE_POSITIONS);
+                       some->count, needs_positions ? TN_DECODE_POSITIONS : 0);
     part parts[2];
     parts[side] = (part){batch, .rows = one_each ? NULL : some->rows};
-    parts[tn_other(side)] = (part){&stored, NULL, some, counts};
+    parts[tn_other(side)] = (part){&stored, NULL, some};
     return emit(emitter, worker, parts, some->count);
 }
 
 static tn_status flush(const tn_emission *self, tn_pairs *some, bool one_each) {
     if (!some->count) return TN_OK;
     tn_status status =
-        emit_pairs(self->emitter, self->worker, self->side, self->batch, some, one_each, NULL);
+        emit_pairs(self->emitter, self->worker, self->side, self->batch, some, one_each);
     some->count = 0;
     return status;
-}
-
-/* The first row of each list stands for them all. */
-static tn_status collapse(const tn_emission *self, tn_pairs *some) {
-    int64_t counts[TN_BATCH_ROWS];
-    for (size_t i = 0; i < some->count; i++) {
-        tn_match match = (tn_match)some->stored[i];
-        counts[i] = tn_match_is_list(match) ? (int64_t)tn_match_list(match)->count : 1;
-        some->stored[i] = tn_match_first(match);
-    }
-    return emit_pairs(self->emitter, self->worker, self->side, self->batch, some, false, counts);
 }
 
 /* Pairs each selected row with its matches, or with padding if it has none. */
@@ -218,7 +209,6 @@ static tn_status expand(const tn_emission *self, const tn_selection *selection,
     }
     some.count = selection->count;
     if (!tn_match_is_list(any_list)) return flush(self, &some, some.count == self->batch->count);
-    if (self->emitter->collapses[tn_other(self->side)]) return collapse(self, &some);
 
     for (tn_pair_cursor cursor = {.selection = selection, .found = found, .missing = missing};
          tn_next_pairs(&cursor, &some, self->room);)

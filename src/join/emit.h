@@ -13,7 +13,6 @@ typedef struct {
     tn_row_layout layouts[2]; /* of the sides' stored rows */
     tn_row *missing_right;    /* a stored row of padding */
     tn_row_layout shown[2];   /* the same, up to the last column that the output has */
-    bool collapses[2];        /* as tn_join_collapses says */
     bool seeks_first; /* a row takes its first match, and its candidates come in any order */
     tn_doubts doubts;
     tn_taken_rows taken; /* of the right, if the sweep has set it up */

@@ -1,7 +1,9 @@
 #include "join/join.h"
 
-bool tn_join_collapses(const tn_join_spec *spec, tn_side side) {
-    if (!spec->gives_weight || spec->residual || spec->is_weighted[side]) return false;
+bool tn_join_can_fold(const tn_join_spec *spec, tn_side side) {
+    const tn_join_rules rules = tn_rules_of(spec->kind);
+    if (!spec->gives_weight || spec->residual || !rules.pairs) return false;
+    if (spec->ordered && (side == TN_LEFT || rules.alone[side])) return false; /* needs positions */
     for (size_t i = 0; i < spec->column_count; i++)
         if (spec->columns[i].side == side) return false;
     return true;
@@ -10,7 +12,7 @@ bool tn_join_collapses(const tn_join_spec *spec, tn_side side) {
 tn_row_layout tn_join_layout(const tn_join_spec *spec, tn_side side) {
     bool has_position = spec->ordered && !tn_only_keys_matter(tn_join_rules_of(spec), side);
     has_position |= side == TN_RIGHT && (spec->as_of || tn_keeps_untaken_rows(spec));
-    return tn_row_layout_of(tn_join_payload(spec, side), has_position);
+    return tn_row_layout_of(tn_join_payload(spec, side), has_position || spec->folds[side]);
 }
 
 double tn_join_row_size(const tn_join_spec *spec, tn_side side) {

@@ -44,6 +44,9 @@ typedef struct {
     /* After those may come how many rows each stands for, and then which sides it has. A weighted
      * input's first column is such a weight. */
     bool gives_weight, gives_sides, is_weighted[2];
+    /* A hash join's sides of which the rows with one key are folded into one. In place of a
+     * position such a row has a count, which begins as its weight. */
+    bool folds[2];
     /* Left rows in their order, each one's matches in the right's, then right-only rows in theirs.
      */
     bool ordered;
@@ -66,6 +69,7 @@ static inline tn_join_rules tn_join_rules_of(const tn_join_spec *spec) {
     tn_join_rules rules = tn_rules_of(spec->kind);
     rules.has_residual = spec->residual != NULL;
     rules.takes_first = spec->takes_first;
+    memcpy(rules.folds, spec->folds, sizeof rules.folds);
     return rules;
 }
 
@@ -75,9 +79,8 @@ static inline bool tn_keeps_untaken_rows(const tn_join_spec *spec) {
            tn_rules_of(spec->kind).alone[TN_RIGHT] != TN_NONE_ALONE;
 }
 
-/* Whether a row that meets several stored rows of `side` can come out once, with their number in
- * its weight. */
-bool tn_join_collapses(const tn_join_spec *spec, tn_side side);
+/* Whether nothing matters of a side but how many rows have each key. */
+bool tn_join_can_fold(const tn_join_spec *spec, tn_side side);
 
 tn_row_layout tn_join_layout(const tn_join_spec *spec, tn_side side);
 

@@ -15,6 +15,7 @@ typedef struct {
     bool numbered;
     size_t morsels;
     keying_worker *workers;
+    uint64_t *ones; /* the counts of a batch that is folded, and has no weights */
 } keying;
 
 static void begin(tn_sink *sink, unsigned worker) {
@@ -52,6 +53,9 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
         if (!tn_number_rows(&own->numbering, batch->count))
             return tn_fail(input->op.ctx, "too many rows to keep in order; use --unordered");
         keyed.positions = own->numbering.positions;
+    } else if (input->spec->folds[input->side]) {
+        keyed.positions =
+            input->spec->is_weighted[input->side] ? batch->columns->values : self->ones;
     }
     own->most_rows = tn_max(own->most_rows, self->numbered ? own->numbering.rows : batch->count);
     return self->stage.next->push(self->stage.next, worker, &keyed);
@@ -61,12 +65,16 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
     const tn_keyed_input *input = (const tn_keyed_input *)op;
     const tn_operator *rows = input->spec->inputs[input->side];
     tn_context *ctx = op->ctx;
+    const bool folds = input->spec->folds[input->side];
+    uint64_t ones[TN_BATCH_ROWS];
+    for (size_t row = 0; folds && row < TN_BATCH_ROWS; row++) ones[row] = 1;
     tn_arena arena = {0};
     keying self = {
         .stage = tn_stage_of(push, sink),
         .input = input,
-        .numbered = tn_join_layout(input->spec, input->side).has_position,
+        .numbered = tn_join_layout(input->spec, input->side).has_position && !folds,
         .workers = TN_NEW(ctx, &arena, keying_worker, ctx->limits.threads),
+        .ones = ones,
     };
     if (!self.workers) return TN_FAILED;
     self.stage.sink.begin = begin;

@@ -39,6 +39,7 @@ typedef struct {
     tn_alone alone[2];
     bool has_residual; /* equal keys are not enough for a match */
     bool takes_first;  /* a left row is paired only with the first of its matches */
+    bool folds[2];     /* as a join's spec says */
 } tn_join_rules;
 
 static inline tn_join_rules tn_rules_of(tn_join_kind kind) {

@@ -91,10 +91,10 @@ static tn_side cheaper_side(const tn_join_spec *spec) {
     return left.build + left.rest < right.build + right.rest ? TN_LEFT : TN_RIGHT;
 }
 
-/* Hashing the side that collapses is proof against hot keys, which samples may miss. So it is done
+/* Hashing the side that folds is proof against hot keys, which samples may miss. So it is done
  * unless the other is far cheaper. */
-static bool should_collapse(const tn_join_spec *spec, tn_side side) {
-    if (!tn_join_collapses(spec, side) || tn_join_collapses(spec, tn_other(side))) return false;
+static bool should_fold(const tn_join_spec *spec, tn_side side) {
+    if (!tn_join_can_fold(spec, side) || tn_join_can_fold(spec, tn_other(side))) return false;
     tn_load own = tn_expected_load(spec, side), other = tn_expected_load(spec, tn_other(side));
     return tn_load_footprint(own) < SMALL_BUILD + 2 * tn_load_footprint(other) ||
            spec->pairs > 2 * (own.rows + other.rows);
@@ -113,7 +113,7 @@ static tn_side choose_build_side(tn_join_draft *join) {
     if (spec->null_aware) return TN_RIGHT;
     if (hints.has_build_side) return hints.build_side;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        if (should_collapse(spec, side)) return side;
+        if (should_fold(spec, side)) return side;
     if (tn_hash_join_fits(spec, TN_RIGHT)) {
         /* A stream of unknown length is not stored if it can be let through. */
         if (spec->inputs[TN_LEFT]->estimate.is_guess) return TN_RIGHT;

@@ -152,7 +152,7 @@ class OneKey(CommandTest):
     def test_count(self):
         pairs = self.ROWS**2
         counts = {"inner": pairs, "left": pairs + 1, "right": pairs + 2, "full": pairs + 3}
-        for memory in ("", "--work-mem 1M"):
+        for memory in ("", "--work-mem 64K"):
             for kind, count in (counts | {"semi": self.ROWS, "anti": 1}).items():
                 run = self.succeed(f"join l.csv r.csv --on k {kind_option(kind)} --count {memory}")
                 self.assert_output(run, f"{count}\n")
@@ -163,7 +163,7 @@ class OneKey(CommandTest):
             self.assertEqual(self.read("u.csv"), "k,m\nleft,\n")
 
     def test_count_of_three(self):
-        for memory in ("", "--work-mem 1M"):
+        for memory in ("", "--work-mem 64K"):
             for kind, lone in (("inner", 0), ("left", 1), ("full", 3)):
                 args = f"join l.csv r.csv l.csv --on k {kind_option(kind)} --count {memory}"
                 self.assert_output(self.succeed(args), f"{self.ROWS**3 + lone}\n")

@@ -87,8 +87,9 @@ static tn_status probe_and_emit(execution *self) {
 }
 
 static bool needs_its_roles(const tn_hash_join *join) {
-    return join->spec.takes_first || (tn_join_collapses(&join->spec, join->build_side) &&
-                                      !tn_join_collapses(&join->spec, tn_other(join->build_side)));
+    const bool *folds = join->spec.folds;
+    return join->spec.takes_first ||
+           (folds[join->build_side] && !folds[tn_other(join->build_side)]);
 }
 
 /* A first match makes the join hash the right even where the left is far smaller. */
@@ -154,6 +155,8 @@ tn_hash_join *tn_hash_join_new(const tn_join_spec *spec, tn_side build_side, boo
     tn_hash_stats *stats = TN_NEW(ctx, &ctx->arena, tn_hash_stats, 1);
     if (!join || !stats) return NULL;
     *join = (tn_hash_join){.spec = *spec, .build_side = build_side, .grace = grace, .stats = stats};
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        join->spec.folds[side] = tn_join_can_fold(spec, side);
     if (tn_join_describe(spec, &join->op) != TN_OK) return NULL;
     join->op.run = run;
     return join;

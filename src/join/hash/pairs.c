@@ -82,7 +82,8 @@ static tn_status sweep(const pair *self, tn_side side, tn_join_rules rules) {
 
 /* No match flag has to outlive a pass: a full join takes a second sweep for its other side. */
 static tn_status join_in_pieces(const pair *self, tn_side side) {
-    tn_join_rules first = self->parent->settings.rules, second = {0};
+    tn_join_rules first = self->parent->settings.rules,
+                  second = {.folds = {first.folds[0], first.folds[1]}};
     if (first.takes_first) { /* each piece gives a left row its own first match, or padding */
         tn_order_keep_firsts(&self->parent->settings.emitter->order);
         return sweep(self, side, first);
@@ -136,8 +137,8 @@ static tn_status join_pair(const pair *self, tn_load *hot) {
     double partition_cost = 2.5 * (loads[TN_LEFT].bytes + loads[TN_RIGHT].bytes);
     /* A side of which one row for each key will do shrinks with each partitioning, hot key or not.
      */
-    bool stuck = !fits && is_stuck(self) &&
-                 (!tn_one_row_per_key_matters(rules, TN_RIGHT) || settings->depth > 4);
+    bool shrinks = tn_one_row_per_key_matters(rules, TN_RIGHT) || rules.folds[side];
+    bool stuck = !fits && is_stuck(self) && (!shrinks || settings->depth > 4);
     bool pieces_are_cheap = piece_cost < partition_cost && !rules.takes_first;
     bool in_pieces = !fits && (stuck || pieces_are_cheap);
 

@@ -74,9 +74,15 @@ static void find_partitions(const tn_round *round, const tn_batch *batch, uint16
  * stored. */
 static tn_status store_rows(tn_round *round, tn_side side, unsigned worker, const tn_batch *batch,
                             tn_selection *selection, const uint16_t *partitions) {
-    if (tn_one_row_per_key_matters(round->settings.rules, side))
+    tn_batch stored = *batch;
+    uint64_t counts[TN_BATCH_ROWS];
+    if (round->settings.rules.folds[side]) {
+        stored.positions = memcpy(counts, batch->positions, batch->count * sizeof *counts);
+        tn_keys_fold_repeats(batch->keys, counts, selection);
+    } else if (tn_one_row_per_key_matters(round->settings.rules, side)) {
         tn_keys_drop_repeats(batch->keys, batch->positions, selection);
-    return tn_store_add(&round->stores[side], worker, batch, selection, partitions);
+    }
+    return tn_store_add(&round->stores[side], worker, &stored, selection, partitions);
 }
 
 typedef struct {
@@ -127,6 +133,7 @@ static tn_status build(tn_sink *sink, unsigned worker, const tn_batch *batch) {
 
 /* Rows that have been spilled come back in any order. */
 static tn_repeats repeats_for(const tn_round_settings *settings) {
+    if (settings->rules.folds[settings->build_side]) return TN_FOLD_REPEATS;
     if (tn_one_row_per_key_matters(settings->rules, settings->build_side)) return TN_DROP_REPEATS;
     return settings->rules.takes_first && settings->depth ? TN_SORT_REPEATS : TN_LIST_REPEATS;
 }

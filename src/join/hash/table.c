@@ -161,6 +161,18 @@ static size_t slot_number(tn_bucket_range range, place at) {
     return (size_t)(at.bucket - range.buckets) * TN_BUCKET_SLOTS + at.slot;
 }
 
+/* For a repeat that gets no place in a list. */
+static void absorb(const tn_hash_table *table, place at, tn_row *row) {
+    if (!table->store->settings.layout->has_position) return;
+    tn_row *kept = (tn_row *)tn_bucket_match(at.bucket, at.slot);
+    if (table->repeats == TN_FOLD_REPEATS) {
+        tn_store64(kept + 1, tn_add_counts(tn_row_position(kept), tn_row_position(row)));
+        tn_row_mark(row);
+    } else if (tn_row_position(row) < tn_row_position(kept)) {
+        set_match(at.bucket, at.slot, (tn_match)row);
+    }
+}
+
 /* Gives each key a slot. Counts in `repeats`, made when first needed, each slot's further rows. */
 static tn_status insert_keys(tn_hash_table *table, size_t partition, tn_buffer *repeats,
                              size_t *list_bytes) {
@@ -180,12 +192,9 @@ static tn_status insert_keys(tn_hash_table *table, size_t partition, tn_buffer *
                     set_match(at.bucket, at.slot, (tn_match)row);
                     continue;
                 }
-                if (table->repeats == TN_DROP_REPEATS) {
+                if (table->repeats >= TN_DROP_REPEATS) {
                     if (!table->dropped_repeats) table->dropped_repeats = true;
-                    if (layout->has_position &&
-                        tn_row_position(row) <
-                            tn_row_position((tn_row *)tn_bucket_match(at.bucket, at.slot)))
-                        set_match(at.bucket, at.slot, (tn_match)row);
+                    absorb(table, at, row);
                     continue;
                 }
                 if (!*list_bytes) {

@@ -32,6 +32,7 @@ typedef enum {
     TN_LIST_REPEATS, /* in order of position, if each of the store's lanes is */
     TN_SORT_REPEATS, /* in that order anyway */
     TN_DROP_REPEATS, /* all but one: the first, if they have positions */
+    TN_FOLD_REPEATS, /* one gets the sum of their counts, and the others are marked */
 } tn_repeats;
 
 /* Zeroed, it is safe to destroy. */
