@@ -37,6 +37,7 @@ tn_plan *tn_plan_diversion(tn_planner *self, tn_relation *relation, tn_exprs col
     tn_plan *plan = tn_plan_values(self, relation->inputs[0], used.columns);
     if (!plan) return NULL;
     plan->op = tn_diversion_new(diversion, plan->op, used.columns, columns.count, values);
+    plan->diverts = true;
     plan->layout = plan->outputs = columns;
     return plan->op ? plan : NULL;
 }

@@ -8,9 +8,9 @@
 #include <math.h>
 
 #define USUAL_TEXT_WIDTH 16
-#define SEARCH_STEPS                                                                               \
-    16 /* that a first match is allowed, for each that chance would have it take                   \
-        */
+
+/* How many times longer than by chance a search for a first match is feared to take. */
+#define SEARCH_STEPS 16
 
 /* Below this many bytes in all, nothing beats hashing by enough to pay for finding out. */
 #define WORTH_SAMPLING (8.0 * TN_MIB)

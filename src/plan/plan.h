@@ -49,6 +49,7 @@ struct tn_plan {
     const tn_expr *filter;             /* may be NULL */
     const tn_key_filter **key_filters; /* of a scan: from the hashed sides of joins above it */
     size_t key_filter_count;
+    bool diverts;                        /* its unmatched left rows to a second sink */
     bool is_watched;                     /* so no filter from above may drop its rows early */
     tn_reading *reading, *before_filter; /* under ANALYZE; the second if there is a filter */
 

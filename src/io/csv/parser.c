@@ -6,6 +6,11 @@
 
 #define FIELDS_PER_BATCH 4096 /* so that their offsets stay in the first-level cache */
 
+/* Whether a column is raw, in the dialect that blocks are indexed for. */
+static bool is_for_result(const tn_scan_spec *spec, size_t index) {
+    return spec->columns[index].form == TN_AS_OUTPUT && !spec->schema.fields[index].dialect;
+}
+
 tn_status tn_csv_parser_init(tn_csv_parser *parser, const tn_csv_file *file,
                              const tn_scan_spec *spec) {
     tn_context *ctx = file->ctx;
@@ -13,7 +18,7 @@ tn_status tn_csv_parser_init(tn_csv_parser *parser, const tn_csv_file *file,
     parser->spec = spec;
     parser->passes_over_faults = spec->sample_bytes > 0;
     for (size_t i = 0; file->nulls && file->dialect.bare_nulls && i < spec->schema.count; i++)
-        parser->empties_nulls |= spec->columns[i].form == TN_AS_OUTPUT;
+        parser->empties_nulls |= is_for_result(spec, i);
     parser->batch_rows = tn_clamp(FIELDS_PER_BATCH / file->column_count, 1, ctx->batch_rows);
     for (const char *byte = " \t\r\n"; *byte; byte++)
         parser->may_start_no_row[(uint8_t)*byte] = true;
@@ -184,7 +189,7 @@ static tn_status rewrite_row(tn_csv_parser *parser, const char *bytes, size_t ro
     const tn_csv_dialect dialect = parser->file->dialect;
     for (size_t index = 0; index < parser->spec->schema.count; index++) {
         tn_scan_column column = parser->spec->columns[index];
-        if (column.form != TN_AS_OUTPUT || parser->spec->schema.fields[index].dialect ||
+        if (!is_for_result(parser->spec, index) ||
             !memchr(parser->odd_fields + column.first, true, column.cells))
             continue;
         tn_text *value = (tn_text *)parser->vectors.columns[index].values + row;
@@ -209,7 +214,7 @@ static tn_status rewrite_row(tn_csv_parser *parser, const char *bytes, size_t ro
 static tn_status drop_quotes(tn_csv_parser *parser, const char *bytes, size_t row,
                              const tn_csv_needless_quotes *quotes) {
     for (size_t index = 0; quotes->count && index < parser->spec->schema.count; index++) {
-        if (parser->spec->columns[index].form != TN_AS_OUTPUT) continue;
+        if (!is_for_result(parser->spec, index)) continue;
         tn_text *value = (tn_text *)parser->vectors.columns[index].values + row;
         char *to = tn_arena_bytes(parser->file->ctx, &parser->rewritten, value->size);
         if (!to) return TN_FAILED;
@@ -221,7 +226,7 @@ static tn_status drop_quotes(tn_csv_parser *parser, const char *bytes, size_t ro
 static void mark_nulls_odd(tn_csv_parser *parser, const char *bytes, size_t row) {
     for (size_t index = 0; index < parser->spec->schema.count; index++) {
         tn_scan_column column = parser->spec->columns[index];
-        if (column.form != TN_AS_OUTPUT) continue;
+        if (!is_for_result(parser->spec, index)) continue;
         for (size_t field = column.first; field < column.first + column.cells; field++)
             parser->odd_fields[field] |=
                 is_left_out(parser, cells_at(parser, bytes, row, field, 1));

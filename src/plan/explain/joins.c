@@ -56,6 +56,7 @@ static void explain_condition(tn_explainer *self, const tn_plan *plan) {
         tn_explain_expr(self, spec->as_of ? "As-Of Cond" : "Range Cond", plan->range, true);
     if (plan->residual) tn_explain_expr(self, "Join Filter", plan->residual, true);
     if (spec->takes_first) tn_explain_word(self, "Matches", NULL, "only the first of each row");
+    if (plan->diverts) tn_explain_word(self, "Unmatched Rows", NULL, "written to a second output");
 }
 
 static void explain_choice(tn_explainer *self, const tn_plan *plan) {
