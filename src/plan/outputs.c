@@ -9,6 +9,15 @@ static bool is_in_a_file(const tn_expr *value) {
     return scan && scan->kind == TN_SCAN_RELATION && scan->table->padding;
 }
 
+bool tn_has_only_file_cells(const tn_expr *column) {
+    const tn_relation *join = column->kind == TN_COLUMN ? tn_about(column)->source : NULL;
+    for (size_t i = 0; join && i < join->merged_count; i++)
+        if (join->merged[i].column == column)
+            return tn_has_only_file_cells(join->merged[i].sides[TN_LEFT]) &&
+                   tn_has_only_file_cells(join->merged[i].sides[TN_RIGHT]);
+    return is_in_a_file(column);
+}
+
 /* A file's column in another form, or one that joins merge from such; NULL if it is neither. */
 static const tn_expr *file_form(tn_context *ctx, const tn_expr *column, tn_form form) {
     if (column->kind != TN_COLUMN) return NULL;

@@ -9,6 +9,9 @@
 TN_CHECKED tn_status tn_output_columns(tn_context *ctx, tn_exprs columns, char delimiter,
                                        tn_exprs *outputs);
 
+/* Whether a column has only cells of text files, which is to say that it comes as they spell it. */
+bool tn_has_only_file_cells(const tn_expr *column);
+
 /* For Arrow. Of a held table's columns that reach the output as they are, only the row's number
  * travels. A file's cells keep their spelling. `query` makes the columns. */
 TN_CHECKED tn_status tn_typed_columns(tn_context *ctx, const tn_relation *query, tn_exprs columns,

@@ -4,6 +4,7 @@
 #include "base/match.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "plan/outputs.h"
 #include "write/keys.h"
 #include "write/queued.h"
 
@@ -18,6 +19,7 @@ typedef enum { STRING, NUMBER, BOOLEAN } value_kind;
 typedef struct {
     tn_text key; /* all that goes before the value: `,"name":` */
     value_kind kind;
+    bool quotes_null; /* "" is NULL in a text file, and the empty string anywhere else */
 } member;
 
 typedef struct {
@@ -163,7 +165,7 @@ static TN_ALWAYS_INLINE tn_status write_any_text(pen *out, const member *column,
     const char *cell = *at;
     if (*cell != '"') return write_string(out, column, at, end, delimiter, false, match);
     if (cell[1] == '"' && (cell + 2 == end || cell[2] != '"')) {
-        write_word(out, out->writer->queued.result.is_sql ? "\"\"" : "null");
+        write_word(out, column->quotes_null ? "null" : "\"\"");
         *at += 2;
         return TN_OK;
     }
@@ -301,6 +303,7 @@ tn_status tn_open_jsonl_writer(tn_context *ctx, const tn_result *result, tn_outp
         members[i].kind = tn_is_number_kind(kind)  ? NUMBER
                           : kind == TN_SQL_BOOLEAN ? BOOLEAN
                                                    : STRING;
+        members[i].quotes_null = !result->columns || tn_has_only_file_cells(result->columns[i]);
         TN_TRY(make_key(ctx, names[i], i, &members[i].key));
     }
     self->members = members;

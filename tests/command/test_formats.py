@@ -98,6 +98,11 @@ class JsonLines(CommandTest):
         expected = '{"k":"1","a":null,"b":null,"c":null,"d":"NA"}\n'
         self.assert_output(self.succeed(f"{JOIN} --left-null NA --format jsonl"), expected)
 
+    def test_a_quoted_null_is_null_in_a_key_of_either_side(self):
+        self.write_inputs('k,a\n"",1\n', 'k,b\n"",2\n')
+        expected = '{"k":null,"a":"1","b":null}\n{"k":null,"a":null,"b":"2"}\n'
+        self.assert_output(self.succeed(f"{JOIN} --full --format jsonl"), expected)
+
     def test_no_rows_are_no_lines(self):
         self.write_inputs("k\n1\n", "k\n2\n")
         self.succeed(f"{JOIN} -o out.jsonl")

@@ -77,6 +77,13 @@ def test_csv_joins_with_parquet(command):
     assert pq.read_table("out.parquet")["note"].to_pylist() == ["a, b", " c ", None]
 
 
+def test_json_tells_an_empty_string_from_null(command):
+    pq.write_table(pa.table({"id": [1, 2], "text": ["", None]}), "r.parquet")
+    Path("l.csv").write_text('id,note\n1,""\n2,\n')
+    lines = command("join", "l.csv", "r.parquet", "--on=id", "--format=jsonl").splitlines()
+    assert lines == ['{"id":"1","note":null,"text":""}', '{"id":"2","note":null,"text":null}']
+
+
 WRITERS = {
     "pyarrow": lambda t, path: pq.write_table(t, path, row_group_size=7000, compression="gzip"),
     "version 2": lambda t, path: pq.write_table(t, path, data_page_version="2.0"),
