@@ -8,6 +8,7 @@ reading     gzip, zstd, globs, an encoding and irregular rows beside DuckDB and 
 options     --first, --fill, --count and the like, and several files, beside DuckDB and Polars
 checks      --match, --validate, --require-match and the summary, beside DuckDB and Polars
 writing     JSON Lines, TSV, gzip and zstd output beside DuckDB and Polars
+parquet     Parquet to Parquet beside DuckDB and Polars
 scale       the memory suite's joins at ten times the size (needs about 40 GB of disk)
 
 The exit status is 1 when tenon fails, gives other rows than a peer, or exceeds a budget.
@@ -25,6 +26,7 @@ from bench import (
     checks,
     memory,
     options,
+    parquet,
     reading,
     report,
     scale,
@@ -45,6 +47,7 @@ SUITES: dict[str, tuple[Callable[[Settings, Sequence[Any]], None], Sequence[Any]
     "options": (options.run, options.SHAPES),
     "checks": (checks.run, checks.SHAPES),
     "writing": (writing.run, writing.SHAPES),
+    "parquet": (parquet.run, parquet.SHAPES),
     "scale": (scale.run, shapes.MEMORY),
 }
 
@@ -60,6 +63,7 @@ def parse_arguments() -> argparse.Namespace:
         f"options shapes: {', '.join(shape.name for shape in options.SHAPES)}\n"
         f"checks shapes: {', '.join(shape.name for shape in checks.SHAPES)}\n"
         f"writing shapes: {', '.join(shape.name for shape in writing.SHAPES)}\n"
+        f"parquet shapes: {', '.join(shape.name for shape in parquet.SHAPES)}\n"
         f"memory and scale shapes: {', '.join(shape.name for shape in shapes.MEMORY)}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

@@ -88,12 +88,15 @@ def prepare_duckdb(query: Query) -> Callable[[], object]:
         connection.execute(f"SET memory_limit = '{query.memory_limit}'")
     join = query.join
     left, right = (
-        f"read_csv({literal(path)}, header = true, all_varchar = {query.all_text}{more})"
+        literal(path)
+        if path.suffix == ".parquet"
+        else f"read_csv({literal(path)}, header = true, all_varchar = {query.all_text}{more})"
         for path, more in ((join.left, join.left_reading.duckdb_arguments), (join.right, ""))
     )
     rows = f"SELECT * FROM {left} l {join.kind} JOIN {right} r USING ({', '.join(join.on)})"
     output = query.output
-    form = "json" if output.suffix == ".jsonl" else f"csv, DELIMITER '{delimiter_of(output)}'"
+    text = f"csv, DELIMITER '{delimiter_of(output)}'"
+    form = {".jsonl": "json", ".parquet": "parquet"}.get(output.suffix, text)
     return lambda: connection.execute(f"COPY ({rows}) TO {literal(output)} (FORMAT {form})")
 
 
@@ -103,7 +106,10 @@ def prepare_polars(query: Query) -> Callable[[], object]:
     def run() -> None:
         join = query.join
         left, right = (
-            pl.scan_csv(path, infer_schema=not query.all_text) for path in (join.left, join.right)
+            pl.scan_parquet(path)
+            if path.suffix == ".parquet"
+            else pl.scan_csv(path, infer_schema=not query.all_text)
+            for path in (join.left, join.right)
         )
         if encoding := join.left_reading.polars_encoding:  # which a scan cannot convert
             left = pl.read_csv(join.left, infer_schema=not query.all_text, encoding=encoding).lazy()
@@ -116,6 +122,9 @@ def prepare_polars(query: Query) -> Callable[[], object]:
 def sink(rows: "LazyFrame", output: Path) -> None:
     if output.suffix == ".jsonl":
         rows.sink_ndjson(output, maintain_order=False, engine="streaming")
+        return
+    if output.suffix == ".parquet":
+        rows.sink_parquet(output, compression="snappy", maintain_order=False, engine="streaming")
         return
     compression = COMPRESSIONS.get(output.suffix)
     rows.sink_csv(
