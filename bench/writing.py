@@ -7,7 +7,7 @@ from bench import check, contenders, floor, report, shapes
 from bench.settings import Settings
 from bench.speed import PEERS
 
-SIZE = 0.4  # of the speed suite's inputs, as the peers take long to compress
+SIZE = 0.3  # of the speed suite's inputs, as the peers take long to compress
 
 
 @dataclass(frozen=True)
