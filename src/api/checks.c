@@ -24,8 +24,10 @@ tn_audit *tn_audit_for(tn_context *ctx, const tn_request *request) {
         .summarises = is_heard && request->summary,
         .finds_near_misses = is_heard,
         .nulls_equal = request->nulls_equal,
+        .is_ordered = !request->unordered,
         .matching = request->matching,
         .hides_result = request->requires_match && appears_whole(request->output),
+        .is_filtered = request->where != NULL,
         .spares_rows =
             request->where || request->count || (request->unordered && request->input_count > 2),
     };

@@ -52,8 +52,10 @@ tn_audit *tn_audit_new(tn_context *ctx, tn_audit_settings settings, size_t step_
 }
 
 void tn_audit_close(tn_audit *audit) {
-    for (size_t i = 0; audit && i < audit->step_count; i++)
+    for (size_t i = 0; audit && i < audit->step_count; i++) {
         tn_near_miss_close(audit->steps[i].near_miss);
+        tn_pair_count_close(audit->steps[i].pair_count);
+    }
     for (size_t i = 0; audit && i < audit->census_count; i++) tn_census_close(audit->censuses[i]);
 }
 
@@ -156,7 +158,7 @@ static tn_status count_by_key(tn_audit *self, tn_audited_step *step, const tn_ke
                               bool summarises) {
     const tn_audit_settings *asked = &self->settings;
     const bool checks = asked->requires_match && !step->has_condition;
-    if (!checks && !asked->summarises) return TN_OK;
+    if (!asked->requires_match && !asked->summarises) return TN_OK;
     const bool has_left = sides[TN_LEFT].rows != NULL;
     tn_census_settings settings = {.nulls_equal = asked->nulls_equal,
                                    .is_placed = checks,
@@ -190,6 +192,15 @@ static const tn_expr *if_paired(tn_context *ctx, const tn_expr *offset, const tn
                    tn_expr_constant(ctx, offset->type, NULL), offset);
 }
 
+/* It cannot name a row without partner, and names the busiest by reading the left again. */
+static bool can_count_pairs(const tn_audit *self, const tn_audited_step *step) {
+    const size_t memory = tn_spare_memory(&self->ctx->limits) / CENSUS_SHARE;
+    return self->settings.is_ordered && !self->settings.requires_match &&
+           (!tn_may_multiply(step) || step->tables[TN_LEFT]->seekable) &&
+           (!tn_rules_of(step->kind).pairs ||
+            tn_pair_count_memory(step->tables[TN_RIGHT]) <= memory);
+}
+
 /* A condition comes only with two inputs, which are both scans. */
 static tn_status count_by_row(tn_audit *self, tn_audited_step *step, const tn_keyed_rows sides[2],
                               tn_relation **join, bool summarises) {
@@ -198,6 +209,13 @@ static tn_status count_by_row(tn_audit *self, tn_audited_step *step, const tn_ke
     const tn_expr *right = offset_of(ctx, sides[TN_RIGHT].rows);
     if (!left || !right || !(*join = tn_relation_watch(ctx, *join))) return TN_FAILED;
     const tn_join_rules rules = tn_rules_of(step->kind);
+    if (can_count_pairs(self, step)) {
+        const tn_expr *offsets[] = {left, right};
+        step->pair_count = tn_pair_count_new(
+            ctx,
+            &(tn_pair_count_settings){*join, {offsets, 1 + rules.pairs}, step->tables[TN_RIGHT]});
+        return step->pair_count ? TN_OK : TN_FAILED;
+    }
     const bool pads[2] = {rules.pairs && rules.alone[TN_RIGHT] != TN_NONE_ALONE,
                           rules.pairs && rules.alone[TN_LEFT] != TN_NONE_ALONE};
     tn_census_settings settings = {{sides[TN_LEFT], {.rows = *join}},
@@ -244,10 +262,13 @@ static tn_status describe_step(tn_audit *self, tn_audited_step *step, const tn_r
                                 : tn_arena_printf(self->ctx, &self->ctx->arena, "the join up to %s",
                                                   step[-1].names[TN_RIGHT]);
     }
+    tn_exprs columns = {0};
     bool is_merged = false;
-    const tn_expr *column =
-        left->keys.count == 1 ? text_column_of(*left->keys.items, &is_merged) : NULL;
-    step->left_column = is_merged ? NULL : column;
+    for (size_t i = 0; i < left->keys.count; i++) {
+        const tn_expr *column = text_column_of(left->keys.items[i], &is_merged);
+        if (column) TN_TRY(tn_exprs_add(self->ctx, &columns, column));
+    }
+    if (!is_merged && columns.count == left->keys.count) step->left_columns = columns;
     return step->names[TN_LEFT] ? TN_OK : TN_FAILED;
 }
 
@@ -321,6 +342,8 @@ static tn_status check_early(tn_audit *self, check *one) {
 static tn_status run(const tn_operator *op, tn_sink *sink) {
     tn_audit *self = (tn_audit *)op;
     TN_TRY(self->result->run(self->result, sink));
+    for (size_t i = 0; i < self->step_count; i++) tn_stand_in_hand_over(self->steps[i].stand_in);
+    TN_TRY(judge_those_due(self));
     for (check *one = self->checks; one < self->checks + self->check_count; one++) {
         if (!one->is_judged) TN_TRY(tn_census_read(one->census));
         if (!one->is_judged)
@@ -332,10 +355,26 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
     return TN_OK;
 }
 
+static const tn_plan *node_of(const tn_plan *plan, const tn_relation *join) {
+    const tn_plan *found = plan->kind == TN_JOIN_NODE && plan->relation == join ? plan : NULL;
+    for (size_t i = 0; !found && i < plan->input_count; i++) found = node_of(plan->inputs[i], join);
+    return found;
+}
+
+static tn_status let_join_count(const tn_audit *self, tn_audited_step *step) {
+    const bool may_lack_rows =
+        self->settings.is_filtered || (self->settings.spares_rows && self->step_count > 1);
+    const tn_plan *node = node_of(self->plan, step->join);
+    if (!node || !node->join || !step->by_key || step->by_key->has_findings || may_lack_rows)
+        return TN_OK;
+    return tn_stand_in_new(step->by_key, node->join, &step->stand_in);
+}
+
 tn_status tn_audit_begin(tn_audit *self, const tn_plan *plan, const tn_operator **op) {
     for (check *one = self->checks; one < self->checks + self->check_count; one++)
         if (one->is_early) TN_TRY(check_early(self, one));
     self->plan = plan;
+    for (size_t i = 0; i < self->step_count; i++) TN_TRY(let_join_count(self, &self->steps[i]));
     self->result = self->settings.summarises ? tn_meter_new(plan->op, &self->written) : plan->op;
     self->op = *plan->op;
     self->op.run = run;
@@ -346,8 +385,8 @@ tn_status tn_audit_begin(tn_audit *self, const tn_plan *plan, const tn_operator 
 /* Reporting. */
 
 static void find_lookups(const tn_plan *plan, tn_audited_step *step) {
-    for (size_t i = 0; i < plan->input_count; i++) find_lookups(plan->inputs[i], step);
-    const tn_sweep_join *sweep = plan->relation == step->join ? plan->sweep : NULL;
+    const tn_plan *node = node_of(plan, step->join);
+    const tn_sweep_join *sweep = node ? node->sweep : NULL;
     if (!sweep || !sweep->index || sweep->stats->fell_back) return;
     step->has_lookups = true;
     step->looking_side = sweep->outer;
@@ -364,7 +403,10 @@ static tn_status gather_figures(const tn_audit *self, tn_audited_step *step) {
         if (!step->has_lookups) TN_TRY(tn_census_read(censuses[i]));
         TN_TRY(tn_census_conclude(censuses[i]));
     }
-    return TN_OK;
+    const tn_paired_rows *paired = tn_paired_rows_of(step->pair_count);
+    if (!paired || paired->most_pairs < 2) return TN_OK;
+    return tn_find_row_at(self->ctx, step->tables[TN_LEFT], step->left_columns, paired->busiest,
+                          &step->busiest);
 }
 
 /* The result stands whatever happens here, so a failure only leaves figures out. */

@@ -9,12 +9,13 @@ typedef struct {
     bool is_unique[2]; /* --validate */
     bool requires_match;
     bool summarises, finds_near_misses;
-    bool nulls_equal;
+    bool nulls_equal, is_ordered;
     unsigned matching;
     bool hides_result; /* nobody sees any of it if the run fails */
     /* The summary must not make the plan produce rows that it could do without: it is filtered, or
      * only counted, or its joins may be moved. */
     bool spares_rows;
+    bool is_filtered; /* so a join may not get all of its inputs' rows */
 } tn_audit_settings;
 
 typedef struct tn_audit tn_audit;

@@ -50,8 +50,19 @@ static tn_table *table_of(const tn_census *census, size_t side) {
 }
 
 bool tn_census_is_full(const tn_census *census) {
-    return census->sides[0].tap.has_finished &&
+    return !census->is_resting && census->sides[0].tap.has_finished &&
            (!has_side(census, 1) || census->sides[1].tap.has_finished);
+}
+
+static bool counts_keys(const tn_census *census) {
+    return !census->settings.only_totals && !census->is_resting;
+}
+
+void tn_census_begin_anew(tn_census *census) {
+    for (tn_census_side *side = census->sides; side < census->sides + 2; side++) {
+        side->rows = side->empty_keys = side->tap.morsels_seen = 0;
+        side->tap.has_started = side->tap.has_finished = false;
+    }
 }
 
 static tn_status start_worker(counting *self, counting_worker *own) {
@@ -86,12 +97,11 @@ static tn_status start(tn_tap *tap) {
     tn_context *ctx = self->ctx;
     if (self->filling && self->filling->tap.has_finished && self->filter.exists)
         self->filtered = side;
-    if (self->workers) return TN_OK;
+    if (self->workers || !counts_keys(census)) return TN_OK;
     if (!(self->workers = TN_NEW(ctx, &self->arena, counting_worker, ctx->limits.threads)))
         return TN_FAILED;
     for (unsigned i = 0; i < ctx->limits.threads; i++)
         TN_TRY(start_worker(self, &self->workers[i]));
-    if (census->settings.only_totals) return TN_OK;
     const size_t memory = census->memory - plan_filter(self, side);
     return tn_grouping_init(ctx, &self->grouping, &self->recipe, memory,
                             census->settings.sides[side_of(side)].rows->rows, &self->stats);
@@ -169,14 +179,14 @@ static tn_status see(tn_tap *tap, unsigned worker, size_t morsel, const tn_batch
     tn_census_side *side = (tn_census_side *)tap;
     const tn_census_settings *settings = &side->census->settings;
     counting *self = side->census->counting;
-    counting_worker *own = &self->workers[worker];
     bool passes[TN_BATCH_ROWS];
     memset(passes, true, batch->count);
     side->rows += batch->count;
     const size_t empty = strike_nulls(batch->columns, tap->count, batch->count, passes);
     if (empty) side->empty_keys += empty;
-    if (settings->only_totals || self->has_failed) return TN_OK;
+    if (!counts_keys(side->census) || self->has_failed) return TN_OK;
 
+    counting_worker *own = &self->workers[worker];
     TN_TRY(tn_program_evaluate(own->programs[side_of(side)], batch, own->values));
     if (!settings->is_incidental) return count_rows(self, side, worker, morsel, batch);
     tn_error unheard;
@@ -201,6 +211,8 @@ static tn_status take_groups(tn_sink *sink, unsigned worker, const tn_batch *bat
     if (self->census->settings.is_placed)
         keys.first = column++->values, keys.last = column++->values;
     keys.shown = column;
+    keys.ranks_by_place =
+        keys.first && (!self->shown_count || self->values->count > self->key_count);
     keys.shown_schema =
         (tn_schema){self->shown_count, self->recipe.result.fields + (column - batch->columns)};
     tn_finder_take(&self->workers[worker].finder, &keys);
@@ -290,7 +302,7 @@ static tn_status make_recipe(counting *self) {
     return tn_recipe_init(ctx, &self->recipe, self->input, keys, TN_NO_INPUT, calls, count);
 }
 
-static bool shows_its_keys(const tn_keyed_rows *rows) {
+bool tn_shows_its_keys(const tn_keyed_rows *rows) {
     for (size_t i = 0; i < rows->shown.count; i++)
         if (i >= rows->keys.count || !tn_expr_same(rows->shown.items[i], rows->keys.items[i]))
             return false;
@@ -323,7 +335,7 @@ tn_census *tn_census_new(tn_context *ctx, const tn_census_settings *settings) {
                        .ctx = ctx,
                        .key_count = settings->sides->keys.count,
                        .shown_count = settings->sides->shown.count};
-    const bool shows_more = !shows_its_keys(settings->sides);
+    const bool shows_more = !tn_shows_its_keys(settings->sides);
     if (add_side(self, 0, shows_more) != TN_OK ||
         (has_side(census, 1) && add_side(self, 1, shows_more && !settings->is_placed) != TN_OK))
         return NULL;

@@ -13,8 +13,9 @@ typedef struct {
     tn_relation *rows; /* a scan or a watch; NULL for no rows */
     tn_exprs keys;     /* integers or text, as they are compared */
     tn_exprs shown;    /* the key for messages: integers or text too */
-    const char *name;
 } tn_keyed_rows;
+
+bool tn_shows_its_keys(const tn_keyed_rows *rows);
 
 typedef struct {
     tn_keyed_rows sides[2];
@@ -57,6 +58,7 @@ struct tn_census {
     /* If not NULL, is called on the thread that runs the query once all rows have come. */
     tn_status (*on_full)(void *listener);
     void *listener;
+    bool is_resting; /* for now it counts only the sides' rows, and is never full */
     bool has_findings;
     tn_findings findings;
     tn_place_files files;
@@ -77,6 +79,9 @@ bool tn_census_can_read(const tn_census *census);
 
 /* Reads the tables whose rows have not all come, if they can be. */
 TN_CHECKED tn_status tn_census_read(tn_census *census);
+
+/* After it has rested: forgets the rows that have come. */
+void tn_census_begin_anew(tn_census *census);
 
 /* Sets the findings if all rows have come, and frees the memory. */
 TN_CHECKED tn_status tn_census_conclude(tn_census *census);

@@ -4,13 +4,32 @@
 #include "value/format.h"
 #include "value/ordering.h"
 
-static tn_text part_of(const tn_counted_keys *keys, size_t part, size_t row, char *room) {
+typedef struct {
+    uint64_t short_key;
+    char text[TN_FORMAT_ROOM];
+} part_room;
+
+/* As tn_key_part gives it. */
+static tn_text bytes_of(const tn_counted_keys *keys, size_t part, size_t row, part_room *room) {
+    if (keys->hits) {
+        const tn_row *stored = keys->hits->stored[row];
+        const bool is_long = stored->key_class == TN_KEY_LONG;
+        return tn_key_part(keys->ctx, keys->shown_schema.count, stored->hash, stored->key_class,
+                           is_long ? tn_row_long_key(keys->hits->layout, stored) : tn_no_text(),
+                           part, &room->short_key);
+    }
     const tn_column *column = &keys->shown[part];
     if (tn_is_null(column, row)) return tn_no_text();
-    if (keys->shown_schema.fields[part].type != TN_INT64)
-        return ((const tn_text *)column->values)[row];
-    char *end = tn_format_integer(room, ((const int64_t *)column->values)[row]);
-    return (tn_text){room, (size_t)(end - room)};
+    return keys->shown_schema.fields[part].type == TN_INT64
+               ? (tn_text){(const char *)((const int64_t *)column->values + row), sizeof(int64_t)}
+               : ((const tn_text *)column->values)[row];
+}
+
+static tn_text part_of(const tn_counted_keys *keys, size_t part, size_t row, part_room *room) {
+    const tn_text bytes = bytes_of(keys, part, row, room);
+    if (!bytes.size || keys->shown_schema.fields[part].type != TN_INT64) return bytes;
+    const char *end = tn_format_integer(room->text, (int64_t)tn_load64(bytes.data));
+    return (tn_text){room->text, (size_t)(end - room->text)};
 }
 
 static tn_counted_key key_at(const tn_counted_keys *keys, size_t row) {
@@ -18,10 +37,10 @@ static tn_counted_key key_at(const tn_counted_keys *keys, size_t row) {
     if (keys->rows[1]) key.rows[1] = (uint64_t)keys->rows[1][row];
     if (keys->first) key.first = keys->first[row], key.last = keys->last[row];
     tn_text parts[TN_PARTS_SHOWN];
-    char rooms[TN_PARTS_SHOWN][TN_FORMAT_ROOM];
+    part_room rooms[TN_PARTS_SHOWN];
     for (size_t i = 0; i < keys->shown_schema.count; i++) {
-        key.is_empty |= tn_is_null(&keys->shown[i], row);
-        if (i < TN_PARTS_SHOWN) parts[i] = part_of(keys, i, row, rooms[i]);
+        key.is_empty |= keys->shown && tn_is_null(&keys->shown[i], row);
+        if (i < TN_PARTS_SHOWN) parts[i] = part_of(keys, i, row, &rooms[i]);
     }
     key.text = tn_key_text(parts, keys->shown_schema.count);
     if (keys->shown_schema.count && parts->size < sizeof key.value)
@@ -57,33 +76,45 @@ static void offer_busy(tn_finder *self, const tn_counted_key *key, tn_text rank)
 }
 
 static void consider_busy(tn_finder *self, const tn_counted_keys *keys, size_t row, double pairs) {
-    char room[TN_FORMAT_ROOM];
+    part_room room;
     tn_text rank = tn_no_text();
-    if (keys->first)
-        rank = (tn_text){room, (size_t)(tn_order_integer(room, keys->first[row]) - room)};
+    if (keys->ranks_by_place)
+        rank = (tn_text){room.text,
+                         (size_t)(tn_order_integer(room.text, keys->first[row]) - room.text)};
     else if (keys->shown_schema.count)
-        rank = part_of(keys, 0, row, room);
+        rank = part_of(keys, 0, row, &room);
     rank.size = tn_min(rank.size, sizeof self->rank);
     if (contest(self, pairs, rank) > 0) return;
     const tn_counted_key key = key_at(keys, row);
     offer_busy(self, &key, rank);
 }
 
+static void add_up(tn_findings *found, const int64_t *own, const int64_t *other, size_t count) {
+    uint64_t keys = 0, repeated = 0, matched[2] = {0};
+    for (size_t row = 0; row < count; row++) {
+        keys += own[row] > 0;
+        repeated += own[row] > 1;
+        matched[0] += other[row] ? (uint64_t)own[row] : 0;
+        matched[1] += own[row] ? (uint64_t)other[row] : 0;
+    }
+    found->keys += keys;
+    found->repeated_keys += repeated;
+    for (size_t side = 0; side < 2; side++) found->matched[side] += matched[side];
+}
+
 void tn_finder_take(tn_finder *finder, const tn_counted_keys *keys) {
+    static const int64_t none[TN_BATCH_ROWS];
     tn_findings *found = &finder->findings;
+    const int64_t *own = keys->rows[0], *other = keys->rows[1] ? keys->rows[1] : none;
+    add_up(found, own, other, keys->count);
     for (size_t row = 0; row < keys->count; row++) {
-        const uint64_t own = (uint64_t)keys->rows[0][row];
-        const uint64_t other = keys->rows[1] ? (uint64_t)keys->rows[1][row] : 0;
-        found->keys += own > 0;
-        found->repeated_keys += own > 1;
-        found->matched[0] += other ? own : 0;
-        found->matched[1] += own ? other : 0;
-        const double pairs = other > 1 ? (double)own * (double)other : 0;
-        if (pairs > 0 && pairs >= pairs_of(&found->busiest))
-            consider_busy(finder, keys, row, pairs);
-        if (!keys->first || !own) continue;
-        if (own > 1) keep_first(&found->repeated, keys, row);
-        keep_first(other ? &found->shared : &found->unmatched, keys, row);
+        if (other[row] < 2 || !own[row]) continue;
+        const double pairs = (double)own[row] * (double)other[row];
+        if (pairs >= pairs_of(&found->busiest)) consider_busy(finder, keys, row, pairs);
+    }
+    for (size_t row = 0; keys->first && row < keys->count; row++) {
+        if (own[row] > 1) keep_first(&found->repeated, keys, row);
+        if (own[row]) keep_first(other[row] ? &found->shared : &found->unmatched, keys, row);
     }
 }
 

@@ -3,22 +3,24 @@
 #define TN_FINDINGS_H
 
 #include "check/census.h"
+#include "join/hash/hits.h"
 
 /* A batch of different keys. */
 typedef struct {
     size_t count;
     const int64_t *rows[2];       /* the second is NULL in a census of one side */
     const tn_place *first, *last; /* NULL unless it is placed */
-    const tn_column *shown;
+    bool ranks_by_place;    /* of keys that are equally busy the first wins, and not the least */
+    const tn_column *shown; /* or else the keys are shown as the rows of `hits` have them */
+    const tn_hit_keys *hits;
+    const tn_context *ctx;
     tn_schema shown_schema;
 } tn_counted_keys;
 
 /* One worker's. Zeroed, it has nothing. */
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_findings findings;
-    /* Of keys that are equally busy the first in the file wins, or if that is not known the least.
-     * This is the start of the winner's rank. */
-    char rank[64];
+    char rank[64]; /* the start of what the busiest key is ranked by */
     size_t rank_size;
 } tn_finder;
 

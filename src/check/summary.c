@@ -6,12 +6,16 @@ static bool has_findings(const tn_census *census) { return census && census->has
 
 static bool find_matched(const tn_audited_step *step, tn_side side, uint64_t *matched) {
     const tn_census *census = tn_matching_census(step);
-    if (step->has_lookups && side == step->looking_side && !has_findings(census))
+    const tn_paired_rows *paired = tn_paired_rows_of(step->pair_count);
+    if (step->has_lookups && side == step->looking_side && !paired && !has_findings(census))
         *matched = step->rows_found;
-    else if (side == TN_RIGHT && step->has_condition && has_findings(step->right_rows))
+    else if (side == TN_LEFT && (paired || has_findings(census)))
+        *matched =
+            tn_matched_left_rows(step, (paired ? paired->rows : census->findings.matched)[side]);
+    else if (paired && tn_rules_of(step->kind).pairs)
+        *matched = paired->rows[side];
+    else if (side == TN_RIGHT && has_findings(step->right_rows))
         *matched = step->right_rows->findings.keys;
-    else if (side == TN_LEFT && has_findings(census))
-        *matched = tn_matched_left_rows(step);
     else if (!step->has_condition && has_findings(census))
         *matched = census->findings.matched[side];
     else
@@ -39,15 +43,24 @@ static void summarise_side(tn_context *ctx, const tn_audited_step *step, tn_side
     tn_remark(ctx, "%s: %s", step->names[side], figures);
 }
 
+static void tell_busiest_row(tn_context *ctx, tn_found_row row, uint64_t partners) {
+    tn_remark(ctx, "rows multiplied: the row with most partners, %s%s%s, has %" PRIu64,
+              tn_location_text(row.location).text, *row.key.text ? " with the key " : "",
+              row.key.text, partners);
+}
+
 static void tell_busiest(tn_context *ctx, const tn_audited_step *step) {
+    if (step->busiest.location.file)
+        tell_busiest_row(ctx, step->busiest, tn_paired_rows_of(step->pair_count)->most_pairs);
     const tn_census *census = tn_matching_census(step);
     if (!has_findings(census) || !census->findings.busiest.rows[TN_LEFT]) return;
     const tn_counted_key *key = &census->findings.busiest;
     const uint64_t left = key->rows[TN_LEFT], right = key->rows[TN_RIGHT];
     if (step->has_condition)
-        tn_remark(ctx, "rows multiplied: the row with most partners, %s%s%s, has %" PRIu64,
-                  tn_location_text(tn_location_of(&census->files, key->first, *step->names)).text,
-                  step->has_keys ? " with the key " : "", key->text.text, right);
+        tell_busiest_row(
+            ctx,
+            (tn_found_row){tn_location_of(&census->files, key->first, *step->names), key->text},
+            right);
     else if (step->has_keys)
         tn_remark(ctx,
                   "rows multiplied: the most repeated key, %s, has %" PRIu64
@@ -58,5 +71,5 @@ static void tell_busiest(tn_context *ctx, const tn_audited_step *step) {
 
 void tn_summarise_step(tn_context *ctx, const tn_audited_step *step) {
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) summarise_side(ctx, step, side);
-    if (tn_rules_of(step->kind).pairs && !step->takes_one) tell_busiest(ctx, step);
+    if (tn_may_multiply(step)) tell_busiest(ctx, step);
 }

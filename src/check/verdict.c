@@ -53,8 +53,8 @@ tn_status tn_judge_unique(tn_context *ctx, const tn_audited_step *step, tn_side 
 static tn_location locate_left(const tn_audited_step *step, const tn_census *census,
                                const tn_counted_key *key) {
     const tn_location own = tn_location_of(&census->files, key->first, step->names[TN_LEFT]);
-    if (own.line || !step->left_column || !*key->value) return own;
-    const tn_plan_column *column = tn_about(step->left_column);
+    if (own.line || step->left_columns.count != 1 || !*key->value) return own;
+    const tn_plan_column *column = tn_about(*step->left_columns.items);
     const tn_table *table = column->source->table;
     if (!table->find_line) return own;
     tn_location found = {.file = table->name};
@@ -65,7 +65,8 @@ static tn_location locate_left(const tn_audited_step *step, const tn_census *cen
 
 tn_status tn_judge_matched(tn_context *ctx, const tn_audited_step *step) {
     const tn_census *census = tn_matching_census(step);
-    const uint64_t rows = census->sides->rows, unmatched = rows - tn_matched_left_rows(step);
+    const uint64_t rows = census->sides->rows,
+                   unmatched = rows - tn_matched_left_rows(step, census->findings.matched[TN_LEFT]);
     if (!unmatched) return TN_OK;
     const bool gives_unmatched = step->has_condition && step->kind == TN_ANTI_JOIN;
     const tn_counted_key *key =

@@ -26,7 +26,8 @@ def plural(count, noun="row"):
 
 def side_line(name, keys, matched):
     line = f"{name}: {plural(len(keys))}, {matched} matched, {len(keys) - matched} unmatched"
-    return line + (f"; {keys.count('')} with an empty key" if "" in keys else "")
+    empty = sum(not key for key in keys)
+    return line + (f"; {empty} with an empty key" if empty else "")
 
 
 class Checks(CommandTest):
@@ -189,6 +190,30 @@ class Summary(CommandTest):
                 if "merge" in plan:
                     sides = [sorted(sides[0]), sorted(sides[1][:-9]) + sides[1][-9:]]
                 self.check_by_key(*sides, rng.choice(KINDS), plan, rng.choice([FILES, PIPES]))
+
+    def test_hot_keys(self):
+        left = ["hot"] * 70_000 + ["warm"] * 600 + ["cold", "lone"]
+        right = ["warm", "hot", "warm", "cold", "other"]
+        for plan in QUICK_PLANS:
+            for sides in [(left, right), (right, left)]:
+                self.check_by_key(*sides, "", plan, FILES)
+
+    def test_keys_of_several_parts(self):
+        texts = ["k,n\na,\nb,1\n", "k,n\na,\na,\nb,2\n"]
+        for plan in PLANS:
+            lines, _ = self.summary(texts, f"--on k,n --nulls-equal {plan}")
+            self.assertEqual(lines[0], "l.csv: 2 rows, 1 matched, 1 unmatched; 1 with an empty key")
+            self.assertIn('key, ("a", ""), has 1 row in l.csv and 2 in r.csv', lines[2])
+
+    def test_options_that_shape_the_result_leave_the_matches(self):
+        texts = [table("a", "aabcz"), table("b", "abbdd")]
+        for plan in PLANS:
+            for option in ["--count", "--first", "--unmatched u.csv", "--semi --unmatched u.csv"]:
+                with self.subTest(plan=plan, option=option):
+                    self.assertEqual(
+                        self.summary(texts, f"--on k {option} {plan}")[0][:2],
+                        [side_line("l.csv", "x" * 5, 3), side_line("r.csv", "x" * 5, 3)],
+                    )
 
     def test_conditions(self):
         if not HAS_SQL:

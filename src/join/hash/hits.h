@@ -25,6 +25,10 @@ struct tn_hit_listener {
     atomic_bool is_spoiled;
 };
 
+static inline void tn_spoil_hits(tn_hit_listener *listener) {
+    if (listener && !listener->is_spoiled) listener->is_spoiled = true;
+}
+
 /* For one table. Each worker has a byte for each slot, so that workers share no cache line; a byte
  * that wraps is carried to a counter that they do share. Zeroed, it counts nothing. */
 typedef struct {

@@ -74,6 +74,7 @@ static void find_partitions(const tn_round *round, const tn_batch *batch, uint16
  * stored. */
 static tn_status store_rows(tn_round *round, tn_side side, unsigned worker, const tn_batch *batch,
                             tn_selection *selection, const uint16_t *partitions) {
+    const size_t offered = selection->count;
     tn_batch stored = *batch;
     uint64_t counts[TN_BATCH_ROWS];
     if (round->settings.rules.folds[side]) {
@@ -82,6 +83,7 @@ static tn_status store_rows(tn_round *round, tn_side side, unsigned worker, cons
     } else if (tn_one_row_per_key_matters(round->settings.rules, side)) {
         tn_keys_drop_repeats(batch->keys, batch->positions, selection);
     }
+    if (selection->count < offered) tn_spoil_hits(round->settings.stats->listener);
     return tn_store_add(&round->stores[side], worker, &stored, selection, partitions);
 }
 
@@ -194,11 +196,13 @@ static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
         tn_select_all(&matches.tried, batch->count);
     if (round->drops_null_keys) tn_keys_drop_nulls(batch->keys, &matches.tried);
     tn_hash_table_probe(&round->table, batch->keys, partitions, &matches);
+    if (round->hits.listener)
+        TN_TRY(tn_hits_count(&round->hits, worker, batch->keys, partitions, &matches));
     return tn_emit_matches(round->settings.emitter, worker, self->rules,
                            tn_other(round->settings.build_side), batch, &matches);
 }
 
-tn_status tn_round_probe(tn_round *round, const tn_operator *input, tn_join_rules rules) {
+static tn_status run_probe(tn_round *round, const tn_operator *input, tn_join_rules rules) {
     round_stage stage = {tn_order_stage(&round->settings.emitter->order, probe), round, rules,
                          NULL};
     if (!tn_round_has_spilled(round)) return input->run(input, &stage.stage.sink);
@@ -220,6 +224,15 @@ tn_status tn_round_probe(tn_round *round, const tn_operator *input, tn_join_rule
     }
     stats->peak_memory = tn_max(stats->peak_memory, tn_round_memory(round));
     return tn_store_finish(store);
+}
+
+tn_status tn_round_probe(tn_round *round, const tn_operator *input, tn_join_rules rules) {
+    tn_hit_listener *listener = round->was_probed ? NULL : round->settings.stats->listener;
+    round->was_probed = true;
+    if (round->settings.is_piece) tn_spoil_hits(listener);
+    tn_status status = tn_hits_begin(&round->hits, listener, &round->table);
+    if (status == TN_OK) status = run_probe(round, input, rules);
+    return tn_hits_end(&round->hits, round->settings.build_side, status);
 }
 
 static tn_status emit_alone(tn_sink *sink, unsigned worker, const tn_batch *batch) {

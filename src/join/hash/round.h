@@ -37,6 +37,8 @@ typedef struct {
     tn_bloom bloom;
     tn_bloom sieve;       /* if it exists, build rows whose key it lacks are not stored */
     bool drops_null_keys; /* probe rows that have one are as if they were not there */
+    bool was_probed;
+    tn_hits hits; /* of the first probing */
 } tn_round;
 
 /* It is safe to destroy the round whether or not this fails. */
