@@ -126,6 +126,12 @@ tn_status tn_input_read(tn_context *ctx, tn_input *input, char *to, size_t size,
 tn_status tn_input_read_at(tn_context *ctx, const tn_input *input, char *to, size_t size,
                            uint64_t offset) {
     TN_TRY(tn_check_cancelled(ctx));
+    if (!input->seekable) {
+        if (!input->head.data) return tn_fail(ctx, "%s cannot be read again", input->name);
+        assert(offset + size <= input->head_size);
+        memcpy(to, input->head.data + offset, size);
+        return TN_OK;
+    }
     ctx->progress.inputs.done += size;
     ssize_t got = tn_read_at(input->fd, to, size, input->origin + offset);
     if (got < 0) return cannot_read(ctx, input);

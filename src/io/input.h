@@ -45,7 +45,8 @@ void tn_input_start_at(tn_context *ctx, tn_input *input, size_t offset);
 TN_CHECKED tn_status tn_input_read(tn_context *ctx, tn_input *input, char *to, size_t size,
                                    size_t *got);
 
-/* For a seekable input, from any worker. The bytes lie within its size. */
+/* From any worker, for a seekable input, or a stream that is all in its head and not yet read. The
+ * bytes lie within its size. */
 TN_CHECKED tn_status tn_input_read_at(tn_context *ctx, const tn_input *input, char *to, size_t size,
                                       uint64_t offset);
 

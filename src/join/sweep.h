@@ -37,6 +37,7 @@ typedef struct {
     tn_side outer;                  /* in the first sweep; a merge on keys always has the left */
     const tn_seekable *seekable[2]; /* of an input that is just a scan of such a table; else NULL */
     tn_key_order presorted;         /* what samples of both inputs suggest; nothing is trusted */
+    uint64_t parts_by_size;         /* that is the first key's order; this has a bit for each key */
     bool sorts_output; /* a merge must give its rows by the bytes of the left's one key */
     bool may_hash; /* instead, if the inner's order or index proves bad before a row is emitted */
     tn_side hashed_side;

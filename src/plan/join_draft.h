@@ -20,6 +20,7 @@ typedef struct {
 
     /* What the tables have to offer. */
     tn_key_order presorted;
+    uint64_t parts_by_size;
     tn_index *indexes[2];
     const size_t *index_keys[2];
     tn_index_yield yields[2];

@@ -269,7 +269,8 @@ static tn_plan *plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
         return NULL;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
         sweep->seekable[side] = seekable_of(join, side);
-    if (chosen.algorithm == TN_MERGE_ALGORITHM) sweep->presorted = join->presorted;
+    if (chosen.algorithm == TN_MERGE_ALGORITHM)
+        sweep->presorted = join->presorted, sweep->parts_by_size = join->parts_by_size;
     static const bool nulls_differ = false;
     if ((sweep->sorts_output = join->setting.gives_order)) sweep->spec.nulls_equal = &nulls_differ;
     if (chosen.algorithm != TN_RANGE_ALGORITHM)

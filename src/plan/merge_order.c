@@ -1,10 +1,8 @@
 /* The orders of a merge: that which its inputs have, and that which a sort above it wants. */
 #include "expr/inspect.h"
-#include "join/merge/key_order.h"
 #include "plan/join_draft.h"
 #include "plan/sample.h"
 
-#define ALL_ORDERS (1U << TN_BY_BYTES | 1U << TN_BY_SIZE_THEN_BYTES)
 #define NO_KEY SIZE_MAX
 
 static bool is_ordered_alike(tn_sql_type a, tn_sql_type b) {
@@ -110,17 +108,18 @@ tn_status tn_find_order_keys(tn_join_draft *join) {
 }
 
 /* Of a stream, only the first values are known. They must rise for the rest to be hoped to. */
-static unsigned orders_of_first_values(const tn_join_draft *join, tn_side side) {
+static bool do_first_values_rise(const tn_join_draft *join, tn_side side, tn_orders_seen *seen) {
     const tn_expr *column = tn_column_of_key(*join->keys[side].items, &(bool){false});
-    if (!column) return 0;
+    if (!column) return false;
     const tn_table_column *about =
         &tn_scan_under(join, side)->table->columns[tn_about(column)->scanned.first];
     if (!about->first_count ||
         tn_same_text(*about->first_values, about->first_values[about->first_count - 1]))
-        return 0;
+        return false;
     static const tn_field text = {.type = TN_TEXT, .cells = 1};
-    return tn_key_orders_kept((tn_schema){1, &text}, &(tn_column){.values = about->first_values},
-                              about->first_count);
+    tn_see_orders(seen, (tn_schema){1, &text}, &(tn_column){.values = about->first_values},
+                  about->first_count);
+    return tn_may_be_sorted(*seen);
 }
 
 void tn_find_input_order(tn_join_draft *join, bool must_merge) {
@@ -129,14 +128,15 @@ void tn_find_input_order(tn_join_draft *join, bool must_merge) {
     if (!left || !right || !right->table->open_fetcher ||
         (gives_order && !left->table->open_fetcher))
         return;
-    unsigned orders = gives_order ? 1U << TN_BY_BYTES : ALL_ORDERS;
-    if (!left->table->can_be_sampled && !must_merge)
-        orders &= orders_of_first_values(join, TN_LEFT);
-    for (tn_side side = TN_LEFT; orders && side <= TN_RIGHT; side++)
-        tn_sample_orders(join->planner->ctx, tn_scan_under(join, side),
-                         gives_order ? (tn_exprs){&join->order_keys[side], 1} : join->keys[side],
-                         &orders);
-    join->presorted = !orders                                ? TN_UNSORTED
-                      : orders & 1U << TN_BY_SIZE_THEN_BYTES ? TN_BY_SIZE_THEN_BYTES
-                                                             : TN_BY_BYTES;
+    tn_orders_seen seen = {.not_by_size = gives_order ? UINT64_MAX : 0};
+    if (!left->table->can_be_sampled && !must_merge && !do_first_values_rise(join, TN_LEFT, &seen))
+        return;
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
+        const tn_exprs keys =
+            gives_order ? (tn_exprs){&join->order_keys[side], 1} : join->keys[side];
+        tn_sample_orders(join->planner->ctx, tn_scan_under(join, side), keys, &seen);
+        if (!tn_may_be_sorted(seen)) return;
+    }
+    join->parts_by_size = ~seen.not_by_size;
+    join->presorted = join->parts_by_size & tn_part_bit(0) ? TN_BY_SIZE_THEN_BYTES : TN_BY_BYTES;
 }

@@ -4,7 +4,6 @@
 #include "exec/project.h"
 #include "io/index/survey.h"
 #include "join/hot_keys.h"
-#include "join/merge/key_order.h"
 #include "plan/columns.h"
 #include "plan/planner.h"
 
@@ -33,7 +32,7 @@ struct sampler {
     size_t slot_count, keys;
     uint64_t last_hash;
     tn_hot_keys *hot;
-    unsigned orders;
+    tn_orders_seen orders;
     union {
         tn_text texts[2];
         int64_t integers[2];
@@ -171,8 +170,7 @@ static void check_seam(sampler *self, const tn_batch *batch) {
         self->seam.texts[1] = ((const tn_text *)batch->columns->values)[row];
     else
         self->seam.integers[1] = ((const int64_t *)batch->columns->values)[row];
-    if (self->has_seam)
-        self->orders &= tn_key_orders_kept(part, &(tn_column){.values = &self->seam}, 2);
+    if (self->has_seam) tn_see_orders(&self->orders, part, &(tn_column){.values = &self->seam}, 2);
     if (is_text) {
         self->has_seam = tn_key_keep(self->ctx, &self->seam_key, self->seam.texts[1]) == TN_OK;
         self->seam.texts[0] = self->seam_key.key;
@@ -185,11 +183,12 @@ static void check_seam(sampler *self, const tn_batch *batch) {
 static void check_order(sampler *self, const tn_batch *batch) {
     self->rows += (double)batch->count;
     check_seam(self, batch);
-    self->orders &= tn_key_orders_kept(self->schema, batch->columns, batch->count);
-    self->has_seen_enough = !self->orders;
+    tn_see_orders(&self->orders, self->schema, batch->columns, batch->count);
+    self->has_seen_enough = !tn_may_be_sorted(self->orders);
 }
 
-void tn_sample_orders(tn_context *ctx, const tn_relation *scan, tn_exprs keys, unsigned *orders) {
+void tn_sample_orders(tn_context *ctx, const tn_relation *scan, tn_exprs keys,
+                      tn_orders_seen *orders) {
     sampler *self = sampler_new(ctx, 0);
     if (self) self->take = check_order, self->orders = *orders;
     if (take_sample(self, scan, keys, SAMPLE_ROWS)) *orders = self->orders;

@@ -4,6 +4,7 @@
 #ifndef TN_SAMPLE_H
 #define TN_SAMPLE_H
 
+#include "join/merge/key_order.h"
 #include "plan/logical.h"
 
 /* Gives `values` for the rows in about `bytes` of the scan's table that pass `filter`, which may be
@@ -19,8 +20,9 @@ void tn_sample_selectivity(tn_context *ctx, const tn_relation *scan, const tn_ex
 void tn_sample_distinct(tn_context *ctx, const tn_relation *scan, const tn_expr *value,
                         double *distinct);
 
-/* The orders that the scan's keys seem to have: a bit for each tn_key_order. */
-void tn_sample_orders(tn_context *ctx, const tn_relation *scan, tn_exprs keys, unsigned *orders);
+/* Adds the orders that the scan's keys rule out. */
+void tn_sample_orders(tn_context *ctx, const tn_relation *scan, tn_exprs keys,
+                      tn_orders_seen *orders);
 
 /* How many pairs of rows of two scans have equal keys. Returns whether there was a sample. */
 bool tn_sample_pairs(tn_context *ctx, const tn_relation *const scans[2], const tn_exprs keys[2],

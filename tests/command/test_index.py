@@ -138,6 +138,11 @@ class Skew(CommandTest):
             keys = [*rare[:place], "hot", "hot", *rare[place:]]
             self.assertNotIn(INDEX, self.plan(keys, "--explain"))
 
+    def test_the_keys_of_a_short_pipe_are_asked_about_too(self):
+        for keys, is_taken in (("1\n2\n", True), ("1\n" + "hot\n" * 3, False)):
+            run = self.succeed("join - r.csv --on k --threads 1 --explain", stdin=f"k\n{keys}")
+            self.assertEqual(INDEX in run.out, is_taken, run.out)
+
     def test_damage_leaves_the_join_to_hashing(self):
         index = self.folder / INDEX
         sound = index.read_bytes()

@@ -56,6 +56,16 @@ class Presorted(CommandTest):
         )
         self.check(left, right, ["inner", "full"], [*ON, ("j", "j")], limits=NO_FILES)
 
+    def test_nor_when_one_key_is_by_bytes_and_the_other_by_value(self):
+        names, numbers = ["a", "ab", "b"], range(2000)
+        for parts in ((names, numbers), (numbers, names)):
+            keys = list(itertools.product(*parts))
+            left, right = (
+                Table(["k", "j"], [[bare(str(part)) for part in key] for key in keys[::step]])
+                for step in (2, 1)
+            )
+            self.check(left, right, ["inner", "full"], [*ON, ("j", "j")], limits=NO_FILES)
+
     def test_nor_when_the_rows_of_one_key_exceed_the_memory(self):
         left = plain_table("a", ["a", "hot", "hot", "hot", "y"])
         right = plain_table("b", ["b", *["hot"] * 3000, "y"], width=50)
@@ -77,6 +87,9 @@ class Presorted(CommandTest):
 
     def test_so_it_is_for_a_pipe_whose_first_keys_rise(self):
         left, right = sorted_tables("by bytes", 20_000)
+        left = Table(
+            left.names, [[key, bare("x" * 100)] for key, _ in left.rows]
+        )  # of unknown length
         self.write("r.csv", right.text())
         args = "join - r.csv --on k --work-mem 64K"
         run = self.succeed(args, stdin=left.text(), limits=NO_FILES)

@@ -88,7 +88,8 @@ static tn_status read_head(tn_csv_table *self, const tn_csv_options *options,
 static void offer_access(csv_table *self, bool has_path) {
     const tn_csv_file *file = &self->text.file;
     tn_table *table = &self->text.table;
-    table->seekable = table->can_be_sampled = file->input.seekable;
+    table->seekable = file->input.seekable;
+    table->can_be_sampled = file->input.seekable || file->input.head_is_all;
     table->open_scan = open_scan;
     table->close = close_table;
     self->bookmark = tn_csv_bookmark_of(file);

@@ -6,29 +6,29 @@ static bool has_null(tn_schema keys, const tn_column *columns, size_t row) {
     return false;
 }
 
-static int compare_rows(tn_key_order order, tn_schema keys, const tn_column *columns, size_t a,
+static int compare_part(tn_key_order order, tn_type type, const tn_column *column, size_t a,
                         size_t b) {
-    int result = 0;
-    for (size_t part = 0; !result && part < keys.count; part++) {
-        const int64_t *integers = columns[part].values;
-        const tn_text *texts = columns[part].values;
-        result = keys.fields[part].type == TN_INT64
-                     ? (integers[a] > integers[b]) - (integers[a] < integers[b])
-                     : tn_compare_in(order, texts[a], texts[b]);
-    }
-    return result;
+    const int64_t *integers = column->values;
+    const tn_text *texts = column->values;
+    return type == TN_INT64 ? (integers[a] > integers[b]) - (integers[a] < integers[b])
+                            : tn_compare_in(order, texts[a], texts[b]);
 }
 
-unsigned tn_key_orders_kept(tn_schema keys, const tn_column *columns, size_t count) {
-    unsigned kept = 1U << TN_BY_BYTES | 1U << TN_BY_SIZE_THEN_BYTES;
-    for (size_t row = 0, previous = count; kept && row < count; row++) {
+/* Two rows tell only of the first part in which they differ. */
+void tn_see_orders(tn_orders_seen *seen, tn_schema keys, const tn_column *columns, size_t count) {
+    for (size_t row = 0, previous = count; tn_may_be_sorted(*seen) && row < count; row++) {
         if (has_null(keys, columns, row)) continue;
-        for (tn_key_order order = TN_BY_BYTES; order <= TN_BY_SIZE_THEN_BYTES; order++)
-            if (previous < row && compare_rows(order, keys, columns, previous, row) > 0)
-                kept &= ~(1U << order);
+        int step = 0;
+        for (size_t part = 0; previous < row && !step && part < keys.count; part++) {
+            const tn_type type = keys.fields[part].type;
+            step = compare_part(TN_BY_BYTES, type, &columns[part], previous, row);
+            if (step > 0) seen->not_by_bytes |= tn_part_bit(part);
+            if (step &&
+                compare_part(TN_BY_SIZE_THEN_BYTES, type, &columns[part], previous, row) > 0)
+                seen->not_by_size |= tn_part_bit(part);
+        }
         previous = row;
     }
-    return kept;
 }
 
 void tn_ordered_keys_init(tn_ordered_keys *ordered, const tn_sweep *sweep) {
@@ -38,8 +38,7 @@ void tn_ordered_keys_init(tn_ordered_keys *ordered, const tn_sweep *sweep) {
     *ordered = (tn_ordered_keys){
         .ctx = sweep->ctx,
         /* A sorted file has its empty cells first. */
-        .form = {keys, join->spec.nulls_equal, .by_size = join->presorted == TN_BY_SIZE_THEN_BYTES,
-                 .nulls_first = true},
+        .form = {keys, join->spec.nulls_equal, .by_size = join->parts_by_size, .nulls_first = true},
         .is_verbatim = is_verbatim,
         .order = is_verbatim ? join->presorted : TN_BY_BYTES,
     };

@@ -5,9 +5,17 @@
 #include "exec/sort/sort_key.h"
 #include "join/merge/normal_key.h"
 
-/* A mask of 1 << tn_key_order, for the orders other than TN_UNSORTED that these rows do not
- * contradict. Rows with a NULL in a key are ignored. Integers are by value in both orders. */
-unsigned tn_key_orders_kept(tn_schema keys, const tn_column *columns, size_t count);
+/* The orders that rows rule out for each part of their key, as tn_part_bit has them. */
+typedef struct {
+    uint64_t not_by_bytes, not_by_size;
+} tn_orders_seen;
+
+static inline bool tn_may_be_sorted(tn_orders_seen seen) {
+    return !(seen.not_by_bytes & seen.not_by_size);
+}
+
+/* Rows with a NULL in a key are ignored. Integers are by value in both orders. */
+void tn_see_orders(tn_orders_seen *seen, tn_schema keys, const tn_column *columns, size_t count);
 
 /* Slack follows both. */
 static TN_ALWAYS_INLINE int tn_compare_in(tn_key_order order, tn_text a, tn_text b) {

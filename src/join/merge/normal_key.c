@@ -25,7 +25,7 @@ static char *put_value(char *to, const tn_key_form *form, size_t part, const tn_
     if (form->schema.fields[part].type == TN_INT64)
         return tn_order_integer(to, ((const int64_t *)column->values)[row]);
     tn_text text = ((const tn_text *)column->values)[row];
-    if (!form->by_size) return tn_order_text(to, text);
+    if (!(form->by_size & tn_part_bit(part))) return tn_order_text(to, text);
     return tn_copy(tn_order_integer(to, (int64_t)text.size), text);
 }
 

@@ -12,10 +12,13 @@ enum { TN_MAY_MATCH, TN_CANNOT_MATCH }; /* a normalised key's first byte */
 
 static inline bool tn_key_may_match(tn_text key) { return *key.data == TN_MAY_MATCH; }
 
+/* In a set of a key's parts. Those from the 64th on go together. */
+static inline uint64_t tn_part_bit(size_t part) { return UINT64_C(1) << tn_min(part, 63); }
+
 typedef struct {
     tn_schema schema; /* of the keys */
     const bool *nulls_equal;
-    bool by_size;     /* shorter text comes first */
+    uint64_t by_size; /* the parts in which shorter text comes first */
     bool nulls_first; /* where they are equal */
 } tn_key_form;
 
