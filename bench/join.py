@@ -15,6 +15,9 @@ class Reading(NamedTuple):
     polars_encoding: str | None = None
 
 
+PLAIN = Reading()
+
+
 @dataclass(frozen=True)
 class Join:
     name: str
@@ -22,7 +25,7 @@ class Join:
     right: Path
     on: tuple[str, ...]
     kind: Kind
-    left_reading: Reading = Reading()
+    left_reading: Reading = PLAIN
 
     @property
     def input_bytes(self) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench import check, contenders, report, shapes
-from bench.join import Reading
+from bench.join import PLAIN, Reading
 from bench.query import Peer
 from bench.settings import Settings
 from bench.speed import PEERS
@@ -23,7 +23,9 @@ def as_zstd(text: bytes, path: Path) -> None:
     subprocess.run(["zstd", "-q", "-o", path], input=text, check=True)
 
 
-def as_parts(count: int, suffix: str, pack: Callable[[bytes], bytes]) -> Callable[[bytes, Path], None]:
+def as_parts(
+    count: int, suffix: str, pack: Callable[[bytes], bytes]
+) -> Callable[[bytes, Path], None]:
     def write(text: bytes, path: Path) -> None:
         header, *rows = text.splitlines(keepends=True)
         path.mkdir()
@@ -54,7 +56,7 @@ class Form:
     name: str
     suffix: str
     write: Callable[[bytes, Path], None]
-    reading: Reading = Reading()
+    reading: Reading = PLAIN
     pattern: str = ""  # of its files, if it is a folder
     peers: tuple[Peer, ...] = PEERS
 
@@ -64,8 +66,18 @@ SHAPES = (
     Form("from-zstd", ".csv.zst", as_zstd),
     Form("glob", "", as_parts(2000, ".csv", bytes), pattern="*.csv"),
     Form("gzip-glob", "", as_parts(50, ".csv.gz", gzip.compress), pattern="*.csv.gz"),
-    Form("latin1", ".csv", as_latin1, Reading(("--left-encoding", "latin1"), ", encoding = 'latin-1'", "latin1")),
-    Form("ragged", ".csv", changing(10, lambda row: row.rpartition(b",")[0]), Reading(("--left-ragged",), ", null_padding = true")),
+    Form(
+        "latin1",
+        ".csv",
+        as_latin1,
+        Reading(("--left-encoding", "latin1"), ", encoding = 'latin-1'", "latin1"),
+    ),
+    Form(
+        "ragged",
+        ".csv",
+        changing(10, lambda row: row.rpartition(b",")[0]),
+        Reading(("--left-ragged",), ", null_padding = true"),
+    ),
     Form(
         "rejects",
         ".csv",
@@ -93,7 +105,11 @@ def compare(settings: Settings, form: Form, table: report.Table) -> float | None
     join = replace(plain, name=form.name, left=left, left_reading=form.reading)
     seconds = contenders.tenon(settings, join).seconds
     rows = check.read_rows(settings.output)
-    peers = {name: contenders.peer(settings, join, name, rows).seconds for name in form.peers if settings.peers}
+    peers = {
+        name: contenders.peer(settings, join, name, rows).seconds
+        for name in form.peers
+        if settings.peers
+    }
     lead = min(peers.values()) / seconds if peers else None
     table.row(
         form.name,

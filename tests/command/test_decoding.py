@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import itertools
 import lzma
 import random
 import subprocess
@@ -17,7 +18,9 @@ RIGHT = "k,b\n" + "".join(f"{n},x{n}\n" for n in range(0, 977, 2))
 
 
 def zstd(data, *options):
-    return subprocess.run(["zstd", "-c", *options], input=data, capture_output=True, check=True).stdout
+    return subprocess.run(
+        ["zstd", "-c", *options], input=data, capture_output=True, check=True
+    ).stdout
 
 
 PACKERS = {"gzip": lambda data: gzip.compress(data, 1), "zstd": zstd}
@@ -27,7 +30,10 @@ def zipped(*names):
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name in names:
-            archive.writestr(name, "application/vnd.oasis.opendocument.spreadsheet" if name == "mimetype" else "k\n")
+            archive.writestr(
+                name,
+                "application/vnd.oasis.opendocument.spreadsheet" if name == "mimetype" else "k\n",
+            )
     return file.getvalue()
 
 
@@ -58,14 +64,16 @@ class Decoding(CommandTest):
                 (("file", "file"), "--build left --work-mem 64K"),
                 (("fifo", "file"), "--algorithm merge --threads 1"),
             ]:
-                self.assert_output(self.join_from(sources, texts, ["--on k --full", options]), plain)
+                self.assert_output(
+                    self.join_from(sources, texts, ["--on k --full", options]), plain
+                )
 
     def test_members_may_end_anywhere(self):
         rng, data = random.Random(1), LEFT.encode()
         plain = self.join(data).out
         for pack, count in ((PACKERS["gzip"], 9000), (zstd, 5)):
             cuts = [0, 0, *sorted(rng.choices(range(len(data)), k=count)), len(data)]
-            self.assert_joins(b"".join(pack(data[a:b]) for a, b in zip(cuts, cuts[1:], strict=False)), plain)
+            self.assert_joins(b"".join(pack(data[a:b]) for a, b in itertools.pairwise(cuts)), plain)
         self.assert_joins(gzip.compress(data, 1) + bytes(3000), plain)
         self.assert_joins(b"\x50\x2a\x4d\x18\x01\0\0\0x" + zstd(data), plain)
 
@@ -78,7 +86,9 @@ class Decoding(CommandTest):
         for name, pack in PACKERS.items():
             whole = pack(LEFT.encode())
             for size in (4, 12, len(whole) // 2, len(whole) - 4, len(whole) - 1):
-                self.assert_refused(self.join(whole[:size], "--on k -o out.csv"), 1, "l.csv", name, "truncated")
+                self.assert_refused(
+                    self.join(whole[:size], "--on k -o out.csv"), 1, "l.csv", name, "truncated"
+                )
             self.assert_refused(self.join(whole + whole[:20], "--on k -o out.csv"), 1, "truncated")
             for damaged in (whole + b"more", whole[:-2] + bytes([whole[-2] ^ 1]) + whole[-1:]):
                 self.assert_refused(self.join(damaged, "--on k -o out.csv"), 1, "l.csv", "damaged")
@@ -110,7 +120,12 @@ class Decoding(CommandTest):
 
     def test_encodings(self):
         # The second byte of these is a pipe or a backslash.
-        for name, word in (("gbk", "亅乗"), ("shift_jis", "ポ表"), ("utf-16", "é\u2c2c😀"), ("latin1", "é")):
+        for name, word in (
+            ("gbk", "亅乗"),
+            ("shift_jis", "ポ表"),
+            ("utf-16", "é\u2c2c😀"),
+            ("latin1", "é"),
+        ):
             text = f"{word}|k\n" + "".join(f"{word * (n % 7)}|{n}\n" for n in range(30_000))
             keys = "k\n" + "".join(f"{n}\n" for n in range(30_000))
             for data in (text.encode(name), gzip.compress(text.encode(name), 1)):
@@ -125,7 +140,9 @@ class Decoding(CommandTest):
         for tail in (b"\xff,1\n", b"\x81"):
             run = self.join(b"k,a\n" + b"0,1\n" * 5000 + tail, "--on k --encoding gbk")
             self.assert_refused(run, 1, "l.csv:5002", "gbk")
-        self.assert_refused(self.join(b"k\n", "--on k --encoding klingon"), 2, "klingon", "iconv -l")
+        self.assert_refused(
+            self.join(b"k\n", "--on k --encoding klingon"), 2, "klingon", "iconv -l"
+        )
 
     def test_what_is_no_text_is_named(self):
         text = "k,a\np,1\n"

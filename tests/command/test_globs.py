@@ -28,7 +28,9 @@ class Globs(CommandTest):
                 for _ in range(rng.choice([0, 1, 40, 4000]))
             ]
             data = text_of(columns, rows, rng.choice(",;\t") if number else ",").encode()
-            self.write(f"part-{number:02}.csv", decode(rng.choice([bytes, bytes, gzip.compress])(data)))
+            self.write(
+                f"part-{number:02}.csv", decode(rng.choice([bytes, bytes, gzip.compress])(data))
+            )
             everything += rows
         return everything
 
@@ -83,7 +85,9 @@ class Globs(CommandTest):
     def test_types_come_from_the_first_rows_of_any_file(self):
         for name, text in (("a1", "n\n"), ("a2", "n\n9\n"), ("a3", "n,m\n10,9\n8,10\n")):
             self.write(f"{name}.csv", text)
-        self.assert_output(self.succeed("sql", stdin="select max(n), max(m) from 'a?.csv'"), "max,max\n10,10\n")
+        self.assert_output(
+            self.succeed("sql", stdin="select max(n), max(m) from 'a?.csv'"), "max,max\n10,10\n"
+        )
 
     def test_a_path_that_exists_is_no_pattern(self):
         self.write("a1.csv", "k\np\n")
@@ -99,8 +103,12 @@ class Globs(CommandTest):
     def test_rejects_are_in_the_order_of_the_files(self):
         sizes = [3, 9000, 1, 20] * 4
         for number, size in enumerate(sizes):
-            self.write(f"p{number:02}.csv", "k,a\n" + "".join(f"{n},x\n{number}-{n}\n" for n in range(size)))
-        run = self.succeed("join p00.csv p*.csv --on k --full --build left --threads 3 --left-ragged --right-rejects bad")
+            self.write(
+                f"p{number:02}.csv",
+                "k,a\n" + "".join(f"{n},x\n{number}-{n}\n" for n in range(size)),
+            )
+        options = "--full --build left --threads 3 --left-ragged --right-rejects bad"
+        run = self.succeed(f"join p00.csv p*.csv --on k {options}")
         self.assertIn(f"{sum(sizes)} bad rows written to bad; the first is at p00.csv:3", run.err)
         expected = (f"{number}-{n}\n" for number, size in enumerate(sizes) for n in range(size))
         self.assertEqual(self.read("bad"), "".join(expected))

@@ -7,10 +7,10 @@
 
 typedef struct {
     /* Takes some of `pending`, and makes up to `size` bytes. */
-    tn_status (*step)(tn_decoder *decoder, char *to, size_t size, size_t *made);
+    tn_status (*step)(tn_decoder *self, char *to, size_t size, size_t *made);
     /* Nothing more can be made: fails unless the source may end here. */
-    tn_status (*finish)(tn_decoder *decoder);
-    void (*destroy)(tn_decoder *decoder); /* may be NULL */
+    tn_status (*finish)(tn_decoder *self);
+    void (*destroy)(tn_decoder *self); /* may be NULL */
 } tn_decoder_methods;
 
 struct tn_decoder {
@@ -34,16 +34,16 @@ void *tn_decoder_insert(tn_context *ctx, tn_input *input, const tn_decoder_metho
                         size_t size);
 
 /* `*got` is below `size` only at the end. */
-TN_CHECKED tn_status tn_decoder_read(tn_decoder *decoder, char *to, size_t size, size_t *got);
+TN_CHECKED tn_status tn_decoder_read(tn_decoder *self, char *to, size_t size, size_t *got);
 
 /* How many bytes it will make in all, to judge by those so far; 0 if that cannot be told. */
-double tn_decoder_expected_size(const tn_decoder *decoder);
+double tn_decoder_expected_size(const tn_decoder *self);
 
-void tn_decoder_close(tn_decoder *decoder);
+void tn_decoder_close(tn_decoder *self);
 
 /* These fail, for an archive in this format. */
-tn_status tn_decoder_fail_truncated(const tn_decoder *decoder, const char *format);
-tn_status tn_decoder_fail_damaged(const tn_decoder *decoder, const char *format, const char *how);
+tn_status tn_decoder_fail_truncated(const tn_decoder *self, const char *format);
+tn_status tn_decoder_fail_damaged(const tn_decoder *self, const char *format, const char *how);
 
 /* The decoders. The first two exist only with TN_WITH_COMPRESSION. */
 TN_CHECKED tn_status tn_decode_gzip(tn_context *ctx, tn_input *input);

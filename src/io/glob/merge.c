@@ -79,6 +79,7 @@ static tn_status add_values(tn_context *ctx, tn_table_column *to, const tn_table
 
 static tn_status take_first_rows(merger *self, const tn_part *part, tn_part_head *head) {
     tn_csv_description found;
+    assert(part->shape->sources);
     if (head->file.named_count != part->shape->names.count)
         return tn_fail(self->ctx, "%s: the file changed while it was being read",
                        part->bookmark.path);
