@@ -94,7 +94,7 @@ static void explain_row_order(tn_explainer *self, const tn_plan *plan) {
     bool sorts = self->times.ended ? sort->rows > 0
                                    : ordered && (outer_of(plan) == TN_RIGHT || plan->join->grace);
     TN_SPELL("%s", !ordered ? "not kept" : sorts ? "restored by sorting" : "kept as probed");
-    if (plan->join && plan->join->stats->probe_was_read_twice)
+    if (hashing && hashing->probe_was_read_twice)
         TN_SPELL("; the right input is read again for its unmatched rows");
     tn_report_text(&self->report, "Row Order", NULL);
     if (sort->rows) tn_explain_sorting(self, sort);
