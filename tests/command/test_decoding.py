@@ -114,6 +114,12 @@ class Decoding(CommandTest):
         self.assertEqual(lines, 20 * ROWS + 1)
         self.assertTrue(SANITIZED or peak_kib <= 16 * 1024, peak_kib)
 
+    def test_two_globs_of_zstd_files_fit_the_least_budget(self):
+        for name in ("z1", "z2"):
+            self.write(name, decode(zstd(RIGHT.encode())))
+        run = self.succeed("join z? z? --on k --semi --memory 16M")
+        self.assert_output(run, RIGHT + RIGHT.partition("\n")[2])
+
     def test_a_bad_cell_in_an_archive_has_its_line(self):
         data = gzip.compress(b"k,n\n" + b"0,1\n" * 400_000 + b"0,x\n")
         self.assert_refused(self.join(data, "--on k --where 'n > 1'"), 1, "l.csv:400002")

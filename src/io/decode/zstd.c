@@ -18,7 +18,7 @@ typedef struct {
 
 static tn_status afford(const tn_decoder *decoder, size_t size) {
     tn_context *ctx = decoder->ctx;
-    if (size <= tn_spare_memory(&ctx->limits) / 3 * 2) return TN_OK;
+    if (size <= ctx->limits.allocations / 2) return TN_OK;
     return tn_fail(ctx,
                    "%s: unpacking this zstd file takes %s of memory; raise --memory to %s or more, "
                    "or compress it at a lower level and without --long",
