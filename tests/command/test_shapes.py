@@ -98,6 +98,22 @@ class TwoInputs(CommandTest):
                     self.assert_output(run, join.output())
                     self.assertEqual(self.read("u.csv"), join.unmatched(","), run)
 
+    def test_sorted_and_indexed_files(self):
+        for seed in range(24 * SEEDS):
+            rng = random.Random(seed)
+            keys = [sorted(uniform_keys(rng.random(), size, 150)) for size in (400, 1500)]
+            left, right = with_digits(seed, *map(plain_table, "ab", keys))
+            kind = KEYED_KINDS[seed % len(KEYED_KINDS)]
+            when = rng.choice([None, BAND]) if HAS_SQL else None
+            join = Join(left, right, kind, [("k", "k")], when=when, first=True, fill="?")
+            self.write_inputs(left.text(), right.text())
+            self.succeed(f"index r.csv --on {rng.choice(['k', 'k,n'])}")
+            for algorithm in ("merge", "index"):
+                options = f"{join.options()} --algorithm {algorithm} --unmatched u.tsv"
+                run = self.succeed(f"join l.csv r.csv {options} --chunk-size 2000")
+                self.assert_output(run, join.output())
+                self.assertEqual(self.read("u.tsv"), join.unmatched("\t"), run)
+
 
 class SeveralInputs(CommandTest):
     def check(self, seed, sizes, spills):
