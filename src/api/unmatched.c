@@ -2,7 +2,10 @@
 
 void tn_leave_room_for_unmatched(tn_limits *limits, const tn_request *request) {
     if (!request->unmatched) return;
-    limits->reserved += limits->threads * limits->output_buffers * limits->output_size;
+    /* The two writers share a worker's buffers, but each needs two. */
+    const size_t had = limits->output_buffers;
+    limits->output_buffers = tn_max((had + 1) / 2, 2);
+    limits->reserved += limits->threads * (2 * limits->output_buffers - had) * limits->output_size;
     limits->work_mem = tn_min(limits->work_mem, tn_spare_memory(limits));
     tn_leave_room_for_format(limits, tn_format_of(TN_ANY_FORMAT, request->unmatched));
 }
