@@ -142,13 +142,27 @@ static tn_status check_utf8(const tn_arrow_maker *maker, const tn_text *texts, s
     return TN_OK;
 }
 
+/* Texts that lie end to end are UTF-8 if the whole is, and none starts within a character. */
+static bool are_utf8_together(const tn_arrow_type *type, const struct ArrowArray *array) {
+    if (type->kind != TN_ARROW_BYTES || type->dictionary) return false;
+    const void *offsets = array->buffers[TN_VALUES_BUFFER];
+    const tn_text all = {array->buffers[TN_DATA_BUFFER],
+                         tn_offset_in(offsets, (size_t)array->length, type->size)};
+    for (size_t row = 0, start; (start = tn_offset_in(offsets, row, type->size)) < all.size; row++)
+        if (tn_continues_character(all.data[start])) return false;
+    return tn_is_utf8(all);
+}
+
 tn_status tn_arrow_encode(tn_arrow_maker *maker, const tn_arrow_type *type, tn_arrow_values values,
                           struct ArrowArray *array) {
     if (values.storage == TN_TEXT) {
         const tn_arrow_type *own = tn_arrow_value_type(type);
-        if ((own->kind == TN_ARROW_BYTES || own->kind == TN_ARROW_VIEW) && !own->is_binary)
-            TN_TRY(check_utf8(maker, values.values, values.count));
-        return tn_arrow_unpack(maker, type, values.values, values.count, array);
+        bool is_text =
+            (own->kind == TN_ARROW_BYTES || own->kind == TN_ARROW_VIEW) && !own->is_binary;
+        TN_TRY(tn_arrow_unpack(maker, type, values.values, values.count, array));
+        return !is_text || are_utf8_together(type, array)
+                   ? TN_OK
+                   : check_utf8(maker, values.values, values.count);
     }
     if (type->dictionary || type->kind == TN_ARROW_BOOLEAN)
         return encode_packed(maker, type, values, array);

@@ -130,12 +130,21 @@ static tn_status unpack_bytes(tn_arrow_maker *maker, size_t offset_size, const t
     for (size_t row = 0; row < count; row++) size += values[row].size;
     TN_TRY(tn_arrow_check_size(maker, size, reach_of(offset_size)));
     void *offsets = tn_arrow_add_buffer(maker, array, TN_VALUES_BUFFER, (count + 1) * offset_size);
-    char *data = tn_arrow_add_buffer(maker, array, TN_DATA_BUFFER, size), *to = data;
+    char *data = tn_arrow_add_buffer(maker, array, TN_DATA_BUFFER, size);
     if (!offsets || !data) return TN_FAILED;
-    for (size_t row = 0; row <= count; row++) {
-        tn_put_integer(offsets, row, offset_size, to - data);
-        if (row < count && values[row].size) to = mempcpy(to, values[row].data, values[row].size);
+    tn_text run = tn_no_text(); /* values that lie end to end are copied together */
+    size_t end = 0;
+    tn_put_integer(offsets, 0, offset_size, 0);
+    for (size_t row = 0; row < count; row++) {
+        if (values[row].data != run.data + run.size && values[row].size) {
+            memcpy(data + end - run.size, run.data, run.size);
+            run = (tn_text){values[row].data, 0};
+        }
+        run.size += values[row].size;
+        end += values[row].size;
+        tn_put_integer(offsets, row + 1, offset_size, (int64_t)end);
     }
+    memcpy(data + end - run.size, run.data, run.size);
     return TN_OK;
 }
 
