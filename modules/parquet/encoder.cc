@@ -1,5 +1,6 @@
 #include "encoder.h"
 
+#include "bounds.h"
 #include "repeats.h"
 
 #include <arrow/array.h>
@@ -75,13 +76,15 @@ parquet::WriterProperties::Builder file_properties(Pool *pool) {
 }
 
 void copy_chunk(const parquet::ColumnChunkMetaData &chunk, int64_t shift,
+                const parquet::EncodedStatistics *statistics,
                 parquet::ColumnChunkMetaDataBuilder *to) {
     std::map<parquet::Encoding::type, int32_t> dictionary_pages, data_pages;
     for (const auto &kind : chunk.encoding_stats()) {
         bool is_dictionary = kind.page_type == parquet::PageType::DICTIONARY_PAGE;
         (is_dictionary ? dictionary_pages : data_pages)[kind.encoding] = kind.count;
     }
-    if (auto statistics = chunk.encoded_statistics()) to->SetStatistics(*statistics);
+    auto given = chunk.encoded_statistics();
+    if (statistics || given) to->SetStatistics(statistics ? *statistics : *given);
     if (auto sizes = chunk.size_statistics()) to->SetSizeStatistics(*sizes);
     bool has_dictionary = chunk.has_dictionary_page();
     to->Finish(chunk.num_values(), has_dictionary ? chunk.dictionary_page_offset() + shift : 0,
@@ -91,15 +94,37 @@ void copy_chunk(const parquet::ColumnChunkMetaData &chunk, int64_t shift,
                data_pages);
 }
 
-void copy_group(const PlacedGroup &placed, parquet::RowGroupMetaDataBuilder *to) {
-    auto size = static_cast<uint32_t>(placed.footer->size());
-    auto metadata = parquet::FileMetaData::Make(placed.footer->data(), &size);
-    auto group = metadata->RowGroup(0);
+using OwnStatistics = std::map<int, parquet::EncodedStatistics>; // by leaf column
+
+void copy_group(const parquet::FileMetaData &file, int64_t shift, const OwnStatistics &own,
+                parquet::RowGroupMetaDataBuilder *to) {
+    auto group = file.RowGroup(0);
     to->set_num_rows(group->num_rows());
     for (int i = 0; i < group->num_columns(); i++)
-        copy_chunk(*group->ColumnChunk(i), placed.offset - std::ssize(MAGIC),
+        copy_chunk(*group->ColumnChunk(i), shift, own.contains(i) ? &own.at(i) : nullptr,
                    to->NextColumnChunk());
     to->Finish(group->total_byte_size());
+}
+
+// Dictionaries stay apart, as united they might outgrow their index type.
+Result<std::shared_ptr<arrow::ChunkedArray>> in_one_piece(arrow::ArrayVector pieces, Pool *pool) {
+    if (pieces.size() == 1 || pieces[0]->type_id() == arrow::Type::DICTIONARY)
+        return std::make_shared<arrow::ChunkedArray>(std::move(pieces));
+    ARROW_ASSIGN_OR_RAISE(auto whole, arrow::Concatenate(pieces, pool));
+    return std::make_shared<arrow::ChunkedArray>(whole);
+}
+
+Result<std::shared_ptr<arrow::Buffer>>
+serialized(const parquet::FileMetaData &file,
+           const std::map<int, parquet::EncodedStatistics> &by_field, Pool *pool) {
+    const parquet::SchemaDescriptor &schema = *file.schema();
+    OwnStatistics own;
+    for (const auto &[field, statistics] : by_field)
+        own[schema.ColumnIndex(*schema.group_node()->field(field))] = statistics;
+    auto footer = parquet::FileMetaDataBuilder::Make(&schema, file_properties(pool).build());
+    copy_group(file, 0, own, footer->AppendRowGroup());
+    std::string bytes = footer->Finish()->SerializeToString();
+    return arrow::Buffer(bytes).CopySlice(0, std::ssize(bytes), pool);
 }
 
 } // namespace
@@ -109,29 +134,26 @@ Result<EncodedGroup> encode_group(const std::shared_ptr<arrow::Schema> &schema,
     auto properties = file_properties(pool);
     std::vector<arrow::ArrayVector> columns(schema->num_fields());
     for (int i = 0; i < schema->num_fields(); i++) {
+        const arrow::Field &field = *schema->field(i);
         for (const auto &batch : batches) columns[i].push_back(batch->column(i));
-        if (!repeats_often(columns[i])) properties.disable_dictionary(schema->field(i)->name());
+        if (!repeats_often(columns[i])) properties.disable_dictionary(field.name());
+        if (has_own_statistics(*field.type())) properties.disable_statistics(field.name());
     }
     batches.clear();
 
     auto bytes = std::make_shared<Blocks>(pool);
     ARROW_ASSIGN_OR_RAISE(auto file, FileWriter::Open(*schema, pool, bytes, properties.build()));
     ARROW_RETURN_NOT_OK(file->NewRowGroup());
-    for (auto &pieces : columns) {
-        // United dictionaries might outgrow their index type.
-        if (pieces.size() > 1 && pieces[0]->type_id() != arrow::Type::DICTIONARY) {
-            ARROW_ASSIGN_OR_RAISE(auto whole, arrow::Concatenate(pieces, pool));
-            pieces = {whole};
-        }
-        ARROW_RETURN_NOT_OK(
-            file->WriteColumnChunk(std::make_shared<arrow::ChunkedArray>(std::move(pieces))));
+    std::map<int, parquet::EncodedStatistics> statistics;
+    for (int i = 0; i < schema->num_fields(); i++) {
+        ARROW_ASSIGN_OR_RAISE(auto column, in_one_piece(std::move(columns[i]), pool));
+        if (has_own_statistics(*column->type())) statistics[i] = statistics_of(*column->chunk(0));
+        ARROW_RETURN_NOT_OK(file->WriteColumnChunk(column));
     }
     ARROW_RETURN_NOT_OK(file->Close());
-    auto metadata = file->metadata();
-    int64_t start = std::ssize(MAGIC), size = metadata->RowGroup(0)->total_compressed_size();
-    std::string serialized = metadata->SerializeToString();
-    ARROW_ASSIGN_OR_RAISE(auto footer,
-                          arrow::Buffer(serialized).CopySlice(0, std::ssize(serialized), pool));
+    ARROW_ASSIGN_OR_RAISE(auto footer, serialized(*file->metadata(), statistics, pool));
+    int64_t start = std::ssize(MAGIC),
+            size = file->metadata()->RowGroup(0)->total_compressed_size();
     return EncodedGroup{bytes->range(start, start + size), footer};
 }
 
@@ -148,7 +170,11 @@ Result<arrow::BufferVector> encode_footer(const arrow::Schema &schema,
     for (const auto &group : groups) size += group.footer->size();
     ARROW_ASSIGN_OR_RAISE(auto charge, pool->charge_footer(size));
     auto footer = parquet::FileMetaDataBuilder::Make(model->schema(), properties);
-    for (const auto &group : groups) copy_group(group, footer->AppendRowGroup());
+    for (const auto &group : groups) {
+        auto length = static_cast<uint32_t>(group.footer->size());
+        copy_group(*parquet::FileMetaData::Make(group.footer->data(), &length),
+                   group.offset - std::ssize(MAGIC), {}, footer->AppendRowGroup());
+    }
 
     Blocks bytes(pool);
     ARROW_RETURN_NOT_OK(

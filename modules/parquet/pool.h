@@ -1,4 +1,6 @@
 // pool.h: tenon's budget as an Arrow memory pool.
+// Every batch and page allocates anew, so freed buffers are kept: new pages would have to be
+// faulted in, which costs as much as decoding them.
 #pragma once
 
 #include "io/parquet/module.h"
@@ -6,36 +8,20 @@
 #include <arrow/buffer.h>
 #include <arrow/memory_pool.h>
 
-#include <algorithm>
-#include <bit>
-#include <cstring>
+#include <map>
+#include <mutex>
 
 namespace tenon {
 
 class Pool final : public arrow::MemoryPool {
   public:
     explicit Pool(tn_parquet_memory memory) : memory_(memory) {}
+    ~Pool() override;
 
-    arrow::Status Allocate(int64_t size, int64_t /*alignment*/, uint8_t **out) override {
-        if (size < 0) return arrow::Status::Invalid("a size is negative");
-        *out = static_cast<uint8_t *>(memory_.allocate(memory_.owner, capacity_for(size)));
-        return *out ? arrow::Status::OK() : arrow::Status::OutOfMemory("out of memory");
-    }
-
+    arrow::Status Allocate(int64_t size, int64_t alignment, uint8_t **out) override;
     arrow::Status Reallocate(int64_t old_size, int64_t size, int64_t alignment,
-                             uint8_t **address) override {
-        if (size >= 0 && capacity_for(size) <= capacity_for(old_size)) return arrow::Status::OK();
-        uint8_t *moved;
-        ARROW_RETURN_NOT_OK(Allocate(size, alignment, &moved));
-        std::memcpy(moved, *address, old_size);
-        Free(*address, old_size, alignment);
-        *address = moved;
-        return arrow::Status::OK();
-    }
-
-    void Free(uint8_t *address, int64_t /*size*/, int64_t /*alignment*/) override {
-        memory_.release(memory_.owner, address);
-    }
+                             uint8_t **address) override;
+    void Free(uint8_t *address, int64_t size, int64_t alignment) override;
 
     // Footers are parsed into the heap, which no pool sees. A buffer that is never touched stands
     // for one in the budget.
@@ -51,13 +37,13 @@ class Pool final : public arrow::MemoryPool {
     std::string backend_name() const override { return "tenon"; }
 
   private:
-    // With few distinct sizes, the budget can mostly hand out pages that are already resident.
-    static size_t capacity_for(size_t size) {
-        size_t step = std::max<size_t>(std::bit_floor(size) / 4, 64);
-        return (size + step - 1) / step * step;
-    }
+    uint8_t *reuse(size_t capacity);
+    bool keep(uint8_t *address, size_t capacity);
 
     tn_parquet_memory memory_;
+    std::mutex lock_;
+    std::map<size_t, std::vector<uint8_t *>> idle_; // by capacity
+    size_t idle_bytes_ = 0;
 };
 
 } // namespace tenon

@@ -20,10 +20,11 @@ typedef struct {
     atomic_bool reader_has_gone;
 } parquet_writer;
 
-/* By the threads that were asked for: encoding is work enough even where the inputs are not. */
+/* By the threads that were asked for, as encoding is work enough even where the inputs are not.
+ * Twice as many, as those that are done wait for their turn to write. */
 static size_t encoders_for(const tn_limits *limits) {
     size_t threads = tn_limits_from(limits->asked).threads;
-    return threads > 1 ? tn_min(threads, limits->memory / ENCODERS_SHARE / ENCODER_BYTES) : 0;
+    return threads > 1 ? tn_min(2 * threads, limits->memory / ENCODERS_SHARE / ENCODER_BYTES) : 0;
 }
 
 size_t tn_parquet_writer_size(const tn_limits *limits) {
@@ -51,9 +52,11 @@ static parquet_writer *writer_of(tn_arrow_consumer *consumer) {
 
 static tn_status take_schema(tn_arrow_consumer *consumer, struct ArrowSchema *schema) {
     parquet_writer *self = writer_of(consumer);
-    return status_of(self, self->module->writer_new(
-                               tn_parquet_memory_of(self->ctx), (tn_parquet_target){self, append},
-                               encoders_for(&self->ctx->limits), schema, &self->file));
+    return status_of(
+        self, self->module->writer_new(
+                  tn_parquet_memory_of(self->ctx, tn_parquet_writer_size(&self->ctx->limits) / 3),
+                  (tn_parquet_target){self, append}, encoders_for(&self->ctx->limits), schema,
+                  &self->file));
 }
 
 static tn_status take_array(tn_arrow_consumer *consumer, struct ArrowArray *array) {

@@ -85,6 +85,6 @@ const tn_parquet_module *tn_parquet_load(tn_context *ctx, const char *path) {
 static void *allocate(void *ctx, size_t size) { return tn_block_new(ctx, size); }
 static void release(void *ctx, void *block) { tn_block_free(ctx, block); }
 
-tn_parquet_memory tn_parquet_memory_of(tn_context *ctx) {
-    return (tn_parquet_memory){ctx, allocate, release};
+tn_parquet_memory tn_parquet_memory_of(tn_context *ctx, size_t most_idle) {
+    return (tn_parquet_memory){ctx, allocate, release, most_idle};
 }

@@ -11,6 +11,6 @@
  * with the context's error set, if there is no module or the budget is too small. */
 const tn_parquet_module *tn_parquet_load(tn_context *ctx, const char *path);
 
-tn_parquet_memory tn_parquet_memory_of(tn_context *ctx);
+tn_parquet_memory tn_parquet_memory_of(tn_context *ctx, size_t most_idle);
 
 #endif

@@ -29,6 +29,7 @@ typedef struct {
     void *owner;
     void *(*allocate)(void *owner, size_t size); /* aligned to 64 bytes */
     void (*release)(void *owner, void *address);
+    size_t most_idle; /* bytes that the module may hold on to, to use them again */
 } tn_parquet_memory;
 
 typedef struct {

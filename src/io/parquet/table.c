@@ -17,6 +17,7 @@
 #define MAGIC_SIZE 4
 #define COPY_BYTES (256 * TN_KIB)
 #define BATCH_BYTES (2 * TN_MIB) /* of a reader, beside its pages */
+#define IDLE_SHARE 128           /* of the memory */
 
 typedef struct {
     const char *path;
@@ -248,7 +249,8 @@ static tn_status read_footers(parquet_table *self, tn_paths paths) {
     if (!(self->module = tn_parquet_load(ctx, self->parts.name)) ||
         !(self->files = TN_NEW(ctx, &ctx->arena, file_entry, paths.count)))
         return TN_FAILED;
-    const char *why = self->module->reader_new(tn_parquet_memory_of(ctx), &self->reader);
+    const char *why = self->module->reader_new(
+        tn_parquet_memory_of(ctx, ctx->limits.memory / IDLE_SHARE), &self->reader);
     if (why) return tn_fail(ctx, "%s: %s", self->parts.name, why);
     TN_TRY(make_seekable(ctx, &self->first.input));
     TN_TRY(add_file(self, &self->first));

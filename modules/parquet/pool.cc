@@ -1,0 +1,67 @@
+#include "pool.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace tenon {
+namespace {
+
+constexpr size_t KEEP_FROM = 16 << 10;
+
+// With few distinct sizes, a freed buffer soon finds a new use.
+size_t capacity_for(int64_t size) {
+    size_t step = std::max<size_t>(std::bit_floor(static_cast<size_t>(size)) / 4, 64);
+    return (size + step - 1) / step * step;
+}
+
+} // namespace
+
+Pool::~Pool() {
+    for (const auto &[capacity, addresses] : idle_)
+        for (uint8_t *address : addresses) memory_.release(memory_.owner, address);
+}
+
+uint8_t *Pool::reuse(size_t capacity) {
+    if (capacity < KEEP_FROM) return nullptr;
+    std::lock_guard held(lock_);
+    auto &addresses = idle_[capacity];
+    if (addresses.empty()) return nullptr;
+    uint8_t *address = addresses.back();
+    addresses.pop_back();
+    idle_bytes_ -= capacity;
+    return address;
+}
+
+bool Pool::keep(uint8_t *address, size_t capacity) {
+    if (capacity < KEEP_FROM) return false;
+    std::lock_guard held(lock_);
+    if (idle_bytes_ + capacity > memory_.most_idle) return false;
+    idle_[capacity].push_back(address);
+    idle_bytes_ += capacity;
+    return true;
+}
+
+arrow::Status Pool::Allocate(int64_t size, int64_t /*alignment*/, uint8_t **out) {
+    if (size < 0) return arrow::Status::Invalid("a size is negative");
+    *out = reuse(capacity_for(size));
+    if (!*out) *out = static_cast<uint8_t *>(memory_.allocate(memory_.owner, capacity_for(size)));
+    return *out ? arrow::Status::OK() : arrow::Status::OutOfMemory("out of memory");
+}
+
+arrow::Status Pool::Reallocate(int64_t old_size, int64_t size, int64_t alignment,
+                               uint8_t **address) {
+    if (size >= 0 && capacity_for(size) == capacity_for(old_size)) return arrow::Status::OK();
+    uint8_t *moved;
+    ARROW_RETURN_NOT_OK(Allocate(size, alignment, &moved));
+    std::memcpy(moved, *address, std::min(old_size, size));
+    Free(*address, old_size, alignment);
+    *address = moved;
+    return arrow::Status::OK();
+}
+
+void Pool::Free(uint8_t *address, int64_t size, int64_t /*alignment*/) {
+    if (!keep(address, capacity_for(size))) memory_.release(memory_.owner, address);
+}
+
+} // namespace tenon
