@@ -25,18 +25,18 @@ tn_audit *tn_audit_new(tn_context *ctx, tn_audit_settings settings, size_t step_
 
 /* Takes the next step: a join whose right is a scan, once it has all its columns. `equalities` are
  * those of its keys, the left's first. What is to stand in the join's place is left in `*join`. */
-TN_CHECKED tn_status tn_audit_add_step(tn_audit *audit, tn_relation **join, tn_exprs equalities,
+TN_CHECKED tn_status tn_audit_add_step(tn_audit *self, tn_relation **join, tn_exprs equalities,
                                        bool has_condition);
 
 /* Before planning: takes the memory that is needed while the plan runs out of the limits. */
-void tn_audit_set_memory_aside(tn_audit *audit);
+void tn_audit_set_memory_aside(tn_audit *self);
 
 /* Makes the checks that can be made before any row is written. `*op` is what to run for the plan.
  */
-TN_CHECKED tn_status tn_audit_begin(tn_audit *audit, const tn_plan *plan, const tn_operator **op);
+TN_CHECKED tn_status tn_audit_begin(tn_audit *self, const tn_plan *plan, const tn_operator **op);
 
 /* Once the result is complete: makes the summary's remarks, and that on a near miss. */
-TN_CHECKED tn_status tn_audit_report(tn_audit *audit, bool gives_count);
+TN_CHECKED tn_status tn_audit_report(tn_audit *self, bool gives_count);
 
 void tn_audit_close(tn_audit *audit); /* accepts NULL */
 

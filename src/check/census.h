@@ -65,8 +65,10 @@ struct tn_census {
     struct tn_counting *counting;
 };
 
-/* What a census takes on each worker, beside its memory. */
-#define TN_CENSUS_SCRATCH (128 * TN_KIB)
+/* What a census takes on the workers, beside its memory. */
+static inline size_t tn_census_scratch(const tn_context *ctx) {
+    return ctx->limits.threads * (128 * TN_KIB);
+}
 
 /* Before planning. Lasts as the query does, but is to be closed. NULL if memory ran out. */
 tn_census *tn_census_new(tn_context *ctx, const tn_census_settings *settings);

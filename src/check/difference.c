@@ -28,12 +28,6 @@ typedef struct {
     char number[LONGEST_FORM + 3 * TN_SLACK];
 } rooms;
 
-static tn_text without_zeros(tn_text key) {
-    while (key.size > 1 && *key.data == '0' && tn_is_digit(key.data[1]))
-        key = tn_text_after(key, 1);
-    return key;
-}
-
 /* The key with all of `ways` but that of dates taken out. */
 static tn_text form_of(tn_text key, tn_differences ways, rooms *room) {
     if (ways & BLANKS) key = tn_without_spaces(key);
@@ -43,7 +37,7 @@ static tn_text form_of(tn_text key, tn_differences ways, rooms *room) {
     else if (ways & ACCENTS)
         key = tn_composed(key, room->folded);
     if (ways & NUMBER) return tn_matched_form(key, TN_MATCH_NUMBER, room->number);
-    return ways & ZEROS && tn_spelling_of(key) == TN_SPELLS_PADDED_NUMBER ? without_zeros(key)
+    return ways & ZEROS && tn_spelling_of(key) == TN_SPELLS_PADDED_NUMBER ? tn_without_padding(key)
                                                                           : key;
 }
 

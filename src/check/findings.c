@@ -11,7 +11,7 @@ typedef struct {
 
 /* As tn_key_part gives it. */
 static tn_text bytes_of(const tn_counted_keys *keys, size_t part, size_t row, part_room *room) {
-    if (keys->hits) {
+    if (!keys->shown) {
         const tn_row *stored = keys->hits->stored[row];
         const bool is_long = stored->key_class == TN_KEY_LONG;
         return tn_key_part(keys->ctx, keys->shown_schema.count, stored->hash, stored->key_class,

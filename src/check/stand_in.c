@@ -2,6 +2,8 @@
 
 #include "check/findings.h"
 
+#define MARGIN 8 /* by which an estimate may be too low */
+
 struct tn_stand_in {
     tn_hit_listener listener;
     tn_census *census;
@@ -20,11 +22,25 @@ static void take(tn_hit_listener *listener, unsigned worker, const tn_hit_keys *
                                       .shown_schema = self->key});
 }
 
+/* A summary can take the risk of being left without figures, if the join keeps repeats and is far
+ * from spilling. */
+static bool is_all_but_sure(const tn_census *census, const tn_hash_join *join) {
+    const tn_join_rules rules = tn_join_rules_of(&join->spec);
+    const tn_load load = tn_expected_load(&join->spec, join->build_side);
+    const double counters = load.rows * tn_hits_row_size(join->op.ctx);
+    return census->settings.is_incidental && !load.is_guess && !join->grace &&
+           census->settings.sides[join->build_side].rows->table && !rules.folds[join->build_side] &&
+           !tn_one_row_per_key_matters(rules, join->build_side) &&
+           MARGIN * tn_load_footprint(load) < (double)join->spec.memory &&
+           MARGIN * counters < (double)census->memory;
+}
+
 tn_status tn_stand_in_new(tn_census *census, const tn_hash_join *join, tn_stand_in **stand_in) {
     tn_context *ctx = join->op.ctx;
     const tn_census_settings *settings = &census->settings;
     *stand_in = NULL;
-    if (settings->only_totals || !settings->sides[TN_RIGHT].rows || !tn_census_can_read(census) ||
+    if (settings->only_totals || !settings->sides[TN_RIGHT].rows ||
+        !(tn_census_can_read(census) || is_all_but_sure(census, join)) ||
         !tn_shows_its_keys(settings->sides) || join->spec.residual ||
         join->spec.key_count != settings->sides->keys.count)
         return TN_OK;
@@ -49,5 +65,5 @@ void tn_stand_in_hand_over(tn_stand_in *stand_in) {
     census->has_findings =
         !stand_in->listener.is_spoiled && tn_census_is_full(census) &&
         (!census->settings.is_placed || census->findings.matched[TN_LEFT] == census->sides->rows);
-    if (!census->has_findings) tn_census_begin_anew(census);
+    if (!census->has_findings && tn_census_can_read(census)) tn_census_begin_anew(census);
 }

@@ -1,6 +1,6 @@
 /* stand_in.h: has a hash join find what a census of its two sides would, at much less cost.
- * The census rests meanwhile. Its tables can be read again, so it takes over if the join proves
- * unable to, or finds a key that has to be located. */
+ * The census rests meanwhile. If the join proves unable to, or finds a key that has to be located,
+ * the census reads its tables again. */
 #ifndef TN_STAND_IN_H
 #define TN_STAND_IN_H
 

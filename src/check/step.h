@@ -21,6 +21,7 @@ typedef struct {
     bool has_lookups;
     tn_side looking_side;
     uint64_t rows_found;
+    bool found_all; /* no filter kept rows from being looked up */
 
     /* Any of these may be NULL. */
     tn_near_miss *near_miss;

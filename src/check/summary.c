@@ -7,7 +7,7 @@ static bool has_findings(const tn_census *census) { return census && census->has
 static bool find_matched(const tn_audited_step *step, tn_side side, uint64_t *matched) {
     const tn_census *census = tn_matching_census(step);
     const tn_paired_rows *paired = tn_paired_rows_of(step->pair_count);
-    if (step->has_lookups && side == step->looking_side && !paired && !has_findings(census))
+    if (step->found_all && side == step->looking_side && !paired && !has_findings(census))
         *matched = step->rows_found;
     else if (side == TN_LEFT && (paired || has_findings(census)))
         *matched =

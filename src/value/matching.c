@@ -2,17 +2,9 @@
 
 #include "value/short_number.h"
 
-/* Without the zeros that pad it, should it be a number. */
-static tn_text without_padding(tn_text key) {
-    tn_text rest = key;
-    while (rest.size > 1 && *rest.data == '0' && tn_is_digit(rest.data[1]))
-        rest = tn_text_after(rest, 1);
-    return rest;
-}
-
 tn_text tn_matched_form(tn_text key, unsigned matching, char *room) {
     if (matching & TN_MATCH_NUMBER) {
-        tn_text number = without_padding(key);
+        tn_text number = tn_without_padding(key);
         if (TN_LIKELY(tn_trim_short_number(&number))) return number;
         key = tn_canonical_number(key, true, room);
 

@@ -20,7 +20,7 @@ static size_t decode(tn_text text, int32_t *character) {
 /* False if the text is not UTF-8. */
 static bool normalise(tn_text text, utf8proc_option_t options, char *room, tn_text *form) {
     options |= UTF8PROC_COMPOSE | UTF8PROC_STABLE;
-    int32_t *characters = (int32_t *)tn_round_up((uintptr_t)room, sizeof(int32_t));
+    int32_t *characters = (void *)(room + -(uintptr_t)room % sizeof(int32_t));
     const ssize_t most = 2 * (ssize_t)text.size; /* no character becomes more than two a byte */
     ssize_t size = utf8proc_decompose((const uint8_t *)text.data, (ssize_t)text.size, characters,
                                       most, options);

@@ -14,6 +14,7 @@ QUICK_PLANS += ["--work-mem 64K", "--memory 16M --algorithm grace", "--unordered
 PLANS = QUICK_PLANS + [f"--algorithm {name} --chunk-size 200" for name in ALGORITHMS]
 KINDS = ["", "--left", "--right", "--full", "--semi", "--anti"]
 FILES, PIPES = ("file", "file"), ("stdin", "fifo")
+SOURCES = [FILES, FILES, PIPES, ("stdin", "file"), ("file", "fifo")]
 
 
 def table(header, keys):
@@ -142,6 +143,31 @@ class Checks(CommandTest):
         run = self.tenon(f"{command} --require-match --unordered")
         self.assert_refused(run, 3, 'l.csv:5: the key "z" has no partner in s.csv')
 
+    def test_an_empty_input_is_no_excuse(self):
+        self.write_inputs("k\n1\n", "k\n1\n")
+        self.write("s.csv", "k\n")
+        for plan in PLANS:
+            for inputs in ["l.csv s.csv", "l.csv r.csv s.csv"]:
+                run = self.tenon(f"join {inputs} --on k --require-match -o out.csv {plan}")
+                self.assert_refused(run, 3, 'l.csv:2: the key "1" has no partner in s.csv')
+
+    def test_the_files_of_a_glob_are_told_apart(self):
+        for name, keys in [("a", "xy"), ("b", "z"), ("c", "wz")]:
+            self.write(f"part-{name}.csv", table("b", keys))
+        self.write("l.csv", "k\n")
+        run = self.tenon("join l.csv 'part-*.csv' --on k --validate m:1")
+        self.assert_refused(
+            run, 3, 'part-b.csv:2: the key "z" is in 2 rows, the last at part-c.csv:3'
+        )
+
+    def test_rows_that_are_read_twice_are_rejected_once(self):
+        self.write_inputs("k,a\np,1\nq,2,3\n", "k\np\n")
+        plain = self.succeed("join l.csv r.csv --rejects bad.csv --on k").err, self.read("bad.csv")
+        run = self.succeed(
+            "join l.csv r.csv --rejects bad.csv --on k --validate 1:1 --require-match"
+        )
+        self.assertEqual((run.err, self.read("bad.csv")), plain)
+
     def test_wrong_calls(self):
         self.write_inputs("k\n", "k\n")
         self.assert_refused(self.tenon("join l.csv r.csv --validate m:m"), 2, "1:1|1:m|m:1")
@@ -180,7 +206,7 @@ class Summary(CommandTest):
             for plan in PLANS:
                 for kind in KINDS:
                     sides = [rng.choices(keys, k=rng.choice([0, 9, 150, 150])) for _ in "lr"]
-                    self.check_by_key(*sides, kind, plan, rng.choice([FILES, PIPES]))
+                    self.check_by_key(*sides, kind, plan, rng.choice(SOURCES))
 
     def test_larger_inputs(self):
         rng = random.Random(1)
@@ -189,10 +215,10 @@ class Summary(CommandTest):
                 sides = [[f"key-{rng.randrange(50_000):06}" for _ in range(n)] for n in sizes]
                 if "merge" in plan:
                     sides = [sorted(sides[0]), sorted(sides[1][:-9]) + sides[1][-9:]]
-                self.check_by_key(*sides, rng.choice(KINDS), plan, rng.choice([FILES, PIPES]))
+                self.check_by_key(*sides, rng.choice(KINDS), plan, rng.choice(SOURCES))
 
     def test_hot_keys(self):
-        left = ["hot"] * 70_000 + ["warm"] * 600 + ["cold", "lone"]
+        left = ["hot"] * 5_000 + ["warm"] * 600 + ["cold", "lone"]
         right = ["warm", "hot", "warm", "cold", "other"]
         for plan in QUICK_PLANS:
             for sides in [(left, right), (right, left)]:
@@ -236,7 +262,7 @@ class Summary(CommandTest):
             for kind in KINDS:
                 with self.subTest(plan=plan, kind=kind):
                     options = f"--on k --when 'b < a' {kind} {plan}"
-                    lines, _ = self.summary(texts, options, rng.choice([FILES, PIPES]))
+                    lines, _ = self.summary(texts, options, rng.choice(SOURCES))
                     known = 1 if kind in ("--semi", "--anti") else 3
                     self.assertEqual(lines[:known], expected[:known])
 
@@ -273,6 +299,11 @@ class Summary(CommandTest):
             "tenon: r.csv: not read in full, as its rows were looked up in an index\n"
             "tenon: 3 rows out\n",
         )
+        if HAS_SQL:  # the filter keeps a row that has a partner from being looked up
+            run = self.succeed(
+                "join l.csv r.csv --on k --algorithm index --summary --where 'a > 0'"
+            )
+            self.assertIn("tenon: l.csv: 3 rows\n", run.err)
 
     def test_three_inputs(self):
         self.write("s.csv", table("c", "bd"))

@@ -41,6 +41,11 @@ typedef struct {
     bool has_bytes[TN_MAX_THREADS]; /* cleared and in use */
 } tn_hits;
 
+/* About what the counters take for each of a table's rows, which has two slots. */
+static inline double tn_hits_row_size(const tn_context *ctx) {
+    return 2 * (double)(ctx->limits.threads + sizeof(uint32_t));
+}
+
 /* `listener` may be NULL. */
 TN_CHECKED tn_status tn_hits_begin(tn_hits *hits, tn_hit_listener *listener,
                                    const tn_hash_table *table);
