@@ -1,9 +1,11 @@
 #include "api/relation.h"
 
 #include "expr/declared.h"
+#include "expr/inspect.h"
 #include "expr/matching.h"
 #include "join/sides.h"
 #include "plan/columns.h"
+#include "plan/outputs.h"
 
 #ifdef TN_WITH_SQL
 #include "sql/bind.h"
@@ -225,22 +227,45 @@ static bool needs_sides(const builder *self) {
     return needs;
 }
 
+static bool can_be_padded(const builder *self, tn_column_source source) {
+    const tn_join_rules rules = tn_rules_of(self->request->kind);
+    const size_t last = self->inputs->count - 1;
+    if (tn_about(value_of(self, source))->source == self->joins[last]) return false;
+    return (rules.alone[TN_LEFT] && source.input) || (rules.alone[TN_RIGHT] && source.input < last);
+}
+
+static const tn_expr *text_constant(tn_context *ctx, tn_text text) {
+    return tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_TEXT), &(tn_datum){.text = text});
+}
+
+/* A column keeps its type if that has a value which is spelled as the fill is. Else it is text. */
+static const tn_expr *fill_for(const builder *self, tn_sql_type type) {
+    tn_context *ctx = self->ctx;
+    const tn_expr *text = text_constant(ctx, tn_text_of(self->request->fill));
+    if (!text || tn_is_text(tn_storage_of(type))) return text;
+    const tn_expr *typed = tn_expr_cast(ctx, text, type, TN_EXPLICIT_CAST);
+    const tn_expr *again = spelling_of(ctx, typed);
+    return again && tn_expr_same(again, text) ? typed : text;
+}
+
 /* A later step that pads an earlier one's rows makes its column of sides NULL. */
 static const tn_expr *filled_value_of(const builder *self, tn_column_source source) {
     tn_context *ctx = self->ctx;
     const tn_expr *value = value_of(self, source);
-    if (source.input == TN_INDICATOR || !is_filled_by_value(self, source.input)) return value;
+    if (source.input == TN_INDICATOR || !is_filled_by_value(self, source.input) ||
+        !can_be_padded(self, source))
+        return value;
     const tn_relation *maker = tn_about(value)->source;
-    const tn_sql_type literal = tn_type_of_kind(TN_SQL_UNKNOWN);
-    const tn_datum lacking = {
-        .text = tn_sides_text(source.input ? TN_LEFT_ROW_ONLY : TN_RIGHT_ROW_ONLY)};
+    const tn_text lacking = tn_sides_text(source.input ? TN_LEFT_ROW_ONLY : TN_RIGHT_ROW_ONLY);
     const tn_expr *has_row =
         maker->sides ? TN_EXPR(ctx, TN_NOT, TN_EXPR(ctx, TN_IS_NULL, maker->sides))
                      : TN_EXPR(ctx, TN_NOT_EQUAL, self->joins[tn_max(source.input, 1)]->sides,
-                               tn_expr_constant(ctx, literal, &lacking));
-    return TN_EXPR(
-        ctx, TN_CASE, has_row, self->products->delimiter ? spelling_of(ctx, value) : value,
-        tn_expr_constant(ctx, literal, &(tn_datum){.text = tn_text_of(self->request->fill)}));
+                               text_constant(ctx, lacking));
+    const tn_expr *fill = fill_for(self, value->type);
+    if (!fill) return NULL;
+    if (tn_has_only_file_cells(value)) value = with_blanks(ctx, value);
+    return TN_EXPR(ctx, TN_CASE, has_row,
+                   fill->type.kind == TN_SQL_TEXT ? spelling_of(ctx, value) : value, fill);
 }
 
 static tn_status join_input(builder *self, size_t input) {
@@ -298,9 +323,8 @@ static tn_status make_scan(builder *self, size_t input) {
 
 static tn_status fill_raw_cells(const builder *self) {
     tn_context *ctx = self->ctx;
-    const tn_datum text = {.text = tn_text_of(self->request->fill)};
-    const tn_expr *cell = tn_expr_output(
-        ctx, tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_TEXT), &text), self->products->delimiter);
+    const tn_expr *cell = tn_expr_output(ctx, text_constant(ctx, tn_text_of(self->request->fill)),
+                                         self->products->delimiter);
     for (size_t input = 0; cell && input < self->inputs->count; input++)
         self->scans[input]->fill = cell->value.text;
     return cell ? TN_OK : TN_FAILED;
