@@ -7,6 +7,13 @@
 
 #define SAMPLE_SHARE 32 /* of the spare memory */
 
+/* Where a join's input stands, below any projections that give its keys another type. */
+static tn_relation **input_of(const tn_relation *join, tn_side side) {
+    tn_relation **input = &join->inputs[side];
+    while ((*input)->kind == TN_PROJECT_RELATION) input = (*input)->inputs;
+    return input;
+}
+
 static tn_status add_census(tn_audit *self, tn_census_settings settings, tn_census **census) {
     if (!(*census = tn_census_new(self->ctx, &settings))) return TN_FAILED;
     self->censuses[self->census_count++] = *census;
@@ -126,8 +133,8 @@ static bool can_count_pairs(const tn_audit *self, const tn_audited_step *step) {
 static tn_status count_by_row(tn_audit *self, tn_audited_step *step, const tn_keyed_rows sides[2],
                               tn_relation **join, bool summarises) {
     tn_context *ctx = self->ctx;
-    const tn_expr *left = offset_of(ctx, (*join)->inputs[TN_LEFT]);
-    const tn_expr *right = offset_of(ctx, (*join)->inputs[TN_RIGHT]);
+    const tn_expr *left = offset_of(ctx, *input_of(*join, TN_LEFT));
+    const tn_expr *right = offset_of(ctx, *input_of(*join, TN_RIGHT));
     if (!left || !right || !(*join = tn_relation_watch(ctx, *join))) return TN_FAILED;
     const tn_join_rules rules = tn_rules_of(step->kind);
     if (can_count_pairs(self, step)) {
@@ -173,7 +180,7 @@ static bool affords_summary(const tn_audit *self) {
 static tn_status describe_step(tn_audit *self, tn_audited_step *step, const tn_relation *join,
                                const tn_keyed_rows *left) {
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
-        step->tables[side] = join->inputs[side]->table;
+        step->tables[side] = (*input_of(join, side))->table;
         step->names[side] = step->tables[side]
                                 ? step->tables[side]->name
                                 : tn_arena_printf(self->ctx, &self->ctx->arena, "the join up to %s",
@@ -199,8 +206,8 @@ tn_status tn_audit_add_step(tn_audit *self, tn_relation **join, tn_exprs equalit
                               .takes_one = tn_takes_one_match(*join),
                               .nulls_equal = asked->nulls_equal,
                               .join = *join};
-    tn_relation **inputs = (*join)->inputs;
-    tn_keyed_rows sides[2] = {{.rows = inputs[TN_LEFT]}, {.rows = inputs[TN_RIGHT]}};
+    tn_relation **left = input_of(*join, TN_LEFT);
+    tn_keyed_rows sides[2] = {{.rows = *left}, {.rows = *input_of(*join, TN_RIGHT)}};
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
         TN_TRY(list_keys(self->ctx, equalities, side, &sides[side]));
     TN_TRY(describe_step(self, step, *join, &sides[TN_LEFT]));
@@ -212,8 +219,8 @@ tn_status tn_audit_add_step(tn_audit *self, tn_relation **join, tn_exprs equalit
     if (!step->tables[TN_LEFT]) {
         sides[TN_LEFT].rows = NULL;
         if (summarises || asked->requires_match || asked->is_unique[TN_LEFT]) {
-            sides[TN_LEFT].rows = inputs[TN_LEFT] = tn_relation_watch(self->ctx, inputs[TN_LEFT]);
-            if (!inputs[TN_LEFT]) return TN_FAILED;
+            sides[TN_LEFT].rows = *left = tn_relation_watch(self->ctx, *left);
+            if (!*left) return TN_FAILED;
         }
     }
     TN_TRY(check_unique(self, step, sides, TN_RIGHT));

@@ -36,6 +36,21 @@ def strategy(rng, chunk_sizes):
     ]
 
 
+def check_output(test, seed, rng, join, options, result):
+    """Runs the join on awkward files or pipes, and compares what it prints with `result`."""
+    texts = [awkward_text(rng, table) for table in (join.left, join.right)]
+    expected = f"{len(result.rows)}\n" if "--count" in options else result.output()
+    sources = rng.choice([("file", "file"), rng.sample(["file", "stdin", "fifo", "fifo"], 2)])
+    with showing_inputs(seed, texts):
+        run = test.join_from(sources, texts, options)
+        if "--unordered" in options:
+            run.out, expected = (
+                in_any_order(text, result.delimiter) for text in (run.out, expected)
+            )
+        test.assert_output(run, expected)
+    return run
+
+
 class Properties(CommandTest):
     def check(self, seed, rng, join, options):
         if rng.random() < 0.3:
@@ -48,17 +63,10 @@ class Properties(CommandTest):
         if rng.random() < 0.2:
             name, delimiter = rng.choice([("csv", ","), ("tsv", "\t")])
             options.append(f"--format {name}")
-        if unordered := rng.random() < 0.2:
+        if rng.random() < 0.2:
             options.append("--unordered")
 
-        texts = [awkward_text(rng, table) for table in (join.left, join.right)]
-        expected = join.output(columns, delimiter)
-        sources = rng.choice([("file", "file"), rng.sample(["file", "stdin", "fifo", "fifo"], 2)])
-        with showing_inputs(seed, texts):
-            run = self.join_from(sources, texts, options)
-            if unordered:
-                run.out, expected = (in_any_order(text, delimiter) for text in (run.out, expected))
-            self.assert_output(run, expected)
+        check_output(self, seed, rng, join, options, join.result(columns, delimiter))
 
     def test_small_inputs_in_chunks_that_split_every_record(self):
         for seed in range(1000 * SEEDS):

@@ -9,7 +9,6 @@ from generate import (
     add_conditions,
     awkward_join,
     awkward_table,
-    awkward_text,
     plain_table,
     uniform_keys,
     with_digits,
@@ -17,7 +16,7 @@ from generate import (
 )
 from harness import HAS_SQL, SEEDS, CommandTest, showing_inputs
 from model import KEYED_KINDS, KINDS, Condition, Join, in_any_order
-from test_properties import selection, strategy
+from test_properties import check_output, selection, strategy
 
 ALGORITHMS = ["auto", "hash", "grace", "merge", "nested-loop", "block-nested-loop", "index"]
 FILLS = ["0", "n/a", "a,b", 'say "no"', "x\ty"]
@@ -55,17 +54,9 @@ class TwoInputs(CommandTest):
         options += ["--count"] * counts + ["--unordered"] * unordered
         options.append(aside and f"--unmatched {aside[0]}")
 
-        texts = [awkward_text(rng, table) for table in (join.left, join.right)]
-        result = join.result(columns, delimiter)
-        expected = f"{len(result.rows)}\n" if counts else result.output()
-        sources = rng.choice([("file", "file"), rng.sample(["file", "stdin", "fifo", "fifo"], 2)])
-        with showing_inputs(seed, texts):
-            run = self.join_from(sources, texts, options)
-            if unordered:
-                run.out, expected = (in_any_order(text, delimiter) for text in (run.out, expected))
-            self.assert_output(run, expected)
-            if aside:
-                self.assert_output(replace(run, out=self.read(aside[0])), join.unmatched(aside[1]))
+        run = check_output(self, seed, rng, join, options, join.result(columns, delimiter))
+        if aside:
+            self.assert_output(replace(run, out=self.read(aside[0])), join.unmatched(aside[1]))
 
     def check_awkward(self, count, kinds, sizes, spills):
         for seed in range(count * SEEDS):
