@@ -82,6 +82,12 @@ static PyObject *export_again(PyObject *self, PyObject *unused) {
     return query_export(shared_of(self));
 }
 
+static PyObject *cancel(PyObject *self, PyObject *unused) {
+    (void)unused;
+    tenon_cancel(shared_of(self)->query);
+    return none_if(true);
+}
+
 static PyObject *plan(PyObject *self, PyObject *unused) {
     (void)unused;
     const char *text = tenon_plan_text(shared_of(self)->query);
@@ -96,6 +102,7 @@ static PyMethodDef query_methods[] = {
     {"drain", drain, METH_NOARGS, NULL},
     {"start", start, METH_NOARGS, NULL},
     {"export_again", export_again, METH_NOARGS, NULL},
+    {"cancel", cancel, METH_NOARGS, NULL},
     {"plan", plan, METH_NOARGS, NULL},
     {0},
 };

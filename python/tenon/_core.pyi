@@ -19,4 +19,7 @@ class Query:
     def export_again(self) -> object | None:
         """The same result, if its capsule was released unread."""
 
+    def cancel(self) -> None:
+        """From any thread."""
+
     def plan(self) -> str | None: ...

@@ -56,8 +56,11 @@ static tn_status open_input(tn_context *ctx, const tn_request *request, tn_input
     options.key_count = on->count;
     options.keeps_first_values = tn_request_reads_cells(request);
     TN_TRY(request->streams[index] ? tn_arrow_input_open(request->streams[index], &input->table)
-                                   : tn_table_open(ctx, request->inputs[index], &options,
-                                                   &input->table, &input->findings));
+           : request->paths[side]
+               ? tn_table_open_sliceable(ctx, request->inputs[index], *request->paths[side],
+                                         &options, &input->table, &input->findings)
+               : tn_table_open(ctx, request->inputs[index], &options, &input->table,
+                               &input->findings));
 
     const tn_table *table = input->table;
     const char **names = NEW(const char *, table->column_count);

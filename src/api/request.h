@@ -3,6 +3,7 @@
 #define TN_REQUEST_H
 
 #include "io/csv/reader.h"
+#include "io/glob/paths.h"
 #include "plan/logical.h"
 #include "session/session.h"
 #include "tenon.h"
@@ -47,7 +48,9 @@ typedef struct {
     const char *trace;
     const char *script;
     const tn_named_file *files;
-
+    const char *task;           /* see task/task.h */
+    const tn_paths *paths[2];   /* a task's, by side: as for tn_table_open_sliceable */
+    struct tn_run_hooks *hooks; /* a task's */
 } tn_request;
 
 /* Whether cells are read as more than their spelling. */

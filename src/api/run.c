@@ -133,6 +133,7 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
     char delimiter = tn_format_delimiter(format, inputs->items->findings.delimiter);
     for (size_t i = 0; i < inputs->count; i++)
         TN_TRY(tn_table_set_output_delimiter(inputs->items[i].table, delimiter));
+    if (request->hooks) TN_TRY(request->hooks->take_inputs(request->hooks, inputs));
     TN_TRY(afford(ctx, request, inputs, &(tn_result_columns){0}));
     tn_steps steps;
     TN_TRY(tn_find_steps(ctx, request, inputs, &steps));
@@ -166,7 +167,8 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
                         .ordered = !request->unordered};
     const tn_operator *audited;
     TN_TRY(tn_audit_begin(audit, plan, &audited));
-    TN_TRY(write_result(ctx, request, audited, format, &result, &unmatched));
+    if (request->hooks) TN_TRY(request->hooks->take_plan(request->hooks, plan, &audited));
+    if (audited) TN_TRY(write_result(ctx, request, audited, format, &result, &unmatched));
     times.ended = tn_now();
     TN_TRY(tn_audit_report(audit, request->count));
     return request->analyze ? tn_add_plan_text(ctx, plan, times, plan_text) : TN_OK;

@@ -1,6 +1,7 @@
 #include "api/index.h"
 #include "api/query.h"
 #include "api/run.h"
+#include "api/task/task.h"
 
 #include <stdlib.h>
 
@@ -146,6 +147,7 @@ static tn_status run(tenon_query *query) {
     TN_TRY(tn_check_cancelled(ctx));
     if (is_sql(query)) return tn_sql_run(ctx, &query->request, &query->script, &query->plan_text);
     if (query->request.command == TENON_INDEX_COMMAND) return tn_run_index(ctx, &query->request);
+    if (query->request.task) return tn_run_task(ctx, &query->request, &query->plan_text);
     return tn_run_request(ctx, &query->request, &query->plan_text);
 }
 

@@ -81,7 +81,8 @@ struct tn_table {
      * is stale, damaged or unsuitable gets a note. It is open until the query ends. May be NULL. */
     tn_status (*open_index)(tn_table *table, const tn_index_key *keys, size_t count,
                             tn_index **index);
-    void *owner; /* of its indexes, for open_index */
+    void *owner;              /* of its indexes, for open_index */
+    struct tn_slicer *slicer; /* may be NULL */
     void (*close)(tn_table *table);
     struct tn_tap *taps; /* a list of those who want to see its rows when it is scanned */
 };

@@ -16,6 +16,9 @@ typedef struct {
 
 void tn_explain(FILE *out, const tn_plan *plan, tn_explain_options options, tn_query_times times);
 
+/* What a plan that has been analysed wrote to temporary files. */
+uint64_t tn_spilled_bytes(const tn_plan *plan);
+
 /* Adds the plan, as --explain and --analyze show it, to `*text`: NULL, or a string to be freed. */
 TN_CHECKED tn_status tn_add_plan_text(tn_context *ctx, const tn_plan *plan, tn_query_times times,
                                       char **text);

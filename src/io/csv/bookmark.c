@@ -47,5 +47,7 @@ tn_status tn_csv_reopen(const tn_csv_file *like, const tn_csv_bookmark *bookmark
     TN_TRY(tn_input_reopen(file->ctx, &file->input, bookmark->path));
     if (bookmark->is_stream)
         TN_TRY(tn_decode_text(file->ctx, &file->input, file->encoding, &file->decoding_memory));
-    return skip(file->ctx, &file->input, bookmark->start);
+    TN_TRY(skip(file->ctx, &file->input, bookmark->start));
+    if (bookmark->size) file->input.size = bookmark->size;
+    return TN_OK;
 }

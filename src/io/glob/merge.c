@@ -144,11 +144,12 @@ tn_status tn_parts_merge(tn_parts *table, const tn_csv_options *options,
                          tn_csv_description *found) {
     merger self = {.ctx = table->text.file.ctx, .table = table, .options = options};
     size_t bytes = 0;
-    for (const tn_part *part = table->parts; part < table->parts + table->count; part++) {
+    for (tn_part *part = table->parts; part < table->parts + table->count; part++) {
         size_t known = self.count;
         if (!part->shape->sources) TN_TRY(match_names(&self, part));
-        if (part->bytes && (self.count > known || self.rows_seen < TN_CSV_FIRST_VALUES))
-            TN_TRY(look_into(&self, part));
+        part->defines_columns =
+            self.count > known || (part->bytes && self.rows_seen < TN_CSV_FIRST_VALUES);
+        if (part->bytes && part->defines_columns) TN_TRY(look_into(&self, part));
         bytes += part->bytes;
     }
     *found = (tn_csv_description){self.columns, self.count,

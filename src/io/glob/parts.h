@@ -3,6 +3,7 @@
 #ifndef TN_GLOB_PARTS_H
 #define TN_GLOB_PARTS_H
 
+#include "data/slicer.h"
 #include "io/csv/bookmark.h"
 #include "io/csv/table.h"
 
@@ -26,7 +27,7 @@ typedef struct {
     tn_shape *shape; /* NULL if the file is empty */
     size_t bytes;    /* of its rows; an estimate, if it is a stream */
     uint32_t header_line;
-    bool has_title, is_surveyed;
+    bool has_title, is_surveyed, defines_columns;
 } tn_part;
 
 typedef struct {
@@ -35,6 +36,8 @@ typedef struct {
     size_t count;
     size_t decoding_memory; /* the most that one of them takes */
     size_t workers;         /* how many may be open at once */
+    tn_slicer slicer;
+    const tn_part *files; /* the parts, before any narrowing */
 } tn_parts;
 
 /* Whether it is one morsel. A stream can be decoded beside others only as a whole. Its rows then

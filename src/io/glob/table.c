@@ -81,6 +81,48 @@ static void offer_access(tn_parts *self) {
     table->close = close_table;
 }
 
+static tn_parts *owner_of(const tn_slicer *slicer) {
+    return (tn_parts *)((const char *)slicer - offsetof(tn_parts, slicer));
+}
+
+static tn_table_file file_at(const tn_slicer *slicer, size_t index) {
+    const tn_part *part = &owner_of(slicer)->files[index];
+    const tn_csv_bookmark *mark = &part->bookmark;
+    return (tn_table_file){
+        .path = mark->path,
+        .unit = mark->is_stream ? TN_STREAM_UNIT : TN_BYTE_UNITS,
+        .rows = mark->is_stream
+                    ? (tn_slice){index, 0, 1, mark->line}
+                    : (tn_slice){index, mark->start, mark->start + part->bytes, mark->line},
+        .bytes = (double)part->bytes,
+        .delimiter = mark->delimiter,
+        .defines_columns = part->defines_columns,
+    };
+}
+
+static tn_status narrow(tn_slicer *slicer, const tn_slice *slices, size_t count) {
+    tn_parts *self = owner_of(slicer);
+    tn_context *ctx = self->text.file.ctx;
+    tn_table *table = &self->text.table;
+    if (!(self->parts = TN_NEW(ctx, &ctx->arena, tn_part, count))) return TN_FAILED;
+    self->count = count;
+    const double rows_per_byte = table->bytes > 0 ? table->rows / table->bytes : 0;
+    table->bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        tn_part *part = &self->parts[i];
+        *part = self->files[slices[i].file];
+        if (!part->bookmark.is_stream) {
+            part->bookmark.start = slices[i].from;
+            part->bookmark.line = slices[i].line;
+            part->bookmark.size = part->bytes = slices[i].to - slices[i].from;
+        }
+        table->bytes += (double)part->bytes;
+    }
+    table->rows = table->bytes * rows_per_byte;
+    offer_access(self);
+    return TN_OK;
+}
+
 tn_status tn_glob_open(tn_context *ctx, const char *pattern, tn_paths paths,
                        const tn_csv_options *options, tn_table **table, tn_csv_findings *findings) {
     *table = NULL;
@@ -105,6 +147,9 @@ tn_status tn_glob_open(tn_context *ctx, const char *pattern, tn_paths paths,
     TN_TRY(tn_csv_table_describe(&self->text, pattern, &told, &found));
     reserve_decoders(self);
     offer_access(self);
+    self->files = self->parts;
+    self->slicer = (tn_slicer){self->count, file_at, narrow};
+    self->text.table.slicer = &self->slicer;
     *findings =
         (tn_csv_findings){.delimiter = first->delimiter, .header_line = self->parts->header_line};
     *table = &self->text.table;

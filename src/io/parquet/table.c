@@ -5,7 +5,9 @@
 #include "base/block.h"
 #include "base/spill_file.h"
 #include "base/text.h"
+#include "data/slicer.h"
 #include "io/arrow/parts.h"
+#include "io/index/page.h"
 #include "io/parquet/load.h"
 #include "tenon_arrow.h"
 
@@ -21,8 +23,9 @@
 
 typedef struct {
     const char *path;
-    size_t first_part;
-    uint64_t size;
+    size_t first_part, part_count;
+    bool defines_columns;
+    uint64_t rows, size;
     struct timespec changed;
 } file_entry;
 
@@ -40,6 +43,11 @@ typedef struct {
     open_file first;
     file_entry *files;
     size_t file_count;
+    uint64_t schema_sum; /* of the files so far */
+    tn_slicer slicer;
+    tn_table *table;
+    double row_size;
+    size_t *chosen; /* once it is narrowed: the row groups that are its parts */
 } parquet_table;
 
 typedef struct {
@@ -117,6 +125,23 @@ static tn_status describe_file(const open_file *file, file_entry *entry) {
     return TN_OK;
 }
 
+static uint64_t sum_of(const struct ArrowSchema *schema, uint64_t sum) {
+    sum = tn_checksum(tn_text_of(schema->format), sum + (uint64_t)schema->flags);
+    if (schema->name) sum = tn_checksum(tn_text_of(schema->name), sum);
+    for (int64_t i = 0; i < schema->n_children; i++) sum = sum_of(schema->children[i], sum);
+    return schema->dictionary ? sum_of(schema->dictionary, sum) : sum;
+}
+
+/* Of the file that was just added. */
+static bool changes_schema(parquet_table *self) {
+    struct ArrowSchema schema;
+    if (self->module->reader_schema(self->reader, &schema)) return true;
+    const uint64_t before = self->schema_sum;
+    self->schema_sum = sum_of(&schema, 0);
+    schema.release(&schema);
+    return self->schema_sum != before;
+}
+
 static tn_status add_file(parquet_table *self, open_file *file) {
     tn_context *ctx = self->ctx;
     const char *name = file->input.name;
@@ -131,8 +156,10 @@ static tn_status add_file(parquet_table *self, open_file *file) {
         return tn_fail(ctx, "%s: its columns do not go with those of the files from %s on (%s)",
                        name, self->files->path, why);
     if (why) return fail_damaged(ctx, name, why);
-    self->parts.count += extent.row_groups;
-    self->parts.rows += extent.rows;
+    /* An ordered dictionary's entries are those of the first row group. */
+    entry->defines_columns = changes_schema(self) || !self->parts.count;
+    self->parts.count += entry->part_count = extent.row_groups;
+    self->parts.rows += entry->rows = extent.rows;
     return TN_OK;
 }
 
@@ -187,6 +214,7 @@ static tn_status open_row_group(tn_arrow_parts *parts, size_t part, const size_t
                                 size_t count, struct ArrowArrayStream *stream) {
     parquet_table *table = (parquet_table *)parts;
     tn_context *ctx = table->ctx;
+    if (table->chosen) part = table->chosen[part];
     size_t file = file_of(table, part);
     const file_entry *entry = &table->files[file];
     row_group *self = tn_block_new(ctx, sizeof *self);
@@ -264,6 +292,48 @@ static tn_status read_footers(parquet_table *self, tn_paths paths) {
     return describe_table(self);
 }
 
+static parquet_table *owner_of(const tn_slicer *slicer) {
+    return (parquet_table *)((const char *)slicer - offsetof(parquet_table, slicer));
+}
+
+static tn_table_file file_at(const tn_slicer *slicer, size_t index) {
+    const parquet_table *self = owner_of(slicer);
+    const file_entry *entry = &self->files[index];
+    return (tn_table_file){entry->path,
+                           TN_ROW_GROUP_UNITS,
+                           {index, .to = entry->part_count},
+                           (double)entry->rows * self->row_size,
+                           .defines_columns = entry->defines_columns};
+}
+
+static tn_status narrow(tn_slicer *slicer, const tn_slice *slices, size_t count) {
+    parquet_table *self = owner_of(slicer);
+    size_t groups = 0;
+    for (size_t i = 0; i < count; i++) groups += slices[i].to - slices[i].from;
+    if (!(self->chosen = TN_NEW(self->ctx, &self->ctx->arena, size_t, groups))) return TN_FAILED;
+    self->parts.count = 0;
+    self->table->rows = 0;
+    for (const tn_slice *slice = slices; slice < slices + count; slice++) {
+        const file_entry *entry = &self->files[slice->file];
+        for (size_t group = slice->from; group < slice->to; group++) {
+            self->chosen[self->parts.count++] = entry->first_part + group;
+            self->table->rows += (double)entry->rows / (double)entry->part_count;
+        }
+    }
+    self->table->bytes = self->table->rows * self->row_size;
+    self->table->morsels = groups;
+    return TN_OK;
+}
+
+static tn_status make_table(parquet_table *self, tn_table **table) {
+    TN_TRY(tn_arrow_parts_table(self->ctx, &self->parts, table));
+    self->table = *table;
+    self->row_size = self->parts.rows ? self->table->bytes / (double)self->parts.rows : 0;
+    self->slicer = (tn_slicer){self->file_count, file_at, narrow};
+    self->table->slicer = &self->slicer;
+    return TN_OK;
+}
+
 tn_status tn_parquet_open(tn_context *ctx, const char *name, tn_paths paths, tn_input *first,
                           tn_table **table) {
     parquet_table *self = TN_NEW(ctx, &ctx->arena, parquet_table, 1);
@@ -274,7 +344,7 @@ tn_status tn_parquet_open(tn_context *ctx, const char *name, tn_paths paths, tn_
     *self = (parquet_table){.parts = {.name = name, .open = open_row_group, .close = close_table},
                             .ctx = ctx,
                             .first = {ctx, *first}};
-    if (read_footers(self, paths) == TN_OK) return tn_arrow_parts_table(ctx, &self->parts, table);
+    if (read_footers(self, paths) == TN_OK) return make_table(self, table);
     close_table(&self->parts);
     return TN_FAILED;
 }

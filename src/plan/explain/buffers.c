@@ -39,6 +39,12 @@ static void add_traffic(traffic *sum, const tn_plan *plan) {
     for (size_t i = 0; i < plan->input_count; i++) add_traffic(sum, plan->inputs[i]);
 }
 
+uint64_t tn_spilled_bytes(const tn_plan *plan) {
+    traffic sum = {0};
+    add_traffic(&sum, plan);
+    return sum.temp_written;
+}
+
 void tn_explain_buffers(tn_explainer *self, const tn_plan *plan) {
     static const char *const keys[] = {"Shared Hit Blocks", "Shared Read Blocks",
                                        "Temp Read Blocks", "Temp Written Blocks"};

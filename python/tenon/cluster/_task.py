@@ -1,0 +1,86 @@
+"""One call of the library on a worker. src/api/task/orders.h describes what it is told."""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tenon import _core, _options
+
+Answer = dict[str, Any]
+
+# Dask pauses a worker at 80% of its limit, and kills it at 95%.
+_SHARE_OF_LIMIT = 0.75
+_LEAST_MEMORY = 16 << 20
+
+_changed = threading.Condition()
+_running: dict[_core.Query, str] = {}  # with the name of each one's run
+_memory_at_rest = 0
+
+
+def spelled(path: str) -> str:
+    return os.fsencode(path).hex()
+
+
+def text_of(spelling: str) -> str:
+    return os.fsdecode(bytes.fromhex(spelling))
+
+
+@dataclass(frozen=True)
+class Task:
+    run: str
+    inputs: Sequence[str]
+    settings: Sequence[_options.Setting]
+    orders: str
+    output: str | None  # tells every task the format, and is written by those that make the result
+
+    def query(self, **defaults: object) -> _core.Query:
+        query = _core.Query(_core.JOIN)
+        given = {setting[0] for setting in self.settings}
+        own = _options.settings(defaults | {"task": self.orders, "output": self.output})
+        for setting in *self.settings, *(one for one in own if one[0] not in given):
+            query.set(*setting)
+        for path in self.inputs:
+            query.add_input(os.fsencode(path))
+        return query
+
+
+def _resources() -> dict[str, object]:
+    """A task has one of the worker's threads, and that share of what its limit leaves."""
+    from distributed import get_worker
+    from distributed.system import MEMORY_LIMIT
+
+    global _memory_at_rest
+    worker = get_worker()
+    if not _running:
+        _memory_at_rest = worker.monitor.get_process_memory()
+    limit = worker.memory_manager.memory_limit or MEMORY_LIMIT // 2
+    memory = int(_SHARE_OF_LIMIT * limit - _memory_at_rest) // worker.state.nthreads
+    return {"memory": max(memory, _LEAST_MEMORY), "threads": 1, "temp_dir": worker.local_directory}
+
+
+def perform(task: Task) -> Answer:
+    with _changed:
+        query = task.query(**_resources())
+        _running[query] = task.run
+    try:
+        begun = time.time()
+        query.run()
+    finally:
+        with _changed:
+            del _running[query]
+            _changed.notify_all()
+    answer: Answer = json.loads(query.plan() or "")
+    return answer | {"begun": begun}
+
+
+def stop(run: str) -> None:
+    """End this worker's tasks of a run, and wait until they have."""
+    with _changed:
+        while queries := [query for query, name in _running.items() if name == run]:
+            for query in queries:
+                query.cancel()
+            _changed.wait()
