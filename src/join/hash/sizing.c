@@ -52,8 +52,10 @@ tn_round_layout tn_round_layout_for(const tn_context *ctx, size_t memory, tn_loa
     wishes.needed = tn_max(wishes.needed, (size_t)(1.6 * footprint / limit));
     wishes.wanted = tn_max(wishes.wanted / 4,
                            tn_min((size_t)footprint / CACHED_PARTITION, MAX_CACHED_PARTITIONS));
-    layout.shape = tn_store_shape_for(
-        ctx, footprint > 4 * limit ? layout.limit / 4 * 3 : layout.limit / 4, wishes);
+    size_t buffers = footprint > 4 * limit ? layout.limit / 4 * 3 : layout.limit / 4;
+    /* A stream may well be short, and should not spill because of half-empty blocks. */
+    if (build.is_guess) buffers = tn_min(buffers, layout.limit / 3);
+    layout.shape = tn_store_shape_for(ctx, buffers, wishes);
     return layout;
 }
 
