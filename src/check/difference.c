@@ -96,16 +96,29 @@ static bool are_one_date(tn_text a, tn_text b) {
              one.day == other.month));
 }
 
-static bool is_plain_word(tn_text key) {
-    bool is_plain = key.size > 0;
-    for (size_t i = 0; i < key.size; i++) is_plain &= key.data[i] > ' ' && key.data[i] <= '~';
-    return is_plain;
+/* Of ASCII: whether it has no blank or control character. */
+static bool is_one_word(tn_text key) {
+    uint64_t others = 0;
+    for (size_t at = 0; at < key.size; at += 8) {
+        const uint64_t word = tn_load64(key.data + at) & TN_EACH_BYTE(0x7f);
+        others |= (~(word + TN_EACH_BYTE(0x7f - ' ')) | (word + TN_EACH_BYTE(1)))
+                  << 8 * (8 - tn_min(key.size - at, 8));
+    }
+    return !(others & TN_EACH_BYTE(0x80));
+}
+
+/* As form_of with all ways, but quick for the usual keys. "inf" and "nan" are numbers. */
+static tn_text loose_form(tn_text key, rooms *room) {
+    if (!tn_fold_ascii(key, room->folded) || !is_one_word(key)) return form_of(key, ALL_WAYS, room);
+    const int first = key.size ? *key.data | 0x20 : 0;
+    const bool is_text = first >= 'a' && first != 'i' && first != 'n';
+    key.data = room->folded;
+    return is_text ? key : tn_matched_form(key, TN_MATCH_NUMBER, room->number);
 }
 
 uint64_t tn_loose_hash(tn_text key, uint64_t seed) {
     rooms room;
-    if (!tn_are_plain_integers(&key, NULL, 1))
-        key = form_of(key, is_plain_word(key) ? CASE | NUMBER : ALL_WAYS, &room);
+    key = loose_form(key, &room);
     spelled_date date;
     if (key.size >= sizeof "1/1/2000" - 1 && read_date(key, &date)) {
         seed += date.year << 16 | (date.month + date.day) << 10 | date.month * date.day;

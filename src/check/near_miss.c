@@ -14,8 +14,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#define HEAD_ROWS 8192 /* of each side; twice that of large inputs */
-#define LARGE_INPUT_ROWS 1e6
+/* A side's head is a share of the larger input's rows, within these bounds. */
+#define LEAST_HEAD_ROWS 4096
+#define MOST_HEAD_ROWS 16384
+#define HEAD_SHARE 64
 #define THIN_STRIDE 64 /* batches */
 #define LONGEST_STORED_PART (TN_LONGEST_COMPARED + 8)
 #define USUAL_KEY_SIZE 24
@@ -275,7 +277,7 @@ static tn_status take_memory(tn_near_miss *self) {
     const double more = rows[rows[TN_LEFT] < rows[TN_RIGHT]];
     const size_t text_each = part_count(self) * USUAL_KEY_SIZE;
     const size_t each = 2 * (sizeof(sampled_key) + text_each + 8 * sizeof(uint16_t));
-    self->head_rows = more < LARGE_INPUT_ROWS ? HEAD_ROWS : 2 * HEAD_ROWS;
+    self->head_rows = tn_clamp((size_t)more / HEAD_SHARE, LEAST_HEAD_ROWS, MOST_HEAD_ROWS);
     self->most_keys = tn_min(self->head_rows / 2 * 3, self->settings.memory / each);
     self->most_keys = tn_clamp((size_t)(2 * more) + 64, 1, tn_max(self->most_keys, 1));
     const size_t slot_count = 2 * tn_power_of_two_below(3 * self->most_keys);

@@ -52,8 +52,9 @@ static uint32_t fold_alone(int32_t character, tn_text spelling) {
     return bytes | (uint32_t)form.size << 24;
 }
 
-/* Folds text whose ASCII is in lower case already. NULL if it has to be folded as a whole. */
-static char *fold_one_by_one(tn_text text, char *to) {
+/* Folds text whose ASCII is in lower case already. False if it has to be folded as a whole. */
+static bool fold_one_by_one(tn_text text, char *room, tn_text *form) {
+    char *to = room;
     static _Atomic uint32_t folds[0x10000];
     while (text.size) {
         if (!(*text.data & 0x80)) {
@@ -63,26 +64,28 @@ static char *fold_one_by_one(tn_text text, char *to) {
         }
         int32_t character;
         const size_t size = decode(text, &character);
-        if (!size || (size_t)character >= TN_COUNT(folds)) return NULL;
+        if (!size || (size_t)character >= TN_COUNT(folds)) return false;
         uint32_t fold = atomic_load_explicit(&folds[character], memory_order_relaxed);
         if (fold == NOT_YET_FOLDED) {
             fold = fold_alone(character, (tn_text){text.data, size});
             atomic_store_explicit(&folds[character], fold, memory_order_relaxed);
         }
-        if (fold == FOLDS_WITH_NEIGHBOURS) return NULL;
+        if (fold == FOLDS_WITH_NEIGHBOURS) return false;
         tn_store32(to, fold);
         to += fold >> 24;
         text = tn_text_after(text, size);
     }
-    return to;
+    *form = (tn_text){room, (size_t)(to - room)};
+    return true;
 }
 
 tn_text tn_folded(tn_text text, char *room) {
     char *lowered = room + 2 * text.size + 8; /* past what folding one by one may write */
     tn_fold_ascii(text, lowered);
-    const char *end = fold_one_by_one((tn_text){lowered, text.size}, room);
-    tn_text form = {room, end ? (size_t)(end - room) : text.size};
-    if (!end && !normalise(text, UTF8PROC_CASEFOLD, room, &form)) tn_fold_ascii(text, room);
+    tn_text form = {room, text.size};
+    if (!fold_one_by_one((tn_text){lowered, text.size}, room, &form) &&
+        !normalise(text, UTF8PROC_CASEFOLD, room, &form))
+        tn_fold_ascii(text, room);
     return form;
 }
 
