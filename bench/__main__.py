@@ -9,6 +9,7 @@ options     --first, --fill, --count and the like, and several files, beside Duc
 checks      --match, --validate, --require-match and the summary, beside DuckDB and Polars
 writing     JSON Lines, TSV, gzip and zstd output beside DuckDB and Polars
 parquet     Parquet to Parquet beside DuckDB and Polars
+frames      tables in memory, through Python, beside Polars and DuckDB
 scale       the memory suite's joins at ten times the size (needs about 40 GB of disk)
 
 The exit status is 1 when tenon fails, gives other rows than a peer, or exceeds a budget.
@@ -24,6 +25,7 @@ from typing import Any
 from bench import (
     algorithms,
     checks,
+    frames,
     memory,
     options,
     parquet,
@@ -48,6 +50,7 @@ SUITES: dict[str, tuple[Callable[[Settings, Sequence[Any]], None], Sequence[Any]
     "checks": (checks.run, checks.SHAPES),
     "writing": (writing.run, writing.SHAPES),
     "parquet": (parquet.run, parquet.SHAPES),
+    "frames": (frames.run, frames.SHAPES),
     "scale": (scale.run, shapes.MEMORY),
 }
 

@@ -29,6 +29,14 @@ typedef struct {
 #define TN_UNLIKELY(test) __builtin_expect(!!(test), 0)
 #define TN_COUNT(array) (sizeof(array) / sizeof(*(array)))
 
+/* For a function of plain loops over whole batches: it is also compiled for wider vectors, and the
+ * loader picks the version that the processor runs. */
+#if defined(__x86_64__) && __GNUC__ >= 12 && !defined(TN_SANITIZED)
+#define TN_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define TN_VECTORISED
+#endif
+
 /* For functions that hold nothing that needs releasing. */
 #define TN_TRY(call)                                                                               \
     do {                                                                                           \

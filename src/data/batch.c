@@ -15,9 +15,19 @@ tn_status tn_vectors_init(tn_context *ctx, tn_arena *arena, tn_vectors *vectors,
     return vectors->columns && vectors->storage ? TN_OK : TN_FAILED;
 }
 
+static uint8_t *validity_of(const tn_vectors *vectors, size_t column) {
+    return (uint8_t *)vectors->storage + column * vectors->stride + vectors->validity_offset;
+}
+
+void tn_vectors_set_validity(tn_vectors *vectors, size_t column, const bool *is_valid,
+                             size_t count) {
+    if (!memchr(is_valid, false, count)) return;
+    tn_pack_bits(validity_of(vectors, column), is_valid, count);
+    vectors->columns[column].validity = validity_of(vectors, column);
+}
+
 void tn_vectors_set_null(tn_vectors *vectors, size_t column, size_t row) {
-    uint8_t *validity =
-        (uint8_t *)vectors->storage + column * vectors->stride + vectors->validity_offset;
+    uint8_t *validity = validity_of(vectors, column);
     if (!vectors->columns[column].validity) {
         memset(validity, 0xff, vectors->stride - vectors->validity_offset);
         vectors->columns[column].validity = validity;
@@ -27,6 +37,7 @@ void tn_vectors_set_null(tn_vectors *vectors, size_t column, size_t row) {
 
 static TN_ALWAYS_INLINE void gather(char *restrict to, const char *from, const uint16_t *rows,
                                     size_t count, size_t size) {
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) memcpy(to + i * size, from + rows[i] * size, size);
 }
 
@@ -53,4 +64,20 @@ void tn_vectors_pad(tn_vectors *vectors, size_t column, size_t count) {
     }
     for (size_t row = 0; field->type != TN_RAW && row < count; row++)
         tn_vectors_set_null(vectors, column, row);
+}
+
+/* All of a step's loads come before its stores, whose addresses depend on them. A processor that
+ * may not guess at those addresses would otherwise take one row at a time. */
+void tn_select_flagged(tn_selection *selection, const tn_selection *from, const bool *flags) {
+    uint16_t *to = selection->rows;
+    for (size_t i = 0, count = from->count; i < count; i += 8) {
+        const uint64_t kept = tn_load64(flags + i);
+        const uint64_t rows[] = {tn_load64(from->rows + i), tn_load64(from->rows + i + 4)};
+#pragma GCC unroll 8
+        for (unsigned k = 0; k < 8; k++) {
+            *to = (uint16_t)(rows[k / 4] >> k % 4 * 16);
+            to += (uint8_t)(kept >> 8 * k);
+        }
+    }
+    selection->count = (size_t)(to - selection->rows);
 }

@@ -73,6 +73,17 @@ typedef struct {
     const tn_origin *origin;   /* may be there if the batch comes straight from a table */
 } tn_batch;
 
+/* Does `step` for each row. For a full batch that is a loop of a constant length, which the
+ * compiler vectorises. */
+#define TN_EACH_IN_BATCH(row, count, step)                                                         \
+    do {                                                                                           \
+        const size_t end_ = (count);                                                               \
+        if (end_ == TN_BATCH_ROWS)                                                                 \
+            for (size_t row = 0; (row) < TN_BATCH_ROWS; (row)++) (step);                           \
+        else                                                                                       \
+            for (size_t row = 0; (row) < end_; (row)++) (step);                                    \
+    } while (0)
+
 /* Some of a batch's rows, by rising index. */
 typedef struct {
     size_t count;
@@ -83,10 +94,20 @@ static inline bool tn_is_null(const tn_column *column, size_t row) {
     return column->validity && !(column->validity[row / 8] >> row % 8 & 1);
 }
 
+/* Makes a bitmap of flags. They are read eight at a time, so there must be up to seven more. */
+static inline void tn_pack_bits(uint8_t *bits, const bool *flags, size_t count) {
+    for (size_t i = 0; i < count; i += 8)
+        bits[i / 8] = (uint8_t)(tn_load64(flags + i) * 0x0102040810204080 >> 56);
+}
+
 static inline void tn_select_all(tn_selection *selection, size_t count) {
     selection->count = count;
     for (unsigned row = 0; row < TN_BATCH_ROWS; row++) selection->rows[row] = (uint16_t)row;
 }
+
+/* Selects the rows of `from` whose flags are true. There is a flag for each of them, and then eight
+ * that are false. */
+void tn_select_flagged(tn_selection *selection, const tn_selection *from, const bool *flags);
 
 /* Storage for the columns of a batch that a stage makes itself. */
 typedef struct {
@@ -107,6 +128,10 @@ static inline void *tn_vectors_fill(tn_vectors *vectors, size_t column) {
 }
 
 void tn_vectors_set_null(tn_vectors *vectors, size_t column, size_t row);
+
+/* For a column without NULLs so far: makes NULL each row whose flag is false. */
+void tn_vectors_set_validity(tn_vectors *vectors, size_t column, const bool *is_valid,
+                             size_t count);
 
 /* Fills a column with the values that `from` has at `rows`. */
 void tn_vectors_gather(tn_vectors *vectors, size_t column, const tn_column *from,

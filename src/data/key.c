@@ -26,6 +26,7 @@ static void hash_bytes(tn_keys *keys, const tn_text *bytes, size_t count, uint64
         0xffffffffffffffff,
     };
     keys->bytes = bytes;
+    keys->integers = NULL;
     for (size_t row = 0; row < count; row++) {
         tn_text key = bytes[row];
         if (key.size <= TN_KEY_SHORT_MAX) {
@@ -38,11 +39,16 @@ static void hash_bytes(tn_keys *keys, const tn_text *bytes, size_t count, uint64
     }
 }
 
+static TN_VECTORISED void scramble_all(uint64_t *restrict hashes, const int64_t *restrict values,
+                                       size_t count, uint64_t seed) {
+    TN_EACH_IN_BATCH(row, count, hashes[row] = scramble((uint64_t)values[row] ^ seed));
+}
+
 static void hash_integers(tn_key_encoder *encoder, const int64_t *values, size_t count,
                           uint64_t seed) {
     encoder->keys.bytes = encoder->bytes;
-    for (size_t row = 0; row < count; row++)
-        encoder->keys.hashes[row] = scramble((uint64_t)values[row] ^ seed);
+    encoder->keys.integers = values;
+    scramble_all(encoder->keys.hashes, values, count, seed);
     memset(encoder->keys.classes, (int)sizeof *values, count);
 }
 
@@ -122,10 +128,14 @@ static uint64_t unscramble(uint64_t word) {
     return word * 0xf1de83e19937733d;
 }
 
+uint64_t tn_short_key_of(const tn_context *ctx, uint64_t hash) {
+    return unscramble(hash) ^ ctx->seed;
+}
+
 tn_text tn_key_part(const tn_context *ctx, size_t part_count, uint64_t hash, uint8_t key_class,
                     tn_text bytes, size_t part, uint64_t *room) {
     if (key_class > TN_KEY_LONG) return tn_no_text();
-    *room = unscramble(hash) ^ ctx->seed;
+    *room = tn_short_key_of(ctx, hash);
     if (key_class != TN_KEY_LONG) bytes = (tn_text){(const char *)room, key_class};
     if (part_count == 1) return bytes;
     tn_text found = {bytes.data, 0};

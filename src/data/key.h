@@ -17,7 +17,8 @@ enum {
 struct tn_keys {
     uint64_t hashes[TN_BATCH_ROWS];
     uint8_t classes[TN_BATCH_ROWS];
-    const tn_text *bytes; /* meaningful for long keys */
+    const tn_text *bytes;    /* meaningful for long keys */
+    const int64_t *integers; /* may be there if the key is one column of them */
 };
 
 /* In keys and stored rows a size is one byte, or a sign and four more. */
@@ -64,6 +65,9 @@ TN_CHECKED tn_status tn_keys_encode(tn_context *ctx, tn_key_encoder *encoder, tn
 /* After encoding with NULLs equal: makes a NULL in this key column match nothing after all. */
 void tn_keys_exclude_nulls(tn_key_encoder *encoder, const tn_column *column, size_t count);
 void tn_key_encoder_free(tn_context *ctx, tn_key_encoder *encoder);
+
+/* The bytes of a short key, with zeros after them. */
+uint64_t tn_short_key_of(const tn_context *ctx, uint64_t hash);
 
 /* The reverse of encoding, for one part of a key that can match: empty text for a NULL, and an
  * integer's own bytes. `bytes` are those of a long key; a short one is written to `room`. */

@@ -98,48 +98,68 @@ tn_status tn_row_decoder_init(tn_context *ctx, tn_arena *arena, tn_row_decoder *
     return tn_vectors_init(ctx, arena, &decoder->vectors, layout->schema);
 }
 
-static TN_ALWAYS_INLINE void decode_fixed(char *values, const char **cursors, size_t count,
-                                          size_t size) {
-    for (size_t row = 0; row < count; row++) {
-        memcpy(values + row * size, cursors[row], size);
-        cursors[row] += size;
+typedef struct {
+    tn_row_decoder *decoder;
+    tn_row *const *rows;
+    size_t count;
+    const char *cursors[TN_BATCH_ROWS]; /* at the next column */
+    bool is_valid[TN_BATCH_ROWS + 8];
+} decoding;
+
+/* Where a row's columns begin. */
+static TN_ALWAYS_INLINE const char *pass_key(const tn_row_layout *layout, const tn_row *row,
+                                             tn_text *key) {
+    const char *at = (const char *)row + layout->key_offset;
+    if (row->key_class != TN_KEY_LONG) return at;
+    *key = tn_row_long_key(layout, row);
+    tn_text stored = tn_get_sized(at);
+    return stored.data + 1 + (*stored.data ? 0 : stored.size);
+}
+
+static TN_ALWAYS_INLINE void decode_values(decoding *self, void *restrict values, tn_type type,
+                                           bool is_first) {
+    const tn_row_layout layout = *self->decoder->layout;
+    tn_text *keys = self->decoder->key_bytes;
+    tn_row *const *rows = self->rows;
+    for (size_t row = 0, count = self->count; row < count; row++) {
+        const char *at = is_first ? pass_key(&layout, rows[row], &keys[row]) : self->cursors[row];
+        if (type != TN_RAW) memcpy(&self->is_valid[row], at++, sizeof(bool));
+        tn_text value = tn_is_text(type) ? tn_get_sized(at) : (tn_text){at, tn_value_size(type)};
+        if (tn_is_text(type))
+            ((tn_text *)values)[row] = value;
+        else
+            memcpy((char *)values + row * value.size, at, value.size);
+        self->cursors[row] = value.data + value.size;
     }
 }
 
-/* Reads one column at each row's cursor, and moves the cursors past it. */
-static void decode_column(tn_vectors *vectors, size_t column, const char **cursors, size_t count) {
-    tn_type type = vectors->schema.fields[column].type;
+static TN_ALWAYS_INLINE void decode_column(decoding *self, size_t column, bool is_first) {
+    tn_vectors *vectors = &self->decoder->vectors;
     void *values = tn_vectors_fill(vectors, column);
-    for (size_t row = 0; type != TN_RAW && row < count; row++)
-        if (!*cursors[row]++) tn_vectors_set_null(vectors, column, row);
-    if (!tn_is_text(type)) {
-        if (type == TN_DECIMAL)
-            decode_fixed(values, cursors, count, sizeof(tn_decimal));
-        else
-            decode_fixed(values, cursors, count, sizeof(int64_t));
-        return;
+    switch (vectors->schema.fields[column].type) {
+    case TN_RAW: decode_values(self, values, TN_RAW, is_first); return;
+    case TN_TEXT: decode_values(self, values, TN_TEXT, is_first); break;
+    case TN_DECIMAL: decode_values(self, values, TN_DECIMAL, is_first); break;
+    default: decode_values(self, values, TN_INT64, is_first); break;
     }
-    for (size_t row = 0; row < count; row++) {
-        tn_text text = tn_get_sized(cursors[row]);
-        ((tn_text *)values)[row] = text;
-        cursors[row] = text.data + text.size;
-    }
+    tn_vectors_set_validity(vectors, column, self->is_valid, self->count);
 }
 
 tn_batch tn_rows_decode(tn_row_decoder *decoder, tn_row *const *rows, size_t count,
                         unsigned extras) {
     const tn_row_layout layout = *decoder->layout;
     tn_batch batch = {.count = count, .columns = decoder->vectors.columns};
-    const char *cursors[TN_BATCH_ROWS];
-    for (size_t i = 0; i < count; i++) {
-        cursors[i] = (const char *)rows[i] + layout.key_offset;
-        if (rows[i]->key_class != TN_KEY_LONG) continue;
-        decoder->key_bytes[i] = tn_row_long_key(&layout, rows[i]);
-        tn_text key = tn_get_sized(cursors[i]);
-        cursors[i] = key.data + 1 + (*key.data ? 0 : key.size);
-    }
-    for (size_t column = 0; column < layout.schema.count; column++)
-        decode_column(&decoder->vectors, column, cursors, count);
+    decoding self;
+    self.decoder = decoder;
+    self.rows = rows;
+    self.count = count;
+    memset(self.is_valid + count, true, 8);
+    if (layout.schema.count)
+        decode_column(&self, 0, true);
+    else
+        for (size_t i = 0; i < count; i++) pass_key(&layout, rows[i], &decoder->key_bytes[i]);
+    for (size_t column = 1; column < layout.schema.count; column++)
+        decode_column(&self, column, false);
     if (extras & TN_DECODE_KEYS) {
         batch.keys = &decoder->keys;
         for (size_t i = 0; i < count; i++) {

@@ -69,12 +69,12 @@ static int64_t nanoseconds_in(tn_sql_kind kind) {
 }
 
 static tn_status to_coarser_times(tn_call *call) {
-    int64_t unit =
-        nanoseconds_in(call->expr->type.kind) / nanoseconds_in(tn_operand_type(call, 0).kind);
+    bool from_nanoseconds = tn_operand_type(call, 0).kind == TN_SQL_NANOSTAMP;
+    bool to_date = call->expr->type.kind == TN_SQL_DATE;
     TN_EACH_ROW (row, call->rows) {
         int64_t time = tn_integer_at(call->operands[0], row);
-        call->result.integers[row] =
-            unit == TN_DAY_MICROSECONDS ? tn_day_of_timestamp(time) : tn_divide_down(time, unit);
+        if (from_nanoseconds) time = tn_divide_down(time, 1000);
+        call->result.integers[row] = to_date ? tn_day_of_timestamp(time) : time;
     }
     return TN_OK;
 }
@@ -204,7 +204,7 @@ const tn_expr *tn_expr_cast(tn_context *ctx, const tn_expr *value, tn_sql_type t
         return tn_no_expr(ctx, "cannot cast a list or struct to another");
     if (value->type.size != type.size || value->type.scale != type.scale)
         return change_limit(ctx, value, type, context);
-    if (value->type.arrow != type.arrow ||
+    if (!tn_same_arrow_type(value->type.arrow, type.arrow) ||
         (type.kind == TN_SQL_CELL && value->type.origin != type.origin))
         return relabel(ctx, value, type, TN_IMPLICIT_CAST);
     return value;

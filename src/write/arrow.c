@@ -12,7 +12,7 @@
 #define MOST_ROWS (128 * TN_KIB)
 
 typedef struct {
-    tn_buffer values, nulls; /* a bool for each row, or for row numbers a bitmap */
+    tn_buffer values, nulls; /* a bool for each row, or for row numbers what `rows` points to */
     bool has_nulls;
     tn_arrow_rows rows; /* if these are row numbers: those of the array in the making */
 } pending_field;

@@ -20,7 +20,8 @@ typedef struct {
 } tn_result;
 
 static inline tn_sql_kind tn_result_kind(const tn_result *result, size_t column) {
-    return result->columns ? result->columns[column]->type.kind : TN_SQL_TEXT;
+    if (!result->columns || tn_is_time_of_day(result->columns[column]->type)) return TN_SQL_TEXT;
+    return result->columns[column]->type.kind;
 }
 
 typedef struct tn_writer tn_writer;

@@ -126,11 +126,6 @@ size_t tn_chunk_size(const tn_chunk_builder *builder) {
     return end;
 }
 
-static void pack_bits(uint8_t *bits, const char *bytes, size_t count) {
-    memset(bits, 0, (count + 7) / 8);
-    for (size_t i = 0; i < count; i++) bits[i / 8] |= (uint8_t)(bytes[i] << i % 8);
-}
-
 void tn_chunk_seal(tn_chunk_builder *builder, char *chunk) {
     size_t end = builder->schema.count * sizeof(column_parts);
     for (size_t i = 0; i < builder->schema.count; i++) {
@@ -138,8 +133,11 @@ void tn_chunk_seal(tn_chunk_builder *builder, char *chunk) {
         column_parts parts = ((column_parts *)chunk)[i] = lay_out(builder, i, &end);
         size_t size = builder->rows * stored_size(builder->schema.fields[i].type);
         if (parts.values) memcpy(chunk + parts.values, column->values.data, size);
-        if (parts.validity)
-            pack_bits((uint8_t *)chunk + parts.validity, column->present.data, builder->rows);
+        if (parts.validity) {
+            memset(column->present.data + builder->rows, false, 8);
+            tn_pack_bits((uint8_t *)chunk + parts.validity, (const bool *)column->present.data,
+                         builder->rows);
+        }
         if (column->text_size) memcpy(chunk + parts.text, column->text.data, column->text_size);
         column->text_size = column->nulls = 0;
     }

@@ -1,16 +1,9 @@
 #include "io/arrow/array.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
-#define LEAST_SLAB (16 * TN_KIB)
-#define MAP_FROM (256 * TN_KIB)
 #define MOST_OWN_BUFFERS 4
-
-typedef struct {
-    _Alignas(TN_CACHE_LINE) tn_shared shared;
-    size_t size;
-} slab;
+#define KEPT_SHARE 4 /* of --memory */
 
 /* One allocation holds this, the children and the dictionary, and the lists of them and of buffers.
  */
@@ -20,25 +13,14 @@ typedef struct {
     struct ArrowArray parts[];
 } holdings;
 
-static void free_slab(tn_shared *shared) { free(shared); }
-static void unmap_slab(tn_shared *shared) { munmap(shared, ((slab *)shared)->size); }
-
 static bool renew_slab(tn_arrow_maker *maker, size_t needed) {
-    size_t size = sizeof(slab) + needed;
-    bool is_mapped = false;
-#ifndef TN_SANITIZED
-    size_t usual = tn_clamp(maker->given, LEAST_SLAB, 2 * maker->most);
-    size = tn_max(size, usual >= TN_HUGE_PAGE / 2 ? tn_max(usual, TN_HUGE_PAGE) : usual);
-    size = tn_round_up(size, size >= TN_HUGE_PAGE ? TN_HUGE_PAGE : TN_PAGE);
-    is_mapped = size >= MAP_FROM;
-#endif
-    slab *fresh = is_mapped ? (slab *)tn_map_pages(size) : aligned_alloc(TN_CACHE_LINE, size);
+    tn_slab *fresh = tn_slab_new(needed, tn_min(maker->given, 2 * maker->most),
+                                 maker->ctx->limits.memory / KEPT_SHARE);
     if (!fresh) return false;
-    *fresh = (slab){{1, is_mapped ? unmap_slab : free_slab}, size};
     tn_shared_drop(maker->slab);
     maker->slab = &fresh->shared;
     maker->next = (char *)(fresh + 1);
-    maker->end = (char *)fresh + size;
+    maker->end = (char *)fresh + fresh->size;
     return true;
 }
 

@@ -1,30 +1,15 @@
 /* array.h: Arrow arrays that tenon hands out, and the memory behind them.
- * An array may outlive its query and be released on any thread. So its memory is not the budget's,
- * and what several arrays use is freed by whichever lets go last. */
+ * An array may outlive its query and be released on any thread. So its memory is not the budget's.
+ */
 #ifndef TN_ARROW_ARRAY_H
 #define TN_ARROW_ARRAY_H
 
 #include "io/arrow/layout.h"
+#include "io/arrow/slab.h"
 
 #define tn_fail_for_memory(ctx) tn_fail(ctx, "the system has no more memory to give")
 
-typedef struct tn_shared tn_shared;
-struct tn_shared {
-    atomic_size_t holders;
-    void (*free)(tn_shared *shared);
-};
-
-static inline tn_shared *tn_shared_hold(tn_shared *shared) {
-    shared->holders++;
-    return shared;
-}
-
-static inline void tn_shared_drop(tn_shared *shared) {
-    if (shared && --shared->holders == 0) shared->free(shared);
-}
-
-/* Makes arrays, for one worker. It cuts their buffers from slabs that grow into huge pages: most of
- * the time that a large result takes would otherwise go to page faults.
+/* Makes arrays, for one worker. It cuts their buffers from slabs, which grow with the result.
  * Functions that take a maker return TN_STOP if the values are too many for one array. */
 typedef struct {
     tn_context *ctx;

@@ -32,10 +32,26 @@ static tn_status refuse(const reading *self, const char *what) {
                    self->column, what);
 }
 
+/* Has as many bytes as follow these fetched for the next batch. They need not exist. */
+static TN_ALWAYS_INLINE void fetch_next(const void *bytes, size_t size) {
+    for (size_t at = size; at < 2 * size; at += TN_CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)bytes + at), 0, 2);
+}
+
+static TN_ALWAYS_INLINE void widen(const char *restrict values, int64_t *restrict out, size_t count,
+                                   size_t size, bool is_signed) {
+    TN_EACH_IN_BATCH(row, count, out[row] = tn_integer_in(values, row, size, is_signed));
+    fetch_next(values, count * size);
+}
+
 static TN_ALWAYS_INLINE void read_integers_of(const reading *self, bool is_sparse, size_t size,
                                               bool is_signed) {
     const void *restrict values = self->array->buffers[TN_VALUES_BUFFER];
     int64_t *restrict out = self->out;
+    if (!is_sparse) {
+        widen((const char *)values + self->first * size, out, self->count, size, is_signed);
+        return;
+    }
     EACH_VALUE(self, is_sparse, row, place)
     out[row] = tn_integer_in(values, place, size, is_signed);
 }
@@ -190,6 +206,7 @@ static TN_ALWAYS_INLINE tn_status read_views(const reading *self, bool is_sparse
     const size_t longest = self->decoder->ctx->limits.record_size;
     tn_text *out = self->out;
     tail last[2] = {0};
+    if (!is_sparse) fetch_next(views + self->first, self->count * sizeof *views);
     EACH_VALUE(self, is_sparse, row, place) {
         const tn_arrow_view view = views[place];
         if (view.size <= TN_INLINE_VIEW_SIZE) {
@@ -295,6 +312,7 @@ tn_status tn_arrow_decode(tn_arrow_decoder *decoder, size_t column, const tn_arr
             return read_values(&self, false);
         decoder->vectors.columns[column].values =
             (const int64_t *)array->buffers[TN_VALUES_BUFFER] + self.first;
+        fetch_next(decoder->vectors.columns[column].values, count * sizeof(int64_t));
         return TN_OK;
     }
     tn_selection all;

@@ -2,9 +2,18 @@
 
 #include "io/arrow/packed.h"
 
+#if defined(__SSE2__) && !defined(TN_SANITIZED)
+#define STREAMS
+#include <emmintrin.h>
+#endif
+
 /* An array lists all the data buffers that its views might point to, unless they are more. */
 #define MOST_SHARED_BUFFERS 4096
 #define SHORT_COPY 32
+#define STREAM_FROM (4 * TN_MIB) /* a result that is larger will not be found in the cache anyway  \
+                                  */
+#define BYTES_AHEAD 2048
+#define MOST_AHEAD (BYTES_AHEAD / sizeof(uint32_t) + 16) /* places */
 
 /* A column's part of one chunk. */
 typedef struct {
@@ -61,22 +70,60 @@ const tn_gatherer *tn_gatherer_new(tn_context *ctx, tn_arena *arena, tn_arrow_he
     return self;
 }
 
-tn_status tn_arrow_rows_of(tn_context *ctx, const int64_t *numbers, size_t count, tn_buffer *room,
-                           tn_arrow_rows *rows) {
-    uint64_t any = 0, all = UINT64_MAX, gaps = 0, missing = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t number = (uint64_t)numbers[i];
-        any |= number;
-        all &= number ? number : UINT64_MAX;
-        missing |= number - 1;
-        gaps |= (number - i) ^ (uint64_t)*numbers;
+/* The bits that any of the rows' chunks have, and that all have; and whether any row is missing, or
+ * does not follow the one before it. */
+typedef struct {
+    uint32_t any, all, missing, gaps;
+} survey;
+
+/* With a constant count, the compiler vectorises this. */
+static TN_ALWAYS_INLINE void look_at(const int64_t *restrict numbers, size_t count,
+                                     uint32_t expected, uint32_t *restrict places, survey *seen) {
+    survey so_far = *seen;
+    for (size_t i = 0; i < count; i++, expected++) {
+        uint32_t chunk = (uint32_t)((uint64_t)numbers[i] >> TN_CHUNK_SHIFT),
+                 none = -(uint32_t)!chunk;
+        places[i] = (uint32_t)numbers[i];
+        so_far.any |= chunk;
+        so_far.all &= chunk | none;
+        so_far.missing |= none;
+        so_far.gaps |= places[i] ^ expected;
     }
-    *rows = (tn_arrow_rows){numbers, count, (any ^ all) >> TN_ROW_BITS ? 0 : any >> TN_ROW_BITS,
-                            !gaps && *numbers, NULL};
-    if (!(missing >> 63)) return TN_OK;
-    TN_TRY(tn_buffer_reserve(ctx, room, tn_bitmap_size(count)));
-    TN_FILL_BITS(room->data, count, i, numbers[i] != 0)
-    rows->present = (const uint8_t *)room->data;
+    *seen = so_far;
+}
+
+static TN_ALWAYS_INLINE void flag_rows(const int64_t *restrict numbers, size_t count,
+                                       bool *restrict flags) {
+    for (size_t i = 0; i < count; i++)
+        flags[i] = (uint32_t)((uint64_t)numbers[i] >> TN_CHUNK_SHIFT);
+}
+
+TN_VECTORISED tn_status tn_arrow_rows_of(tn_context *ctx, const int64_t *numbers, size_t count,
+                                         tn_buffer *room, tn_arrow_rows *rows) {
+    enum { STEP = TN_BATCH_ROWS };
+    const size_t listed = (count + MOST_AHEAD) * sizeof(uint32_t);
+    TN_TRY(tn_buffer_reserve(ctx, room, listed + tn_bitmap_size(count)));
+    uint32_t *places = (uint32_t *)room->data, first = (uint32_t)*numbers;
+    memset(places + count, 0, MOST_AHEAD * sizeof *places);
+    survey seen = {.all = UINT32_MAX};
+    size_t done = 0;
+    for (; done + STEP <= count; done += STEP)
+        look_at(numbers + done, STEP, first + (uint32_t)done, places + done, &seen);
+    look_at(numbers + done, count - done, first + (uint32_t)done, places + done, &seen);
+    size_t chunk = seen.any == seen.all ? seen.any : 0;
+    *rows =
+        (tn_arrow_rows){numbers, places, count, chunk, chunk && !seen.gaps && !seen.missing, NULL};
+    if (!seen.missing) return TN_OK;
+    uint8_t *present = (uint8_t *)room->data + listed;
+    for (done = 0; done < count; done += STEP) {
+        bool flags[STEP] = {0};
+        if (done + STEP <= count)
+            flag_rows(numbers + done, STEP, flags);
+        else
+            flag_rows(numbers + done, count - done, flags);
+        tn_pack_bits(present + done / 8, flags, tn_min(count - done, STEP));
+    }
+    rows->present = present;
     return TN_OK;
 }
 
@@ -88,10 +135,10 @@ typedef struct {
 } gathering;
 
 static const piece *piece_of(const tn_gatherer *from, int64_t number) {
-    return &from->pieces[(uint64_t)number >> TN_ROW_BITS];
+    return &from->pieces[(uint64_t)number >> TN_CHUNK_SHIFT];
 }
 
-static size_t row_of(int64_t number) { return (uint64_t)number & TN_ROW_MASK; }
+static size_t row_of(int64_t number) { return (uint32_t)number; }
 
 static bool is_valid(const tn_gatherer *from, int64_t number) {
     const piece *part = piece_of(from, number);
@@ -127,21 +174,49 @@ static tn_status gather_booleans(const gathering *self) {
     return TN_OK;
 }
 
+#ifdef STREAMS
+/* The 16 bytes that the values at some places make. */
+static TN_ALWAYS_INLINE __m128i load_values(const char *from, const uint32_t *at, size_t size) {
+    if (size == 16) return _mm_loadu_si128((const void *)(from + *at * size));
+    if (size == 8)
+        return _mm_set_epi64x((int64_t)tn_load64(from + at[1] * size),
+                              (int64_t)tn_load64(from + *at * size));
+    return _mm_set_epi32((int)tn_load32(from + at[3] * size), (int)tn_load32(from + at[2] * size),
+                         (int)tn_load32(from + at[1] * size), (int)tn_load32(from + *at * size));
+}
+
+/* Writes whole lines past the cache, which spares reading them first. The last runs into the slack.
+ */
+static TN_ALWAYS_INLINE void stream_values(char *to, const char *from, const tn_arrow_rows *rows,
+                                           size_t size) {
+    for (const uint32_t *at = rows->places, *end = at + rows->count; at < end;) {
+        __builtin_prefetch(from + at[BYTES_AHEAD / size] * size);
+#pragma GCC unroll 4
+        for (int quarter = 0; quarter < 4; quarter++, at += 16 / size, to += 16)
+            _mm_stream_si128((void *)to, load_values(from, at, size));
+    }
+    _mm_sfence();
+}
+#endif
+
 /* A missing row gets some other row's value. */
 static TN_ALWAYS_INLINE void copy_values(const gathering *self, char *restrict to, size_t size) {
-    const int64_t *numbers = self->rows->numbers;
-    const size_t count = self->rows->count;
-    const piece *pieces = self->from->pieces;
-    if (self->rows->chunk) {
-        const char *values = pieces[self->rows->chunk].values;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++)
-            memcpy(to + i * size, values + row_of(numbers[i]) * size, size);
+    const tn_arrow_rows rows = *self->rows;
+    if (!rows.chunk) {
+        for (size_t i = 0; i < rows.count; i++)
+            memcpy(to + i * size,
+                   piece_of(self->from, rows.numbers[i])->values + rows.places[i] * size, size);
         return;
     }
-    for (size_t i = 0; i < count; i++)
-        memcpy(to + i * size, piece_of(self->from, numbers[i])->values + row_of(numbers[i]) * size,
-               size);
+    const char *values = self->from->pieces[rows.chunk].values;
+#ifdef STREAMS
+    if ((size == 4 || size == 8 || size == 16) && self->maker->given > STREAM_FROM) {
+        stream_values(to, values, &rows, size);
+        return;
+    }
+#endif
+    for (size_t i = 0; i < rows.count; i++)
+        memcpy(to + i * size, values + rows.places[i] * size, size);
 }
 
 static tn_status gather_fixed(const gathering *self) {

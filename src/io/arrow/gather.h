@@ -9,13 +9,14 @@
 /* Row numbers, and what all columns that are gathered by them need to know. */
 typedef struct {
     const int64_t *numbers;
+    const uint32_t *places; /* in their chunks; then zeros, for a loop that reads ahead */
     size_t count;
     size_t chunk;           /* one more than the index of that which has all the rows, or 0 */
     bool is_run;            /* the numbers follow each other */
     const uint8_t *present; /* a bit for each that is a row; NULL if all are */
 } tn_arrow_rows;
 
-/* `room` is for `present`. */
+/* `room` is for the lists that are made. */
 TN_CHECKED tn_status tn_arrow_rows_of(tn_context *ctx, const int64_t *numbers, size_t count,
                                       tn_buffer *room, tn_arrow_rows *rows);
 

@@ -22,6 +22,7 @@ tn_status tn_arrow_held_add(tn_context *ctx, tn_arrow_held *held, struct ArrowAr
         if (!grown) return tn_arrow_release(chunk), tn_fail_for_memory(ctx);
         held->chunks = grown;
     }
+    held->longest = tn_max(held->longest, (size_t)chunk->length);
     held->rows += (uint64_t)chunk->length;
     held->chunks[held->count++] = tn_arrow_move(chunk);
     return TN_OK;

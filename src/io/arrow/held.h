@@ -7,20 +7,18 @@
 
 /* A row's number is one more than its chunk's index, then this many bits for its own. So 0, which
  * is the value of a NULL, is no row. */
-#define TN_ROW_BITS 40
-#define TN_ROW_MASK ((UINT64_C(1) << TN_ROW_BITS) - 1)
-#define TN_MOST_NUMBERED_CHUNKS ((1 << (63 - TN_ROW_BITS)) - 1)
+#define TN_CHUNK_SHIFT 32
 
 typedef struct tn_arrow_held tn_arrow_held;
 struct tn_arrow_held {
     tn_shared shared;
     struct ArrowArray *chunks; /* struct arrays, none of them empty */
     size_t count;
-    uint64_t rows;
+    uint64_t rows, longest; /* of all, and of one chunk */
 };
 
 static inline int64_t tn_row_number(size_t chunk, size_t row) {
-    return (int64_t)((uint64_t)(chunk + 1) << TN_ROW_BITS | row);
+    return (int64_t)((uint64_t)(chunk + 1) << TN_CHUNK_SHIFT | row);
 }
 
 /* Has one holder. NULL if memory ran out. */

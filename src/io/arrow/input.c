@@ -259,7 +259,7 @@ static tn_status describe(tn_arrow_input *input, input_table *self) {
     self->morsel_rows = tn_clamp(tn_power_of_two_below((size_t)rows / WANTED_MORSELS),
                                  LEAST_MORSEL_ROWS, TN_ARROW_MORSEL_ROWS);
     bool can_gather =
-        input->is_whole && held->count <= TN_MOST_NUMBERED_CHUNKS &&
+        input->is_whole && held->longest <= UINT32_MAX &&
         held->count * count * TN_GATHERER_CHUNK_BYTES <= tn_spare_memory(&ctx->limits) / 16;
     self->table = (tn_table){
         .name = input->name,

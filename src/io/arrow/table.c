@@ -170,12 +170,8 @@ void tn_arrow_scan_free(tn_source *source) {
     tn_arena_free(scan->ctx, &scan->arena);
 }
 
-/* A whole batch's worth, if there is room, is a loop that the compiler vectorises. */
-static void number_rows(int64_t *numbers, int64_t first, size_t count) {
-    if (count == TN_BATCH_ROWS)
-        for (int64_t row = 0; row < TN_BATCH_ROWS; row++) numbers[row] = first + row;
-    else
-        for (size_t row = 0; row < count; row++) numbers[row] = first + (int64_t)row;
+static TN_VECTORISED void number_rows(int64_t *numbers, int64_t first, size_t count) {
+    TN_EACH_IN_BATCH(row, count, numbers[row] = first + (int64_t)row);
 }
 
 tn_status tn_arrow_scan_slice(tn_arrow_scan *scan, unsigned worker, tn_arrow_slice slice,

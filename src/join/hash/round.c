@@ -37,6 +37,7 @@ tn_status tn_round_init(tn_context *ctx, tn_round *round, tn_round_settings sett
 }
 
 void tn_round_free_memory(tn_round *round) {
+    tn_buffer_free(round->ctx, &round->shortcut.entries);
     tn_hash_table_destroy(&round->table);
     tn_bloom_destroy(&round->bloom);
     tn_bloom_destroy(&round->sieve);
@@ -52,7 +53,7 @@ void tn_round_destroy(tn_round *round) {
 
 size_t tn_round_memory(const tn_round *round) {
     return round->pool.bytes + round->stores[round->settings.build_side].long_row_bytes +
-           round->table.bytes + round->bloom.words.capacity;
+           round->table.bytes + round->shortcut.entries.capacity + round->bloom.words.capacity;
 }
 
 tn_load tn_round_load(const tn_round *round, tn_side side, size_t first, size_t end) {
@@ -64,10 +65,12 @@ tn_load tn_round_load(const tn_round *round, tn_side side, size_t first, size_t 
     return load;
 }
 
-static void find_partitions(const tn_round *round, const tn_batch *batch, uint16_t *partitions) {
+static TN_VECTORISED void find_partitions(const tn_round *round, const tn_batch *batch,
+                                          uint16_t *partitions) {
     const tn_partitioner partitioner = round->partitioner;
-    for (size_t row = 0; row < batch->count; row++)
-        partitions[row] = (uint16_t)tn_partition_of(partitioner, batch->keys->hashes[row]);
+    const uint64_t *hashes = batch->keys->hashes;
+    TN_EACH_IN_BATCH(row, batch->count,
+                     partitions[row] = (uint16_t)tn_partition_of(partitioner, hashes[row]));
 }
 
 /* Where one row for each key will do, a side sheds most of a hot key's rows each time that it is
@@ -195,7 +198,8 @@ static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     else
         tn_select_all(&matches.tried, batch->count);
     if (round->drops_null_keys) tn_keys_drop_nulls(batch->keys, &matches.tried);
-    tn_hash_table_probe(&round->table, batch->keys, partitions, &matches);
+    if (!tn_shortcut_probe(&round->shortcut, batch, &matches))
+        tn_hash_table_probe(&round->table, batch->keys, partitions, &matches);
     if (round->hits.listener)
         TN_TRY(tn_hits_count(&round->hits, worker, batch->keys, partitions, &matches));
     return tn_emit_matches(round->settings.emitter, worker, self->rules,
@@ -205,7 +209,10 @@ static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
 static tn_status run_probe(tn_round *round, const tn_operator *input, tn_join_rules rules) {
     round_stage stage = {tn_order_stage(&round->settings.emitter->order, probe), round, rules,
                          NULL};
-    if (!tn_round_has_spilled(round)) return input->run(input, &stage.stage.sink);
+    if (!tn_round_has_spilled(round)) {
+        TN_TRY(tn_shortcut_build(&round->shortcut, &round->table, input->estimate.rows));
+        return input->run(input, &stage.stage.sink);
+    }
 
     /* The probe side writes through the blocks that the build side has just finished with. */
     tn_context *ctx = round->ctx;

@@ -8,7 +8,7 @@
 #include "join/bloom.h"
 #include "join/emit.h"
 #include "join/hash/hash_join.h"
-#include "join/hash/table.h"
+#include "join/hash/shortcut.h"
 
 typedef struct {
     tn_emitter *emitter;
@@ -32,6 +32,7 @@ typedef struct {
     tn_block_pool pool;
     tn_row_store stores[2]; /* by side; the probe side's only if the build side spilled */
     tn_hash_table table;
+    tn_shortcut shortcut;
     /* Holds every key of every spilled build partition, and keeps probe rows of those that cannot
      * match from being spilled. The others meet the table itself. */
     tn_bloom bloom;

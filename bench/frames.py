@@ -1,0 +1,221 @@
+"""The frames suite: joins of tables in memory, through Python, beside Polars and DuckDB."""
+
+import gc
+import statistics
+import time
+import timeit
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+
+from bench import report
+from bench.process import BenchError
+from bench.settings import Settings
+
+ROWS = 10_000_000
+TINY_ROWS = 100
+TINY_RUNS = 2000
+
+
+@dataclass(frozen=True)
+class Shape:
+    name: str
+    right: str
+    on: str
+    how: Literal["inner", "left"] = "inner"
+
+
+QUESTIONS = [
+    Shape("q1-small", "small", "id1"),
+    Shape("q2-medium", "medium", "id2"),
+    Shape("q3-medium-left", "medium", "id2", "left"),
+    Shape("q4-medium-string", "medium", "id5"),
+    Shape("q5-big", "big", "id3"),
+]
+FURTHER = [Shape(f"{key}-keys", key, key) for key in ("sparse", "long", "skewed")]
+TINY = Shape("tiny-frames", "tiny", "id")
+SHAPES = [*QUESTIONS, *FURTHER, TINY]
+
+
+def random_below(count: int, seed: int) -> pl.Expr:
+    return (pl.int_range(pl.len()).hash(seed) % count).cast(pl.Int64)
+
+
+def rows_of(count: int) -> pl.DataFrame:
+    return pl.select(row=pl.int_range(count))
+
+
+def keys(count: int, side: int, seed: int) -> pl.Series:
+    """Nine tenths of a side's keys are the other side's too."""
+    pool = pl.int_range(1, count + count // 10 + 1, eager=True).shuffle(seed)
+    return pool.slice(side * (count // 10), count)
+
+
+def db_benchmark_table(rows: int, key_counts: Sequence[int], side: int, seed: int) -> pl.DataFrame:
+    """Every key occurs equally often, as an integer and as a string."""
+    integers = {
+        f"id{i}": keys(count, side, seed + i)
+        .cast(pl.Int32)
+        .gather(pl.int_range(rows, eager=True).shuffle(seed + 10 * i + side) % count)
+        for i, count in enumerate(key_counts, 1)
+    }
+    return pl.DataFrame(integers).with_columns(
+        *(pl.format("id{}", name).alias(f"id{i}") for i, name in enumerate(integers, 4)),
+        (random_below(10**8, seed + side) / 1e6).alias(f"v{side + 1}"),
+    )
+
+
+@cache
+def db_benchmark_x(rows: int, seed: int) -> pl.DataFrame:
+    return db_benchmark_table(rows, (10, max(rows // 1000, 10), rows), 0, seed)
+
+
+def further_tables(kind: str, rows: int, seed: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A million distinct keys on the right, which nine left rows in ten match."""
+    count = rows // 10
+    number = random_below(count + count // 9, seed)
+    if kind == "skewed":  # as many rows between any two powers of two
+        number = ((2 * count) ** (random_below(2**40, seed) / 2**40)).cast(pl.Int64) - 1
+    key = pl.col("number")
+    if kind != "skewed":
+        key = key.hash(seed).reinterpret(signed=True)
+    if kind == "long":
+        key = pl.format("customer/{}", key)
+
+    def table(frame: pl.DataFrame, value: str) -> pl.DataFrame:
+        return frame.select(key.alias(kind), (pl.col("row") / 7).alias(value))
+
+    left = rows_of(rows).with_columns(number=number)
+    right = rows_of(count).with_columns(number=pl.col("row").shuffle(seed))
+    return table(left, "v1"), table(right, "v2")
+
+
+def tables(settings: Settings, shape: Shape) -> tuple[pl.DataFrame, pl.DataFrame]:
+    rows = max(int(ROWS * settings.size), 100)
+    if shape in FURTHER:
+        return further_tables(shape.right, rows, settings.seed)
+    counts = (10, max(rows // 1000, 10), rows)[: ("small", "medium", "big").index(shape.right) + 1]
+    right = db_benchmark_table(counts[-1], counts, 1, settings.seed)
+    return db_benchmark_x(rows, settings.seed), right
+
+
+def best_time[T](runs: int, make: Callable[[], T]) -> tuple[float, T]:
+    """Freeing the last result is not timed."""
+    times, made = [], []
+    for _ in range(runs):
+        made.clear()
+        gc.collect()
+        start = time.perf_counter()
+        made.append(make())
+        times.append(time.perf_counter() - start)
+    return min(times), made[0]
+
+
+def digest(frame: pl.DataFrame) -> tuple[object, ...]:
+    """The same for the same rows in any order."""
+    return frame.schema, frame.height, (frame.hash_rows() % 2**32).sum()
+
+
+def time_duckdb(shape: Shape, left: pa.Table, right: pa.Table, expected: pl.DataFrame) -> float:
+    """One run, from its own tables into a new one: it takes ten times as long as the others."""
+    with duckdb.connect() as database:
+        for name, table in ("l", left), ("r", right):
+            database.from_arrow(table).create(name)
+        start = time.perf_counter()
+        database.sql(f"create table result as from l {shape.how} join r using ({shape.on})")
+        seconds = time.perf_counter() - start
+        figures = database.sql("select count(*), sum(v1 * v2) from result").fetchall()[0]
+    total = (expected["v1"] * expected["v2"]).sum()
+    if figures[0] != expected.height or abs(figures[1] / float(total) - 1) > 1e-9:
+        raise BenchError(f"{shape.name}: DuckDB gives other rows")
+    return seconds
+
+
+def compare(settings: Settings, shape: Shape, table: report.Table) -> float | None:
+    """Print the shape's row. Returns how many times faster tenon is than the faster peer."""
+    import tenon
+
+    left, right = tables(settings, shape)
+    on_frames, result = best_time(
+        settings.runs, lambda: pl.DataFrame(tenon.join(left, right, on=shape.on, how=shape.how))
+    )
+    rows, expected = result.height, digest(result)
+    arrow = left.to_arrow(), right.to_arrow()
+    on_arrow, other = best_time(
+        settings.runs, lambda: pa.table(tenon.join(*arrow, on=shape.on, how=shape.how))
+    )
+    if digest(pl.DataFrame(other)) != expected:
+        raise BenchError(f"{shape.name}: pyarrow's tables give other rows")
+    del other
+
+    peers, lead = [], None
+    if settings.peers:
+        seconds, theirs = best_time(
+            settings.runs, lambda: left.join(right, on=shape.on, how=shape.how)
+        )
+        if digest(theirs) != expected:
+            raise BenchError(f"{shape.name}: Polars gives other rows")
+        del theirs
+        peers = [seconds, time_duckdb(shape, *arrow, result)]
+        lead = min(peers) / on_frames
+    table.row(
+        shape.name,
+        f"{rows:,}",
+        report.seconds(on_frames),
+        *(map(report.seconds, peers) if peers else [report.MISSING] * 2),
+        report.ratio(lead) if lead else report.MISSING,
+        report.seconds(on_arrow),
+    )
+    return lead
+
+
+def compare_all(settings: Settings, shapes: Sequence[Shape]) -> None:
+    report.paragraph(
+        "The five join questions of db-benchmark, and three further kinds of key. tenon and Polars "
+        "go from the same Polars frames to a Polars frame, and tenon keeps row order. DuckDB goes "
+        "from its own tables to a new one. The ratio is to the faster peer. The last column is for "
+        "tenon from pyarrow tables to one, whose strings have to be copied."
+    )
+    headings = "Shape", "Rows out  ", "tenon s", "Polars s", "DuckDB s", "Ratio", "pyarrow s"
+    table = report.Table(*headings)
+    leads = {shape: lead for shape in shapes if (lead := compare(settings, shape, table))}
+    db_benchmark_x.cache_clear()
+    for title, group in ("db-benchmark", QUESTIONS), ("Further keys", FURTHER):
+        if chosen := {shape.name: leads[shape] for shape in group if shape in leads}:
+            report.paragraph(f"{title}: {report.summary(chosen)} The rows agree with both peers'.")
+
+
+def time_tiny(settings: Settings) -> None:
+    import tenon
+
+    def median_microseconds(join: Callable[[], pl.DataFrame | pa.Table]) -> str:
+        if len(join()) != TINY_ROWS:
+            raise BenchError(f"{TINY.name}: rows are missing")
+        seconds = statistics.median(timeit.repeat(join, number=1, repeat=TINY_RUNS))
+        return f"{seconds * 1e6:.0f} µs"
+
+    frame = rows_of(TINY_ROWS).select(id=pl.col("row").shuffle(settings.seed))
+    left = frame.with_columns(v1=pl.col("id") / 7)
+    right = frame.sort("id").with_columns(name=pl.format("name {}", "id"))
+    arrow = left.to_arrow(), right.to_arrow()
+    joins: dict[str, Callable[[], pl.DataFrame | pa.Table]] = {
+        "tenon on pyarrow tables": lambda: pa.table(tenon.join(*arrow, on="id")),
+        "tenon on Polars frames": lambda: pl.DataFrame(tenon.join(left, right, on="id")),
+    }
+    if settings.peers:
+        joins["Polars"] = lambda: left.join(right, on="id")
+    figures = ", ".join(f"{name} {median_microseconds(join)}" for name, join in joins.items())
+    report.paragraph(f"{TINY_ROWS} x {TINY_ROWS} rows: {figures} (medians of {TINY_RUNS}).")
+
+
+def run(settings: Settings, shapes: Sequence[Shape]) -> None:
+    report.paragraph("## Frames")
+    if large := [shape for shape in shapes if shape is not TINY]:
+        compare_all(settings, large)
+    if TINY in shapes:
+        time_tiny(settings)

@@ -1,0 +1,148 @@
+#include "join/hash/shortcut.h"
+
+#define PROBES_PER_ROW 8
+#define DENSE_ENTRIES_PER_ROW 8
+#define MOST_ROWS (64 * TN_KIB) /* beyond the cache, the table's own prefetching is faster */
+#define MOST_EVICTIONS 500
+#define CLASS_SHIFT 56
+
+typedef struct {
+    uint64_t hash;
+    tn_match match; /* under the key's class; 0 if the entry is free */
+} entry;
+
+typedef struct {
+    const tn_hash_table *table;
+    size_t slot;
+    tn_match match;
+    const tn_row *row;
+} key_cursor;
+
+static bool next_key(key_cursor *at) {
+    const tn_bucket *buckets = (const tn_bucket *)at->table->buckets.data;
+    for (; at->slot < at->table->bucket_count * TN_BUCKET_SLOTS; at->slot++) {
+        if (!buckets[at->slot / TN_BUCKET_SLOTS].tags[at->slot % TN_BUCKET_SLOTS]) continue;
+        at->row = tn_match_first(at->match = tn_hash_table_match(at->table, at->slot++));
+        return true;
+    }
+    return false;
+}
+
+static uint64_t integer_at(const key_cursor *at) {
+    return tn_short_key_of(at->table->store->ctx, at->row->hash);
+}
+
+/* Eight bytes of text may pass for an integer here, but are not probed as one. */
+static bool find_range(const tn_hash_table *table, size_t most, tn_shortcut *shortcut) {
+    int64_t least = INT64_MAX, greatest = INT64_MIN;
+    for (key_cursor at = {.table = table}; next_key(&at);) {
+        int64_t key = (int64_t)integer_at(&at);
+        least = key < least ? key : least;
+        greatest = key > greatest ? key : greatest;
+        if (at.row->key_class != sizeof key || (uint64_t)greatest - (uint64_t)least >= most)
+            return false;
+    }
+    shortcut->least = (uint64_t)least;
+    shortcut->count = (uint64_t)greatest - (uint64_t)least + 1;
+    return least <= greatest;
+}
+
+static TN_ALWAYS_INLINE size_t place_of(uint64_t hash, uint64_t count, bool second) {
+    return (uint64_t)(uint32_t)(hash >> 32 * second) * (uint32_t)count >> 32;
+}
+
+/* Keys that differ only in trailing zero bytes have one hash, and a free entry seems to have the
+ * hash 0. A probe could not tell which of its two places to take. */
+static bool insert(entry *entries, uint64_t count, entry homeless) {
+    size_t place = place_of(homeless.hash, count, false);
+    if (entries[place].hash == homeless.hash ||
+        entries[place_of(homeless.hash, count, true)].hash == homeless.hash)
+        return false;
+    for (int tries = 0; homeless.match && tries < MOST_EVICTIONS; tries++) {
+        entry evicted = entries[place];
+        entries[place] = homeless;
+        homeless = evicted;
+        place = place_of(evicted.hash, count, place == place_of(evicted.hash, count, false));
+    }
+    return !homeless.match;
+}
+
+static bool fill_cuckoo(const tn_shortcut *shortcut, const tn_hash_table *table) {
+    for (key_cursor at = {.table = table}; next_key(&at);)
+        if (at.row->key_class == TN_KEY_LONG ||
+            !insert((entry *)shortcut->entries.data, shortcut->count,
+                    (entry){at.row->hash, at.match | (tn_match)at.row->key_class << CLASS_SHIFT}))
+            return false;
+    return true;
+}
+
+tn_status tn_shortcut_build(tn_shortcut *shortcut, const tn_hash_table *table, double probes) {
+    const tn_row_store *store = table->store;
+    const size_t rows = store->resident_rows, spare = store->settings.limit / 4;
+    key_cursor first = {.table = table};
+    if (shortcut->entries.data || probes < (double)(PROBES_PER_ROW * rows + TN_BATCH_ROWS) ||
+        rows > MOST_ROWS || tn_store_footprint(store) > 2 * spare || !next_key(&first) ||
+        first.row->key_class == TN_KEY_LONG)
+        return TN_OK;
+    shortcut->is_dense = find_range(table, DENSE_ENTRIES_PER_ROW * rows, shortcut);
+    if (!shortcut->is_dense) shortcut->count = rows * 5 / 2 + 64;
+    /* A dense array ends in a 0, for all other keys. */
+    size_t size = shortcut->is_dense ? (shortcut->count + 1) * sizeof(tn_match)
+                                     : shortcut->count * sizeof(entry);
+    if (size > spare) return TN_OK;
+    TN_TRY(tn_buffer_reserve(store->ctx, &shortcut->entries, size));
+    tn_match *matches = memset(shortcut->entries.data, 0, size);
+    for (key_cursor at = {.table = table}; shortcut->is_dense && next_key(&at);)
+        matches[integer_at(&at) - shortcut->least] = at.match;
+    if (!shortcut->is_dense && !fill_cuckoo(shortcut, table))
+        tn_buffer_free(store->ctx, &shortcut->entries);
+    return TN_OK;
+}
+
+static void look_up_dense(const tn_shortcut shortcut, const tn_keys *restrict keys, size_t count,
+                          tn_match *restrict found) {
+    const tn_match *matches = (const tn_match *)shortcut.entries.data;
+    for (size_t row = 0; row < count; row++)
+        found[row] =
+            matches[tn_min((uint64_t)keys->integers[row] - shortcut.least, shortcut.count)] &
+            -(tn_match)(keys->classes[row] == sizeof(int64_t));
+}
+
+/* In short passes: one long chain for each row would keep few rows in flight. */
+static TN_VECTORISED void look_up_cuckoo(const tn_shortcut *shortcut, const tn_keys *restrict keys,
+                                         size_t count, tn_match *restrict found) {
+    const entry *entries = (const entry *)shortcut->entries.data;
+    const uint64_t size = shortcut->count, *hashes = keys->hashes;
+    uint32_t places[TN_BATCH_ROWS], others[TN_BATCH_ROWS];
+    TN_EACH_IN_BATCH(row, count,
+                     (places[row] = (uint32_t)place_of(hashes[row], size, false),
+                      others[row] = (uint32_t)place_of(hashes[row], size, true)));
+    for (size_t row = 0; row < count; row++)
+        places[row] ^=
+            (places[row] ^ others[row]) & -(uint32_t)(entries[places[row]].hash != hashes[row]);
+    for (size_t row = 0; row < count; row++) {
+        const entry one = entries[places[row]];
+        const tn_match match = one.match ^ (tn_match)keys->classes[row] << CLASS_SHIFT;
+        found[row] = match & -(tn_match)(((one.hash ^ hashes[row]) | match >> CLASS_SHIFT) == 0);
+    }
+}
+
+static TN_VECTORISED void flag_found(const tn_match *restrict found, size_t count,
+                                     bool *restrict flags) {
+    TN_EACH_IN_BATCH(row, count, flags[row] = found[row]);
+    memset(flags + count, false, 8);
+}
+
+bool tn_shortcut_probe(const tn_shortcut *shortcut, const tn_batch *batch, tn_matches *matches) {
+    if (!shortcut->entries.data || matches->tried.count < batch->count ||
+        (shortcut->is_dense && !batch->keys->integers))
+        return false;
+    if (shortcut->is_dense)
+        look_up_dense(*shortcut, batch->keys, batch->count, matches->found);
+    else
+        look_up_cuckoo(shortcut, batch->keys, batch->count, matches->found);
+    bool is_found[TN_BATCH_ROWS + 8];
+    flag_found(matches->found, batch->count, is_found);
+    tn_select_flagged(&matches->matched, &matches->tried, is_found);
+    return true;
+}
