@@ -1,7 +1,6 @@
 #include "encoder.h"
 
-#include "bounds.h"
-#include "repeats.h"
+#include "dictionary.h"
 
 #include <arrow/array.h>
 #include <arrow/array/concatenate.h>
@@ -9,7 +8,6 @@
 #include <arrow/io/interfaces.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/metadata.h>
-#include <parquet/size_statistics.h>
 #include <parquet/statistics.h>
 
 namespace tenon {
@@ -67,11 +65,11 @@ parquet::WriterProperties::Builder file_properties(Pool *pool) {
     parquet::WriterProperties::Builder properties;
     properties.memory_pool(pool)
         ->compression(arrow::Compression::SNAPPY)
-        ->write_batch_size(STEP_ROWS)
+        ->write_batch_size(STEP_ROWS)->max_statistics_size(LONGEST_BOUND)
         ->enable_store_decimal_as_integer()
         ->enable_page_checksum()
         ->disable_write_page_index()
-        ->set_size_statistics_level(parquet::SizeStatisticsLevel::ColumnChunk);
+        ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
     return properties;
 }
 
@@ -85,7 +83,6 @@ void copy_chunk(const parquet::ColumnChunkMetaData &chunk, int64_t shift,
     }
     auto given = chunk.encoded_statistics();
     if (statistics || given) to->SetStatistics(statistics ? *statistics : *given);
-    if (auto sizes = chunk.size_statistics()) to->SetSizeStatistics(*sizes);
     bool has_dictionary = chunk.has_dictionary_page();
     to->Finish(chunk.num_values(), has_dictionary ? chunk.dictionary_page_offset() + shift : 0,
                /*index_page_offset=*/-1, chunk.data_page_offset() + shift,
@@ -131,23 +128,31 @@ serialized(const parquet::FileMetaData &file,
 
 Result<EncodedGroup> encode_group(const std::shared_ptr<arrow::Schema> &schema,
                                   arrow::RecordBatchVector batches, Pool *pool) {
-    auto properties = file_properties(pool);
     std::vector<arrow::ArrayVector> columns(schema->num_fields());
-    for (int i = 0; i < schema->num_fields(); i++) {
-        const arrow::Field &field = *schema->field(i);
-        for (const auto &batch : batches) columns[i].push_back(batch->column(i));
-        if (!repeats_often(columns[i])) properties.disable_dictionary(field.name());
-        if (has_own_statistics(*field.type())) properties.disable_statistics(field.name());
-    }
-    batches.clear();
+    for (const auto &batch : std::exchange(batches, {}))
+        for (int i = 0; i < schema->num_fields(); i++) columns[i].push_back(batch->column(i));
 
-    auto bytes = std::make_shared<Blocks>(pool);
-    ARROW_ASSIGN_OR_RAISE(auto file, FileWriter::Open(*schema, pool, bytes, properties.build()));
-    ARROW_RETURN_NOT_OK(file->NewRowGroup());
+    auto properties = file_properties(pool);
+    arrow::FieldVector fields = schema->fields();
     std::map<int, parquet::EncodedStatistics> statistics;
     for (int i = 0; i < schema->num_fields(); i++) {
-        ARROW_ASSIGN_OR_RAISE(auto column, in_one_piece(std::move(columns[i]), pool));
-        if (has_own_statistics(*column->type())) statistics[i] = statistics_of(*column->chunk(0));
+        if (!repeats_often(columns[i])) {
+            properties.disable_dictionary(fields[i]->name());
+            continue;
+        }
+        ARROW_ASSIGN_OR_RAISE(auto texts, with_dictionary(columns[i], pool));
+        if (!texts) continue;
+        columns[i] = {texts};
+        fields[i] = fields[i]->WithType(texts->type()); // which gives the same pages
+        statistics[i] = statistics_of(*texts);
+        properties.disable_statistics(fields[i]->name());
+    }
+
+    auto bytes = std::make_shared<Blocks>(pool);
+    ARROW_ASSIGN_OR_RAISE(auto file, FileWriter::Open(arrow::Schema(fields), pool, bytes, properties.build()));
+    ARROW_RETURN_NOT_OK(file->NewRowGroup());
+    for (auto &pieces : columns) {
+        ARROW_ASSIGN_OR_RAISE(auto column, in_one_piece(std::move(pieces), pool));
         ARROW_RETURN_NOT_OK(file->WriteColumnChunk(column));
     }
     ARROW_RETURN_NOT_OK(file->Close());
