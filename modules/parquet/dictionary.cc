@@ -59,7 +59,8 @@ class Entries {
     Slot *find(uint32_t hash, std::string_view text) {
         for (size_t at = hash;; at++) {
             Slot *slot = &slots_[at & (slots_.size() - 1)];
-            if (slot->number < 0 || (slot->hash == hash && texts_[slot->number] == text)) return slot;
+            if (slot->number < 0 || (slot->hash == hash && texts_[slot->number] == text))
+                return slot;
         }
     }
 
@@ -73,22 +74,26 @@ class Entries {
     int64_t bytes_ = 0;
 };
 
-template <typename Array> bool number_rows(const arrow::Array &piece, Entries *entries, int32_t *to) {
+template <typename Array>
+bool number_rows(const arrow::Array &piece, Entries *entries, int32_t *to) {
     bool has_nulls = piece.null_count();
     for (int64_t row = 0; row < piece.length(); row++) {
-        to[row] = has_nulls && piece.IsNull(row) ? 0 : entries->number_of(text_at<Array>(piece, row));
+        to[row] =
+            has_nulls && piece.IsNull(row) ? 0 : entries->number_of(text_at<Array>(piece, row));
         if (to[row] < 0) return false;
     }
     return true;
 }
 
-arrow::Result<std::shared_ptr<arrow::Buffer>> validity_of(const arrow::ArrayVector &pieces, int64_t rows, arrow::MemoryPool *pool) {
+arrow::Result<std::shared_ptr<arrow::Buffer>> validity_of(const arrow::ArrayVector &pieces,
+                                                          int64_t rows, arrow::MemoryPool *pool) {
     ARROW_ASSIGN_OR_RAISE(auto bits, arrow::AllocateBitmap(rows, pool));
     std::memset(bits->mutable_data(), 0xff, bits->size());
     int64_t done = 0;
     for (const auto &piece : pieces) {
         if (piece->null_count())
-            arrow::internal::CopyBitmap(piece->null_bitmap_data(), piece->offset(), piece->length(), bits->mutable_data(), done);
+            arrow::internal::CopyBitmap(piece->null_bitmap_data(), piece->offset(), piece->length(),
+                                        bits->mutable_data(), done);
         done += piece->length();
     }
     return bits;
@@ -120,7 +125,8 @@ bool repeats_often(const arrow::ArrayVector &pieces) {
     return repeats >= size / 2 || 2 * repeats * present >= USES_TO_PAY * size * size;
 }
 
-arrow::Result<std::shared_ptr<arrow::DictionaryArray>> with_dictionary(const arrow::ArrayVector &pieces, arrow::MemoryPool *pool) {
+arrow::Result<std::shared_ptr<arrow::DictionaryArray>>
+with_dictionary(const arrow::ArrayVector &pieces, arrow::MemoryPool *pool) {
     arrow::Type::type id = pieces[0]->type_id();
     auto number = arrow::is_binary_like(id)         ? number_rows<arrow::BinaryArray>
                   : arrow::is_large_binary_like(id) ? number_rows<arrow::LargeBinaryArray>
@@ -129,7 +135,8 @@ arrow::Result<std::shared_ptr<arrow::DictionaryArray>> with_dictionary(const arr
     if (!number) return nullptr;
     int64_t rows = 0, done = 0;
     for (const auto &piece : pieces) rows += piece->length();
-    ARROW_ASSIGN_OR_RAISE(std::shared_ptr numbers, arrow::AllocateBuffer(rows * int64_t{sizeof(int32_t)}, pool));
+    ARROW_ASSIGN_OR_RAISE(std::shared_ptr numbers,
+                          arrow::AllocateBuffer(rows * int64_t{sizeof(int32_t)}, pool));
     Entries entries;
     for (const auto &piece : pieces) {
         if (!number(*piece, &entries, numbers->mutable_data_as<int32_t>() + done)) return nullptr;
@@ -141,7 +148,8 @@ arrow::Result<std::shared_ptr<arrow::DictionaryArray>> with_dictionary(const arr
     for (std::string_view text : entries.texts()) ARROW_RETURN_NOT_OK(builder.Append(text));
     ARROW_ASSIGN_OR_RAISE(auto texts, builder.Finish());
     ARROW_ASSIGN_OR_RAISE(auto validity, validity_of(pieces, rows, pool));
-    return std::make_shared<arrow::DictionaryArray>(arrow::dictionary(arrow::int32(), arrow::binary()),
+    return std::make_shared<arrow::DictionaryArray>(
+        arrow::dictionary(arrow::int32(), arrow::binary()),
         std::make_shared<arrow::Int32Array>(rows, numbers, validity), texts);
 }
 

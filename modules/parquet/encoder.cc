@@ -65,7 +65,8 @@ parquet::WriterProperties::Builder file_properties(Pool *pool) {
     parquet::WriterProperties::Builder properties;
     properties.memory_pool(pool)
         ->compression(arrow::Compression::SNAPPY)
-        ->write_batch_size(STEP_ROWS)->max_statistics_size(LONGEST_BOUND)
+        ->write_batch_size(STEP_ROWS)
+        ->max_statistics_size(LONGEST_BOUND)
         ->enable_store_decimal_as_integer()
         ->enable_page_checksum()
         ->disable_write_page_index()
@@ -149,7 +150,8 @@ Result<EncodedGroup> encode_group(const std::shared_ptr<arrow::Schema> &schema,
     }
 
     auto bytes = std::make_shared<Blocks>(pool);
-    ARROW_ASSIGN_OR_RAISE(auto file, FileWriter::Open(arrow::Schema(fields), pool, bytes, properties.build()));
+    ARROW_ASSIGN_OR_RAISE(auto file,
+                          FileWriter::Open(arrow::Schema(fields), pool, bytes, properties.build()));
     ARROW_RETURN_NOT_OK(file->NewRowGroup());
     for (auto &pieces : columns) {
         ARROW_ASSIGN_OR_RAISE(auto column, in_one_piece(std::move(pieces), pool));

@@ -43,10 +43,11 @@ def _result(
     output: Path | None,
     text: bytes | None = None,
 ) -> Result:
-    for name, source in inputs:
-        _inputs.check(name, source)
-    result = Result(command, inputs, _options.settings(options), text)
-    if output is not None:
+    settings = _options.settings(options)
+    result = Result(command, [_inputs.accepted(*named) for named in inputs], settings, text)
+    if options.get("explain") and not options.get("analyze"):
+        result.explain()
+    elif output is not None:
         result.write(output)
     return result
 
@@ -100,7 +101,7 @@ def sql(
     Nothing is read until the result is used, unless there is an `output` to write.
     """
     tables: dict[str, object] = dict(table or {})
-    options = {}
+    options: dict[str, object] = {}
     for keyword, value in tables_and_options.items():
         (tables if _names_table(query, keyword, value) else options)[keyword] = value
     return _result(_core.SQL, list(tables.items()), options, output, os.fsencode(query))

@@ -1,5 +1,6 @@
 """What can be joined, and how it is handed to the library."""
 
+import importlib
 import os
 from collections.abc import Sequence
 from typing import Protocol, TypeGuard
@@ -12,6 +13,10 @@ class ArrowStream(Protocol):
     """A table or a reader of pyarrow, Polars, pandas, DuckDB or the like."""
 
     def __arrow_c_stream__(self, requested_schema: None = None) -> object: ...
+
+
+class Repeatable:
+    """Marks a stream without a length that can be exported again."""
 
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -28,20 +33,42 @@ def is_path(value: object) -> TypeGuard[Path]:
     return isinstance(value, str | bytes | os.PathLike)
 
 
-def check(name: str, source: object) -> None:
-    if not is_stream(source) and not is_path(source):
-        raise TypeError(
-            f"{name} is a {type(source).__name__}; an input is a path, or has __arrow_c_stream__"
-        )
+def _is_relation(source: object) -> bool:
+    return type(source).__name__ == "DuckDBPyRelation"
 
 
-def _package_of(source: object) -> str:
-    return type(source).__module__.partition(".")[0].lstrip("_")
+class _Exported:
+    def __init__(self, source: ArrowStream) -> None:
+        self._capsule = source.__arrow_c_stream__()
+
+    def __arrow_c_stream__(self, requested_schema: None = None) -> object:
+        return self._capsule
+
+
+def _rows_of_relation(relation: ArrowStream) -> object:
+    """DuckDB may be the one to use the result, and would then wait for its own connection.
+
+    So a relation is run now. Exporting it would put all its rows in memory in any case.
+    """
+    try:
+        return importlib.import_module("pyarrow").table(relation)
+    except ImportError:
+        return _Exported(relation)
+
+
+def accepted(name: str, source: object) -> NamedInput:
+    if is_stream(source):
+        return name, _rows_of_relation(source) if _is_relation(source) else source
+    if is_path(source):
+        return name, source
+    raise TypeError(
+        f"{name} is a {type(source).__name__}; an input is a path, or has __arrow_c_stream__"
+    )
 
 
 def _is_in_memory(source: object) -> bool:
-    """Tables have a length and readers do not. A DuckDB relation runs a query for its."""
-    return hasattr(type(source), "__len__") and _package_of(source) != "duckdb"
+    """Tables have a length, and readers do not."""
+    return hasattr(type(source), "__len__")
 
 
 def is_spent_by_reading(source: object) -> bool:
@@ -50,7 +77,7 @@ def is_spent_by_reading(source: object) -> bool:
         if path == "-":
             return True
         return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
-    return not hasattr(type(source), "__len__") and _package_of(source) != "tenon"
+    return not _is_in_memory(source) and not isinstance(source, Repeatable)
 
 
 def add(query: _core.Query, command: int, inputs: Sequence[NamedInput]) -> None:

@@ -7,7 +7,7 @@ from tenon import _core, _inputs, _options
 from tenon._errors import UsageError
 
 
-class Result:
+class Result(_inputs.Repeatable):
     """The rows of `join` or `sql`, which are made as they are read.
 
     Hand it to `pyarrow.table`, `polars.DataFrame`, DuckDB or tenon itself, or call `write`. Each

@@ -70,10 +70,21 @@ def test_consumers_of_a_result_whose_input_is_read_once(consume):
     assert consume(large)["id"].combine_chunks() == pa.arange(0, 1_500_000)
 
 
-def test_large_relations_of_one_connection():
+def test_from_a_duckdb_connection_and_back_to_it():
     connection = duckdb.connect()
     left, right = (connection.sql(f"select range * {n} as id from range(2000000)") for n in (2, 3))
-    assert pa.table(tenon.join(left, right, on="id")).num_rows == 666_667
+    result = tenon.join(left, right, on="id")
+    assert pa.table(result).num_rows == 666_667
+    assert connection.sql("select count(*) from result").fetchall() == [(666_667,)]
+
+
+def test_a_duckdb_relation_without_pyarrow(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "pyarrow", None)
+        result = tenon.join(duckdb.sql("select 3 as id"), RIGHT, on="id")
+    assert duckdb.sql("select b from result").fetchall() == [(30,)]
+    with pytest.raises(tenon.UsageError, match="only once"):
+        rows(result)
 
 
 @pytest.mark.parametrize("path", [str, Path, os.fsencode])
@@ -236,6 +247,7 @@ def test_explain():
         assert "Join" in result.explain() and "Execution Time" not in result.explain()
         assert "Execution Time" in result.explain(analyze=True)
         assert rows(result)["b"] in ([10, 30], [30, 10])
+    assert "Seq Scan on left" in tenon.join(LEFT, RIGHT, on="id", explain=True).plan
     result = tenon.join(LEFT, RIGHT, on="id", analyze=True)
     assert rows(result) == JOINED
     assert "Execution Time" in result.plan

@@ -106,7 +106,10 @@ def test_other_writers_and_readers(command, dimension, write):
 
 
 def test_statistics_describe_each_row_group(command):
-    pq.write_table(facts(300_000), "f.parquet")
+    table = facts(300_000)
+    pq.write_table(
+        table.append_column("few", pc.utf8_slice_codeunits(table["text"], 0, 2)), "f.parquet"
+    )
     command("sql", "select * from 'f.parquet' order by id", "-o", "out.parquet")
     file = pq.ParquetFile("out.parquet")
     assert file.num_row_groups == 3
@@ -115,6 +118,10 @@ def test_statistics_describe_each_row_group(command):
             found = file.metadata.row_group(group).column(i).statistics
             assert {"min": found.min, "max": found.max} == pc.min_max(column).as_py()
             assert found.null_count == column.null_count
+    assert file.read().drop("few") == table
+    assert file.read()["few"] == pq.read_table("f.parquet")["few"]
+    chunks = [file.metadata.row_group(0).column(i) for i in range(4)]
+    assert [chunk.has_dictionary_page for chunk in chunks] == [False, True, False, True]
 
 
 def test_the_same_bytes_from_every_plan(command, dimension):

@@ -137,14 +137,14 @@ static tn_status unpack_bytes(tn_arrow_maker *maker, size_t offset_size, const t
     tn_put_integer(offsets, 0, offset_size, 0);
     for (size_t row = 0; row < count; row++) {
         if (values[row].data != run.data + run.size && values[row].size) {
-            memcpy(data + end - run.size, run.data, run.size);
+            if (run.size) memcpy(data + end - run.size, run.data, run.size);
             run = (tn_text){values[row].data, 0};
         }
         run.size += values[row].size;
         end += values[row].size;
         tn_put_integer(offsets, row + 1, offset_size, (int64_t)end);
     }
-    memcpy(data + end - run.size, run.data, run.size);
+    if (run.size) memcpy(data + end - run.size, run.data, run.size);
     return TN_OK;
 }
 
