@@ -82,6 +82,18 @@ static tn_status search_near_misses(tn_audit *self, tn_audited_step *step,
     return (step->near_miss = tn_near_miss_new(ctx, &settings)) ? TN_OK : TN_FAILED;
 }
 
+/* Without the rows' places, no one spelling can stand for a key that has several. */
+static tn_status show_matched_forms(tn_context *ctx, tn_keyed_rows *rows) {
+    tn_exprs shown = {0};
+    for (size_t i = 0; i < rows->keys.count; i++) {
+        unsigned matching;
+        tn_expr_unmatched(rows->keys.items[i], &matching);
+        TN_TRY(tn_exprs_add(ctx, &shown, (matching ? rows->keys : rows->shown).items[i]));
+    }
+    rows->shown = shown;
+    return TN_OK;
+}
+
 static tn_status count_by_key(tn_audit *self, tn_audited_step *step, const tn_keyed_rows sides[2],
                               bool summarises) {
     const tn_audit_settings *asked = &self->settings;
@@ -94,8 +106,7 @@ static tn_status count_by_key(tn_audit *self, tn_audited_step *step, const tn_ke
                                    .is_incidental = !checks};
     for (tn_side side = !has_left; side <= TN_RIGHT; side++) {
         tn_keyed_rows *rows = memcpy(&settings.sides[side - !has_left], &sides[side], sizeof *rows);
-        /* No one spelling stands for a key that has several. */
-        if (!checks && asked->matching) rows->shown = rows->keys;
+        if (!checks) TN_TRY(show_matched_forms(self->ctx, rows));
     }
     TN_TRY(add_census(self, settings, &step->by_key));
     for (tn_side side = !has_left; side <= TN_RIGHT; side++)

@@ -165,6 +165,7 @@ static tn_status count_rows(counting *self, const tn_census_side *side, unsigned
     const bool is_placed = census->settings.is_placed && side == census->sides;
     bool passes[TN_BATCH_ROWS];
     memset(passes, true, batch->count);
+    TN_TRY(tn_program_evaluate(own->programs[side_of(side)], batch, own->values));
     TN_TRY(use_filter(self, own, side, batch->count, passes));
     /* A placed row with an empty key stays, to be found unmatched. */
     if (!census->settings.nulls_equal && !(is_placed && has_side(census, 1)))
@@ -186,8 +187,6 @@ static tn_status see(tn_tap *tap, unsigned worker, size_t morsel, const tn_batch
     if (empty) side->empty_keys += empty;
     if (!counts_keys(side->census) || self->has_failed) return TN_OK;
 
-    counting_worker *own = &self->workers[worker];
-    TN_TRY(tn_program_evaluate(own->programs[side_of(side)], batch, own->values));
     if (!settings->is_incidental) return count_rows(self, side, worker, morsel, batch);
     tn_error unheard;
     unheard.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
