@@ -11,7 +11,7 @@ from typing import Literal
 
 import duckdb
 import polars as pl
-import pyarrow as pa
+import pyarrow as pa  # type: ignore[import-untyped]
 
 from bench import report
 from bench.process import BenchError
@@ -106,7 +106,8 @@ def tables(settings: Settings, shape: Shape) -> tuple[pl.DataFrame, pl.DataFrame
 
 def best_time[T](runs: int, make: Callable[[], T]) -> tuple[float, T]:
     """Freeing the last result is not timed."""
-    times, made = [], []
+    times: list[float] = []
+    made: list[T] = []
     for _ in range(runs):
         made.clear()
         gc.collect()

@@ -187,7 +187,7 @@ static tn_status unpack_structs(tn_arrow_maker *maker, const tn_arrow_type *type
                                 const tn_text *values, size_t count, struct ArrowArray *array) {
     tn_text *rests = SCRATCH(tn_text, count), *fields = SCRATCH(tn_text, count);
     if (!rests || !fields) return TN_FAILED;
-    memcpy(rests, values, count * sizeof *rests);
+    for (size_t row = 0; row < count; row++) rests[row] = values[row];
     for (size_t i = 0; i < type->child_count; i++) {
         for (size_t row = 0; row < count; row++) fields[row] = take_part(&rests[row]);
         TN_TRY(tn_arrow_unpack(maker, &type->children[i], fields, count, array->children[i]));
