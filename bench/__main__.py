@@ -10,6 +10,7 @@ checks      --match, --validate, --require-match and the summary, beside DuckDB 
 writing     JSON Lines, TSV, gzip and zstd output beside DuckDB and Polars
 parquet     Parquet to Parquet beside DuckDB and Polars
 frames      tables in memory, through Python, beside Polars and DuckDB
+cluster     broadcast and redistributed joins on a local Dask cluster, beside dask.dataframe
 scale       the memory suite's joins at ten times the size (needs about 40 GB of disk)
 
 The exit status is 1 when tenon fails, gives other rows than a peer, or exceeds a budget.
@@ -25,6 +26,7 @@ from typing import Any
 from bench import (
     algorithms,
     checks,
+    cluster,
     frames,
     memory,
     options,
@@ -51,6 +53,7 @@ SUITES: dict[str, tuple[Callable[[Settings, Sequence[Any]], None], Sequence[Any]
     "writing": (writing.run, writing.SHAPES),
     "parquet": (parquet.run, parquet.SHAPES),
     "frames": (frames.run, frames.SHAPES),
+    "cluster": (cluster.run, cluster.SHAPES),
     "scale": (scale.run, shapes.MEMORY),
 }
 

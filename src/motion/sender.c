@@ -15,6 +15,7 @@ typedef struct {
     tn_sink sink;
     tn_context *ctx;
     pthread_mutex_t lock;
+    tn_status status;
     tn_router *router;
     tn_row_layout layout;
     tn_output output;
@@ -81,7 +82,8 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     sender *self = (sender *)sink;
     pthread_mutex_lock(&self->lock);
     if (self->sent->first_row == 0) self->sent->first_row = tn_now();
-    tn_status status = tn_failed(self->ctx) ? TN_FAILED : send_batch(self, batch);
+    if (self->status == TN_OK) self->status = send_batch(self, batch);
+    const tn_status status = self->status;
     pthread_mutex_unlock(&self->lock);
     return status;
 }

@@ -41,7 +41,8 @@ class Cluster:
         self._calls = 0
 
     def threads(self) -> int:
-        return max(sum(self._client.nthreads().values()), 1)
+        by_worker: dict[str, int] = self._client.nthreads()
+        return max(sum(by_worker.values()), 1)
 
     def map(
         self, label: str, function: Callable[[Item], Outcome], items: Sequence[Item]

@@ -100,10 +100,14 @@ def hot_keys(samples: Sequence[Answer], tables: Sequence[Table], segments: int) 
     return heapq.nlargest(_MOST_HOT_KEYS, rows, key=rows.__getitem__)
 
 
+def _makes_pairs(request: Request) -> bool:
+    return request.kind not in ("semi", "anti") and not request.takes_one
+
+
 def _work(request: Request, left: int, right: int, has_one_key: bool) -> int:
     """In rows read, compared or made."""
-    makes_pairs = request.kind not in ("semi", "anti") and not request.takes_one
-    return left + right + has_one_key * (makes_pairs or request.has_condition) * left * right
+    meets_all = has_one_key and (_makes_pairs(request) or request.has_condition)
+    return left + right + meets_all * left * right
 
 
 def _side_to_divide(request: Request, loads: Sequence[Load], has_one_key: bool) -> int | None:
@@ -128,8 +132,8 @@ def assign(request: Request, buckets: Sequence[Sequence[Load]], segments: int) -
     An ordinary bucket is divided too if it proves very large, as when the sample missed a key.
     """
     buckets = [list(loads) for loads in buckets]
-    if request.kind in ("semi", "anti") and not request.has_condition:
-        for hot in range(segments, len(buckets)):  # one right row tells all
+    if not (_makes_pairs(request) or request.has_condition or request.kind in _ALONE[RIGHT]):
+        for hot in range(segments, len(buckets)):  # only the first right row matters
             left, right = buckets[hot]
             buckets[hot] = [left, Load(min(right.rows, 1), right.bytes // max(right.rows, 1))]
     work = [

@@ -54,6 +54,7 @@ class _Run:
         self.places = places
         self.seed = secrets.randbits(64)
         self.tables: list[Table] = []
+        self.may_use_parquet = True
         self.begun = 0.0  # by a worker's clock
 
     def task(self, *orders: str, output: str | None = None) -> Task:
@@ -61,7 +62,8 @@ class _Run:
         if request.output is None and not request.counts:
             orders += ("stream",)
         output = output or self.places.result()
-        return Task(self.name, request.inputs, request.settings, " ".join(orders), output)
+        text = " ".join(orders)
+        return Task(self.name, request.inputs, request.settings, text, output, self.may_use_parquet)
 
     def perform(self, label: str, tasks: Sequence[Task]) -> Iterator[Answer]:
         return self.cluster.map(label, _task.perform, tasks)
@@ -86,6 +88,7 @@ class _Run:
             if key.startswith("note"):
                 warnings.warn(text_of(note), Note, _CALLER_LEVEL)
         self.tables = [Table.described_by(one) for one in listed["inputs"]]
+        self.may_use_parquet = self.places.is_parquet or any(t.is_parquet for t in self.tables)
         count = _planner.segment_count(self.request, self.tables, self.cluster.threads())
         copied = _planner.broadcast_side(
             self.request, self.tables, count, listed["keys"] > 0, listed["work_mem"]
@@ -111,7 +114,7 @@ class _Run:
         return iter([Stretch(*one["stretches"][0]) for one in answers])
 
     def reading(self, side: int, slices: Sequence[Slice]) -> str:
-        """Orders for a task that reads these slices, and no more of the other side than its names."""
+        """Orders for a task that reads these slices, and of the other side only the columns."""
         own, other = self.tables[side].orders(slices), self.tables[1 - side].orders()
         return f"side {1 - side} {other} side {side} {own}"
 

@@ -81,6 +81,10 @@ class Table:
     def bytes(self) -> int:
         return sum(file.bytes for file in self.files)
 
+    @property
+    def is_parquet(self) -> bool:
+        return self.files[0].unit == Unit.ROW_GROUP
+
     def bytes_of(self, one: Slice) -> float:
         file = self.files[one.file]
         return file.bytes * (one.end - one.start) / (file.end - file.start)
@@ -110,7 +114,7 @@ class Table:
 
     def sample(self) -> list[Slice]:
         """Slices from all over. In text they begin anywhere, and so may be misread."""
-        is_plain = all(file.unit != Unit.STREAM and file.delimiter for file in self.files)
+        is_plain = all(file.unit == Unit.BYTE for file in self.files)
         slices = []
         for i, places in self._marks(_SAMPLE_SLICES if is_plain else _SAMPLE_UNITS):
             file = self.files[i]

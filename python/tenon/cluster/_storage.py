@@ -34,6 +34,10 @@ class Places:
     def folders(self) -> list[str]:
         return [self.moved, self.gathered, self.staging]
 
+    @property
+    def is_parquet(self) -> bool:
+        return self.extension == "parquet" or self.name.lower().endswith(".parquet")
+
     def moved_side(self, side: int) -> str:
         return f"{self.moved}/{side}"
 

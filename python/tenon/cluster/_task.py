@@ -15,6 +15,7 @@ Answer = dict[str, Any]
 # Dask pauses a worker at 80% of its limit, and kills it at 95%.
 _SHARE_OF_LIMIT = 0.75
 _LEAST_MEMORY = 16 << 20
+_LEAST_FOR_PARQUET = 128 << 20  # much of it is for code, which a worker's tasks share
 
 _changed = threading.Condition()
 _running: dict[_core.Query, str] = {}  # with the name of each one's run
@@ -36,6 +37,7 @@ class Task:
     settings: Sequence[_options.Setting]
     orders: str
     output: str | None  # tells every task the format, and is written by those that make the result
+    may_use_parquet: bool
 
     def query(self, **defaults: object) -> _core.Query:
         query = _core.Query(_core.JOIN)
@@ -48,7 +50,7 @@ class Task:
         return query
 
 
-def _resources() -> dict[str, object]:
+def _resources(task: Task) -> dict[str, object]:
     """A task has one of the worker's threads, and that share of what its limit leaves."""
     from distributed import get_worker
     from distributed.system import MEMORY_LIMIT
@@ -59,12 +61,13 @@ def _resources() -> dict[str, object]:
         _memory_at_rest = worker.monitor.get_process_memory()
     limit = worker.memory_manager.memory_limit or MEMORY_LIMIT // 2
     memory = int(_SHARE_OF_LIMIT * limit - _memory_at_rest) // worker.state.nthreads
-    return {"memory": max(memory, _LEAST_MEMORY), "threads": 1, "temp_dir": worker.local_directory}
+    least = _LEAST_FOR_PARQUET if task.may_use_parquet else _LEAST_MEMORY
+    return {"memory": max(memory, least), "threads": 1, "temp_dir": worker.local_directory}
 
 
 def perform(task: Task) -> Answer:
     with _changed:
-        query = task.query(**_resources())
+        query = task.query(**_resources(task))
         _running[query] = task.run
     try:
         begun = time.time()
