@@ -8,12 +8,17 @@
 #include "expr/spell.h"
 #include "expr/values.h"
 #include "value/cell.h"
+#include "value/digits.h"
 #include "value/format.h"
 #include "value/likeness.h"
 #include "value/parse.h"
 #include "value/short_number.h"
 
 #include <math.h>
+
+tn_phrase tn_name_of_origin(const tn_cell_origin *origin) {
+    return tn_excerpt(tn_text_of(origin->table->columns[origin->column].name));
+}
 
 static void find_pattern(const tn_table_column *column, tn_cell_origin *origin) {
     size_t count = 0, numbers = 0, times = 0, local_numbers = 0, local_times = 0;
@@ -35,6 +40,43 @@ static void find_pattern(const tn_table_column *column, tn_cell_origin *origin) 
         origin->pattern = times == count ? TN_CELLS_TIMES : TN_CELLS_MOSTLY_TIMES;
         origin->is_local = local_times > 0;
     }
+}
+
+/* 1 for a number such as 999, 2 for one such as 12.500, else 0. */
+static int count_groups(tn_text cell) {
+    tn_take_character(&cell, '-');
+    tn_text first = tn_take_digits(&cell);
+    if (!first.size || first.size > 3) return 0;
+    if (!cell.size) return 1;
+    bool has_group = tn_take_character(&cell, '.') && tn_take_digits(&cell).size == 3;
+    return has_group && !cell.size && *first.data != '0' ? 2 : 0;
+}
+
+static bool has_decimal_commas(const tn_table *table) {
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].first_count &&
+            tn_likeness_of(*table->columns[i].first_values) == TN_LIKE_COMMA_NUMBER)
+            return true;
+    return false;
+}
+
+/* Numbers with three decimals would have them in every cell, and no decimal commas beside them. */
+static bool may_have_thousands(const tn_table *table, const tn_table_column *column) {
+    bool has_groups[3] = {0};
+    for (size_t i = 0; i < column->first_count && !has_groups[0]; i++)
+        has_groups[count_groups(column->first_values[i])] = true;
+    return !has_groups[0] && has_groups[2] && (has_groups[1] || has_decimal_commas(table));
+}
+
+void tn_note_thousands(tn_context *ctx, tn_sql_type type) {
+    if (type.kind != TN_SQL_CELL || !type.origin->may_have_thousands) return;
+    tn_cell_origin *origin = (tn_cell_origin *)type.origin;
+    origin->may_have_thousands = false;
+    tn_remark(
+        ctx,
+        "%.256s: in column \"%.128s\" a point, as in 1.234, is read as a decimal point; if it "
+        "separates thousands, use replace(x, '.', '')::numeric",
+        origin->table->name, tn_name_of_origin(origin).text);
 }
 
 typedef struct {
@@ -75,6 +117,7 @@ tn_status tn_cell_type(tn_context *ctx, const tn_table *table, size_t column, tn
     if (origin->pattern != TN_CELLS_NUMBERS ||
         tn_are_plain_integers(cells->first_values, NULL, cells->first_count))
         return TN_OK;
+    origin->may_have_thousands = may_have_thousands(table, cells);
     tn_scratch scratch = {.ctx = ctx};
     tn_status status = find_twins(&scratch, cells, origin->twins);
     tn_scratch_free(&scratch);
@@ -192,7 +235,7 @@ void tn_raise_bad_cell(tn_context *ctx, const tn_cell_origin *origin, tn_text ce
     unsigned searches = 0;
     const char *file = NULL;
     uint64_t line = find_cell(&origin, cell, &file, &searches);
-    tn_phrase column = tn_excerpt(tn_text_of(origin->table->columns[origin->column].name));
+    tn_phrase column = tn_name_of_origin(origin);
     tn_phrase value = tn_excerpt(cell);
     char message[TN_MESSAGE_SIZE];
     if (!remedy) remedy = remedy_for(cell);

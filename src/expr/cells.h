@@ -2,7 +2,14 @@
 #ifndef TN_EXPR_CELLS_H
 #define TN_EXPR_CELLS_H
 
+#include "base/text.h"
 #include "expr/kernel.h"
+
+/* The column's name, for a message. */
+tn_phrase tn_name_of_origin(const tn_cell_origin *origin);
+
+/* Says once, of cells that are read as numbers, that their points may separate thousands. */
+void tn_note_thousands(tn_context *ctx, tn_sql_type type);
 
 /* What cells of this type are ordered as: numerics, timestamps or text. */
 tn_sql_kind tn_cells_ordered_as(tn_sql_type type);

@@ -116,10 +116,13 @@ static tn_sql_kind plain_kind_of(const tn_expr *value) {
                                         : TN_SQL_TEXT;
 }
 
-/* By spelling, 1,5 would silently differ from 1.5. Read as a number, it is refused. */
-static bool spellings_clash(const tn_expr *cell, const tn_expr *other) {
+static bool clashes_with(const tn_expr *cell, const tn_expr *other) {
     return cell->type.kind == TN_SQL_CELL && cell->type.origin->is_local &&
            plain_kind_of(other) == tn_cells_ordered_as(cell->type);
+}
+
+bool tn_spellings_clash(const tn_expr *a, const tn_expr *b) {
+    return clashes_with(a, b) || clashes_with(b, a);
 }
 
 /* Whether a time that meets one in nanoseconds might lie beyond what those can count. */
@@ -147,7 +150,7 @@ tn_status tn_choose_reading(tn_context *ctx, tn_expr_kind comparison, const tn_e
     if (a.kind == TN_SQL_CELL || b.kind == TN_SQL_CELL) {
         tn_sql_type cell = a.kind == TN_SQL_CELL ? a : b, other = a.kind == TN_SQL_CELL ? b : a;
         if ((comparison < TN_LESS || comparison > TN_GREATER_EQUAL) &&
-            !spellings_clash(left, right) && !spellings_clash(right, left)) {
+            !tn_spellings_clash(left, right)) {
             *reading = (tn_common_reading){TN_SQL_TEXT, canonical_for(cell, other), false};
             return TN_OK;
         }

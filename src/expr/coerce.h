@@ -23,4 +23,8 @@ const tn_expr *tn_apply_reading(tn_context *ctx, const tn_expr *value, tn_common
 /* "=" to ">=". */
 const char *tn_comparison_name(tn_expr_kind comparison);
 
+/* Whether one is spelled as 1,5 and the other as 1.5, which by spelling would silently differ. They
+ * are then read as values, and the first is refused. */
+bool tn_spellings_clash(const tn_expr *a, const tn_expr *b);
+
 #endif

@@ -115,6 +115,7 @@ static const tn_expr *sortable(tn_context *ctx, const tn_expr *value) {
     if (value && tn_check_unpacked(ctx, value, "ordered") != TN_OK) return NULL;
     if (value && value->type.kind == TN_SQL_UNKNOWN) return tn_coerce(ctx, value, TN_SQL_TEXT);
     if (!value || value->type.kind != TN_SQL_CELL) return value;
+    tn_note_thousands(ctx, value->type);
     bool is_number = tn_cells_ordered_as(value->type) == TN_SQL_NUMERIC;
     return is_number ? value : tn_ordered_like(ctx, value, value->type);
 }

@@ -120,6 +120,7 @@ const tn_expr *tn_read_text(tn_context *ctx, const tn_expr *text, tn_sql_kind ki
     static const tn_function day = {.kernel = read_whole_days, .traits = TN_MAY_FAIL | TN_UNSEEN};
     if (text->type.kind == TN_SQL_UNKNOWN && text->kind == TN_CONSTANT && !text->is_null)
         return read_literal(ctx, text->value.text, kind);
+    tn_note_thousands(ctx, text->type);
     const tn_function *function = &cast;
     if (text->type.kind == TN_SQL_CELL && context == TN_IMPLICIT_CAST)
         function = kind == TN_SQL_DATE ? &day : &use;
@@ -159,7 +160,12 @@ const tn_expr *tn_expr_number(tn_context *ctx, const char *literal) {
     text.data = tn_arena_string(ctx, &ctx->arena, text); /* for the slack */
     if (!text.data) return NULL;
     int64_t value;
-    if (tn_parse_integer(text, &value) != TN_PARSED) return read_literal(ctx, text, TN_SQL_NUMERIC);
+    if (tn_parse_integer(text, &value) != TN_PARSED) {
+        tn_datum unused;
+        bool needs_double = strpbrk(literal, "eE") &&
+                            parse(text, false, TN_SQL_NUMERIC, &unused) == TN_OUT_OF_RANGE;
+        return read_literal(ctx, text, needs_double ? TN_SQL_DOUBLE : TN_SQL_NUMERIC);
+    }
     bool is_narrow = tn_integer_fits(value, TN_SQL_INTEGER);
     return tn_expr_integer(ctx, is_narrow ? TN_SQL_INTEGER : TN_SQL_BIGINT, value);
 }

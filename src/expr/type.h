@@ -35,10 +35,11 @@ struct tn_cell_origin {
     const tn_table *table; /* for messages */
     size_t column;
     tn_cell_pattern pattern;
-    bool is_local;  /* mostly numbers or times, but some as in 1,5 or 31/01/2024, which are not read
-                     */
-    bool is_unseen; /* text only for want of any value in the first rows */
-    tn_text twins[2]; /* two of the first rows' spellings of one number, if there are such */
+    bool is_local; /* mostly numbers or times, but some as in 1,5 or 31/01/2024: these are not read
+                    */
+    bool may_have_thousands; /* numbers such as 1.234 and 999, whose points may not be decimal */
+    bool is_unseen;          /* text only for want of any value in the first rows */
+    tn_text twins[2];        /* two of the first rows' spellings of one number, if there are such */
     const tn_cell_origin *merged[2]; /* if the cells come from several columns */
 };
 

@@ -68,7 +68,7 @@ static const tn_expr *bind_aggregate(tn_clause *clause, const PgQuery__FuncCall 
     const tn_expr *operand = bind_aggregated(clause, call);
     clause->in_aggregate = false;
     if (!operand) return NULL;
-    if (call->agg_distinct) tn_note_twins(binder, operand);
+    if (call->agg_distinct) tn_note_equality(binder, operand);
     return tn_group_by_aggregate(binder->ctx, clause->grouping, function, operand,
                                  call->agg_distinct);
 }

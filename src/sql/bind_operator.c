@@ -1,15 +1,19 @@
 /* bind_operator.c: operators, and the forms that PostgreSQL parses as such: BETWEEN, IN, LIKE. */
+#include "expr/coerce.h"
 #include "sql/bind_expr.h"
 
 #define FORM(name) PG_QUERY__A__EXPR__KIND__AEXPR_##name
 
+static void note_pair(tn_binder *binder, const tn_expr *left, const tn_expr *right) {
+    if (!left || !right || tn_spellings_clash(left, right)) return;
+    tn_note_equality(binder, left);
+    tn_note_equality(binder, right);
+}
+
 const tn_expr *tn_bind_comparison(tn_binder *binder, const tn_expr *left, const char *name,
                                   const tn_expr *right) {
     if (!left || !right) return NULL;
-    if (strcmp(name, "=") == 0) {
-        tn_note_twins(binder, left);
-        tn_note_twins(binder, right);
-    }
+    if (strcmp(name, "=") == 0 || strcmp(name, "<>") == 0) note_pair(binder, left, right);
     return tn_operate(binder->ctx, left, name, right);
 }
 
@@ -36,8 +40,7 @@ static const tn_expr *bind_match(tn_clause *clause, tn_exprs left, tn_expr_kind 
     if (left.count != right.count)
         return TN_NULL_AFTER(tn_fail_misuse(ctx, "unequal number of entries in row expressions"));
     for (size_t i = 0; i < left.count; i++) {
-        tn_note_twins(binder, left.items[i]);
-        tn_note_twins(binder, right.items[i]);
+        note_pair(binder, left.items[i], right.items[i]);
         if (tn_exprs_add(ctx, &tests, TN_EXPR(ctx, kind, left.items[i], right.items[i])) != TN_OK)
             return NULL;
     }
@@ -85,7 +88,7 @@ static const tn_expr *bind_in(tn_clause *clause, const PgQuery__AExpr *node) {
     if (tn_exprs_add(ctx, &operands, tn_bind_repeated(clause, node->lexpr)) != TN_OK ||
         tn_bind_exprs(clause, list->items, list->n_items, &operands) != TN_OK)
         return NULL;
-    tn_note_twins(clause->binder, operands.items[0]);
+    if (operands.count > 1) note_pair(clause->binder, operands.items[0], operands.items[1]);
     return tn_expr_make(ctx, TN_IN, operands.items, operands.count);
 }
 

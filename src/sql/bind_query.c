@@ -25,7 +25,7 @@ tn_status tn_query_distinct(tn_binder *binder, tn_query *query) {
     tn_context *ctx = binder->ctx;
     tn_exprs keys = {0};
     TN_TRY(tn_query_values(ctx, query, &keys));
-    for (size_t i = 0; i < keys.count; i++) tn_note_twins(binder, keys.items[i]);
+    for (size_t i = 0; i < keys.count; i++) tn_note_equality(binder, keys.items[i]);
     /* A grouping without keys would have a row even if its input has none. */
     return take_columns(query, keys.count ? tn_relation_group(ctx, query->relation, keys, NULL, 0)
                                           : tn_relation_limit(ctx, query->relation, 0, 1));

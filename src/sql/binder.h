@@ -23,7 +23,7 @@ typedef struct {
     tn_statement *statement;
     size_t depth, table_count;
     const tn_keyed_scan *keyed_scans;
-    bool has_noted_twins;
+    bool has_noted_twins, has_noted_spelling;
 } tn_binder;
 
 /* These record a wrong call and its place, and are TN_FAILED. */
@@ -52,8 +52,8 @@ static inline void tn_ascend(tn_binder *binder) { binder->depth--; }
 
 TN_CHECKED tn_status tn_count_table(tn_binder *binder, int location);
 
-/* Says once, of a value that is compared or grouped, that some of its spellings count as equal. */
-void tn_note_twins(tn_binder *binder, const tn_expr *value);
+/* Says once, of a value that is compared or grouped, which of its spellings count as equal. */
+void tn_note_equality(tn_binder *binder, const tn_expr *value);
 
 /* The value, as text if it is a literal that nothing has given a type. */
 const tn_expr *tn_settled(tn_context *ctx, const tn_expr *value);

@@ -47,7 +47,7 @@ tn_status tn_group_by_add_key(tn_group_by *grouping, const tn_expr *key, int loc
     if (tn_expr_any_column(key, is_aggregate_result, grouping))
         return tn_reject(binder, location, "aggregate functions are not allowed in GROUP BY");
     if (is_key(grouping, key)) return TN_OK;
-    tn_note_twins(binder, key);
+    tn_note_equality(binder, key);
     return tn_exprs_add(binder->ctx, &grouping->keys, key);
 }
 
