@@ -44,12 +44,21 @@ tn_error *tn_ignore_errors(void) { return tn_divert_errors(&nowhere); }
 
 bool tn_errors_are_ignored(void) { return diverted == &nowhere; }
 
+static _Thread_local size_t rank;
+
+void tn_rank_errors(size_t file) { rank = file; }
+
+static bool comes_before(const tn_error *error, uint64_t line) {
+    if (rank && error->rank && rank != error->rank) return rank < error->rank;
+    return line && line < error->line;
+}
+
 void tn_raise(tn_context *ctx, bool misuse, const char *file, uint64_t line, const char *format,
               ...) {
     if (tn_errors_are_ignored()) return;
     tn_error *error = diverted ? diverted : &ctx->error;
     pthread_mutex_lock(&error->lock);
-    if (!error->raised || (line && line < error->line)) {
+    if (!error->raised || comes_before(error, line)) {
         int place = 0;
         if (file) place = sprintf(error->message, "%.512s:%" PRIu64 ": ", file, line);
         va_list arguments;
@@ -59,6 +68,7 @@ void tn_raise(tn_context *ctx, bool misuse, const char *file, uint64_t line, con
         error->misuse = misuse;
         error->is_failed_check = false;
         error->line = line;
+        error->rank = rank;
         error->raised = true;
     }
     pthread_mutex_unlock(&error->lock);

@@ -17,6 +17,7 @@ typedef struct {
     bool misuse;          /* the call was wrong, not the data or the machine */
     bool is_failed_check; /* the data is readable, but not as the caller said it would be */
     uint64_t line;        /* of bad data; 0 for other errors */
+    size_t rank;          /* see tn_rank_errors */
     char message[TN_MESSAGE_SIZE];
 } tn_error;
 
@@ -49,6 +50,10 @@ void tn_context_destroy(tn_context *ctx);
  * whichever worker met its fault first. `file` is NULL if no line is at fault. */
 void tn_raise(tn_context *ctx, bool misuse, const char *file, uint64_t line, const char *format,
               ...) TN_PRINTF(5, 6);
+
+/* Says which of a table's files the calling thread is reading, from 1, or 0 for none. Of the faults
+ * in two such files, that of the earlier one stands. */
+void tn_rank_errors(size_t file);
 
 /* Has the errors that the calling thread raises recorded in `error`, where tn_failed does not see
  * them, or with NULL in their context again. Returns where they went before. */

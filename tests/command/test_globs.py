@@ -100,6 +100,14 @@ class Globs(CommandTest):
         self.succeed("index s1 --on k")
         self.assert_output(self.succeed("join s* s* --on k"), "k\np\nq\n")
 
+    def test_the_first_file_at_fault_is_named(self):
+        self.write("k.csv", "k\n1\n")
+        self.write("p0.csv", "k,a\n" + "1,x\n" * 3000 + "bad\n")
+        for number in range(1, 8):
+            self.write(f"p{number}.csv", "k,a\nbad\n")
+        for _ in range(10):
+            self.assertIn("p0.csv:3002", self.tenon("join p*.csv k.csv --on k --threads 4").err)
+
     def test_rejects_are_in_the_order_of_the_files(self):
         sizes = [3, 9000, 1, 20] * 4
         for number, size in enumerate(sizes):

@@ -71,10 +71,14 @@ static tn_status claim(tn_source *source, unsigned worker, bool *claimed) {
     *claimed = false;
     if (self->pass.all_claimed) return TN_OK;
     own->has_all = tn_part_is_small(self->table, &self->table->parts[self->next]);
-    if (own->has_all)
+    if (own->has_all) {
         own->part = take_slot(self);
-    else
-        TN_TRY(claim_chunk(self, own));
+    } else {
+        tn_rank_errors(self->next + 1);
+        tn_status status = claim_chunk(self, own);
+        tn_rank_errors(0);
+        TN_TRY(status);
+    }
     tn_csv_morsel_begin(&self->pass, &own->reading, self->next);
     self->next += !self->large;
     self->pass.all_claimed = self->next == self->table->count;
@@ -116,7 +120,9 @@ static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
     scan *self = (scan *)source;
     scan_worker *own = &self->workers[worker];
     tn_arranger arranger = {0};
+    tn_rank_errors(own->reading.file + 1);
     tn_status status = push_morsel(self, own, &arranger, sink, worker);
+    tn_rank_errors(0);
     tn_csv_parser_destroy(&own->reading.parser);
     tn_arranger_destroy(&arranger);
     leave_slot(own->part);
