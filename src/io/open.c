@@ -22,9 +22,7 @@ static tn_status open_table(tn_context *ctx, const char *path, tn_paths paths, b
     }
     tn_progress_expect(&ctx->progress, first.fd);
     if (is_parquet) return tn_parquet_open(ctx, as_many ? path : first.name, paths, &first, table);
-    TN_TRY(tn_csv_open(ctx, *paths.items, &first, options, table, findings));
-    if (findings->has_title) tn_remark(ctx, TN_TITLE_NOTE, (*table)->name, findings->header_line);
-    return TN_OK;
+    return tn_csv_open(ctx, *paths.items, &first, options, table, findings);
 }
 
 tn_status tn_table_open(tn_context *ctx, const char *path, const tn_csv_options *options,

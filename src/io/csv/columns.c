@@ -1,6 +1,9 @@
 #include "io/csv/columns.h"
 
+#include "io/csv/looks.h"
+
 #define KINDS_OF_CONTROL_IN_NOISE 16
+#define LEAST_ROWS_FOR_A_HABIT 2
 
 static tn_status read_names(const tn_csv_file *file, const tn_csv_block *block,
                             const tn_csv_record *line, size_t count, tn_arena *arena,
@@ -9,6 +12,9 @@ static tn_status read_names(const tn_csv_file *file, const tn_csv_block *block,
     if (!items) return TN_FAILED;
     for (size_t at = line->start, column = 0; column < count; column++) {
         tn_csv_field field = tn_csv_next_name(file, block, line, &at);
+        if (field.broken && strchr("{[", block->bytes[line->start]))
+            return tn_fail(file->ctx, "%s: this file looks like JSON; convert it to CSV",
+                           file->input.name);
         if (field.broken)
             return tn_csv_fail_broken(file, tn_csv_block_line(block, line->start), field.text);
         char *name = tn_arena_bytes(file->ctx, arena, field.text.size + 1);
@@ -39,44 +45,52 @@ tn_status tn_csv_split_names(const tn_csv_file *like, const char *text, tn_csv_n
     return status;
 }
 
-bool tn_csv_is_header(const tn_csv_file *file, const tn_csv_options *options,
-                      const tn_csv_block *block, const tn_csv_record *line) {
+tn_csv_first_line tn_csv_role_of(const tn_csv_file *file, const tn_csv_options *options,
+                                 const tn_csv_block *block, const tn_csv_record *line) {
     const tn_csv_names given = options->given_names;
-    if (options->no_header || options->has_header || !given.count) return !options->no_header;
-    bool repeats_names = line->filled == given.count;
+    if (options->no_header) return TN_CSV_FIRST_ROW;
+    if (options->has_header || !given.count) return TN_CSV_HEADER;
+    if (line->used != given.count) return TN_CSV_FIRST_ROW;
+    bool repeats_names = true;
     for (size_t at = line->start, i = 0; repeats_names && i < given.count; i++)
         repeats_names = tn_csv_field_equals(tn_csv_next_name(file, block, line, &at),
                                             tn_text_of(given.items[i]), true);
-    return repeats_names;
+    if (repeats_names) return TN_CSV_HEADER;
+    bool is_header = !options->skip && tn_csv_holds_only_names(file, block, line) &&
+                     tn_csv_heads_figures(file, block, line);
+    return is_header ? TN_CSV_OTHER_NAMES : TN_CSV_FIRST_ROW;
 }
 
-/* The fields up to the last that is more than blanks. */
-static size_t used_fields(const tn_csv_file *file, const tn_csv_block *block,
-                          const tn_csv_record *line) {
-    size_t used = 0;
-    for (size_t at = line->start, field = 1; at <= line->end; field++)
-        if (tn_csv_trim(tn_csv_next_field(block, line, &at), file->dialect.delimiter).size)
-            used = field;
-    return used;
-}
-
-/* The most fields that the first rows use, from `least` up to `most`. It stays within the first
- * peek, so a file and a pipe agree. */
+/* The most fields that the first rows use, from `least` up to `most`. */
 static size_t widest_row(const tn_csv_file *file, const tn_csv_header *header, size_t least,
                          size_t most) {
     for (size_t at = header->line.next; least < most;) {
-        tn_csv_record row = tn_csv_record_at(file, &header->block, at);
-        if (!row.fields || row.next >= TN_CSV_FIRST_PEEK) break;
-        if (row.fields <= most) least = tn_max(least, used_fields(file, &header->block, &row));
+        tn_csv_record row = tn_csv_first_row_at(file, &header->block, at);
+        if (!row.fields) break;
+        if (row.fields <= most) least = tn_max(least, row.used);
         at = row.next;
     }
     return least;
 }
 
+/* Whether the first rows all have one empty field more than the columns. In only some of them, it
+ * may be the last cell, pushed along by a delimiter that should have been quoted. */
+static bool rows_end_in_delimiter(const tn_csv_file *file, const tn_csv_header *header) {
+    size_t rows = 0;
+    for (size_t at = header->line.next;; rows++) {
+        tn_csv_record row = tn_csv_first_row_at(file, &header->block, at);
+        if (!row.fields) return rows >= LEAST_ROWS_FOR_A_HABIT;
+        if (row.fields == file->column_count + 1 && row.used <= file->named_count)
+            at = row.next;
+        else
+            return row.fields != file->column_count && rows >= LEAST_ROWS_FOR_A_HABIT;
+    }
+}
+
 void tn_csv_count_columns(tn_csv_file *file, const tn_csv_options *options,
                           const tn_csv_header *header) {
-    const size_t fields = header->line.fields, given = options->given_names.count;
-    const size_t used = used_fields(file, &header->block, &header->line);
+    const size_t fields = header->line.fields, used = header->line.used;
+    const size_t given = options->given_names.count;
     if (given) {
         file->named_count = given;
         file->column_count = used <= given && fields > given ? fields : given;
@@ -87,6 +101,7 @@ void tn_csv_count_columns(tn_csv_file *file, const tn_csv_options *options,
         file->named_count = widest_row(file, header, used, fields);
         file->column_count = fields;
     }
+    file->column_count += rows_end_in_delimiter(file, header);
 }
 
 /* Whether the first bytes are as varied as packed data is, under a line that is not plain names. */

@@ -8,9 +8,14 @@
 TN_CHECKED tn_status tn_csv_split_names(const tn_csv_file *like, const char *text,
                                         tn_csv_names *names);
 
-/* Whether `line` gives the columns' names, and so is no row. */
-bool tn_csv_is_header(const tn_csv_file *file, const tn_csv_options *options,
-                      const tn_csv_block *block, const tn_csv_record *line);
+typedef enum {
+    TN_CSV_FIRST_ROW,
+    TN_CSV_HEADER,
+    TN_CSV_OTHER_NAMES, /* a header by its looks, though other names are given */
+} tn_csv_first_line;
+
+tn_csv_first_line tn_csv_role_of(const tn_csv_file *file, const tn_csv_options *options,
+                                 const tn_csv_block *block, const tn_csv_record *line);
 
 /* Sets the file's two counts of columns, from its first line and the rows that follow. */
 void tn_csv_count_columns(tn_csv_file *file, const tn_csv_options *options,

@@ -79,13 +79,14 @@ static tn_status fail_bad_row(const tn_csv_file *file, const tn_csv_block *block
     uint64_t line = tn_csv_line_at(file, block, row.start);
     tn_text broken = find_broken_field(file, block, row.start, row.end);
     if (broken.data) return tn_csv_fail_broken(file, line, broken);
-    size_t fields = 0, expected = file->names_are_given ? file->named_count : file->column_count;
+    size_t fields = 0, expected = file->named_count;
     for (size_t at = row.start; at <= row.end; fields++)
         at = tn_csv_find(tn_csv_block_marks(block), TN_CSV_SEPARATORS, at, row.end) + 1;
-    if (fields > file->named_count && fields <= expected)
+    if (fields > expected && fields <= file->column_count && !file->names_are_given)
         return tn_fail_at(file->ctx, file->input.name, line,
-                          "this row has a value past the header's last name, where the first rows "
-                          "have none; name that column, in the file or with --names and --skip");
+                          "this row has %zu fields, but the header names %zu, and the first rows "
+                          "have no value past those; name that column, in the file or with --names",
+                          fields, expected);
     tn_csv_file ragged = {.dialect = file->dialect,
                           .column_count = file->column_count,
                           .named_count = file->named_count,

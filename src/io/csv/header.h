@@ -1,14 +1,9 @@
-/* header.h: finds a text input's header, and with it the delimiter.
- * The header is the first line that holds the key columns, provided that all lines above it have
- * fewer cells filled, as a title has. Failing that, it is the first line that is not blank. */
+/* header.h: finds a text input's header, and with it the delimiter. */
 #ifndef TN_CSV_HEADER_H
 #define TN_CSV_HEADER_H
 
 #include "io/csv/reader.h"
 #include "io/csv/record.h"
-
-/* The least that is looked at, from the first line that is neither skipped nor blank. */
-#define TN_CSV_FIRST_PEEK (32 * TN_KIB)
 
 typedef struct {
     tn_csv_block block; /* the input's head; the caller frees its marks, even after a failure */

@@ -1,15 +1,40 @@
 #include "io/csv/pass.h"
 
 #include "io/csv/origin.h"
+#include "io/csv/totals.h"
 
 #include <inttypes.h>
 
 void tn_csv_pass_init(tn_csv_pass *pass, tn_csv_table *table) {
-    *pass = (tn_csv_pass){.table = table, .turn = TN_COUNTER_INIT};
+    *pass =
+        (tn_csv_pass){.table = table, .turn = TN_COUNTER_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
     if (table->rejects) pass->set_aside = table->rejects->mark;
 }
 
+static void look_for_totals(tn_csv_pass *pass, const tn_csv_worker *own) {
+    const tn_csv_file *file = own->parser.file;
+    const tn_csv_chunk *chunk = &own->chunk;
+    uint64_t line =
+        tn_csv_totals_line(file, chunk->body.summary.whole_size ? &chunk->body : &chunk->seam);
+    if (!line) return;
+    pthread_mutex_lock(&pass->lock);
+    if (!pass->totals.line || own->file < pass->totals.file)
+        pass->totals = (__typeof__(pass->totals)){file->input.name, own->file, line};
+    pthread_mutex_unlock(&pass->lock);
+}
+
+static void note_totals(const tn_csv_pass *pass) {
+    if (!pass->totals.line || pass->table->has_noted_totals) return;
+    pass->table->has_noted_totals = true;
+    tn_remark(pass->table->file.ctx,
+              "%s:%" PRIu64
+              ": this last row looks like a total, but is read as any other; if it is "
+              "one, remove it or filter it out",
+              pass->totals.name, pass->totals.line);
+}
+
 void tn_csv_pass_finish(tn_csv_pass *pass) {
+    note_totals(pass);
     tn_reject_list *rejects = pass->table->rejects;
     if (rejects) rejects->is_begun = true;
     if (!pass->all_claimed || pass->is_cut_short) return;
@@ -67,6 +92,7 @@ tn_status tn_csv_morsel_push(tn_csv_pass *pass, tn_csv_worker *own, tn_csv_chunk
     if (keeps_rejects) expect_rejects(pass, own);
     own->parser.blank_rows = 0;
     tn_status cut = tn_csv_chunk_cut(chunker, chunk);
+    if (chunk->is_last) look_for_totals(pass, own);
     tn_status status = push_block(pass, own, &chunk->seam, sink, worker);
     if (status == TN_OK) status = push_block(pass, own, &chunk->body, sink, worker);
     /* The line end that is put after the last chunk makes no blank row of its own. */

@@ -73,6 +73,14 @@ tn_status tn_csv_afford_columns(tn_context *ctx, const char *whose, size_t count
                    tn_size_text(tn_memory_to_spare(&ctx->limits, bytes)).text);
 }
 
+void tn_csv_note_dropped_lines(tn_context *ctx, const tn_csv_options *options, const char *name,
+                               uint64_t header_line, const char *how_many) {
+    tn_remark(ctx, "%s: the header is on line %" PRIu64 "; %s%s", name, header_line,
+              options->names ? "--names replaces it, but --no-header would keep it as a row"
+                             : "the lines above it are left out",
+              how_many);
+}
+
 static tn_status read_head(tn_csv_table *self, const tn_csv_options *options,
                            tn_csv_header *header) {
     tn_csv_file *file = &self->file;
@@ -118,6 +126,8 @@ tn_status tn_csv_open(tn_context *ctx, const char *path, tn_input *input,
     }
     offer_access(self, strcmp(path, "-") != 0);
     *findings = header.findings;
+    if (findings->drops_lines)
+        tn_csv_note_dropped_lines(ctx, options, self->text.table.name, findings->header_line, "");
     *table = &self->text.table;
     return TN_OK;
 }

@@ -38,9 +38,8 @@ typedef struct {
 typedef struct {
     char delimiter;
     uint64_t header_line;
-    bool has_title; /* lines above the header were passed over, unasked */
-    uint64_t
-        doubtful_header_line; /* if not 0, it holds the keys, but was not taken as the header */
+    bool drops_lines;              /* unasked: a title, or a header that --names replaces */
+    uint64_t doubtful_header_line; /* if not 0, it may be the header instead */
 } tn_csv_findings;
 
 #define TN_DELIMITER_RULE "one ASCII character other than a quote or line end, or \"tab\""
@@ -48,8 +47,9 @@ typedef struct {
 /* 0 if `name` breaks the rule. */
 char tn_csv_delimiter_named(const char *name);
 
-/* For the file's name and the header's line. */
-#define TN_TITLE_NOTE "%s: the header is on line %" PRIu64 "; the lines above it are left out"
+/* Says which lines a file drops unasked. `how_many` files do so is added to the note. */
+void tn_csv_note_dropped_lines(tn_context *ctx, const tn_csv_options *options, const char *name,
+                               uint64_t header_line, const char *how_many);
 
 /* What a column costs at the least, from its name to its place in a plan. */
 #define TN_COLUMN_BYTES 330

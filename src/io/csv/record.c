@@ -22,9 +22,17 @@ tn_csv_record tn_csv_record_at(const tn_csv_file *file, const tn_csv_block *bloc
         at = found.next;
         if (tn_csv_is_no_row(block->bytes + found.start, file->dialect.delimiter)) continue;
         found.end -= block->bytes[end - 1] == '\r';
-        for (size_t from = found.start; from <= found.end; found.fields++)
-            found.filled += tn_csv_next_name(file, block, &found, &from).text.size > 0;
+        for (size_t from = found.start; from <= found.end; found.fields++) {
+            tn_csv_field name = tn_csv_next_name(file, block, &found, &from);
+            found.filled += name.text.size > 0;
+            if (name.text.size || name.quoted) found.used = found.fields + 1;
+        }
         return found;
     }
     return (tn_csv_record){0};
+}
+
+tn_csv_record tn_csv_first_row_at(const tn_csv_file *file, const tn_csv_block *block, size_t at) {
+    tn_csv_record row = tn_csv_record_at(file, block, at);
+    return row.next < TN_CSV_FIRST_PEEK ? row : (tn_csv_record){0};
 }

@@ -10,6 +10,7 @@ typedef struct {
     size_t chunk_size;
     char *output_delimiters; /* one for each column */
     tn_reject_list *rejects; /* may be NULL */
+    bool has_noted_totals;
 } tn_csv_table;
 
 /* Readies the file to be opened, and splits the names that the options give. */

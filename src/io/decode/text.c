@@ -13,6 +13,7 @@ typedef struct {
 #define MAGIC(bytes)                                                                               \
     { bytes, sizeof(bytes) - 1 }
 #define SAVE_SHEET "; save the sheet as CSV"
+#define WEB_PAGE "a web page (HTML), not CSV; download or export the table as CSV"
 #define PIPE_WITH(command) "; only gzip and zstd are unpacked, so pipe it in with " command
 
 static const signature gzip = {0, MAGIC("\x1f\x8b"), NULL},
@@ -35,6 +36,9 @@ static const signature binaries[] = {
     {0, MAGIC("ARROW1\0"), "an Arrow (Feather) file; convert it to CSV or Parquet"},
     {0, MAGIC("SQLite format 3\0"),
      "an SQLite database; export the table with sqlite3 -csv -header"},
+    {0, MAGIC("<!DOCTYPE "), WEB_PAGE},
+    {0, MAGIC("<!doctype "), WEB_PAGE},
+    {0, MAGIC("<html"), WEB_PAGE},
     {0, MAGIC("%PDF-"), "a PDF document; export the table as CSV"},
 };
 

@@ -27,7 +27,7 @@ typedef struct {
     tn_shape *shape; /* NULL if the file is empty */
     size_t bytes;    /* of its rows; an estimate, if it is a stream */
     uint32_t header_line;
-    bool has_title, is_surveyed, defines_columns;
+    bool drops_lines, is_surveyed, defines_columns;
 } tn_part;
 
 typedef struct {

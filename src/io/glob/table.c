@@ -41,14 +41,16 @@ static tn_status leave_out_empty(tn_parts *self, const char *pattern) {
     return TN_OK;
 }
 
-static void note_titles(const tn_parts *self) {
+static void note_dropped_lines(const tn_parts *self, const tn_csv_options *options) {
     const tn_part *first = NULL;
     size_t count = 0;
     for (const tn_part *part = self->parts; part < self->parts + self->count; part++)
-        if (part->has_title && !count++) first = part;
-    if (first)
-        tn_remark(self->text.file.ctx, TN_TITLE_NOTE " (%zu of the %zu files)",
-                  first->bookmark.path, (uint64_t)first->header_line, count, self->count);
+        if (part->drops_lines && !count++) first = part;
+    if (!first) return;
+    char how_many[64];
+    snprintf(how_many, sizeof how_many, " (%zu of the %zu files)", count, self->count);
+    tn_csv_note_dropped_lines(self->text.file.ctx, options, first->bookmark.path,
+                              first->header_line, how_many);
 }
 
 static uint64_t find_line(const tn_table *table, size_t column, tn_text value, const char **file) {
@@ -139,7 +141,7 @@ tn_status tn_glob_open(tn_context *ctx, const char *pattern, tn_paths paths,
     TN_TRY(tn_csv_table_init(ctx, &self->text, &told));
     TN_TRY(tn_parts_survey(self, &told));
     TN_TRY(leave_out_empty(self, pattern));
-    note_titles(self);
+    note_dropped_lines(self, options);
     tn_csv_description found;
     TN_TRY(tn_parts_merge(self, &told, &found));
     const tn_csv_bookmark *first = &self->parts->bookmark;
