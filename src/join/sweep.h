@@ -11,13 +11,6 @@
 #include "join/emit.h"
 #include "join/hash/hash_join.h"
 
-/* An order that a file's rows may have, key column by key column. */
-typedef enum {
-    TN_UNSORTED,
-    TN_BY_BYTES,
-    TN_BY_SIZE_THEN_BYTES, /* as integers without a sign are when sorted by value */
-} tn_key_order;
-
 typedef struct {
     tn_spill_traffic traffic;    /* the algorithm's own temporary files */
     _Atomic uint64_t revisited;  /* bytes of rows read again from memory, and of an index's pages */
@@ -36,9 +29,11 @@ typedef struct {
     tn_algorithm algorithm;
     tn_side outer;                  /* in the first sweep; a merge on keys always has the left */
     const tn_seekable *seekable[2]; /* of an input that is just a scan of such a table; else NULL */
-    tn_key_order presorted;         /* what samples of both inputs suggest; nothing is trusted */
-    uint64_t parts_by_size;         /* that is the first key's order; this has a bit for each key */
-    bool sorts_output; /* a merge must give its rows by the bytes of the left's one key */
+    /* What samples suggest; nothing is trusted. A range join's input is sorted by its bound. */
+    bool seems_sorted[2];
+    uint64_t parts_by_size; /* a bit for each key that is in TN_BY_SIZE_THEN_BYTES */
+    double bound_sizes[2];  /* expected, of a range join's bounds */
+    bool sorts_output;      /* a merge must give its rows by the bytes of the left's one key */
     bool may_hash; /* instead, if the inner's order or index proves bad before a row is emitted */
     tn_side hashed_side;
     tn_index *index;          /* of the first sweep's inner table; NULL to build one */
@@ -69,6 +64,11 @@ typedef struct {
     size_t memory;
     struct tn_sweeping *state;
 } tn_sweep;
+
+static inline void tn_sweep_note_memory(const tn_sweep *sweep, size_t bytes) {
+    tn_sweep_stats *stats = sweep->join->stats;
+    stats->peak_memory = tn_max(stats->peak_memory, bytes);
+}
 
 /* For an algorithm whose premise has proved bad before it has emitted a row or used an input up.
  * If this is true, it just returns, and the join is done by hashing. */

@@ -36,8 +36,6 @@ static const rate jump = {330, 0.07};     /* a read at another place, and the by
 #define FEW_SORTED_ROWS 65536 /* a sort keeps so many in a heap, and drops the rest */
 #define TREE_ENTRY_BYTES 46   /* while it is sorted, without its key */
 #define RUN_FOOTPRINT 1.1     /* of a sorted run in memory, for each byte of its rows */
-#define BOUNDS_BYTES 16       /* of a row in a range join: one or two bounds */
-#define RUN_READS 4           /* of each block by a range join, which seeks, walks and steps back */
 #define CACHE_BYTES (8.0 * TN_MIB)
 
 static double cost_of(rate of, double rows, double bytes) {
@@ -209,11 +207,12 @@ static void charge_merge(sweep *self) {
                  keying = cost_of(self->setting.gives_order ? order_key : key_part,
                                   self->setting.gives_order || parts > 1 ? parts : 0, 0);
     charge(self, 0, (outer.rows + inner.rows) * keying);
-    if (self->setting.presorted) {
-        /* The passes that check the order. */
+    const bool streams = self->setting.seems_sorted[self->side];
+    if (streams && self->setting.gives_order)
+        charge(self, outer.bytes, self->outer_scan + outer.rows * keying);
+    if (streams && self->setting.seems_sorted[tn_other(self->side)]) {
+        /* A pass checks the order, as one did above. */
         charge(self, inner.bytes, self->inner_scan + inner.rows * keying);
-        if (self->setting.gives_order)
-            charge(self, outer.bytes, self->outer_scan + outer.rows * keying);
         return;
     }
     tn_load run = sorted_load(self, tn_other(self->side));
@@ -221,32 +220,47 @@ static void charge_merge(sweep *self) {
     charge_sort(self, run, self->memory / 2);
     charge(self, 2 * on_disk * run.bytes,
            cost_of(store, run.rows, run.bytes) + on_disk * cost_of(spill, run.rows, run.bytes));
+    if (streams) return;
     self->in_order = false;
     charge_sort(self, sorted_load(self, self->side),
                 self->memory * 15 / 16 - fmin(RUN_FOOTPRINT * run.bytes, self->memory / 2));
 }
 
-static tn_load with_bounds(tn_load load) {
-    load.bytes += load.rows * BOUNDS_BYTES;
+/* A row has its bounds as columns, and when it is sorted one of them in its key too. */
+static tn_load with_bounds(const sweep *self, tn_side side, bool is_sorted) {
+    const tn_bounds_seen bounds = self->setting.bounds[side];
+    tn_load load = is_sorted ? sorted_load(self, side) : tn_expected_load(self->spec, side);
+    load.bytes +=
+        load.rows * ((double)bounds.columns * (bounds.size + 2) + is_sorted * bounds.size);
     return load;
 }
 
 static void charge_range(sweep *self) {
-    const tn_load outer = with_bounds(self->outer), inner = with_bounds(self->inner);
+    const tn_side inner_side = tn_other(self->side);
+    const tn_load outer = with_bounds(self, self->side, false),
+                  inner = with_bounds(self, inner_side, false);
     charge(self, outer.bytes + inner.bytes,
            self->outer_scan + self->inner_scan + cost_of(seek, outer.rows, 0) +
                cost_of(store, inner.rows, inner.bytes));
     const double room =
         self->memory + (self->side == TN_LEFT ? (double)tn_sweep_order_memory(self->spec) : 0);
-    self->in_order = inner.bytes + inner.rows * TN_DIRECTORY_ROW_BYTES <= room * 15 / 16;
-    if (self->in_order) {
+    const double needed = inner.bytes + inner.rows * TN_DIRECTORY_ROW_BYTES;
+    if (needed <= room * 15 / 16) {
         charge(self, 0, cost_of(key_sort, inner.rows, 0));
         return;
     }
-    const tn_load run = with_bounds(sorted_load(self, tn_other(self->side)));
+    if (needed <= room * TN_HOPELESS) /* it is tried, and spilled */
+        charge(self, 2 * inner.bytes, cost_of(spill, inner.rows, inner.bytes));
+    const tn_load run = with_bounds(self, inner_side, true);
+    const bool streams = self->setting.bounds[self->side].rise;
     charge_sort(self, run, self->memory * 3 / 4);
-    charge(self, (1 + RUN_READS) * run.bytes, cost_of(spill, run.rows, run.bytes));
-    charge_sort(self, with_bounds(sorted_load(self, self->side)), self->memory / 2);
+    /* It is written and read, and intervals are read once more for their reaches. Rows that stream
+     * with a key step back a block whenever they fall between two. */
+    double passes = 1 + (double)self->setting.bounds[inner_side].columns;
+    if (streams && self->spec->key_count) passes += outer.rows / fmax(inner.rows, 1);
+    charge(self, passes * run.bytes, cost_of(spill, run.rows, run.bytes));
+    self->in_order = streams && (self->spec->as_of || !self->needs_all_matches);
+    if (!streams) charge_sort(self, with_bounds(self, self->side, true), self->memory * 5 / 8);
 }
 
 static void charge_loops(sweep *self) {

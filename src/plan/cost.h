@@ -28,13 +28,21 @@ double tn_held_bytes(double rows, tn_schema schema);
 /* Without the cost of the inputs. */
 tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side);
 
+/* What is known of one side's bounds in a range join. */
+typedef struct {
+    size_t columns; /* 1 or 2 */
+    double size;    /* of one bound */
+    bool rise;      /* from row to row, by and large */
+} tn_bounds_seen;
+
 typedef struct {
     tn_algorithm algorithm;
     tn_side outer;
-    double scans[2];             /* the cost of reading each input once */
-    bool presorted, gives_order; /* of a merge: its inputs are in order; its result must be */
-    const tn_index *index;       /* of the inner input; NULL if one would have to be built */
-    tn_index_yield yield;        /* of that index */
+    double scans[2];                   /* the cost of reading each input once */
+    bool seems_sorted[2], gives_order; /* of a merge: an input is in order; its result must be */
+    tn_bounds_seen bounds[2];
+    const tn_index *index; /* of the inner input; NULL if one would have to be built */
+    tn_index_yield yield;  /* of that index */
 } tn_join_setting;
 
 /* For so many look-ups that find so many rows, of which no more is known. */

@@ -8,6 +8,8 @@
 
 #include <math.h>
 
+#define USUAL_BOUND_SIZE 8
+
 typedef struct {
     tn_inequality items[TN_MOST_INEQUALITIES];
     size_t count;
@@ -59,6 +61,16 @@ static void set_estimate(tn_join_draft *join, bool is_sampled, double share) {
     join->spec.pairs = relation->pairs;
 }
 
+/* Without a sample, the join finds out soon enough if the bounds do not rise. */
+static tn_bounds_seen see_bounds(const tn_range_sample *sample, const tn_inequality *const pair[2],
+                                 tn_side side) {
+    const tn_inequality *low = pair[side], *high = pair[tn_other(side)], *one = high ? high : low;
+    const size_t columns = 1 + (low && high && !tn_expr_same(low->low, high->high));
+    if (!sample) return (tn_bounds_seen){columns, USUAL_BOUND_SIZE, .rise = true};
+    return (tn_bounds_seen){columns, tn_range_sample_size(sample, one, side) + one->is_strict,
+                            tn_range_sample_rises(sample, one, side)};
+}
+
 tn_status tn_choose_bounds(tn_join_draft *join) {
     tn_context *ctx = join->planner->ctx;
     inequality_list list = {0};
@@ -81,8 +93,10 @@ tn_status tn_choose_bounds(tn_join_draft *join) {
             const double share = sample ? tn_range_sample_share(sample, pair) : guess_share(pair);
             if (share >= least) continue;
             least = share;
-            for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+            for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
                 if (pair[side]) join->bounds[side] = *pair[side];
+                join->bounds_seen[side] = see_bounds(sample, pair, side);
+            }
         }
     }
     const bool is_sampled = sample != NULL;

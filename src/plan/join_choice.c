@@ -88,7 +88,8 @@ static tn_join_setting setting_for(const chooser *self, tn_algorithm algorithm, 
     return (tn_join_setting){.algorithm = algorithm,
                              .outer = outer,
                              .scans = {self->scans[0], self->scans[1]},
-                             .presorted = join->presorted != TN_UNSORTED,
+                             .seems_sorted = {join->seems_sorted[0], join->seems_sorted[1]},
+                             .bounds = {join->bounds_seen[0], join->bounds_seen[1]},
                              .gives_order =
                                  algorithm == TN_MERGE_ALGORITHM && join->order_keys[TN_LEFT],
                              .index = join->indexes[tn_other(outer)],
@@ -224,8 +225,11 @@ static const char *reason_for(const tn_join_draft *join, const tn_choice *choice
                "reading";
     case TN_MERGE_ALGORITHM:
         return join->order_keys[TN_LEFT] ? "it costs least: its rows need no second sort"
-               : join->presorted         ? "it costs least: samples say that both inputs are sorted"
-                                         : "it costs least";
+               : join->seems_sorted[TN_RIGHT]
+                   ? "it costs least: samples say that both inputs are sorted"
+               : join->seems_sorted[TN_LEFT]
+                   ? "it costs least: samples say that the left input is sorted"
+                   : "it costs least";
     case TN_RANGE_ALGORITHM: return "it costs least: sorted bounds spare trying most pairs";
     case TN_INDEX_ALGORITHM:
         return "it costs least: few rows are looked up, and the rest of the table is not read";

@@ -19,7 +19,8 @@ typedef struct {
     tn_exprs inequalities;   /* their tests, as they were written */
 
     /* What the tables have to offer. */
-    tn_key_order presorted;
+    bool seems_sorted[2]; /* by the keys of a merge */
+    tn_bounds_seen bounds_seen[2];
     uint64_t parts_by_size;
     tn_index *indexes[2];
     const size_t *index_keys[2];
@@ -60,7 +61,7 @@ double tn_share_kept(const tn_join_draft *join, tn_side side);
 /* Sets the order keys, if the order that is wanted is one of the equalities' columns. */
 TN_CHECKED tn_status tn_find_order_keys(tn_join_draft *join);
 
-/* Sets `presorted`, for the keys that a merge would have. */
+/* Sets `seems_sorted` and `parts_by_size`, for the keys that a merge would have. */
 void tn_find_input_order(tn_join_draft *join, bool must_merge);
 
 /* Sets a side's index, if it has one, and the yield of average keys. */

@@ -267,10 +267,14 @@ static tn_plan *plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
     tn_sweep_join *sweep = tn_sweep_join_new(&join->spec, chosen.algorithm, chosen.outer);
     if (!sweep || tn_claim_memory(self, &sweep->spec.memory, (double)SIZE_MAX) != TN_OK)
         return NULL;
-    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+    const bool merges = chosen.algorithm == TN_MERGE_ALGORITHM;
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         sweep->seekable[side] = seekable_of(join, side);
-    if (chosen.algorithm == TN_MERGE_ALGORITHM)
-        sweep->presorted = join->presorted, sweep->parts_by_size = join->parts_by_size;
+        sweep->seems_sorted[side] =
+            merges ? join->seems_sorted[side] : join->bounds_seen[side].rise;
+        sweep->bound_sizes[side] = join->bounds_seen[side].size;
+    }
+    if (merges) sweep->parts_by_size = join->parts_by_size;
     static const bool nulls_differ = false;
     if ((sweep->sorts_output = join->setting.gives_order)) sweep->spec.nulls_equal = &nulls_differ;
     if (chosen.algorithm != TN_RANGE_ALGORITHM)

@@ -122,21 +122,29 @@ static bool do_first_values_rise(const tn_join_draft *join, tn_side side, tn_ord
     return tn_may_be_sorted(*seen);
 }
 
+/* Adds what the side's sample rules out to `seen`, unless that is every order. */
+static bool may_be_sorted(tn_join_draft *join, tn_side side, tn_orders_seen *seen) {
+    const tn_exprs keys =
+        join->order_keys[side] ? (tn_exprs){&join->order_keys[side], 1} : join->keys[side];
+    tn_orders_seen with_side = *seen;
+    tn_sample_orders(join->planner->ctx, tn_scan_under(join, side), keys, &with_side);
+    if (tn_may_be_sorted(with_side)) *seen = with_side;
+    return tn_may_be_sorted(with_side);
+}
+
+/* The right's order is of use only beside a sorted left, and if its rows can be read again. */
 void tn_find_input_order(tn_join_draft *join, bool must_merge) {
     const tn_relation *left = tn_scan_under(join, TN_LEFT), *right = tn_scan_under(join, TN_RIGHT);
     const bool gives_order = join->order_keys[TN_LEFT] != NULL;
-    if (!left || !right || !right->table->open_fetcher ||
-        (gives_order && !left->table->open_fetcher))
-        return;
-    tn_orders_seen seen = {.not_by_size = gives_order ? UINT64_MAX : 0};
-    if (!left->table->can_be_sampled && !must_merge && !do_first_values_rise(join, TN_LEFT, &seen))
-        return;
-    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
-        const tn_exprs keys =
-            gives_order ? (tn_exprs){&join->order_keys[side], 1} : join->keys[side];
-        tn_sample_orders(join->planner->ctx, tn_scan_under(join, side), keys, &seen);
-        if (!tn_may_be_sorted(seen)) return;
-    }
-    join->parts_by_size = ~seen.not_by_size;
-    join->presorted = join->parts_by_size & tn_part_bit(0) ? TN_BY_SIZE_THEN_BYTES : TN_BY_BYTES;
+    if (!left || (gives_order && !left->table->open_fetcher)) return;
+    const tn_orders_seen unknown = {.not_by_size = gives_order ? UINT64_MAX : 0};
+    tn_orders_seen seen = unknown;
+    const bool has_evidence =
+        left->table->can_be_sampled || do_first_values_rise(join, TN_LEFT, &seen);
+    if (!has_evidence) seen = unknown;
+    if (!(has_evidence || must_merge) || !may_be_sorted(join, TN_LEFT, &seen)) return;
+    join->seems_sorted[TN_RIGHT] =
+        right && right->table->open_fetcher && may_be_sorted(join, TN_RIGHT, &seen);
+    join->seems_sorted[TN_LEFT] = has_evidence || join->seems_sorted[TN_RIGHT];
+    if (join->seems_sorted[TN_LEFT]) join->parts_by_size = ~seen.not_by_size;
 }

@@ -12,6 +12,7 @@
 #define LEAST_ROWS 512
 #define MOST_ROWS 8192
 #define KEPT_BYTES 64 /* of a bound */
+#define JITTER 16     /* rows this near may be out of order in an input that rises */
 
 enum { BY_KEY = 2, AXES }; /* the others are those of the inequalities, by their low sides */
 
@@ -200,12 +201,19 @@ static uint64_t count_pairs(point *points, size_t count, bool has_keys) {
     return pairs;
 }
 
-static bool is_mostly_rising(const tn_range_sample *self, const tn_inequality *one, tn_side side) {
-    const tn_text *bounds = bounds_of(self, one, side);
+bool tn_range_sample_rises(const tn_range_sample *sample, const tn_inequality *one, tn_side side) {
+    const tn_text *bounds = bounds_of(sample, one, side);
     size_t falls = 0;
-    for (size_t row = 1; row < self->sides[side].rows; row++)
-        falls += tn_compare_bytes(bounds[row - 1], bounds[row]) > 0;
-    return falls < self->sides[side].rows / 8;
+    for (size_t row = JITTER; row < sample->sides[side].rows; row++)
+        falls += bounds[row].size && tn_compare_bytes(bounds[row - JITTER], bounds[row]) > 0;
+    return falls + JITTER / 8 < sample->sides[side].rows / 8;
+}
+
+double tn_range_sample_size(const tn_range_sample *sample, const tn_inequality *one, tn_side side) {
+    const tn_text *bounds = bounds_of(sample, one, side);
+    size_t size = 0;
+    for (size_t row = 0; row < sample->sides[side].rows; row++) size += bounds[row].size;
+    return (double)size / fmax((double)sample->sides[side].rows, 1);
 }
 
 double tn_range_sample_share(tn_range_sample *sample, const tn_inequality *const chosen[2]) {
@@ -222,7 +230,8 @@ double tn_range_sample_share(tn_range_sample *sample, const tn_inequality *const
     for (size_t i = 0; i < count; i++) matched += sample->points[i].was_passed;
     const double stretch = (double)right->seen / (double)right->stretches;
     if (chosen[TN_LEFT] && chosen[TN_RIGHT] && found / matched < stretch / 2 &&
-        is_mostly_rising(sample, *chosen, TN_LEFT) && is_mostly_rising(sample, *chosen, TN_RIGHT))
+        tn_range_sample_rises(sample, *chosen, TN_LEFT) &&
+        tn_range_sample_rises(sample, *chosen, TN_RIGHT))
         return fmin(found / matched / right->table_rows, found / seen);
     return found / seen;
 }

@@ -19,4 +19,9 @@ void tn_range_sample_free(tn_range_sample *sample); /* accepts NULL */
  * by the side of their low operand. One may be NULL. */
 double tn_range_sample_share(tn_range_sample *sample, const tn_inequality *const chosen[2]);
 
+/* Of the side's operands of an inequality: whether they rise, if only by and large; and the mean
+ * size of their bounds. */
+bool tn_range_sample_rises(const tn_range_sample *sample, const tn_inequality *one, tn_side side);
+double tn_range_sample_size(const tn_range_sample *sample, const tn_inequality *one, tn_side side);
+
 #endif

@@ -4,9 +4,8 @@
 
 #include "join/merge/key_directory.h"
 
-/* Runs the outer input, and emits in its order. If its keys go back so often that sorting is
- * cheaper, all later morsels go to `rest` instead, and `*has_rest` is set. `directory` is the inner
- * input's, and `memory` is for the inner rows of repeated keys. */
+/* Runs the outer input as in streaming.h, and emits in its order. `directory` is the inner input's,
+ * and `memory` is for the inner rows of repeated keys. */
 TN_CHECKED tn_status tn_merge_with_file(tn_sweep *sweep, const tn_key_directory *directory,
                                         size_t memory, tn_sink *rest, bool *has_rest);
 

@@ -128,7 +128,7 @@ static TN_ALWAYS_INLINE void choose_group(tn_file_merger *self, tn_text key, int
     if (TN_UNLIKELY(step == 0)) tn_file_cursor_return_to(&self->cursor, self->group.offset);
     if (TN_UNLIKELY(step < 0)) tn_file_cursor_rewind(&self->cursor, key);
     self->cursor.is_repeating = step == 0;
-    self->group = (tn_key_group){.start = self->held_size, .is_whole = true};
+    self->group = (tn_held_group){.start = self->held_size, .is_whole = true};
 }
 
 static TN_ALWAYS_INLINE tn_status merge(tn_file_merger *self, tn_key_order order) {

@@ -12,7 +12,7 @@ typedef struct {
     uint64_t offset; /* of the first of them */
     bool is_whole;   /* all are held */
     bool has_ended;  /* the cursor has no more */
-} tn_key_group;
+} tn_held_group;
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) const tn_sweep *sweep;
@@ -26,7 +26,7 @@ typedef struct {
      * first, and are written together. */
     tn_buffer held;
     size_t held_size, memory;
-    tn_key_group group;
+    tn_held_group group;
     bool is_measured;
     uint32_t sizes[TN_BATCH_ROWS];
     tn_selection unwritten;

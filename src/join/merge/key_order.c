@@ -37,10 +37,9 @@ void tn_ordered_keys_init(tn_ordered_keys *ordered, const tn_sweep *sweep) {
     bool is_verbatim = keys.count == 1 && keys.fields->type != TN_INT64 && !*join->spec.nulls_equal;
     *ordered = (tn_ordered_keys){
         .ctx = sweep->ctx,
-        /* A sorted file has its empty cells first. */
-        .form = {keys, join->spec.nulls_equal, .by_size = join->parts_by_size, .nulls_first = true},
+        .form = tn_key_form_of(join, sweep->outer),
         .is_verbatim = is_verbatim,
-        .order = is_verbatim ? join->presorted : TN_BY_BYTES,
+        .order = is_verbatim && join->parts_by_size & 1 ? TN_BY_SIZE_THEN_BYTES : TN_BY_BYTES,
     };
 }
 

@@ -5,6 +5,12 @@
 #include "exec/sort/sort_key.h"
 #include "join/merge/normal_key.h"
 
+/* An order that a file's rows may have, key column by key column. */
+typedef enum {
+    TN_BY_BYTES,
+    TN_BY_SIZE_THEN_BYTES, /* as integers without a sign are when sorted by value */
+} tn_key_order;
+
 /* The orders that rows rule out for each part of their key, as tn_part_bit has them. */
 typedef struct {
     uint64_t not_by_bytes, not_by_size;

@@ -81,7 +81,7 @@ tn_status tn_key_sorter_new(const tn_sweep *sweep, tn_key_sorting how, tn_key_so
         .sink = {.begin = begin, .push = push},
         .sweep = sweep,
         .how = how,
-        .form = {.schema = tn_join_keys(spec, how.side), .nulls_equal = spec->nulls_equal},
+        .form = tn_key_form_of(sweep->join, how.side),
         .layout = tn_row_layout_of(tn_join_payload(spec, how.side), true),
         .workers = workers,
         .arena = arena,

@@ -1,15 +1,18 @@
 /* merge_join.c: the sort-merge join.
  * - Inputs that seem sorted stream, once the inner's order has been checked.
- * - Otherwise the inner is sorted into a run, and the outer's sorted morsels are merged with it.
+ * - Otherwise the inner is sorted into a run. An outer that seems sorted streams past that, and
+ *   any other is sorted too.
  * - An inner that seemed sorted and is not leaves the join to hashing, unless a merge is a must.
- * - An outer that proves to be far from sorted starts the first way and finishes the second. */
+ * - An outer that proves to be far from sorted has its remaining rows sorted. */
 #include "join/merge/file_merge.h"
 #include "join/merge/run_merge.h"
 
 #define LARGEST_DIRECTORY (4 * TN_MIB)
 
 static tn_status sort_inner(const tn_sweep *sweep, size_t memory, tn_sorted_run **run) {
-    tn_run_settings settings = {TN_NO_COLUMN, .sort_memory = memory / 2, .memory = memory / 2};
+    tn_run_settings settings = {TN_NO_COLUMN, .sort_memory = memory / 2,
+                                .block_memory = memory / 16 * 7, .directory_memory = memory / 16,
+                                .largest_block = SIZE_MAX};
     return tn_sorted_run_new(sweep, settings, run);
 }
 
@@ -17,15 +20,7 @@ static tn_status new_outer_sorter(const tn_sweep *sweep, size_t memory, tn_key_s
     return tn_key_sorter_new(sweep, (tn_key_sorting){sweep->outer, TN_NO_COLUMN, memory}, sorter);
 }
 
-static tn_status merge_sorted(tn_sweep *sweep, tn_key_sorter *outer, const tn_sorted_run *run) {
-    tn_sweep_stats *stats = sweep->join->stats;
-    tn_status status = tn_merge_with_run(sweep, outer, run);
-    stats->peak_memory = tn_max(stats->peak_memory, stats->sorts[sweep->outer].peak_memory +
-                                                        tn_sorted_run_footprint(run));
-    return status;
-}
-
-static tn_status sort_and_merge(tn_sweep *sweep) {
+static tn_status sort_and_merge(tn_sweep *sweep, bool streams) {
     const tn_operator *input = sweep->inputs[sweep->outer];
     tn_sorted_run *run;
     TN_TRY(sort_inner(sweep, sweep->memory, &run));
@@ -33,18 +28,17 @@ static tn_status sort_and_merge(tn_sweep *sweep) {
     size_t held = tn_min(tn_sorted_run_footprint(run), sweep->memory / 2) + sweep->memory / 16;
     tn_key_sorter *outer;
     tn_status status = new_outer_sorter(sweep, sweep->memory - held, &outer);
-    if (status == TN_OK) status = input->run(input, tn_key_sorter_sink(outer));
-    if (status == TN_OK) status = merge_sorted(sweep, outer, run);
+    if (status == TN_OK && !streams) status = input->run(input, tn_key_sorter_sink(outer));
+    if (status == TN_OK) status = tn_merge_with_run(sweep, outer, run, streams);
     tn_key_sorter_free(outer);
     tn_sorted_run_free(run);
     return status;
 }
 
 static tn_status finish_by_sorting(tn_sweep *sweep, tn_key_sorter *outer) {
-    sweep->join->stats->fell_back = true;
     tn_sorted_run *run;
     TN_TRY(sort_inner(sweep, sweep->memory / 2, &run));
-    tn_status status = merge_sorted(sweep, outer, run);
+    tn_status status = tn_merge_with_run(sweep, outer, run, false);
     tn_sorted_run_free(run);
     return status;
 }
@@ -73,9 +67,9 @@ static tn_status check_order(const tn_sweep *sweep, tn_side side, tn_key_directo
  * only rows that give nothing have one. */
 static tn_status may_stream(const tn_sweep *sweep, bool *may) {
     const tn_sweep_join *join = sweep->join;
-    *may = join->presorted != TN_UNSORTED && join->seekable[tn_other(sweep->outer)];
+    *may = join->seems_sorted[sweep->outer];
     if (!*may || !join->sorts_output) return TN_OK;
-    assert(join->presorted == TN_BY_BYTES && join->seekable[sweep->outer]);
+    assert(!join->parts_by_size && join->seekable[sweep->outer]);
     tn_key_directory outer;
     tn_status status = check_order(sweep, sweep->outer, &outer);
     *may = outer.is_in_order;
@@ -86,11 +80,13 @@ static tn_status may_stream(const tn_sweep *sweep, bool *may) {
 tn_status tn_sweep_merge(tn_sweep *sweep) {
     bool may;
     TN_TRY(may_stream(sweep, &may));
-    if (!may) return sort_and_merge(sweep);
+    const tn_side side = tn_other(sweep->outer);
+    if (!may || !sweep->join->seems_sorted[side] || !sweep->join->seekable[side])
+        return sort_and_merge(sweep, may);
     tn_key_directory inner;
-    tn_status status = check_order(sweep, tn_other(sweep->outer), &inner);
+    tn_status status = check_order(sweep, side, &inner);
     if (status == TN_OK && inner.is_in_order) status = stream(sweep, &inner);
     tn_key_directory_free(sweep->ctx, &inner);
     if (status != TN_OK || inner.is_in_order || tn_sweep_give_way(sweep)) return status;
-    return sort_and_merge(sweep);
+    return sort_and_merge(sweep, true);
 }

@@ -2,8 +2,10 @@
 
 #include "value/ordering.h"
 
-/* Begins a part in which NULLs are equal. */
-enum { MARK_FIRST_NULL, MARK_VALUE, MARK_LAST_NULL };
+/* Begins a part in which NULLs are equal. A sorted file has its empty cells first. */
+enum { MARK_NULL, MARK_VALUE };
+
+#define LONG_TEXT 255 /* from here on, a size takes more than its first byte */
 
 static size_t text_size(const tn_column *column, size_t count) {
     size_t size = 0;
@@ -26,6 +28,11 @@ static char *put_value(char *to, const tn_key_form *form, size_t part, const tn_
         return tn_order_integer(to, ((const int64_t *)column->values)[row]);
     tn_text text = ((const tn_text *)column->values)[row];
     if (!(form->by_size & tn_part_bit(part))) return tn_order_text(to, text);
+    if (text.size < LONG_TEXT) {
+        *to++ = (char)text.size;
+        return tn_copy(to, text);
+    }
+    *to++ = (char)LONG_TEXT;
     return tn_copy(tn_order_integer(to, (int64_t)text.size), text);
 }
 
@@ -40,7 +47,7 @@ static char *put_key(char *to, const tn_key_form *form, const tn_column *columns
                      const tn_column *tail, size_t row) {
     for (size_t part = 0; part < form->schema.count; part++) {
         if (tn_is_null(&columns[part], row)) {
-            *to++ = form->nulls_first ? MARK_FIRST_NULL : MARK_LAST_NULL;
+            *to++ = MARK_NULL;
             continue;
         }
         if (form->nulls_equal[part]) *to++ = MARK_VALUE;

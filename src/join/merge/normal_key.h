@@ -19,8 +19,13 @@ typedef struct {
     tn_schema schema; /* of the keys */
     const bool *nulls_equal;
     uint64_t by_size; /* the parts in which shorter text comes first */
-    bool nulls_first; /* where they are equal */
 } tn_key_form;
+
+/* A join sorts in the order that its sorted inputs have. */
+static inline tn_key_form tn_key_form_of(const tn_sweep_join *join, tn_side side) {
+    return (tn_key_form){tn_join_keys(&join->spec, side), join->spec.nulls_equal,
+                         join->parts_by_size};
+}
 
 /* One worker's. Zeroed, it is ready. */
 typedef struct {

@@ -16,25 +16,28 @@ static tn_status look_up(const tn_sorted_run *run, uint64_t number, tn_run_entry
 
 void tn_run_reader_free(tn_run_reader *reader) {
     if (reader->run) tn_buffer_free(reader->run->ctx, &reader->room);
+    reader->block = NULL;
 }
 
 tn_status tn_run_read(tn_run_reader *reader, uint64_t number) {
     const tn_sorted_run *run = reader->run;
     if (reader->block && reader->number == number) return TN_OK;
-    *reader = (tn_run_reader){run, .number = tn_min(number, run->blocks), .room = reader->room};
+    *reader = (tn_run_reader){run, .number = tn_min(number, run->blocks), .loads = reader->loads,
+                              .room = reader->room};
     if (number >= run->blocks) return TN_OK;
     tn_run_entry entry;
     TN_TRY(look_up(run, number, &entry));
     reader->block = entry.resident;
     if (entry.resident) return TN_OK;
-    TN_TRY(tn_buffer_reserve(run->ctx, &reader->room, entry.size));
+    TN_TRY(tn_buffer_reserve(run->ctx, &reader->room, tn_max(entry.size, run->pool.block_size)));
     TN_TRY(load(run, &run->block_file, reader->room.data, entry.size, entry.offset));
     reader->block = (const tn_run_block *)reader->room.data;
     reader->is_loaded = true;
+    reader->loads++;
     return TN_OK;
 }
 
-static bool row_is_below(const tn_run_reader *reader, size_t row, tn_text key) {
+static TN_ALWAYS_INLINE bool row_is_below(const tn_run_reader *reader, size_t row, tn_text key) {
     tn_text own = tn_row_long_key(reader->run->layout, tn_run_row(reader->block, row));
     return tn_compare_bytes(own, key) < 0;
 }
@@ -73,21 +76,39 @@ static tn_status find_block(tn_run_reader *reader, tn_text key, uint64_t *number
     return TN_OK;
 }
 
-tn_status tn_run_seek(tn_run_reader *reader, tn_text key, size_t *row) {
-    if (!reader->block || !row_is_below(reader, 0, key) ||
-        row_is_below(reader, reader->block->count - 1, key)) {
-        uint64_t number;
-        TN_TRY(find_block(reader, key, &number));
-        TN_TRY(tn_run_read(reader, number));
-    }
-    size_t low = 0;
-    for (size_t high = reader->block ? reader->block->count - 1 : 0; low < high;) {
+/* The first row from `low` up to `high` that is not below `key`, or else `high`. */
+static size_t bisect(const tn_run_reader *reader, size_t low, size_t high, tn_text key) {
+    while (low < high) {
         size_t middle = (low + high) / 2;
         if (row_is_below(reader, middle, key))
             low = middle + 1;
         else
             high = middle;
     }
-    *row = low;
+    return low;
+}
+
+/* Goes on in doubling steps from where the latest seek ended. */
+bool tn_run_seek_in_block(tn_run_reader *reader, tn_text key) {
+    if (!reader->block) return false;
+    const size_t count = reader->block->count;
+    size_t low = 0, high = reader->row;
+    for (size_t step = 1; high < count && row_is_below(reader, high, key); step *= 2) {
+        low = high + 1;
+        high = tn_min(high + step, count);
+    }
+    if (!low && high && row_is_below(reader, high - 1, key)) return true;
+    const size_t row = bisect(reader, low, high, key);
+    if (row == count || (!row && reader->number)) return false;
+    reader->row = row;
+    return true;
+}
+
+tn_status tn_run_seek(tn_run_reader *reader, tn_text key) {
+    if (tn_run_seek_in_block(reader, key)) return TN_OK;
+    uint64_t number;
+    TN_TRY(find_block(reader, key, &number));
+    TN_TRY(tn_run_read(reader, number));
+    if (reader->block) reader->row = bisect(reader, 0, reader->block->count - 1, key);
     return TN_OK;
 }

@@ -5,7 +5,6 @@
 #define LEAST_BLOCK TN_KIB
 #define LARGEST_BLOCK (32 * TN_KIB)
 #define MOST_UNLISTED 128
-#define DIRECTORY_SHARE 8
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_buffer block;
@@ -33,7 +32,7 @@ static tn_status append(tn_sorted_run *run, tn_spill_file *file, const void *fro
 static tn_status list_block(making *self, const tn_run_entry *entry) {
     tn_sorted_run *run = self->run;
     size_t listed = run->blocks++ * sizeof *entry;
-    if (listed >= self->settings.memory / DIRECTORY_SHARE / 4 * 3)
+    if (listed >= self->settings.directory_memory / 4 * 3)
         return append(run, &run->entry_file, entry, sizeof *entry, &(uint64_t){0});
     TN_TRY(tn_buffer_grow(run->ctx, &run->entries, listed + sizeof *entry, listed));
     ((tn_run_entry *)run->entries.data)[run->resident_entries++] = *entry;
@@ -52,7 +51,7 @@ static tn_status list_blocks(making *self, unsigned worker) {
 /* Leaves `*room` NULL if the memory is used up. */
 static tn_status take_room(making *self, size_t size, void **room) {
     tn_sorted_run *run = self->run;
-    const size_t limit = self->settings.memory - self->settings.memory / DIRECTORY_SHARE;
+    const size_t limit = self->settings.block_memory;
     const bool is_long = size > run->pool.block_size;
     size_t growth = is_long ? size : tn_block_pool_growth(&run->pool);
     if (run->pool.bytes + run->long_bytes + growth > limit) return TN_OK;
@@ -161,16 +160,17 @@ static tn_status make(const tn_sweep *sweep, tn_run_settings settings, tn_sorted
         sweep, (tn_key_sorting){side, settings.tail, settings.sort_memory}, &self.sink);
     for (unsigned i = 0; i < ctx->limits.threads; i++) tn_buffer_free(ctx, &self.workers[i].block);
     tn_arena_free(ctx, &arena);
-    tn_sweep_stats *stats = sweep->join->stats;
-    stats->peak_memory =
-        tn_max(stats->peak_memory, stats->sorts[side].peak_memory + tn_sorted_run_footprint(run));
+    tn_sweep_note_memory(sweep, sweep->join->stats->sorts[side].peak_memory +
+                                    tn_sorted_run_footprint(run));
     return status;
 }
 
-static tn_block_pool pool_for(const tn_sweep *sweep, size_t memory) {
+static tn_block_pool pool_for(const tn_sweep *sweep, tn_run_settings settings) {
+    const size_t memory = settings.block_memory + settings.directory_memory;
     const tn_join_spec *spec = &sweep->join->spec;
     const tn_side side = tn_other(sweep->outer);
-    size_t share = tn_power_of_two_below(memory / sweep->ctx->limits.threads / 16);
+    size_t share = tn_power_of_two_below(
+        tn_min(settings.largest_block, memory / sweep->ctx->limits.threads / 16));
     double bytes = spec->inputs[side]->estimate.rows * tn_join_row_size(spec, side);
     return tn_block_pool_of(sweep->ctx, tn_clamp(share, LEAST_BLOCK, LARGEST_BLOCK),
                             bytes < (double)memory ? (size_t)bytes : memory, memory);
@@ -185,7 +185,7 @@ tn_status tn_sorted_run_new(const tn_sweep *sweep, tn_run_settings settings, tn_
         .ctx = sweep->ctx,
         .layout = &sweep->emitter->layouts[tn_other(sweep->outer)],
         .traffic = &sweep->join->stats->traffic,
-        .pool = pool_for(sweep, settings.memory),
+        .pool = pool_for(sweep, settings),
         .block_file = TN_SPILL_FILE_INIT,
         .entry_file = TN_SPILL_FILE_INIT,
         .home = home,
@@ -209,6 +209,8 @@ void tn_sorted_run_free(tn_sorted_run *run) {
 }
 
 uint64_t tn_sorted_run_blocks(const tn_sorted_run *run) { return run->blocks; }
+
+size_t tn_sorted_run_block_size(const tn_sorted_run *run) { return run->pool.block_size; }
 
 size_t tn_sorted_run_footprint(const tn_sorted_run *run) {
     return run->pool.bytes + run->long_bytes + run->entries.capacity;

@@ -20,7 +20,9 @@ static inline tn_row *tn_run_row(const tn_run_block *block, size_t row) {
 typedef struct {
     size_t tail;        /* as in tn_key_sorting */
     size_t sort_memory; /* used only while the run is made */
-    size_t memory;      /* what the run keeps; a reader takes about 1/16 of a worker's share more */
+    /* What the run keeps. A reader takes up to 1/16 of a worker's share of the two more. */
+    size_t block_memory, directory_memory;
+    size_t largest_block;
 } tn_run_settings;
 
 typedef struct tn_sorted_run tn_sorted_run;
@@ -31,6 +33,7 @@ TN_CHECKED tn_status tn_sorted_run_new(const tn_sweep *sweep, tn_run_settings se
 void tn_sorted_run_free(tn_sorted_run *run); /* accepts NULL */
 
 uint64_t tn_sorted_run_blocks(const tn_sorted_run *run);
+size_t tn_sorted_run_block_size(const tn_sorted_run *run); /* but for those of one long row */
 size_t tn_sorted_run_footprint(const tn_sorted_run *run);
 
 /* One worker's, which may have several. It starts as {.run = run}. */
@@ -38,18 +41,23 @@ typedef struct {
     const tn_sorted_run *run;
     const tn_run_block *block; /* NULL before the first read, and past the last block */
     uint64_t number;           /* of that block */
+    size_t row;                /* in it, where the latest seek ended; 0 after a read */
+    uint64_t loads;            /* of blocks from disk */
     /* The block is not resident, so its rows last only until the reader moves to another. */
     bool is_loaded;
     tn_buffer room;
 } tn_run_reader;
 
-void tn_run_reader_free(tn_run_reader *reader); /* accepts a zeroed one */
+void tn_run_reader_free(tn_run_reader *reader); /* which may be zeroed, and can be used again */
 
 /* Moves to a block, or past the last. It costs nothing if the reader is there. */
 TN_CHECKED tn_status tn_run_read(tn_run_reader *reader, uint64_t number);
 
-/* Moves to the first row whose key is at least `key`, which slack follows: `*row` of the reader's
- * block. If there is none, it moves past the last block. Near rows are found soonest. */
-TN_CHECKED tn_status tn_run_seek(tn_run_reader *reader, tn_text key, size_t *row);
+/* Moves to the first row whose key is at least `key`, which slack follows. If there is none, it
+ * moves past the last block. Near rows are found soonest. */
+TN_CHECKED tn_status tn_run_seek(tn_run_reader *reader, tn_text key);
+
+/* The same, if it can tell that the row is in the reader's block. Returns whether it could. */
+bool tn_run_seek_in_block(tn_run_reader *reader, tn_text key);
 
 #endif

@@ -42,28 +42,25 @@ static int visit(void *argument, uint32_t number, tn_skyline_links *links) {
 typedef struct {
     tn_block_reaches *reaches;
     tn_run_reader reader;
-    tn_row_decoder decoder;
+    const tn_row_layout *layout;
+    tn_range_columns columns;
     tn_buffer last_head; /* of the block before */
     size_t last_head_size;
-    tn_arena arena;
 } building;
 
 static tn_text head_of_last_row(building *self) {
     const tn_run_block *block = self->reader.block;
     tn_row *row = tn_run_row(block, block->count - 1);
-    tn_batch decoded = tn_rows_decode(&self->decoder, &row, 1, 0);
-    return tn_key_head(tn_row_long_key(self->decoder.layout, row),
-                       *tn_bounds_in(&decoded, tn_range_columns_of(self->reaches->sweep).tail));
+    return tn_key_head(tn_row_long_key(self->layout, row),
+                       tn_row_text(self->layout, row, self->columns.tail));
 }
 
 static tn_text furthest_reach(building *self, tn_text head) {
-    const size_t column = tn_range_columns_of(self->reaches->sweep).reach;
     tn_text furthest = {head.data, 0};
     for (size_t end = self->reader.block->count; end; end--) {
         tn_row *row = tn_run_row(self->reader.block, end - 1);
-        if (!tn_begins_with(tn_row_long_key(self->decoder.layout, row), head)) break;
-        tn_batch decoded = tn_rows_decode(&self->decoder, &row, 1, 0);
-        tn_text reach = tn_as_high(*tn_bounds_in(&decoded, column));
+        if (!tn_begins_with(tn_row_long_key(self->layout, row), head)) break;
+        tn_text reach = tn_as_high(tn_row_text(self->layout, row, self->columns.reach));
         if (tn_compare_bytes(reach, furthest) > 0) furthest = reach;
     }
     return furthest;
@@ -102,14 +99,15 @@ tn_status tn_block_reaches_build(tn_block_reaches *reaches, const tn_sweep *swee
                                   .file = TN_SPILL_FILE_INIT};
     if (count > TN_SKYLINE_MAX) return tn_fail(ctx, "too many intervals; allow more memory");
     TN_TRY(tn_buffer_reserve(ctx, &reaches->resident, reaches->resident_count * sizeof(entry)));
-    building self = {reaches, .reader = {.run = run}};
-    tn_status status = tn_row_decoder_init(ctx, &self.arena, &self.decoder,
-                                           &sweep->emitter->layouts[tn_other(sweep->outer)]);
+    building self = {reaches,
+                     {.run = run},
+                     &sweep->emitter->layouts[tn_other(sweep->outer)],
+                     .columns = tn_range_columns_of(sweep)};
+    tn_status status = TN_OK;
     for (uint32_t number = 0; status == TN_OK && number < count; number++)
         status = add_block(&self, number);
     tn_run_reader_free(&self.reader);
     tn_buffer_free(ctx, &self.last_head);
-    tn_arena_free(ctx, &self.arena);
     return status;
 }
 

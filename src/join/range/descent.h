@@ -21,24 +21,23 @@ typedef struct {
     tn_context *ctx;
     const tn_row_layout *layout;
     size_t reach_column;
-    /* With rising limits one moves only on, while the other may step back over a block's start. */
-    tn_run_reader seeker, walker;
+    tn_run_reader walker; /* for the blocks before the seeker's, so that that only moves on */
     tn_buffer sought;
-    tn_row_decoder decoder;
     tn_range_limits limits;
-    uint64_t block;
-    size_t end;             /* of the block's rows that are still to come; may be too high */
-    size_t decoded;         /* the first of the rows whose reaches are at hand */
-    const tn_text *reaches; /* from that row on */
-    tn_offers *holder;      /* is flushed before the rows that it may hold go */
+    const tn_run_block *block;
+    uint64_t number;   /* of that block */
+    size_t end;        /* of its rows that are still to come */
+    uint64_t loads;    /* of blocks from disk */
+    tn_offers *holder; /* is flushed before the rows that it may hold go */
 } tn_descent;
 
-TN_CHECKED tn_status tn_descent_init(tn_descent *descent, tn_arena *arena, const tn_sweep *sweep,
-                                     const tn_sorted_run *run,
-                                     const tn_block_reaches *block_reaches, tn_offers *holder);
+tn_descent tn_descent_of(const tn_sweep *sweep, const tn_sorted_run *run,
+                         const tn_block_reaches *block_reaches, tn_offers *holder);
 void tn_descent_free(tn_descent *descent);
 
-TN_CHECKED tn_status tn_descent_start(tn_descent *descent, tn_range_limits limits);
+/* Moves `seeker`, a reader of the same run, to the ceiling. It must stay there for the descent. */
+TN_CHECKED tn_status tn_descent_start(tn_descent *descent, tn_run_reader *seeker,
+                                      tn_range_limits limits);
 TN_CHECKED tn_status tn_descent_next(tn_descent *descent, tn_range_row *next);
 
 #endif

@@ -11,7 +11,8 @@
 TN_CHECKED tn_status tn_probe_resident(tn_sweep *sweep, const tn_directory *directory,
                                        size_t memory);
 
-/* The outer rows are sorted too, so that neighbours read the same blocks. */
+/* The outer rows are sorted too, so that neighbours read the same blocks. If they seem to be in the
+ * order of their bounds, they stream as in streaming.h. */
 TN_CHECKED tn_status tn_probe_spilled(tn_sweep *sweep, tn_range_columns columns,
                                       const tn_sorted_run *run, size_t memory);
 

@@ -5,18 +5,14 @@
 
 /* Shares of the memory. */
 #define TAKEN_SHARE 32
-#define SPARE_SHARE                                                                                \
-    16              /* that resident rows leave for their keys' groups and for sorting matches     \
-                     */
-#define RUN_SHARE 8 /* for a run that does not fit: its blocks are read in order */
+#define SPARE_SHARE 16 /* that resident rows leave for their keys' groups and for sorting matches  \
+                        */
+#define RUN_SHARE 8    /* for a run that does not fit */
 
-#define HOPELESS                                                                                   \
-    1.25 /* rows that are expected to take so many times the memory go straight to disk */
-
-static void note_memory(const tn_sweep *sweep, size_t bytes) {
-    tn_sweep_stats *stats = sweep->join->stats;
-    stats->peak_memory = tn_max(stats->peak_memory, bytes);
-}
+/* Outer rows that stream have a block at hand for each key, so blocks are small: there are this
+ * many in a worker's share of the memory, unless each would have too few rows. */
+#define SMALL_BLOCKS 4096
+#define FEWEST_BLOCK_ROWS 32
 
 /* The inner input, looked over for unreadable bounds. */
 typedef struct {
@@ -60,10 +56,31 @@ static tn_status prepare_to_probe(range_join *self) {
     return tn_sweep_note_taken_rows(self->sweep, self->taken_memory);
 }
 
+/* The schema has only a guess at the size of a bound. */
+static double inner_row_size(const range_join *self) {
+    const tn_sweep_join *join = self->sweep->join;
+    const tn_side inner = tn_other(self->sweep->outer);
+    const double columns = self->columns.tail == self->columns.reach ? 1 : 2,
+                 guess = join->spec.inputs[inner]->schema.fields[self->columns.tail].width;
+    return tn_join_row_size(&join->spec, inner) + columns * (join->bound_sizes[inner] - guess);
+}
+
+static size_t largest_block(const range_join *self) {
+    const tn_sweep *sweep = self->sweep;
+    if (!sweep->join->seems_sorted[sweep->outer]) return SIZE_MAX;
+    return tn_max(sweep->memory / sweep->ctx->limits.threads / SMALL_BLOCKS,
+                  FEWEST_BLOCK_ROWS * (size_t)inner_row_size(self));
+}
+
 static tn_status join_on_disk(range_join *self) {
     tn_sweep *sweep = self->sweep;
-    tn_run_settings settings = {.tail = self->columns.tail, .memory = sweep->memory / RUN_SHARE};
-    settings.sort_memory = sweep->memory / 8 * 7 - settings.memory; /* the rest is the readers' */
+    const size_t kept = sweep->memory / RUN_SHARE;
+    tn_run_settings settings = {
+        .tail = self->columns.tail,
+        .sort_memory = sweep->memory / 8 * 7 - kept, /* the rest is the readers' */
+        .directory_memory = kept,
+        .largest_block = largest_block(self),
+    };
     tn_sorted_run *run;
     TN_TRY(tn_sorted_run_new(&self->reading, settings, &run));
     tn_inner_rows_free(&self->rows);
@@ -71,7 +88,7 @@ static tn_status join_on_disk(range_join *self) {
     const size_t memory = sweep->memory - tn_min(held, sweep->memory / 2);
     tn_status status = prepare_to_probe(self);
     if (status == TN_OK) status = tn_probe_spilled(sweep, self->columns, run, memory / 8 * 7);
-    note_memory(sweep, held + sweep->join->stats->sorts[sweep->outer].peak_memory);
+    tn_sweep_note_memory(sweep, held + sweep->join->stats->sorts[sweep->outer].peak_memory);
     tn_sorted_run_free(run);
     return status;
 }
@@ -98,7 +115,7 @@ static tn_status join_in_memory(range_join *self, bool *fits) {
     const size_t peak = stored + directory.groups.buffer.capacity;
     const size_t held =
         stored - store->resident_rows * TN_DIRECTORY_ROW_BYTES + tn_directory_footprint(&directory);
-    note_memory(sweep, peak);
+    tn_sweep_note_memory(sweep, peak);
     if (status == TN_OK && *fits) {
         tn_sort_stats *sort = &sweep->join->stats->sorts[tn_other(sweep->outer)];
         sort->rows += directory.count;
@@ -115,8 +132,8 @@ static tn_status join(range_join *self) {
     const tn_join_spec *spec = &self->sweep->join->spec;
     const tn_side inner = tn_other(self->sweep->outer);
     const tn_estimate estimate = spec->inputs[inner]->estimate;
-    const double bytes = estimate.rows * (tn_join_row_size(spec, inner) + TN_DIRECTORY_ROW_BYTES);
-    if (!estimate.is_guess && bytes > HOPELESS * (double)memory_if_resident(self))
+    const double bytes = estimate.rows * (inner_row_size(self) + TN_DIRECTORY_ROW_BYTES);
+    if (!estimate.is_guess && bytes > TN_HOPELESS * (double)memory_if_resident(self))
         return join_on_disk(self);
     bool fits;
     TN_TRY(join_in_memory(self, &fits));

@@ -156,7 +156,8 @@ static bool sorts_input(const tn_explainer *self, const tn_plan *plan, tn_side s
         (sweep->algorithm != TN_MERGE_ALGORITHM && sweep->algorithm != TN_RANGE_ALGORITHM))
         return false;
     if (self->times.ended && sweep->stats->sorts[side].rows) return true;
-    return sweep->algorithm == TN_MERGE_ALGORITHM ? !sweep->presorted : side != sweep->outer;
+    return sweep->algorithm == TN_MERGE_ALGORITHM ? !sweep->seems_sorted[side]
+                                                  : side != sweep->outer;
 }
 
 static void explain_join_input(tn_explainer *self, const tn_plan *plan, tn_side side) {
