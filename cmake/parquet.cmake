@@ -18,6 +18,12 @@ target_link_libraries(tenon_parquet PRIVATE ${parquet_library} ${arrow_library} 
 set_target_properties(tenon_parquet PROPERTIES PREFIX "" OUTPUT_NAME tenon-parquet
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
+if(TENON_SANITIZE)
+  # A C program has no run time for this check, and the sanitizer looks for __cxa_throw at start.
+  target_compile_options(tenon_parquet PRIVATE -fno-sanitize=vptr)
+  target_link_libraries(tenon PRIVATE -Wl,--no-as-needed ${arrow_library})
+endif()
+
 if(SKBUILD)
   # One copy for the extension and one for the command. Both use Arrow where it is.
   set_target_properties(tenon_parquet PROPERTIES INSTALL_RPATH ${arrow_dir})

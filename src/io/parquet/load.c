@@ -61,6 +61,18 @@ static const tn_parquet_module *find_module(char failure[TN_MESSAGE_SIZE]) {
 }
 #endif
 
+static void fail_to_load(tn_context *ctx, const char *path, const char *failure) {
+    static const char remedy[] = "run \"make parquet\" in tenon's source folder, or \"make parquet "
+                                 "install\" for an installed tenon and for Python";
+    if (!*failure)
+        (void)tn_fail(ctx, "%s: Parquet is not turned on; %s", path, remedy);
+    else
+        (void)tn_fail(ctx, "%s: the Parquet module cannot be loaded (%s); %s", path, failure,
+                      strstr(failure, "libstdc++") ? "start the process with LD_PRELOAD naming the "
+                                                     "libstdc++.so.6 that lies beside libparquet"
+                                                   : remedy);
+}
+
 const tn_parquet_module *tn_parquet_load(tn_context *ctx, const char *path) {
     static _Atomic(const tn_parquet_module *) loaded;
     char failure[TN_MESSAGE_SIZE] = "";
@@ -72,10 +84,7 @@ const tn_parquet_module *tn_parquet_load(tn_context *ctx, const char *path) {
     }
     const tn_parquet_module *module = loaded ? loaded : find_module(failure);
     if (!module) {
-        (void)tn_fail(ctx,
-                      "%s: Parquet is not turned on%s%s%s; run \"make parquet\" in tenon's source "
-                      "folder, or \"make parquet install\" for an installed tenon and for Python",
-                      path, *failure ? " (" : "", failure, *failure ? ")" : "");
+        fail_to_load(ctx, path, failure);
         return NULL;
     }
     loaded = module;
