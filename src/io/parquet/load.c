@@ -12,6 +12,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <signal.h>
 #include <unistd.h>
 
 #define MODULE "tenon-parquet.so"
@@ -42,7 +43,7 @@ static const tn_parquet_module *open_module(const char *folder, const char *belo
     return module;
 }
 
-static const tn_parquet_module *find_module(char failure[TN_MESSAGE_SIZE]) {
+static const tn_parquet_module *search(char failure[TN_MESSAGE_SIZE]) {
     const char *chosen = secure_getenv("TENON_PARQUET_DIR");
     if (chosen && *chosen) return open_module(chosen, "", failure);
     char own[PATH_MAX];
@@ -52,6 +53,41 @@ static const tn_parquet_module *find_module(char failure[TN_MESSAGE_SIZE]) {
     const tn_parquet_module *module = NULL;
     for (size_t i = 0; !module && i < TN_COUNT(places); i++)
         module = open_module(places[i][0], places[i][1], failure);
+    return module;
+}
+
+static struct {
+    pthread_mutex_t lock; /* held by whoever has started a loader, until that has answered */
+    tn_counter answers;
+    const tn_parquet_module *module;
+    char *failure;
+} loading = {PTHREAD_MUTEX_INITIALIZER, .answers = TN_COUNTER_INIT};
+
+static void *load_and_stay(void *unused) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    const bool is_loaded = (loading.module = search(loading.failure));
+    tn_counter_raise(&loading.answers);
+    if (is_loaded)
+        for (;;) pause();
+    return unused;
+}
+
+/* Arrow's allocator, mimalloc 3.3, crashes once the thread that loaded it has ended. */
+static const tn_parquet_module *find_module(char failure[TN_MESSAGE_SIZE]) {
+    if (gettid() == getpid()) return search(failure);
+    pthread_mutex_lock(&loading.lock);
+    if (!loading.module) {
+        const uint64_t answered = loading.answers.value;
+        pthread_t thread;
+        loading.failure = failure;
+        const int error = tn_start_thread(&thread, load_and_stay, NULL);
+        if (error) snprintf(failure, TN_MESSAGE_SIZE, "no thread: %s", strerror(error));
+        if (!error) pthread_detach(thread), tn_counter_await(&loading.answers, answered + 1);
+    }
+    const tn_parquet_module *module = loading.module;
+    pthread_mutex_unlock(&loading.lock);
     return module;
 }
 #else
