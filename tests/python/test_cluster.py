@@ -293,6 +293,16 @@ def test_parquet_and_streams_keep_their_types(client, options):
     assert not hidden_files()
 
 
+def test_parquet_outlives_the_thread_that_first_needed_it():
+    """As on a worker, nothing has loaded Arrow before, and each query has a thread of its own."""
+    pq.write_table(pa.table({"k": [1, 2]}), "l.parquet")
+    script = (
+        "import tenon\nfor i in range(9): tenon.join(*['l.parquet'] * 2, on='k', output='o.csv')"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+    assert Path("o.csv").read_text() == "k\n1\n2\n"
+
+
 def test_a_stream_is_read_once_and_leaves_nothing(client):
     write("l.csv", "k,v", (f"{i % 3},{i}" for i in range(3000)))
     report = tenon.cluster.join(client, "l.csv", "l.csv", on="k")
@@ -424,6 +434,23 @@ def test_a_bad_row_is_named_and_nothing_is_left(client, motion, bad, message):
     assert not hidden_files()
 
 
+@pytest.mark.parametrize("motion", ["broadcast", "redistribute"])
+@pytest.mark.parametrize("right", ["r.csv", "l.csv"])
+def test_bad_rows_are_set_aside_once_and_in_order(client, motion, right):
+    write("l.csv", "k,v", (f"{i},{i}" + ",x" * (i % 999 == 998) for i in range(30_000)))
+    write("r.csv", "k,w", ["1,a", "short", "2,b"])
+    arguments = {"on": "k", "how": "left"}
+    with pytest.warns(tenon.Note) as notes:
+        report = tenon.cluster.join(
+            client, "l.csv", right, output="out", rejects="bad", motion=motion, **arguments
+        )
+    assert re.search("l.csv: 30 bad rows written .* at .*l.csv:1000$", str(notes[0].message))
+    tenon.join("l.csv", right, output="expected.csv", rejects="expected", **arguments)
+    assert contents(report.files) == contents(["expected.csv"])
+    assert Path("bad").read_text() == Path("expected").read_text()
+    assert not hidden_files()
+
+
 def test_an_input_that_changes_fails_the_run(client):
     write("l.csv", "k,v", ["1,a"])
     path = os.path.abspath("l.csv")
@@ -453,6 +480,8 @@ def test_only_an_earlier_result_is_replaced(client):
     [
         ({"validate": "1:1"}, "validate does not work across segments"),
         ({"unmatched": "u.csv"}, "unmatched does not work"),
+        ({"rejects": "l.csv"}, "rejects"),
+        ({"rejects": "out/bad"}, "where the result goes"),
         ({"on": "kk"}, '"kk"'),
         ({"selct": "k"}, "did you mean"),
         ({"segments": 0}, "segments takes"),

@@ -30,14 +30,15 @@ class _Call:
 
 
 async def _abandon(run: str, folders: Sequence[str]) -> None:
+    await asyncio.to_thread(_storage.remove, folders)  # so a task that starts now fails at once
     await asyncio.to_thread(_task.stop, run)
-    await asyncio.to_thread(_storage.remove, folders)
+    await asyncio.to_thread(_storage.remove, folders)  # NFS keeps a file for as long as it is open
 
 
 class Cluster:
     def __init__(self, client: Any, run: str) -> None:
         self._client = client
-        self._run = run
+        self.run = run
         self._calls = 0
 
     def threads(self) -> int:
@@ -54,7 +55,7 @@ class Cluster:
         from distributed import KilledWorker
 
         self._calls += 1
-        keys = [(f"tenon-{label}-{self._run}{self._calls:02}", i) for i in range(len(items))]
+        keys = [(f"tenon-{label}-{self.run}{self._calls:02}", i) for i in range(len(items))]
         calls = [_Call(function, item) for item in items]
         futures = self._client.map(_Call.make, calls, key=keys)[::-1] if calls else []
         try:
@@ -78,4 +79,4 @@ class Cluster:
         """Stop the run's tasks and remove its folders, from wherever that is still possible."""
         _storage.remove(folders)
         with contextlib.suppress(Exception):
-            self._client.run(_abandon, self._run, folders, on_error="ignore")
+            self._client.run(_abandon, self.run, folders, on_error="ignore")

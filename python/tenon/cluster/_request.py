@@ -14,18 +14,15 @@ Motion = Literal["auto", "broadcast", "redistribute"]
 Compression = Literal["gz", "zst"]
 
 LEFT, RIGHT = SIDES = 0, 1
+SIDE_NAMES = "left", "right"
 MOST_SEGMENTS = 100_000
 
-_ONE_PROCESS = "it needs the whole join in one process"
 REFUSED = {
-    "validate": _ONE_PROCESS,
+    "validate": "it names lines, which rows lose when they move",
     "require_match": "an anti join gives the left rows that have no partner",
     "unmatched": "an anti join gives those rows",
     "summary": "the report has the numbers of rows",
-    "trace": _ONE_PROCESS,
-    "rejects": _ONE_PROCESS,
-    "left_rejects": _ONE_PROCESS,
-    "right_rejects": _ONE_PROCESS,
+    "trace": "it is the account of one hash join",
     "task": "it is not for callers",
 }
 
@@ -35,9 +32,12 @@ class Request:
     inputs: tuple[str, ...]  # absolute, as all paths here are
     output: str | None
     scratch: str | None
+    rejects: tuple[str | None, ...]  # by side
+    reads_one_input: bool  # both sides have the same bad rows, and one file for them
     settings: tuple[_options.Setting, ...]  # for every task
     kind: str
     has_condition: bool  # equal keys are not enough for a match
+    reads_cells: bool  # as more than their spelling
     takes_one: bool  # a left row takes only one of its matches
     segments: int | None
     motion: Motion
@@ -90,7 +90,7 @@ def make(
     _check_choice("compression", compression, (None, *get_args(Compression)))
     if segments is not None and not (type(segments) is int and 1 <= segments <= MOST_SEGMENTS):
         raise UsageError(f"segments takes a number from 1 to {MOST_SEGMENTS}, not {segments!r}")
-    paths = tuple(map(_input, ("left", "right"), inputs))
+    paths = tuple(map(_input, SIDE_NAMES, inputs))
     tenon.join(paths[LEFT], paths[RIGHT], on=on, how=how, output=None, **given)  # reads nothing
     kind = next((name for name in get_args(tenon.Kind) if name in given), how)
     if kind != "inner":
@@ -102,13 +102,19 @@ def make(
         raise UsageError("count takes no output here; the report has the number of rows")
     if output is None and (format or compression) and not only_plans:
         raise UsageError("format and compression need an output")
+    both = given.pop("rejects", None)
+    rejects = [given.pop(f"{name}_rejects", both) for name in SIDE_NAMES]
+    has_sided_options = any(name.startswith(("left_", "right_")) for name in given)
     return Request(
         inputs=paths,
         output=None if output is None else _absolute(output),
         scratch=None if scratch is None else _absolute(scratch),
+        rejects=tuple(_absolute(path) if _inputs.is_path(path) else None for path in rejects),
+        reads_one_input=len({*paths}) == len({*rejects}) == 1 and not has_sided_options,
         settings=tuple(_options.settings(given | {"on": on})),
         kind=kind,
         has_condition="when" in given or "asof" in given,
+        reads_cells=not given.keys().isdisjoint(["when", "where", "asof"]),
         takes_one="asof" in given or ("first" in given and kind not in ("semi", "anti")),
         segments=segments,
         motion=motion,

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from tenon.cluster._task import Answer, spelled, text_of
@@ -77,7 +78,11 @@ class Table:
         files = [File(text_of(path), *rest) for path, *rest in answer["files"]]
         return Table(files, answer["rows"])
 
-    @property
+    @cached_property
+    def _defining(self) -> set[int]:
+        return {i for i, file in enumerate(self.files) if file.defines_columns}
+
+    @cached_property
     def bytes(self) -> int:
         return sum(file.bytes for file in self.files)
 
@@ -91,12 +96,8 @@ class Table:
 
     def orders(self, slices: Sequence[Slice] = (), every_file: bool = False) -> str:
         """A task opens only the files that it reads, and those that settle the columns."""
-        read = {one.file for one in slices}
-        opened = [
-            i
-            for i, file in enumerate(self.files)
-            if every_file or file.defines_columns or i in read
-        ]
+        needed = self._defining.union(one.file for one in slices)
+        opened = range(len(self.files)) if every_file else sorted(needed)
         number = {file: i for i, file in enumerate(opened)}
         return " ".join(
             [f"file {spelled(self.files[i].path)}" for i in opened]

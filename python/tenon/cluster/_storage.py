@@ -4,6 +4,7 @@ The result is made in a hidden folder beside the output, and renamed when it is 
 makes a folder, so one that runs late leaves nothing behind.
 """
 
+import contextlib
 import os
 import re
 import shutil
@@ -29,10 +30,11 @@ class Places:
     moved: str  # has a folder of motion files for each side
     gathered: str  # the segments' rows, on their way to one file or a stream
     name: str  # of the one file
+    rejects: dict[str, str]  # for each such file, the folder beside it in which it is made
 
     @property
     def folders(self) -> list[str]:
-        return [self.moved, self.gathered, self.staging]
+        return [self.moved, self.gathered, self.staging, *self.rejects.values()]
 
     @property
     def is_parquet(self) -> bool:
@@ -41,12 +43,18 @@ class Places:
     def moved_side(self, side: int) -> str:
         return f"{self.moved}/{side}"
 
+    def rejected(self, side: int, split: int) -> str:
+        return f"{self.moved_side(side)}/{split}.rejects"
+
+    def part(self, segment: int, segments: int) -> str:
+        return f"part-{segment:05}-of-{segments:05}.{self.extension}"
+
     def result(self, segment: int = 0, segments: int = 1) -> str | None:
         """Where that segment's rows are until they are published."""
         if self.output is None:
             return None
-        part = f"part-{segment:05}-of-{segments:05}.{self.extension}"
-        return os.path.join(self.staging, part if self.has_parts else self.name)
+        name = self.part(segment, segments) if self.has_parts else self.name
+        return os.path.join(self.staging, name)
 
 
 def _check_replaceable(folder: str) -> None:
@@ -94,17 +102,35 @@ def choose(request: Request, run: str, directory: str) -> Places:
         moved=os.path.join(scratch, f".tenon-{run}-moved"),
         gathered=os.path.join(scratch, f".tenon-{run}-gathered"),
         name=os.path.basename(given),
+        rejects={
+            path: os.path.join(os.path.dirname(os.path.realpath(path)), f".tenon-{run}-rejects{i}")
+            for i, path in enumerate(request.rejects)
+            if path
+        },
     )
 
 
-def make(places: Places) -> None:
-    """Nobody else may read the rows on their way."""
+def _check_rejects(places: Places, inputs: Sequence[str]) -> None:
+    for path in places.rejects:
+        real = os.path.realpath(path)
+        if places.output in (real, os.path.dirname(real)):
+            raise UsageError(f"rejects cannot go to {path}, where the result goes")
+        if os.path.exists(real) and (
+            not os.path.isfile(real) or any(os.path.samefile(real, one) for one in inputs)
+        ):
+            raise UsageError(f"rejects cannot go to {path}, which is an input or no regular file")
+
+
+def prepare(places: Places, inputs: Sequence[str]) -> list[Stamp]:
+    """Makes the folders, in which nobody else may read the rows. Returns the inputs' stamps."""
+    _check_rejects(places, inputs)
     for folder in *places.folders, *map(places.moved_side, SIDES):
         parent = os.path.dirname(folder)
         if not os.path.isdir(parent):
             raise Error(f"there is no folder {parent}, or a worker does not see it")
         is_public = folder == places.staging and not os.path.exists(places.output or parent)
         os.makedirs(folder, 0o777 if is_public else 0o700, exist_ok=True)
+    return stamps(inputs)
 
 
 def stamps(paths: Sequence[str]) -> list[Stamp]:
@@ -122,34 +148,52 @@ def _keep_access(old: str, new: str) -> None:
     os.chmod(new, mode)
 
 
-def _publish(places: Places) -> None:
-    """If this was cut short at any step, doing it again completes it."""
-    assert places.output
-    new = places.staging if places.has_parts else os.path.join(places.staging, places.name)
-    old = f"{places.staging}-old"
+def concatenate(places: Places, pieces: Sequence[str], rejects: str) -> None:
+    with open(f"{places.rejects[rejects]}/all", "wb") as whole:
+        for path in pieces:
+            with open(path, "rb") as piece:
+                shutil.copyfileobj(piece, whole)
+
+
+def _publish_file(new: str, path: str) -> None:
     if os.path.exists(new):
-        if places.has_parts:
+        if os.path.exists(path):
+            _keep_access(path, new)
+        os.rename(new, path)
+
+
+def _publish_parts(new: str, folder: str) -> None:
+    old = f"{new}-old"
+    try:
+        if os.path.exists(new):
             for name in os.listdir(new):
                 if not _PART.fullmatch(name):  # begun by a worker that was killed
                     os.unlink(os.path.join(new, name))
-            _check_replaceable(places.output)
-        if os.path.exists(places.output):
-            _keep_access(places.output, new)
-            if places.has_parts:
-                os.rename(places.output, old)
-        os.rename(new, places.output)
-    elif not os.path.exists(places.output):
-        raise Error(f"{places.staging} was removed before the result was complete")
+            _check_replaceable(folder)
+            if os.path.exists(folder):
+                _keep_access(folder, new)
+                os.rename(folder, old)
+            os.rename(new, folder)
+    finally:
+        if os.path.exists(old) and not os.path.exists(folder):
+            os.rename(old, folder)
     remove([old])
 
 
 def finish(places: Places, kept: str | None) -> None:
-    if places.output:
-        _publish(places)
+    """If this was cut short at any step, doing it again completes it."""
+    if places.output and places.has_parts:
+        _publish_parts(places.staging, places.output)
+    elif places.output:
+        _publish_file(os.path.join(places.staging, places.name), places.output)
+    for path, folder in places.rejects.items():
+        _publish_file(f"{folder}/all", os.path.realpath(path))
     remove([folder for folder in places.folders if folder != kept])
 
 
 def remove(folders: Sequence[str]) -> None:
+    """Each is renamed first, so that no task adds to it and none publishes what is half gone."""
     for folder in folders:
-        for _ in range(3):  # a task may just have added a file
-            shutil.rmtree(folder, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            os.rename(folder, f"{folder}-gone")
+        shutil.rmtree(f"{folder}-gone", ignore_errors=True)

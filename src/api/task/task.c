@@ -43,8 +43,8 @@ static void say_note(void *listener, const char *note) {
 }
 
 /* In whole numbers, which no locale spells in its own way; -1 for never. */
-static void say_moment(const task *self, const char *name, double when) {
-    SAY("\"%s\":%.0f,", name, when > 0 ? (when - self->begun) * 1e9 : -1);
+static void say_first_row(const task *self, double when) {
+    SAY("\"first_row_ns\":%.0f,", when > 0 ? (when - self->begun) * 1e9 : -1);
 }
 
 static void list_files(const task *self, const tn_table *table) {
@@ -117,7 +117,7 @@ static tn_status send(const task *self, const tn_operator *rows, tn_router *rout
                                      orders->sender));
     tn_sent sent;
     TN_TRY(tn_send(rows, router, orders->target, &sent));
-    if (router) say_moment(self, "first_row_ns", sent.first_row);
+    if (router) say_first_row(self, sent.first_row);
     SAY("\"buckets\":[");
     for (size_t i = 0; i < sent.bucket_count; i++)
         SAY("%s[%" PRIu64 ",%" PRIu64 "]", comma(i), sent.buckets[i].rows, sent.buckets[i].bytes);
@@ -195,16 +195,17 @@ static tn_status take_plan(tn_run_hooks *hooks, const tn_plan *plan, const tn_op
 
 static void report_join(const task *self) {
     const tn_reading *result = self->plan->reading;
-    say_moment(self, "first_row_ns", result->rows ? result->first_row : 0);
-    SAY("\"rows\":%" PRIu64 ",\"spilled\":%" PRIu64 ",\"scans\":[", (uint64_t)result->rows,
+    say_first_row(self, result->rows ? result->first_row : 0);
+    SAY("\"rows\":%" PRIu64 ",\"spilled\":%" PRIu64 ",", (uint64_t)result->rows,
         tn_spilled_bytes(self->plan));
-    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
-        const tn_plan *scan = join_of(self)->inputs[side_in_plan(self, side)];
-        const tn_reading *read = scan->before_filter ? scan->before_filter : scan->reading;
-        SAY("%s{", comma(side));
-        say_moment(self, "first_row_ns", read->rows ? read->first_row : 0);
-        say_moment(self, "ns", read->last_row);
-        SAY("\"rows\":%" PRIu64 "}", read->rows / tn_max(read->runs, 1));
+}
+
+static void report_rejects(const task *self, const tn_reject_list *first) {
+    SAY("\"rejects\":[");
+    for (const tn_reject_list *list = first; list; list = list->next) {
+        SAY("%s{\"count\":%" PRIu64 ",\"first\":", comma(list != first), (uint64_t)list->count);
+        say_text(self, list->first_place);
+        SAY("}");
     }
     SAY("],");
 }
@@ -237,6 +238,7 @@ static tn_status run_join(task *self, tn_request request) {
     tn_status status = tn_run_request(self->ctx, &request, &plan_text);
     if (status == TN_OK && action == TN_JOIN_TASK) report_join(self);
     if (status == TN_OK && plan_text) SAY("\"plan\":"), say_text(self, plan_text), SAY(",");
+    report_rejects(self, request.rejects->lists);
     free(plan_text);
     if (action == TN_GATHER_TASK && request.consumer)
         remove_delivery(self->ctx, &orders->inputs[TN_LEFT].delivery);
