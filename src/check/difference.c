@@ -127,6 +127,18 @@ uint64_t tn_loose_hash(tn_text key, uint64_t seed) {
     return XXH3_64bits_withSeed(key.data, key.size, seed);
 }
 
+unsigned tn_traits_of(tn_text key) {
+    unsigned traits = key.size > 1 && *key.data == '0';
+    for (size_t i = 0; i < key.size; i++) {
+        const unsigned byte = (uint8_t)key.data[i];
+        const bool marks[TN_TRAIT_COUNT - 1] = {byte - 'A' < 26, byte - 'a' < 26, byte == '.',
+                                                byte == '/',     byte == ':',     byte == '+',
+                                                byte <= ' ',     byte > 0x7f};
+        for (size_t k = 0; k < TN_COUNT(marks); k++) traits |= (unsigned)marks[k] << (k + 1);
+    }
+    return traits;
+}
+
 static bool agree(tn_text a, tn_text b, tn_differences ways) {
     rooms one, other;
     a = form_of(a, ways, &one);

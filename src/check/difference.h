@@ -11,6 +11,11 @@
 /* Equal for keys that differ only in those ways, and seldom for others. */
 uint64_t tn_loose_hash(tn_text key, uint64_t seed);
 
+/* A bit for each mark that one way of spelling keys has and another may lack: capitals, a leading
+ * zero, a point and so on. */
+#define TN_TRAIT_COUNT 9
+unsigned tn_traits_of(tn_text key);
+
 /* A set of those ways. */
 typedef unsigned tn_differences;
 

@@ -165,6 +165,15 @@ class NearMiss(CommandTest):
         run = self.succeed("join l.csv r.csv s.csv --on k --on t")
         self.assertIn('"Red" (l.csv:2) and "red" (s.csv:2)', run.err)
 
+    def test_inputs_whose_first_rows_have_no_key_in_common(self):
+        numbers = range(1, 100_000)
+        for spell, cause in [("{}.0", "how the number is spelled"), ("{:06}", "leading zeros")]:
+            falling = [spell.format(n) for n in reversed(numbers)]
+            for right in [falling, falling[40_000:50_000]]:
+                for plan in ["--build left", "--build right", "--memory 16M"]:
+                    with self.subTest(cause=cause, rows=len(right), plan=plan):
+                        self.assertIn(cause, self.note(numbers, right, plan, ("stdin", "fifo")))
+
     def test_inputs_larger_than_the_sample(self):
         rng = random.Random(1)
         numbers = range(60_000)
