@@ -82,9 +82,40 @@ static tn_status check_early(tn_audit *self, tn_check *one) {
     return judge(self, one);
 }
 
+/* Keeps a join going for the sake of its checks, after the result's reader has had enough. */
+typedef struct {
+    tn_stage stage;
+    const tn_audit *audit;
+    atomic_bool has_stopped;
+} persisting;
+
+static bool awaits_verdict(const tn_audit *self) {
+    for (size_t i = 0; i < self->check_count; i++)
+        if (!self->checks[i].is_judged) return true;
+    return false;
+}
+
+static tn_status persist(persisting *self, tn_status status) {
+    if (status != TN_STOP || !awaits_verdict(self->audit)) return status;
+    self->has_stopped = true;
+    return TN_OK;
+}
+
+static tn_status push_persisting(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+    persisting *self = (persisting *)sink;
+    tn_sink *next = self->stage.next;
+    return persist(self, self->has_stopped ? TN_STOP : next->push(next, worker, batch));
+}
+
+static tn_status end_persisting(tn_sink *sink, unsigned worker) {
+    return persist((persisting *)sink, tn_sink_end(((tn_stage *)sink)->next, worker));
+}
+
 static tn_status run(const tn_operator *op, tn_sink *sink) {
     tn_audit *self = (tn_audit *)op;
-    TN_TRY(self->result->run(self->result, sink));
+    persisting onward = {tn_stage_of(push_persisting, sink), self, false};
+    onward.stage.sink.end = end_persisting;
+    TN_TRY(self->result->run(self->result, awaits_verdict(self) ? &onward.stage.sink : sink));
     for (size_t i = 0; i < self->step_count; i++) tn_stand_in_hand_over(self->steps[i].stand_in);
     TN_TRY(judge_those_due(self));
     for (tn_check *one = self->checks; one < self->checks + self->check_count; one++) {
@@ -94,8 +125,8 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
                            "the rows of %s cannot be checked: the join did not read them all",
                            one->step->names[TN_LEFT]);
     }
-    self->is_complete = true;
-    return TN_OK;
+    self->is_complete = !onward.has_stopped;
+    return self->is_complete ? TN_OK : TN_STOP;
 }
 
 static const tn_plan *node_of(const tn_plan *plan, const tn_relation *join) {

@@ -106,6 +106,18 @@ class Checks(CommandTest):
             run = self.tenon(f"join l.csv r.csv --on k {option}")
             self.assertEqual((run.status, run.out), (3, ""))
 
+    def test_a_reader_that_leaves_early_spares_no_check(self):
+        self.write("r.csv", table("b", range(100_000)))
+        for last, status in [(100_000, 3), (5, 3), (0, 0)]:
+            check = "--validate 1:1" if last == 5 else "--require-match"
+            with (
+                self.fifo("l.fifo", table("a", [*range(1, 100_000), last])),
+                self.started(f"join l.fifo r.csv --on k {check} --chunk-size 4096") as process,
+            ):
+                process.stdout.readline()
+                process.stdout.close()
+                self.assertEqual(process.wait(), status)
+
     def test_more_keys_than_fit(self):
         keys = [f"account-{n:012}" for n in random.Random(1).sample(range(10**9), 40_000)]
         left, right = table("a", [*keys[:30_000], "stray", keys[20_000]]), table("b", keys)
