@@ -65,6 +65,7 @@ static void set_estimate(tn_join_draft *join, bool is_sampled, double share) {
 static tn_bounds_seen see_bounds(const tn_range_sample *sample, const tn_inequality *const pair[2],
                                  tn_side side) {
     const tn_inequality *low = pair[side], *high = pair[tn_other(side)], *one = high ? high : low;
+    assert(one);
     const size_t columns = 1 + (low && high && !tn_expr_same(low->low, high->high));
     if (!sample) return (tn_bounds_seen){columns, USUAL_BOUND_SIZE, .rise = true};
     return (tn_bounds_seen){columns, tn_range_sample_size(sample, one, side) + one->is_strict,

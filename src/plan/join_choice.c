@@ -225,7 +225,7 @@ static const char *reason_for(const tn_join_draft *join, const tn_choice *choice
                "reading";
     case TN_MERGE_ALGORITHM:
         return join->order_keys[TN_LEFT] ? "it costs least: its rows need no second sort"
-               : join->seems_sorted[TN_RIGHT]
+               : join->seems_sorted[TN_LEFT] && join->seems_sorted[TN_RIGHT]
                    ? "it costs least: samples say that both inputs are sorted"
                : join->seems_sorted[TN_LEFT]
                    ? "it costs least: samples say that the left input is sorted"

@@ -132,19 +132,24 @@ static bool may_be_sorted(tn_join_draft *join, tn_side side, tn_orders_seen *see
     return tn_may_be_sorted(with_side);
 }
 
-/* The right's order is of use only beside a sorted left, and if its rows can be read again. */
+/* Both sides must have one order, and the left's comes first, as it spares more. */
 void tn_find_input_order(tn_join_draft *join, bool must_merge) {
     const tn_relation *left = tn_scan_under(join, TN_LEFT), *right = tn_scan_under(join, TN_RIGHT);
     const bool gives_order = join->order_keys[TN_LEFT] != NULL;
-    if (!left || (gives_order && !left->table->open_fetcher)) return;
-    const tn_orders_seen unknown = {.not_by_size = gives_order ? UINT64_MAX : 0};
-    tn_orders_seen seen = unknown;
-    const bool has_evidence =
-        left->table->can_be_sampled || do_first_values_rise(join, TN_LEFT, &seen);
-    if (!has_evidence) seen = unknown;
-    if (!(has_evidence || must_merge) || !may_be_sorted(join, TN_LEFT, &seen)) return;
-    join->seems_sorted[TN_RIGHT] =
-        right && right->table->open_fetcher && may_be_sorted(join, TN_RIGHT, &seen);
-    join->seems_sorted[TN_LEFT] = has_evidence || join->seems_sorted[TN_RIGHT];
-    if (join->seems_sorted[TN_LEFT]) join->parts_by_size = ~seen.not_by_size;
+    bool *is_sorted = join->seems_sorted;
+    tn_orders_seen seen = {.not_by_size = gives_order ? UINT64_MAX : 0};
+    bool is_hoped_for = false;
+    if (left && left->table->can_be_sampled) {
+        is_sorted[TN_LEFT] =
+            (!gives_order || left->table->open_fetcher) && may_be_sorted(join, TN_LEFT, &seen);
+    } else if (left && (!gives_order || left->table->open_fetcher)) {
+        tn_orders_seen at_first = seen;
+        if ((is_sorted[TN_LEFT] = do_first_values_rise(join, TN_LEFT, &at_first))) seen = at_first;
+        is_hoped_for = must_merge;
+    }
+    /* A merge that must sort its left and then its result seldom wins. */
+    if (right && right->table->open_fetcher && (is_sorted[TN_LEFT] || must_merge || gives_order))
+        is_sorted[TN_RIGHT] = may_be_sorted(join, TN_RIGHT, &seen);
+    is_sorted[TN_LEFT] |= is_hoped_for && is_sorted[TN_RIGHT];
+    if (is_sorted[TN_LEFT] || is_sorted[TN_RIGHT]) join->parts_by_size = ~seen.not_by_size;
 }

@@ -153,6 +153,24 @@ class Pages(CommandTest):
                     run = self.succeed(f"join {left} r.csv --on k {options} -o out.csv")
                     self.assert_pages_agree(run, least=40)
 
+    def test_spilled_range_joins(self):
+        rng = random.Random(1)
+        joins = ("--asof a", "--on k --asof a", "--left --when 'l.a between r.a and r.b'")
+        for width, arrange in itertools.product((0, 200), (list, sorted)):
+            texts = (
+                "k,a,b,c\n"
+                + "".join(
+                    f"s{rng.randrange(20)},{a},{a + 300},{'x' * width}\n"
+                    for a in arrange(rng.sample(range(10**7), count))
+                )
+                for count in (10_000, 30_000)
+            )
+            self.write_inputs(*texts)
+            for join, memory in itertools.product(joins, ("512K", "1500K")):
+                args = f"join l.csv r.csv {join} --work-mem {memory} --threads 1 --analyze"
+                with self.subTest(width=width, arrange=arrange, args=args):
+                    self.assert_pages_agree(self.succeed(f"{args} -o out.csv"))
+
     def assert_pages_agree(self, run, least=100):
         pages = re.search(r"Pages: predicted=(\d+) counted=(\d+)", run.err)
         self.assertTrue(pages, run)

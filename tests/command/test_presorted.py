@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 import resource
 
 from generate import LESS, plain_table, with_digits
@@ -96,6 +97,25 @@ class Presorted(CommandTest):
         self.assert_output(run, Join(left, right, "inner", ON).output())
         plan = self.succeed(f"{args} --explain", stdin=moved(left, 15_000, 0).text()).out
         self.assertRegex(plan, r"\AHash")
+
+    def test_only_the_input_that_is_not_sorted_is_sorted(self):
+        for order, side in itertools.product(SPELLINGS, (0, 1)):
+            tables = sorted_tables(order)
+            random.Random(1).shuffle(tables[side].rows)
+            with self.subTest(order=order, shuffled=side):
+                self.check(*tables)
+                args = "join l.csv r.csv --on k --algorithm merge --work-mem 64K --analyze"
+                plan = self.succeed(f"{args} -o out.csv").err
+                self.assertEqual(re.findall(r"Sort Key: \W*(\w)", plan), ["lr"[side]])
+                self.assertEqual("kept as probed" in plan, side == 1)
+
+    def test_late_disorder_in_the_one_sorted_input(self):
+        for side in (0, 1):
+            tables = sorted_tables("by value", 20_000)
+            random.Random(1).shuffle(tables[1 - side].rows)
+            tables[side] = moved(tables[side], 100, 13_001)
+            with self.subTest(side):
+                self.check(*tables, ["inner", "full", "anti"])
 
     def plan_for(self, left, right):
         self.write_inputs(left.text(), right.text())

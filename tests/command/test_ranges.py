@@ -4,6 +4,7 @@ The columns a and b hold points on a line, which are spelled as numbers, dates o
 TENON_SEEDS=N tries N times as many random joins. A failure names its seed and shows the inputs.
 """
 
+import bisect
 import operator
 import random
 import re
@@ -280,6 +281,27 @@ class AsOf(SpanTest):
         when = Condition("l.a <= r.b", lambda x, y: x.a <= y.b)
         join = AsOfJoin(left, right, "inner", [], when=when, spans=spans)
         self.check(1, rng, join, ["--work-mem 64K"])
+
+    def test_rows_in_order_of_time_stream_past_spilled_ones_until_the_order_breaks(self):
+        rng = random.Random(1)
+        quotes = [(rng.randrange(9), t) for t in range(0, 60_000, 3)]
+        trades = [(rng.randrange(10), t + rng.randrange(4)) for t in range(0, 60_000, 2)]
+        since = [[t for key, t in quotes if key == k] for k in range(10)]
+
+        def text(rows):
+            return "k,t\n" + "".join(f"{k},{t}\n" for k, t in rows)
+
+        def line(k, t):
+            place = bisect.bisect(since[k], t)
+            return f"{k},{t},{since[k][place - 1] if place else ''}\n"
+
+        self.write("r.csv", text(quotes))
+        args = "join - r.csv --on k --asof t --left --work-mem 512K --chunk-size 4096 --analyze"
+        for rows in (trades, trades[:9000] + rng.sample(trades[9000:], 21_000)):
+            run = self.succeed(f"{args} --threads 2", stdin=text(rows))
+            self.assertEqual(run.out, "k,t,t_right\n" + "".join(line(*row) for row in rows))
+            self.assertIn("temp read", run.err)
+            self.assertEqual("kept as probed" in run.err, rows is trades, run.err)
 
     def test_more_right_rows_than_the_memory_has_bits_for(self):
         times, count = range(0, 90_000, 7), 30_000

@@ -1,7 +1,7 @@
 /* index_join.c: the index nested loop. Each outer row's partners are looked up in a B+ tree.
  * - An index from a file is tried with all the outer's keys before a row is emitted. If a page that
  *   they need is damaged, nothing has to be taken back, and hashing or a temporary tree does the
- * work.
+ *   work.
  * - A tree only proposes rows: their keys are compared when they have been read. */
 #include "join/index/lookup.h"
 
@@ -83,7 +83,7 @@ static tn_status build_tree(index_join *self) {
     if (!source.places) return TN_FAILED;
     TN_TRY(tn_tree_build_temporary(source, &self->tree_file, &self->temporary));
     stats->traffic.written += self->temporary.pages * TN_TREE_PAGE;
-    stats->peak_memory = tn_max(stats->peak_memory, source.stats->peak_memory);
+    tn_sweep_note_memory(self->sweep, source.stats->peak_memory);
     use_tree(self, &self->temporary, in_order, self->temporary.column_count);
     return TN_OK;
 }

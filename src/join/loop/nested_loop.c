@@ -3,7 +3,6 @@
 #include "exec/in_turn.h"
 #include "exec/store/row_tape.h"
 #include "join/candidates.h"
-#include "join/sweep.h"
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_tape_reader reader;
@@ -84,7 +83,7 @@ tn_status tn_sweep_nested_loop(tn_sweep *sweep) {
     if (!self.workers) return TN_FAILED;
     tn_status status = run(&self);
     tn_sweep_stats *stats = sweep->join->stats;
-    stats->peak_memory = tn_max(stats->peak_memory, self.inner.store.peak);
+    tn_sweep_note_memory(sweep, self.inner.store.peak);
     for (unsigned i = 0; i < ctx->limits.threads; i++) {
         stats->passes += self.workers[i].passes;
         stats->revisited += self.workers[i].reader.resident_bytes;

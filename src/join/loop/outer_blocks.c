@@ -20,9 +20,8 @@ static tn_status begin_block(tn_outer_blocks *self) {
 
 static tn_status end_block(tn_outer_blocks *self) {
     TN_TRY(tn_tape_finish(&self->block));
-    tn_sweep_stats *stats = self->sweep->join->stats;
-    stats->peak_memory = tn_max(stats->peak_memory, self->block.store.peak);
-    if (self->seeker) stats->revisited += self->block.store.partitions->bytes;
+    tn_sweep_note_memory(self->sweep, self->block.store.peak);
+    if (self->seeker) self->sweep->join->stats->revisited += self->block.store.partitions->bytes;
     return TN_OK;
 }
 

@@ -1,7 +1,7 @@
 /* merge_join.c: the sort-merge join.
  * - Inputs that seem sorted stream, once the inner's order has been checked.
- * - Otherwise the inner is sorted into a run. An outer that seems sorted streams past that, and
- *   any other is sorted too.
+ * - Otherwise the inner is made into a run, with no sort if it is in order. An outer that seems
+ *   sorted streams past that, and any other is sorted.
  * - An inner that seemed sorted and is not leaves the join to hashing, unless a merge is a must.
  * - An outer that proves to be far from sorted has its remaining rows sorted. */
 #include "join/merge/file_merge.h"
@@ -9,10 +9,14 @@
 
 #define LARGEST_DIRECTORY (4 * TN_MIB)
 
-static tn_status sort_inner(const tn_sweep *sweep, size_t memory, tn_sorted_run **run) {
-    tn_run_settings settings = {TN_NO_COLUMN, .sort_memory = memory / 2,
-                                .block_memory = memory / 16 * 7, .directory_memory = memory / 16,
-                                .largest_block = SIZE_MAX};
+static tn_status make_run(const tn_sweep *sweep, size_t memory, bool may_be_sorted,
+                          tn_sorted_run **run) {
+    const tn_run_settings settings = {TN_NO_COLUMN,
+                                      .sort_memory = memory / 2,
+                                      .block_memory = memory / 16 * 7,
+                                      .directory_memory = memory / 16,
+                                      .largest_block = SIZE_MAX,
+                                      .may_be_sorted = may_be_sorted};
     return tn_sorted_run_new(sweep, settings, run);
 }
 
@@ -20,10 +24,10 @@ static tn_status new_outer_sorter(const tn_sweep *sweep, size_t memory, tn_key_s
     return tn_key_sorter_new(sweep, (tn_key_sorting){sweep->outer, TN_NO_COLUMN, memory}, sorter);
 }
 
-static tn_status sort_and_merge(tn_sweep *sweep, bool streams) {
+static tn_status merge_by_run(tn_sweep *sweep, bool streams, bool inner_may_be_sorted) {
     const tn_operator *input = sweep->inputs[sweep->outer];
     tn_sorted_run *run;
-    TN_TRY(sort_inner(sweep, sweep->memory, &run));
+    TN_TRY(make_run(sweep, sweep->memory, inner_may_be_sorted, &run));
     /* A sixteenth is for the readers. */
     size_t held = tn_min(tn_sorted_run_footprint(run), sweep->memory / 2) + sweep->memory / 16;
     tn_key_sorter *outer;
@@ -37,7 +41,7 @@ static tn_status sort_and_merge(tn_sweep *sweep, bool streams) {
 
 static tn_status finish_by_sorting(tn_sweep *sweep, tn_key_sorter *outer) {
     tn_sorted_run *run;
-    TN_TRY(sort_inner(sweep, sweep->memory / 2, &run));
+    TN_TRY(make_run(sweep, sweep->memory / 2, true, &run));
     tn_status status = tn_merge_with_run(sweep, outer, run, false);
     tn_sorted_run_free(run);
     return status;
@@ -82,11 +86,11 @@ tn_status tn_sweep_merge(tn_sweep *sweep) {
     TN_TRY(may_stream(sweep, &may));
     const tn_side side = tn_other(sweep->outer);
     if (!may || !sweep->join->seems_sorted[side] || !sweep->join->seekable[side])
-        return sort_and_merge(sweep, may);
+        return merge_by_run(sweep, may, sweep->join->seems_sorted[side]);
     tn_key_directory inner;
     tn_status status = check_order(sweep, side, &inner);
     if (status == TN_OK && inner.is_in_order) status = stream(sweep, &inner);
     tn_key_directory_free(sweep->ctx, &inner);
     if (status != TN_OK || inner.is_in_order || tn_sweep_give_way(sweep)) return status;
-    return sort_and_merge(sweep, true);
+    return merge_by_run(sweep, true, false);
 }

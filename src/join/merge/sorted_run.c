@@ -1,5 +1,6 @@
 /* Each worker makes blocks of its own morsel of the sorted rows, and lists them in its turn. */
 #include "exec/turns.h"
+#include "join/merge/in_order.h"
 #include "join/merge/run_directory.h"
 
 #define LEAST_BLOCK TN_KIB
@@ -101,23 +102,25 @@ static size_t size_with(const making_worker *own, size_t row_size) {
 /* Adds the rows from `*next` on that fit in the block, and moves `*next` on. */
 static tn_status fill_block(const tn_sorted_run *run, making_worker *own, const tn_batch *batch,
                             const uint32_t *sizes, size_t *next) {
-    if (!own->count) {
-        own->size = sizeof(tn_run_block);
-        TN_TRY(tn_buffer_reserve(run->ctx, &own->block,
-                                 tn_max(size_with(own, sizes[*next]), run->pool.block_size)));
-    }
     uint16_t rows[TN_BATCH_ROWS];
     char *places[TN_BATCH_ROWS];
-    size_t count = 0;
-    for (size_t row = *next; row < batch->count; row++, count++) {
-        if (own->count && size_with(own, sizes[row]) > run->pool.block_size) break;
+    size_t count = 0, row = *next;
+    for (; row < batch->count; row++) {
+        if (!tn_key_may_match(batch->keys->bytes[row])) continue;
+        if (!own->count) {
+            own->size = sizeof(tn_run_block);
+            TN_TRY(tn_buffer_reserve(run->ctx, &own->block,
+                                     tn_max(size_with(own, sizes[row]), run->pool.block_size)));
+        } else if (size_with(own, sizes[row]) > run->pool.block_size) {
+            break;
+        }
         rows[count] = (uint16_t)row;
-        places[count] = own->block.data + own->size;
+        places[count++] = own->block.data + own->size;
         own->starts[own->count++] = (uint32_t)own->size;
         own->size += tn_row_stride(sizes[row]);
     }
     if (count) tn_rows_encode(run->layout, batch, sizes, rows, places, count);
-    *next += count;
+    *next = row;
     return TN_OK;
 }
 
@@ -145,7 +148,8 @@ static tn_status end(tn_sink *sink, unsigned worker) {
     return status;
 }
 
-static tn_status make(const tn_sweep *sweep, tn_run_settings settings, tn_sorted_run *run) {
+static tn_status make(const tn_sweep *sweep, tn_run_settings settings, tn_sorted_run *run,
+                      bool *is_made) {
     tn_context *ctx = sweep->ctx;
     const tn_side side = tn_other(sweep->outer);
     tn_arena arena = {0};
@@ -156,8 +160,10 @@ static tn_status make(const tn_sweep *sweep, tn_run_settings settings, tn_sorted
                    .turns = TN_TURNS_INIT,
                    .workers = TN_NEW(ctx, &arena, making_worker, ctx->limits.threads)};
     if (!self.workers) return TN_FAILED;
-    tn_status status = tn_sort_by_key(
-        sweep, (tn_key_sorting){side, settings.tail, settings.sort_memory}, &self.sink);
+    const tn_key_sorting how = {side, settings.tail, settings.sort_memory};
+    *is_made = true;
+    tn_status status = settings.may_be_sorted ? tn_pass_in_order(sweep, how, &self.sink, is_made)
+                                              : tn_sort_by_key(sweep, how, &self.sink);
     for (unsigned i = 0; i < ctx->limits.threads; i++) tn_buffer_free(ctx, &self.workers[i].block);
     tn_arena_free(ctx, &arena);
     tn_sweep_note_memory(sweep, sweep->join->stats->sorts[side].peak_memory +
@@ -178,6 +184,7 @@ static tn_block_pool pool_for(const tn_sweep *sweep, tn_run_settings settings) {
 
 tn_status tn_sorted_run_new(const tn_sweep *sweep, tn_run_settings settings, tn_sorted_run **run) {
     *run = NULL;
+    settings.may_be_sorted &= sweep->inputs[tn_other(sweep->outer)]->repeatable;
     tn_buffer home = {0};
     TN_TRY(tn_buffer_reserve(sweep->ctx, &home, sizeof **run));
     tn_sorted_run *self = (tn_sorted_run *)home.data;
@@ -190,12 +197,17 @@ tn_status tn_sorted_run_new(const tn_sweep *sweep, tn_run_settings settings, tn_
         .entry_file = TN_SPILL_FILE_INIT,
         .home = home,
     };
-    tn_status status = make(sweep, settings, self);
-    if (status == TN_OK)
+    bool is_made = false;
+    tn_status status = make(sweep, settings, self, &is_made);
+    if (status == TN_OK && is_made) {
         *run = self;
-    else
-        tn_sorted_run_free(self);
-    return status;
+        return TN_OK;
+    }
+    tn_sorted_run_free(self);
+    TN_TRY(status);
+    sweep->join->stats->fell_back |= settings.tail == TN_NO_COLUMN; /* bounds only roughly rise */
+    settings.may_be_sorted = false;
+    return tn_sorted_run_new(sweep, settings, run);
 }
 
 void tn_sorted_run_free(tn_sorted_run *run) {

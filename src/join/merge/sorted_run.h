@@ -23,6 +23,7 @@ typedef struct {
     /* What the run keeps. A reader takes up to 1/16 of a worker's share of the two more. */
     size_t block_memory, directory_memory;
     size_t largest_block;
+    bool may_be_sorted; /* already: the input is then taken as it is, and run again if it is not */
 } tn_run_settings;
 
 typedef struct tn_sorted_run tn_sorted_run;

@@ -5,9 +5,10 @@
 
 /* Shares of the memory. */
 #define TAKEN_SHARE 32
-#define SPARE_SHARE 16 /* that resident rows leave for their keys' groups and for sorting matches  \
-                        */
-#define RUN_SHARE 8    /* for a run that does not fit */
+#define SPARE_SHARE                                                                                \
+    16              /* that resident rows leave for their keys' groups and for sorting matches     \
+                     */
+#define RUN_SHARE 8 /* for a run that does not fit */
 
 /* Outer rows that stream have a block at hand for each key, so blocks are small: there are this
  * many in a worker's share of the memory, unless each would have too few rows. */
@@ -80,6 +81,7 @@ static tn_status join_on_disk(range_join *self) {
         .sort_memory = sweep->memory / 8 * 7 - kept, /* the rest is the readers' */
         .directory_memory = kept,
         .largest_block = largest_block(self),
+        .may_be_sorted = sweep->join->seems_sorted[tn_other(sweep->outer)],
     };
     tn_sorted_run *run;
     TN_TRY(tn_sorted_run_new(&self->reading, settings, &run));

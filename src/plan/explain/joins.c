@@ -157,7 +157,7 @@ static bool sorts_input(const tn_explainer *self, const tn_plan *plan, tn_side s
         return false;
     if (self->times.ended && sweep->stats->sorts[side].rows) return true;
     return sweep->algorithm == TN_MERGE_ALGORITHM ? !sweep->seems_sorted[side]
-                                                  : side != sweep->outer;
+                                                  : side != sweep->outer && !self->times.ended;
 }
 
 static void explain_join_input(tn_explainer *self, const tn_plan *plan, tn_side side) {
