@@ -85,6 +85,12 @@ void *tn_arrow_add_buffer(tn_arrow_maker *maker, struct ArrowArray *array, size_
     return buffer;
 }
 
+void tn_arrow_shorten_buffer(tn_arrow_maker *maker, char *buffer, size_t size) {
+    char *end = buffer + tn_round_up(size + TN_SLACK, TN_CACHE_LINE);
+    maker->given -= (size_t)(maker->next - end);
+    maker->next = end;
+}
+
 void tn_arrow_hold_input(struct ArrowArray *array, tn_shared *input) {
     ((holdings *)array->private_data)->input = tn_shared_hold(input);
 }

@@ -24,6 +24,8 @@ typedef struct {
 
 void tn_arrow_maker_free(tn_arrow_maker *maker);
 
+static inline size_t tn_reach_of_offsets(size_t size) { return size == 8 ? INT64_MAX : INT32_MAX; }
+
 /* Whether a column may take `size` bytes, where its offsets reach up to `reach`. */
 TN_CHECKED tn_status tn_arrow_check_size(const tn_arrow_maker *maker, size_t size, size_t reach);
 
@@ -35,6 +37,9 @@ TN_CHECKED tn_status tn_arrow_begin(tn_context *ctx, const tn_arrow_type *type, 
 /* Gives the array its buffer number `index`, which slack follows. NULL if memory ran out. */
 void *tn_arrow_add_buffer(tn_arrow_maker *maker, struct ArrowArray *array, size_t index,
                           size_t size);
+
+/* Takes back all but `size` bytes of the buffer that was added last. */
+void tn_arrow_shorten_buffer(tn_arrow_maker *maker, char *buffer, size_t size);
 
 /* Has the array keep alive the one input whose buffers it points to. */
 void tn_arrow_hold_input(struct ArrowArray *array, tn_shared *input);

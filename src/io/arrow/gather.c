@@ -10,6 +10,9 @@
 /* An array lists all the data buffers that its views might point to, unless they are more. */
 #define MOST_SHARED_BUFFERS 4096
 #define SHORT_COPY 32
+#define PADDED_TEXT TN_KIB /* so little is copied, to have slack after it */
+#define CACHED_TEXT (512 * TN_KIB)
+#define ROWS_AHEAD 24
 #define STREAM_FROM (4 * TN_MIB) /* a result that is larger will not be found in the cache anyway  \
                                   */
 #define BYTES_AHEAD 2048
@@ -20,6 +23,7 @@ typedef struct {
     const char *values; /* of the chunk's first row */
     const struct ArrowArray *array;
     size_t place;        /* of the first row */
+    tn_text data;        /* that offsets point into, with all that may be read of it */
     size_t first_buffer; /* of a view's data, among those of all the chunks */
 } piece;
 
@@ -32,6 +36,7 @@ struct tn_gatherer {
     piece *pieces;
     bool has_nulls, has_one_dictionary;
     size_t buffer_count;
+    double text_size;
 };
 
 static bool is_same_array(const struct ArrowArray *a, const struct ArrowArray *b) {
@@ -46,6 +51,15 @@ static size_t data_buffers_of(const struct ArrowArray *views) {
     return (size_t)views->n_buffers - TN_FIXED_VIEW_BUFFERS;
 }
 
+static bool find_text(tn_context *ctx, tn_arena *arena, tn_gatherer *self, piece *part, size_t rows) {
+    size_t end = tn_offset_in(part->values, rows, self->type->size);
+    self->text_size += (double)(end - tn_offset_in(part->values, 0, self->type->size));
+    part->data = end ? (tn_text){part->array->buffers[TN_DATA_BUFFER], end} : tn_no_text();
+    if (end > PADDED_TEXT || self->held->count > 1) return true;
+    part->data = (tn_text){tn_arena_string(ctx, arena, part->data), end + TN_SLACK};
+    return part->data.data;
+}
+
 const tn_gatherer *tn_gatherer_new(tn_context *ctx, tn_arena *arena, tn_arrow_held *held,
                                    size_t column, const tn_arrow_type *type) {
     tn_gatherer *self = TN_NEW(ctx, arena, tn_gatherer, 1);
@@ -55,12 +69,13 @@ const tn_gatherer *tn_gatherer_new(tn_context *ctx, tn_arena *arena, tn_arrow_he
     for (size_t i = 0; i < held->count; i++) {
         const struct ArrowArray *array = held->chunks[i].children[column];
         piece *own = &pieces[i + 1];
-        *own = (piece){NULL, array, (size_t)(array->offset + held->chunks[i].offset),
-                       self->buffer_count};
+        *own = (piece){.array = array, .place = (size_t)(array->offset + held->chunks[i].offset), .first_buffer = self->buffer_count};
         if (tn_arrow_buffer_count(type) <= TN_VALUES_BUFFER) continue;
         own->values = array->buffers[TN_VALUES_BUFFER];
         if (type->size) own->values += own->place * type->size;
         self->has_nulls |= tn_arrow_validity(array) != NULL;
+        if (type->kind == TN_ARROW_BYTES && !find_text(ctx, arena, self, own, (size_t)held->chunks[i].length))
+            return NULL;
         if (type->kind == TN_ARROW_VIEW) self->buffer_count += data_buffers_of(array);
         if (type->dictionary && i)
             self->has_one_dictionary &=
@@ -261,54 +276,65 @@ static tn_status share_view_data(const gathering *self, size_t buffer_count) {
     return TN_OK;
 }
 
-static tn_text data_of(const piece *part, size_t offset_size) {
-    const struct ArrowArray *array = part->array;
-    return (tn_text){array->buffers[TN_DATA_BUFFER],
-                     tn_offset_in(array->buffers[TN_VALUES_BUFFER],
-                                  (size_t)(array->offset + array->length), offset_size)};
-}
-
-/* The sizes are added up first, and so the second pass finds the offsets in the cache. */
-static TN_ALWAYS_INLINE tn_status gather_bytes_of(const gathering *self, size_t offset_size,
-                                                  bool has_one_chunk) {
-    const int64_t *numbers = self->rows->numbers;
-    const size_t count = self->rows->count;
-    const piece only = self->from->pieces[self->rows->chunk];
-    void *restrict offsets =
-        tn_arrow_add_buffer(self->maker, self->array, TN_VALUES_BUFFER, (count + 1) * offset_size);
-    if (!offsets) return TN_FAILED;
+/* Writes all the offsets, and as much of the text as there is room for. Returns the text's size.
+ * Scattered rows have their offsets fetched ahead, and then their text. */
+static TN_ALWAYS_INLINE size_t copy_bytes_as(const gathering *self, char *restrict data, size_t room,
+                                             size_t offset_size, bool has_one_chunk, bool is_scattered) {
+    const tn_arrow_rows rows = *self->rows;
+    const tn_gatherer *from = self->from;
+    const piece only = from->pieces[rows.chunk];
+    void *restrict offsets = (void *)self->array->buffers[TN_VALUES_BUFFER];
+#define PIECE(i) (has_one_chunk ? &only : piece_of(from, rows.numbers[i]))
     size_t total = 0;
-    for (size_t i = 0; i < count; i++) {
-        const char *own = has_one_chunk ? only.values : piece_of(self->from, numbers[i])->values;
-        size_t row = row_of(numbers[i]);
-        size_t size = tn_offset_in(own, row + 1, offset_size) - tn_offset_in(own, row, offset_size);
+    for (size_t i = 0; i < rows.count; i++) {
+        if (is_scattered && i + 2 * ROWS_AHEAD < rows.count) {
+            const size_t near = i + ROWS_AHEAD, far = near + ROWS_AHEAD;
+            __builtin_prefetch(PIECE(far)->values + rows.places[far] * offset_size);
+            __builtin_prefetch((const void *)((uintptr_t)PIECE(near)->data.data +
+                                              tn_offset_in(PIECE(near)->values, rows.places[near], offset_size)));
+        }
+        const piece *part = PIECE(i);
+        const size_t start = tn_offset_in(part->values, rows.places[i], offset_size);
+        size_t size = tn_offset_in(part->values, (size_t)rows.places[i] + 1, offset_size) - start;
+        if (rows.present) size &= -(size_t)(rows.numbers[i] != 0);
         tn_put_integer(offsets, i, offset_size, (int64_t)total);
-        total += numbers[i] ? size : 0;
+        if (TN_LIKELY(size <= SHORT_COPY && start + SHORT_COPY <= part->data.size && total <= room))
+            memcpy(data + total, part->data.data + start, SHORT_COPY);
+        else if (size && total + size <= room)
+            memcpy(data + total, part->data.data + start, size);
+        total += size;
     }
-    tn_put_integer(offsets, count, offset_size, (int64_t)total);
-    TN_TRY(tn_arrow_check_size(self->maker, total, offset_size == 8 ? INT64_MAX : INT32_MAX));
-    char *restrict data = tn_arrow_add_buffer(self->maker, self->array, TN_DATA_BUFFER, total);
-    if (!data) return TN_FAILED;
-    tn_text from = data_of(&only, offset_size);
-    for (size_t i = 0; i < count; i++) {
-        const piece *part = has_one_chunk ? &only : piece_of(self->from, numbers[i]);
-        if (!has_one_chunk) from = data_of(part, offset_size);
-        size_t start = tn_offset_in(part->values, row_of(numbers[i]), offset_size);
-        size_t at = tn_offset_in(offsets, i, offset_size);
-        size_t size = tn_offset_in(offsets, i + 1, offset_size) - at;
-        if (TN_LIKELY(size <= SHORT_COPY && start + SHORT_COPY <= from.size))
-            memcpy(data + at, from.data + start, SHORT_COPY);
-        else if (size)
-            memcpy(data + at, from.data + start, size);
-    }
-    return TN_OK;
+#undef PIECE
+    tn_put_integer(offsets, rows.count, offset_size, (int64_t)total);
+    return total;
 }
 
+static TN_ALWAYS_INLINE size_t copy_bytes_with(const gathering *self, char *data, size_t room,
+                                               size_t offset_size) {
+    const tn_arrow_rows *rows = self->rows;
+    if (!rows->chunk) return copy_bytes_as(self, data, room, offset_size, false, true);
+    size_t first = *rows->places, middle = rows->places[rows->count / 2], last = rows->places[rows->count - 1];
+    bool is_near = self->from->pieces[rows->chunk].data.size <= CACHED_TEXT ||
+                   (first <= middle && middle <= last && last - first <= 4 * rows->count);
+    return is_near ? copy_bytes_as(self, data, room, offset_size, true, false)
+                   : copy_bytes_as(self, data, room, offset_size, true, true);
+}
+
+/* The text's size is guessed, which spares a pass. If it proves larger, it is copied again. */
 static tn_status gather_bytes(const gathering *self) {
-    bool is_large = self->from->type->size == 8;
-    if (self->rows->chunk)
-        return is_large ? gather_bytes_of(self, 8, true) : gather_bytes_of(self, 4, true);
-    return is_large ? gather_bytes_of(self, 8, false) : gather_bytes_of(self, 4, false);
+    tn_arrow_maker *maker = self->maker;
+    const size_t count = self->rows->count, offset_size = self->from->type->size;
+    if (!tn_arrow_add_buffer(maker, self->array, TN_VALUES_BUFFER, (count + 1) * offset_size))
+        return TN_FAILED;
+    double mean = self->from->text_size / (double)self->from->held->rows;
+    for (size_t room = tn_min((size_t)((mean * 1.125 + 1) * (double)count), maker->most);;) {
+        char *data = tn_arrow_add_buffer(maker, self->array, TN_DATA_BUFFER, room);
+        if (!data) return TN_FAILED;
+        size_t size = offset_size == 8 ? copy_bytes_with(self, data, room, 8) : copy_bytes_with(self, data, room, 4);
+        tn_arrow_shorten_buffer(maker, data, size <= room ? size : 0);
+        if (size <= room) return TN_OK;
+        TN_TRY(tn_arrow_check_size(maker, room = size, tn_reach_of_offsets(offset_size)));
+    }
 }
 
 static tn_status gather_packed(const gathering *self) {

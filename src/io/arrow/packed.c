@@ -88,8 +88,6 @@ tn_status tn_arrow_pack(tn_context *ctx, tn_arena *arena, const tn_arrow_type *t
 
 #define SCRATCH(type, count) TN_NEW(maker->ctx, &maker->scratch, type, count)
 
-static size_t reach_of(size_t offset_size) { return offset_size == 8 ? INT64_MAX : INT32_MAX; }
-
 static tn_status unpack_validity(tn_arrow_maker *maker, const tn_text *values, size_t count,
                                  struct ArrowArray *array) {
     size_t first = 0;
@@ -128,7 +126,7 @@ static tn_status unpack_bytes(tn_arrow_maker *maker, size_t offset_size, const t
                               size_t count, struct ArrowArray *array) {
     size_t size = 0;
     for (size_t row = 0; row < count; row++) size += values[row].size;
-    TN_TRY(tn_arrow_check_size(maker, size, reach_of(offset_size)));
+    TN_TRY(tn_arrow_check_size(maker, size, tn_reach_of_offsets(offset_size)));
     void *offsets = tn_arrow_add_buffer(maker, array, TN_VALUES_BUFFER, (count + 1) * offset_size);
     char *data = tn_arrow_add_buffer(maker, array, TN_DATA_BUFFER, size);
     if (!offsets || !data) return TN_FAILED;
