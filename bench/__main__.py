@@ -70,6 +70,7 @@ def parse_arguments() -> argparse.Namespace:
         f"checks shapes: {', '.join(shape.name for shape in checks.SHAPES)}\n"
         f"writing shapes: {', '.join(shape.name for shape in writing.SHAPES)}\n"
         f"parquet shapes: {', '.join(shape.name for shape in parquet.SHAPES)}\n"
+        f"frames shapes: {', '.join(shape.name for shape in frames.SHAPES)}\n"
         f"memory and scale shapes: {', '.join(shape.name for shape in shapes.MEMORY)}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

@@ -142,7 +142,8 @@ static const tn_expr *with_blanks(tn_context *ctx, const tn_expr *column) {
 static const tn_expr *compared_form(const builder *self, const tn_expr *key) {
     const unsigned matching = self->request->matching;
     if (matching & TN_MATCH_EXACT) key = with_blanks(self->ctx, key);
-    return tn_expr_matched(self->ctx, spelling_of(self->ctx, key), matching);
+    if (key && key->type.kind != TN_SQL_TEXT) key = spelling_of(self->ctx, key);
+    return tn_expr_matched(self->ctx, key, matching);
 }
 
 static const tn_expr *equality_of(const builder *self, const tn_expr *left, const tn_expr *right) {

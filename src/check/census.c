@@ -136,7 +136,8 @@ static void lay_out(const counting *self, counting_worker *own, size_t side) {
     static const tn_text nothing[TN_BATCH_ROWS];
     static const uint8_t all_null[TN_BATCH_ROWS / 8];
     const size_t keys = self->key_count;
-    for (size_t i = 0; i < self->input.count; i++) own->grouped[i] = (tn_column){nothing, all_null};
+    for (size_t i = 0; i < self->input.count; i++)
+        own->grouped[i] = (tn_column){nothing, all_null, NULL};
     for (size_t i = 0; i < self->values[side].count; i++)
         own->grouped[i < keys ? i : i + 2] = own->values[i];
     own->grouped[keys + side] = (tn_column){.values = own->places};

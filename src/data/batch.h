@@ -48,11 +48,22 @@ static inline double tn_schema_width(tn_schema schema) {
     return width;
 }
 
+/* Says that a column's texts are entries of a short dictionary, so that what is worked out for one
+ * row holds for all with its code. */
+typedef struct {
+    const void *values;  /* the column's; it says nothing of a part of them */
+    uint64_t dictionary; /* a number that no other has, and not 0 */
+    const tn_text *entries;
+    size_t count; /* the last is for NULL */
+    const uint32_t *codes;
+} tn_coding;
+
 /* Every text value is followed by TN_SLACK readable bytes. A NULL's value is zero, or empty text.
  */
 typedef struct {
     const void *values;
     const uint8_t *validity; /* Arrow's bitmap, in which 0 is NULL; absent if none is */
+    const tn_coding *coding; /* may be there */
 } tn_column;
 
 typedef struct tn_keys tn_keys;

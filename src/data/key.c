@@ -13,7 +13,8 @@ static TN_ALWAYS_INLINE uint64_t scramble(uint64_t word) {
     return word ^ word >> 32;
 }
 
-static void hash_bytes(tn_keys *keys, const tn_text *bytes, size_t count, uint64_t seed) {
+static void hash_bytes(const tn_text *bytes, size_t count, uint64_t seed, uint64_t *hashes,
+                       uint8_t *classes) {
     static const uint64_t low_bytes[] = {
         0,
         0xff,
@@ -25,18 +26,35 @@ static void hash_bytes(tn_keys *keys, const tn_text *bytes, size_t count, uint64
         0xffffffffffffff,
         0xffffffffffffffff,
     };
-    keys->bytes = bytes;
-    keys->integers = NULL;
     for (size_t row = 0; row < count; row++) {
         tn_text key = bytes[row];
         if (key.size <= TN_KEY_SHORT_MAX) {
-            keys->hashes[row] = scramble((tn_load64(key.data) & low_bytes[key.size]) ^ seed);
-            keys->classes[row] = (uint8_t)key.size;
+            hashes[row] = scramble((tn_load64(key.data) & low_bytes[key.size]) ^ seed);
+            classes[row] = (uint8_t)key.size;
         } else {
-            keys->hashes[row] = XXH3_64bits_withSeed(key.data, key.size, seed);
-            keys->classes[row] = TN_KEY_LONG;
+            hashes[row] = XXH3_64bits_withSeed(key.data, key.size, seed);
+            classes[row] = TN_KEY_LONG;
         }
     }
+}
+
+/* Each entry is hashed once. */
+static tn_status hash_coded(tn_context *ctx, tn_key_encoder *encoder, const tn_coding *coding,
+                            size_t count) {
+    TN_TRY(tn_buffer_reserve(ctx, &encoder->encoded, coding->count * (sizeof(uint64_t) + 1)));
+    uint64_t *hashes = (uint64_t *)encoder->encoded.data;
+    uint8_t *classes = (uint8_t *)(hashes + coding->count);
+    if (encoder->dictionary != coding->dictionary)
+        hash_bytes(coding->entries, coding->count, ctx->seed, hashes, classes);
+    encoder->dictionary = coding->dictionary;
+    encoder->keys.coding = coding;
+    const uint32_t *codes = coding->codes;
+    for (size_t row = 0; row < count; row++) {
+        const uint32_t code = codes[row];
+        encoder->keys.hashes[row] = hashes[code];
+        encoder->keys.classes[row] = classes[code];
+    }
+    return TN_OK;
 }
 
 static TN_VECTORISED void scramble_all(uint64_t *restrict hashes, const int64_t *restrict values,
@@ -46,7 +64,6 @@ static TN_VECTORISED void scramble_all(uint64_t *restrict hashes, const int64_t 
 
 static void hash_integers(tn_key_encoder *encoder, const int64_t *values, size_t count,
                           uint64_t seed) {
-    encoder->keys.bytes = encoder->bytes;
     encoder->keys.integers = values;
     scramble_all(encoder->keys.hashes, values, count, seed);
     memset(encoder->keys.classes, (int)sizeof *values, count);
@@ -97,16 +114,24 @@ static void mark_nulls(tn_key_encoder *encoder, const tn_column *column, size_t 
 
 tn_status tn_keys_encode(tn_context *ctx, tn_key_encoder *encoder, tn_schema schema,
                          const tn_column *columns, size_t count, bool nulls_equal) {
+    tn_keys *keys = &encoder->keys;
+    keys->bytes =
+        schema.count == 1 && schema.fields->type != TN_INT64 ? columns->values : encoder->bytes;
+    keys->integers = NULL;
+    keys->coding = NULL;
     if (schema.count == 1) {
         if (schema.fields->type == TN_INT64)
             hash_integers(encoder, columns->values, count, ctx->seed);
+        else if (columns->coding && columns->coding->values == columns->values)
+            TN_TRY(hash_coded(ctx, encoder, columns->coding, count));
         else
-            hash_bytes(&encoder->keys, columns->values, count, ctx->seed);
+            hash_bytes(keys->bytes, count, ctx->seed, keys->hashes, keys->classes);
         mark_nulls(encoder, columns, count, nulls_equal);
         return TN_OK;
     }
     TN_TRY(concatenate(ctx, encoder, schema, columns, count));
-    hash_bytes(&encoder->keys, encoder->bytes, count, ctx->seed);
+    encoder->dictionary = 0;
+    hash_bytes(keys->bytes, count, ctx->seed, keys->hashes, keys->classes);
     for (size_t part = 0; !nulls_equal && part < schema.count; part++)
         mark_nulls(encoder, &columns[part], count, false);
     return TN_OK;
@@ -118,6 +143,7 @@ void tn_keys_exclude_nulls(tn_key_encoder *encoder, const tn_column *column, siz
 
 void tn_key_encoder_free(tn_context *ctx, tn_key_encoder *encoder) {
     tn_buffer_free(ctx, &encoder->encoded);
+    encoder->dictionary = 0;
 }
 
 /* The factors are the inverses of scramble's. */

@@ -19,6 +19,7 @@ struct tn_keys {
     uint8_t classes[TN_BATCH_ROWS];
     const tn_text *bytes;    /* meaningful for long keys */
     const int64_t *integers; /* may be there if the key is one column of them */
+    const tn_coding *coding; /* may be there if it is one column of text */
 };
 
 /* In keys and stored rows a size is one byte, or a sign and four more. */
@@ -53,7 +54,8 @@ static inline bool tn_long_keys_equal(tn_text a, tn_text b) {
 typedef struct {
     tn_keys keys;
     tn_text bytes[TN_BATCH_ROWS];
-    tn_buffer encoded;
+    tn_buffer encoded; /* the parts of keys; or the hashes and classes of a dictionary's entries */
+    uint64_t dictionary; /* which that is */
     uint64_t nulls_seen;
 } tn_key_encoder;
 

@@ -360,7 +360,7 @@ tn_status tn_program_evaluate(tn_program *program, const tn_batch *batch, tn_col
             tn_result_copy(&repeated, value, rows);
             value = tn_result_vector(&repeated);
         }
-        results[i] = (tn_column){value.values, value.validity};
+        results[i] = (tn_column){value.values, value.validity, NULL};
     }
     return TN_OK;
 }

@@ -27,6 +27,9 @@ typedef struct {
     tn_match found[TN_BATCH_ROWS]; /* by row, for those tried */
 } tn_matches;
 
+/* Fills in `matched`, once all of a batch's rows have been tried. */
+void tn_select_matched(tn_matches *matches);
+
 typedef struct {
     size_t count;
     uint16_t rows[TN_BATCH_ROWS]; /* of the batch */

@@ -51,7 +51,7 @@ static int set_up(void **state) {
             cells[i][row].data = tn_arena_string(&ctx, &ctx.arena, cells[i][row]);
             validity[i] |= (cells[i][row].size > 0) << row;
         }
-        vectors[i] = (tn_column){cells[i], &validity[i]};
+        vectors[i] = (tn_column){cells[i], &validity[i], NULL};
         bool is_score = strcmp(file[i].name, "score") == 0;
         table_columns[i] =
             (tn_table_column){file[i].name, TN_TEXT, 1, cells[i], is_score ? ROWS : 2, NULL};

@@ -57,7 +57,8 @@ static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
     tn_column columns[MAX_WIDTH];
     for (size_t i = 0; i < self->spec->schema.count; i++) {
         size_t column = self->spec->columns[i].first;
-        columns[i] = (tn_column){self->values[column] + first, self->validity[column] + first / 8};
+        columns[i] =
+            (tn_column){self->values[column] + first, self->validity[column] + first / 8, NULL};
     }
     return sink->push(
         sink, worker,

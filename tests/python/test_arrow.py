@@ -162,6 +162,49 @@ def test_spilling_gives_the_same_rows(how, streamed):
     assert "Mode: one-pass" in result.plan or "Mode: multipass" in result.plan
 
 
+@pytest.mark.parametrize("how", KINDS)
+def test_small_tables_that_are_probed_often(how):
+    """These take short cuts: for close integers, for other short keys, and for dictionaries."""
+    rng = random.Random(how)
+    close = pa.array([-(2**63), *range(-5, 30), 2**63 - 1])
+    texts = pa.array(["a", "a\0", "", "\0", "8 bytes!", *map(str, range(30))])
+    for pool, keys in [
+        (close, close[1:20]),
+        (close, close[:20]),
+        (texts, texts[4:20]),
+        (texts, texts[:20]),
+        (texts, texts[1:3]),
+        *((pool, pool) for pool in KEYS[-3:]),
+    ]:
+        left = random_table(rng, {"k": pool, "l": KEYS[0]}, 2500)
+        right = random_table(rng, {"k": keys, "r": KEYS[1]}, 12)
+        nulls_equal = rng.random() < 0.5
+        inputs = rng.choice([left, left.to_reader()]), right
+        result = join(*inputs, on="k", how=how, nulls_equal=nulls_equal)
+        assert rows_of(result) == expected_rows(left, right, how, nulls_equal), pool.type
+
+
+def test_strings_of_very_different_lengths_are_gathered():
+    texts = ["x" * 100_000, *[""] * 5000, "y" * 33, None]
+    wanted = [0, 5001, 1, 5002, 9999] * 200
+    right = pa.table({"k": range(len(texts)), "text": texts})
+    result = join(pa.table({"k": wanted}), right, on="k", how="left", memory="16M")
+    assert result["text"].to_pylist() == [texts[k] if k < len(texts) else None for k in wanted]
+    assert max(chunk.nbytes for chunk in result["text"].chunks) < 2**20
+
+
+def test_large_results_agree_with_pyarrow():
+    rows = 400_000
+    numbers = pa.array(range(rows))
+    left = pa.table({"k": pc.bit_wise_and(pc.multiply(numbers, 7919), 2**19 - 1), "row": numbers})
+    for type in pa.float32(), pa.decimal128(20, 0), pa.string():
+        left = left.append_column(f"l {type}", numbers.cast(type))
+    right = left.rename_columns(["other", "k", "a", "b", "c"])
+    for how in "inner", "left outer":
+        expected = left.join(right, "k", join_type=how).sort_by("row")
+        assert join(left, right, on="k", how=how.split()[0]) == expected
+
+
 def test_numbers_of_different_types_match_by_exact_value():
     numbers = [0, 1, -1, 7, 255, -128, 2**31, 2**32 - 1, 2**53, 2**53 + 1, 2**63 - 1, -(2**63)]
     numbers += [2**63, 2**64 - 1, 700, Fraction(1, 2), Fraction(15, 2)]

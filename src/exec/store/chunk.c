@@ -150,7 +150,8 @@ static tn_column only_nulls(tn_type type) {
     static const tn_decimal zeros[TN_BATCH_ROWS];
     __extension__ static const tn_text empty[TN_BATCH_ROWS] = {
         [0 ... TN_BATCH_ROWS - 1] = {(const char *)zeros, 0}};
-    return (tn_column){tn_is_text(type) ? (const void *)empty : zeros, (const uint8_t *)zeros};
+    return (tn_column){tn_is_text(type) ? (const void *)empty : zeros, (const uint8_t *)zeros,
+                       NULL};
 }
 
 static void read_texts(const char *chunk, column_parts parts, size_t first, size_t count,

@@ -8,6 +8,13 @@
 /* So much of a buffer's end is copied at once, for all the values in it. */
 #define TAIL_SIZE 256
 
+/* A dictionary is decoded whole if it is used this often, and its entries fit a worker's buffers
+ * with their hashes and matches. */
+#define ROWS_PER_ENTRY 4
+#define ENTRY_BYTES 64
+
+static const char stray_index[] = "an index that lies outside its dictionary";
+
 typedef struct {
     tn_arrow_decoder *decoder;
     const char *column;
@@ -18,6 +25,7 @@ typedef struct {
     /* Unless the values are those from `first` on: the rows that are not NULL, and their places. */
     const uint16_t *rows;
     const size_t *places;
+    tn_arena *copies;
 } reading;
 
 #define EACH_VALUE(self, is_sparse, row, place)                                                    \
@@ -146,7 +154,7 @@ typedef struct {
 /* Moves a value that is long, or near the end of `buffer`, to where slack follows it. */
 static tn_status give_slack(const reading *self, tail *last, tn_text buffer, tn_text *value) {
     tn_context *ctx = self->decoder->ctx;
-    tn_arena *copies = &self->decoder->copies;
+    tn_arena *copies = self->copies;
     if (value->size > ctx->limits.record_size)
         return tn_fail(ctx, "%s: a value in column \"%s\" is longer than %s; raise --memory",
                        self->decoder->table, self->column,
@@ -242,12 +250,14 @@ static TN_ALWAYS_INLINE tn_status read_values(const reading *self, bool is_spars
     case TN_ARROW_FIXED_LIST:
     case TN_ARROW_STRUCT:
         EACH_VALUE(self, is_sparse, row, place)
-        TN_TRY(tn_arrow_pack(self->decoder->ctx, &self->decoder->copies, type, self->array,
+        TN_TRY(tn_arrow_pack(self->decoder->ctx, self->copies, type, self->array,
                              place - (size_t)self->array->offset, (tn_text *)self->out + row));
         return TN_OK;
     default: return read_times(self, is_sparse);
     }
 }
+
+static tn_status read_consecutive(const reading *self) { return read_values(self, false); }
 
 static bool has_engine_form(const tn_arrow_type *type) {
     return type->size == sizeof(int64_t) &&
@@ -287,13 +297,77 @@ static tn_status look_up(reading *self, size_t *places) {
     for (size_t i = 0; i < self->count; i++) {
         size_t index =
             (size_t)tn_integer_in(indices->buffers[TN_VALUES_BUFFER], places[i], size, is_signed);
-        if (index >= (size_t)dictionary->length)
-            return refuse(self, "an index that lies outside its dictionary");
+        if (index >= (size_t)dictionary->length) return refuse(self, stray_index);
         places[i] = (size_t)dictionary->offset + index;
     }
     self->type = self->type->dictionary;
     self->array = dictionary;
     return TN_OK;
+}
+
+static bool is_worth_decoding(const reading *self) {
+    const tn_limits *limits = &self->decoder->ctx->limits;
+    const struct ArrowArray *dictionary = self->array->dictionary;
+    const tn_arrow_kind kind = self->type->dictionary->kind;
+    return (kind == TN_ARROW_BYTES || kind == TN_ARROW_VIEW) && !tn_arrow_validity(dictionary) &&
+           dictionary->length && dictionary->length <= self->array->length / ROWS_PER_ENTRY &&
+           (size_t)dictionary->length * self->decoder->vectors.schema.count * ENTRY_BYTES <=
+               limits->output_buffers * limits->output_size;
+}
+
+static tn_status decode_entries(const reading *self, tn_decoded_dictionary *decoded) {
+    static _Atomic uint64_t dictionaries;
+    tn_context *ctx = self->decoder->ctx;
+    const struct ArrowArray *dictionary = decoded->dictionary = self->array->dictionary;
+    const size_t count = (size_t)dictionary->length;
+    tn_arena_free(ctx, &decoded->arena);
+    if (!(decoded->is_usable = is_worth_decoding(self))) return TN_OK;
+    tn_text *entries = TN_NEW(ctx, &decoded->arena, tn_text, count + 1);
+    if (!entries || !(decoded->codes = TN_NEW(ctx, &decoded->arena, uint32_t, TN_BATCH_ROWS)))
+        return TN_FAILED;
+    entries[count] = tn_no_text();
+    decoded->coding = (tn_coding){self->out, ++dictionaries, entries, count + 1, decoded->codes};
+    const reading all = {self->decoder,
+                         self->column,
+                         self->type->dictionary,
+                         dictionary,
+                         entries,
+                         (size_t)dictionary->offset,
+                         count,
+                         .copies = &decoded->arena};
+    return read_consecutive(&all);
+}
+
+static tn_status read_coded(const reading *self, size_t column,
+                            const tn_decoded_dictionary *decoded) {
+    tn_vectors *vectors = &self->decoder->vectors;
+    const uint8_t *validity = tn_arrow_validity(self->array);
+    const tn_text *entries = decoded->coding.entries;
+    const size_t count = self->count, null_code = decoded->coding.count - 1;
+    uint64_t indices[TN_BATCH_ROWS];
+    reading numbers = *self;
+    numbers.out = indices;
+    read_integers(&numbers, false);
+    bool is_valid[TN_BATCH_ROWS + 8] = {0};
+    for (size_t row = 0; validity && row < count; row++)
+        is_valid[row] = tn_bit(validity, self->first + row);
+    uint32_t *restrict codes = decoded->codes;
+    tn_text *restrict out = self->out;
+    for (size_t row = 0; row < count; row++) {
+        const bool is_null = validity && !is_valid[row];
+        if (TN_UNLIKELY((indices[row] >= null_code) & !is_null)) return refuse(self, stray_index);
+        out[row] = entries[codes[row] = (uint32_t)(is_null ? null_code : indices[row])];
+    }
+    if (validity) tn_vectors_set_validity(vectors, column, is_valid, count);
+    vectors->columns[column].coding = &decoded->coding;
+    return TN_OK;
+}
+
+void tn_arrow_decoder_forget(tn_arrow_decoder *decoder) {
+    for (size_t i = 0; decoder->dictionaries && i < decoder->vectors.schema.count; i++) {
+        tn_arena_free(decoder->ctx, &decoder->dictionaries[i].arena);
+        decoder->dictionaries[i].dictionary = NULL;
+    }
 }
 
 tn_status tn_arrow_decode(tn_arrow_decoder *decoder, size_t column, const tn_arrow_type *type,
@@ -305,15 +379,19 @@ tn_status tn_arrow_decode(tn_arrow_decoder *decoder, size_t column, const tn_arr
                     tn_vectors_fill(&decoder->vectors, column),
                     (size_t)array->offset + first,
                     count,
-                    NULL,
-                    NULL};
+                    .copies = &decoder->copies};
     if (type->kind != TN_ARROW_NULL && !type->dictionary && !tn_arrow_validity(array)) {
         if (!has_engine_form(type) || (uintptr_t)array->buffers[TN_VALUES_BUFFER] % sizeof(int64_t))
-            return read_values(&self, false);
+            return read_consecutive(&self);
         decoder->vectors.columns[column].values =
             (const int64_t *)array->buffers[TN_VALUES_BUFFER] + self.first;
         fetch_next(decoder->vectors.columns[column].values, count * sizeof(int64_t));
         return TN_OK;
+    }
+    if (type->dictionary) {
+        tn_decoded_dictionary *decoded = &decoder->dictionaries[column];
+        if (decoded->dictionary != array->dictionary) TN_TRY(decode_entries(&self, decoded));
+        if (decoded->is_usable) return read_coded(&self, column, decoded);
     }
     tn_selection all;
     size_t places[TN_BATCH_ROWS];

@@ -4,13 +4,26 @@
 
 #include "io/arrow/layout.h"
 
+/* A column's dictionary, decoded once for as long as the arrays have the same. */
+typedef struct {
+    const struct ArrowArray *dictionary;
+    bool is_usable;
+    tn_coding coding;
+    uint32_t *codes;
+    tn_arena arena;
+} tn_decoded_dictionary;
+
 /* One worker's. */
 typedef struct {
     tn_context *ctx;
     const char *table; /* for messages */
     tn_vectors vectors;
+    tn_decoded_dictionary *dictionaries; /* by column */
     tn_arena copies; /* of text that lacks slack where it is; to be reset after each batch */
 } tn_arrow_decoder;
+
+/* Forgets the dictionaries, as it must before their arrays are released. */
+void tn_arrow_decoder_forget(tn_arrow_decoder *decoder);
 
 /* Makes `column` of the decoder's vectors from the rows [first, first + count), which are counted
  * from the array's offset. Values that have the engine's form stay where they are. */

@@ -13,8 +13,9 @@
 #define PADDED_TEXT TN_KIB /* so little is copied, to have slack after it */
 #define CACHED_TEXT (512 * TN_KIB)
 #define ROWS_AHEAD 24
-#define STREAM_FROM (4 * TN_MIB) /* a result that is larger will not be found in the cache anyway  \
-                                  */
+#define STREAM_FROM                                                                                \
+    (4 * TN_MIB) /* a result that is larger will not be found in the cache anyway                  \
+                  */
 #define BYTES_AHEAD 2048
 #define MOST_AHEAD (BYTES_AHEAD / sizeof(uint32_t) + 16) /* places */
 
@@ -51,7 +52,8 @@ static size_t data_buffers_of(const struct ArrowArray *views) {
     return (size_t)views->n_buffers - TN_FIXED_VIEW_BUFFERS;
 }
 
-static bool find_text(tn_context *ctx, tn_arena *arena, tn_gatherer *self, piece *part, size_t rows) {
+static bool find_text(tn_context *ctx, tn_arena *arena, tn_gatherer *self, piece *part,
+                      size_t rows) {
     size_t end = tn_offset_in(part->values, rows, self->type->size);
     self->text_size += (double)(end - tn_offset_in(part->values, 0, self->type->size));
     part->data = end ? (tn_text){part->array->buffers[TN_DATA_BUFFER], end} : tn_no_text();
@@ -69,12 +71,15 @@ const tn_gatherer *tn_gatherer_new(tn_context *ctx, tn_arena *arena, tn_arrow_he
     for (size_t i = 0; i < held->count; i++) {
         const struct ArrowArray *array = held->chunks[i].children[column];
         piece *own = &pieces[i + 1];
-        *own = (piece){.array = array, .place = (size_t)(array->offset + held->chunks[i].offset), .first_buffer = self->buffer_count};
+        *own = (piece){.array = array,
+                       .place = (size_t)(array->offset + held->chunks[i].offset),
+                       .first_buffer = self->buffer_count};
         if (tn_arrow_buffer_count(type) <= TN_VALUES_BUFFER) continue;
         own->values = array->buffers[TN_VALUES_BUFFER];
         if (type->size) own->values += own->place * type->size;
         self->has_nulls |= tn_arrow_validity(array) != NULL;
-        if (type->kind == TN_ARROW_BYTES && !find_text(ctx, arena, self, own, (size_t)held->chunks[i].length))
+        if (type->kind == TN_ARROW_BYTES &&
+            !find_text(ctx, arena, self, own, (size_t)held->chunks[i].length))
             return NULL;
         if (type->kind == TN_ARROW_VIEW) self->buffer_count += data_buffers_of(array);
         if (type->dictionary && i)
@@ -278,8 +283,9 @@ static tn_status share_view_data(const gathering *self, size_t buffer_count) {
 
 /* Writes all the offsets, and as much of the text as there is room for. Returns the text's size.
  * Scattered rows have their offsets fetched ahead, and then their text. */
-static TN_ALWAYS_INLINE size_t copy_bytes_as(const gathering *self, char *restrict data, size_t room,
-                                             size_t offset_size, bool has_one_chunk, bool is_scattered) {
+static TN_ALWAYS_INLINE size_t copy_bytes_as(const gathering *self, char *restrict data,
+                                             size_t room, size_t offset_size, bool has_one_chunk,
+                                             bool is_scattered) {
     const tn_arrow_rows rows = *self->rows;
     const tn_gatherer *from = self->from;
     const piece only = from->pieces[rows.chunk];
@@ -290,8 +296,9 @@ static TN_ALWAYS_INLINE size_t copy_bytes_as(const gathering *self, char *restri
         if (is_scattered && i + 2 * ROWS_AHEAD < rows.count) {
             const size_t near = i + ROWS_AHEAD, far = near + ROWS_AHEAD;
             __builtin_prefetch(PIECE(far)->values + rows.places[far] * offset_size);
-            __builtin_prefetch((const void *)((uintptr_t)PIECE(near)->data.data +
-                                              tn_offset_in(PIECE(near)->values, rows.places[near], offset_size)));
+            __builtin_prefetch(
+                (const void *)((uintptr_t)PIECE(near)->data.data +
+                               tn_offset_in(PIECE(near)->values, rows.places[near], offset_size)));
         }
         const piece *part = PIECE(i);
         const size_t start = tn_offset_in(part->values, rows.places[i], offset_size);
@@ -313,7 +320,8 @@ static TN_ALWAYS_INLINE size_t copy_bytes_with(const gathering *self, char *data
                                                size_t offset_size) {
     const tn_arrow_rows *rows = self->rows;
     if (!rows->chunk) return copy_bytes_as(self, data, room, offset_size, false, true);
-    size_t first = *rows->places, middle = rows->places[rows->count / 2], last = rows->places[rows->count - 1];
+    size_t first = *rows->places, middle = rows->places[rows->count / 2],
+           last = rows->places[rows->count - 1];
     bool is_near = self->from->pieces[rows->chunk].data.size <= CACHED_TEXT ||
                    (first <= middle && middle <= last && last - first <= 4 * rows->count);
     return is_near ? copy_bytes_as(self, data, room, offset_size, true, false)
@@ -330,7 +338,8 @@ static tn_status gather_bytes(const gathering *self) {
     for (size_t room = tn_min((size_t)((mean * 1.125 + 1) * (double)count), maker->most);;) {
         char *data = tn_arrow_add_buffer(maker, self->array, TN_DATA_BUFFER, room);
         if (!data) return TN_FAILED;
-        size_t size = offset_size == 8 ? copy_bytes_with(self, data, room, 8) : copy_bytes_with(self, data, room, 4);
+        size_t size = offset_size == 8 ? copy_bytes_with(self, data, room, 8)
+                                       : copy_bytes_with(self, data, room, 4);
         tn_arrow_shorten_buffer(maker, data, size <= room ? size : 0);
         if (size <= room) return TN_OK;
         TN_TRY(tn_arrow_check_size(maker, room = size, tn_reach_of_offsets(offset_size)));

@@ -143,6 +143,8 @@ static tn_status prepare(tn_arrow_scan *scan) {
         own->origin = (tn_origin){scan->table->name, find_lines};
         own->decoder = (tn_arrow_decoder){.ctx = ctx, .table = scan->table->name};
         TN_TRY(tn_vectors_init(ctx, &scan->arena, &own->decoder.vectors, schema));
+        own->decoder.dictionaries = TN_NEW(ctx, &scan->arena, tn_decoded_dictionary, schema.count);
+        if (!own->decoder.dictionaries) return TN_FAILED;
     }
     /* The stages above count on a batch having no more text than a chunk of a file. */
     scan->batch_rows =
@@ -165,8 +167,10 @@ void *tn_arrow_scan_new(tn_context *ctx, const tn_table *table, const tn_scan_sp
 
 void tn_arrow_scan_free(tn_source *source) {
     tn_arrow_scan *scan = (tn_arrow_scan *)source;
-    for (unsigned i = 0; scan->scanners && i < scan->ctx->limits.threads; i++)
+    for (unsigned i = 0; scan->scanners && i < scan->ctx->limits.threads; i++) {
+        tn_arrow_decoder_forget(&scan->scanners[i].decoder);
         tn_arena_free(scan->ctx, &scan->scanners[i].decoder.copies);
+    }
     tn_arena_free(scan->ctx, &scan->arena);
 }
 
@@ -178,6 +182,7 @@ tn_status tn_arrow_scan_slice(tn_arrow_scan *scan, unsigned worker, tn_arrow_sli
                               tn_sink *sink) {
     tn_arrow_scanner *own = &scan->scanners[worker];
     tn_arrow_decoder *decoder = &own->decoder;
+    if (!slice.number) tn_arrow_decoder_forget(decoder); /* the last chunk may be gone */
     for (size_t done = 0; done < slice.count; done += scan->batch_rows) {
         size_t count = tn_min(slice.count - done, scan->batch_rows);
         TN_TRY(tn_check_cancelled(scan->ctx));

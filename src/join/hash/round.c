@@ -1,5 +1,7 @@
 #include "join/hash/round.h"
 
+#include "join/hash/memo.h"
+
 static tn_store_settings store_settings(tn_round *round, tn_side side) {
     return (tn_store_settings){
         .layout = &round->settings.emitter->layouts[side],
@@ -95,6 +97,7 @@ typedef struct {
     tn_round *round;
     tn_join_rules rules;
     tn_bloom_trial *trials; /* by worker */
+    tn_match_memo *memos;   /* likewise, unless some partitions are spilled */
 } round_stage;
 
 static tn_status note_keys(tn_sink *sink, unsigned worker, const tn_batch *batch) {
@@ -198,7 +201,10 @@ static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     else
         tn_select_all(&matches.tried, batch->count);
     if (round->drops_null_keys) tn_keys_drop_nulls(batch->keys, &matches.tried);
-    if (!tn_shortcut_probe(&round->shortcut, batch, &matches))
+    if (self->memos && batch->keys->coding && matches.tried.count == batch->count)
+        TN_TRY(
+            tn_memo_probe(&self->memos[worker], &round->table, batch->keys, partitions, &matches));
+    else if (!tn_shortcut_probe(&round->shortcut, batch, &matches))
         tn_hash_table_probe(&round->table, batch->keys, partitions, &matches);
     if (round->hits.listener)
         TN_TRY(tn_hits_count(&round->hits, worker, batch->keys, partitions, &matches));
@@ -206,13 +212,23 @@ static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
                            tn_other(round->settings.build_side), batch, &matches);
 }
 
+static tn_status probe_resident(round_stage *stage, const tn_operator *input) {
+    tn_round *round = stage->round;
+    tn_context *ctx = round->ctx;
+    TN_TRY(tn_shortcut_build(&round->shortcut, &round->table, input->estimate.rows));
+    tn_arena arena = {0};
+    if (!(stage->memos = TN_NEW(ctx, &arena, tn_match_memo, ctx->limits.threads))) return TN_FAILED;
+    tn_status status = input->run(input, &stage->stage.sink);
+    for (unsigned i = 0; i < ctx->limits.threads; i++)
+        tn_buffer_free(ctx, &stage->memos[i].matches);
+    tn_arena_free(ctx, &arena);
+    return status;
+}
+
 static tn_status run_probe(tn_round *round, const tn_operator *input, tn_join_rules rules) {
-    round_stage stage = {tn_order_stage(&round->settings.emitter->order, probe), round, rules,
-                         NULL};
-    if (!tn_round_has_spilled(round)) {
-        TN_TRY(tn_shortcut_build(&round->shortcut, &round->table, input->estimate.rows));
-        return input->run(input, &stage.stage.sink);
-    }
+    round_stage stage = {tn_order_stage(&round->settings.emitter->order, probe), round,
+                         .rules = rules};
+    if (!tn_round_has_spilled(round)) return probe_resident(&stage, input);
 
     /* The probe side writes through the blocks that the build side has just finished with. */
     tn_context *ctx = round->ctx;

@@ -127,12 +127,6 @@ static TN_VECTORISED void look_up_cuckoo(const tn_shortcut *shortcut, const tn_k
     }
 }
 
-static TN_VECTORISED void flag_found(const tn_match *restrict found, size_t count,
-                                     bool *restrict flags) {
-    TN_EACH_IN_BATCH(row, count, flags[row] = found[row]);
-    memset(flags + count, false, 8);
-}
-
 bool tn_shortcut_probe(const tn_shortcut *shortcut, const tn_batch *batch, tn_matches *matches) {
     if (!shortcut->entries.data || matches->tried.count < batch->count ||
         (shortcut->is_dense && !batch->keys->integers))
@@ -141,8 +135,6 @@ bool tn_shortcut_probe(const tn_shortcut *shortcut, const tn_batch *batch, tn_ma
         look_up_dense(*shortcut, batch->keys, batch->count, matches->found);
     else
         look_up_cuckoo(shortcut, batch->keys, batch->count, matches->found);
-    bool is_found[TN_BATCH_ROWS + 8];
-    flag_found(matches->found, batch->count, is_found);
-    tn_select_flagged(&matches->matched, &matches->tried, is_found);
+    tn_select_matched(matches);
     return true;
 }
