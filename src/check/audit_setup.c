@@ -1,6 +1,7 @@
 /* Which samples, censuses and checks a step gets. */
 #include "check/audit_state.h"
 #include "check/key_text.h"
+#include "expr/declared.h"
 #include "expr/inspect.h"
 #include "expr/matching.h"
 #include "plan/columns.h"
@@ -26,10 +27,11 @@ static void add_check(tn_audit *self, tn_census *census, bool may_wait) {
         (tn_check){&self->steps[self->step_count - 1], census, .is_early = is_early};
 }
 
-/* Integers are shown as they are; so is text, as it was before --match. */
+/* Integers are shown as they are; so is text, as it was before --match. A typed key is shown
+ * as it was before it was made comparable. */
 static const tn_expr *shown_form(tn_context *ctx, const tn_expr *key) {
     unsigned matching;
-    key = tn_expr_unmatched(key, &matching);
+    key = tn_declared_key(tn_expr_unmatched(key, &matching));
     return tn_is_integer_kind(key->type.kind)
                ? key
                : tn_expr_cast(ctx, key, tn_type_of_kind(TN_SQL_TEXT), TN_EXPLICIT_CAST);

@@ -1,5 +1,6 @@
 /* cast.c: which types convert to which, and the conversions that neither read nor write text. */
 #include "base/utf8.h"
+#include "expr/declared.h"
 #include "expr/node.h"
 #include "expr/read.h"
 #include "expr/spell.h"
@@ -154,7 +155,7 @@ static const tn_function *conversion(tn_sql_kind from, tn_sql_kind to) {
 
 static bool is_allowed(tn_sql_kind from, tn_sql_kind to, tn_cast_context context) {
     if (from == TN_SQL_RAW || to == TN_SQL_RAW || to == TN_SQL_UNKNOWN) return false;
-    if (from == TN_SQL_PACKED || to == TN_SQL_PACKED) return false;
+    if (to == TN_SQL_PACKED) return false;
     if (from == TN_SQL_UNKNOWN || from == TN_SQL_CELL || tn_widens_to(from, to)) return true;
     if (to == TN_SQL_CELL) return false;
     if (to == TN_SQL_TEXT || tn_widens_to(to, from)) return context != TN_IMPLICIT_CAST;
@@ -166,6 +167,7 @@ static bool is_allowed(tn_sql_kind from, tn_sql_kind to, tn_cast_context context
 static const tn_expr *change_kind(tn_context *ctx, const tn_expr *value, tn_sql_type type,
                                   tn_cast_context context) {
     tn_sql_kind from = value->type.kind, to = type.kind;
+    if (tn_check_unpacked(ctx, value, "given another type") != TN_OK) return NULL;
     if (!is_allowed(from, to, context))
         return tn_no_expr(
             ctx, "cannot cast type %s to %s%s", tn_sql_kind_name(from), tn_sql_kind_name(to),

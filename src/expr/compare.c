@@ -2,6 +2,7 @@
 
 #include "expr/cells.h"
 #include "expr/coerce.h"
+#include "expr/declared.h"
 #include "expr/node.h"
 #include "expr/values.h"
 
@@ -147,7 +148,9 @@ const tn_expr *tn_make_extreme(tn_context *ctx, bool greatest, const tn_expr *co
     for (size_t i = 0; i < count; i++)
         if (operands[i]->type.kind != TN_SQL_UNKNOWN) list[typed++] = operands[i];
     tn_sql_type type;
-    if (tn_common_type(ctx, list, typed, function->name, &type) != TN_OK) return NULL;
+    if ((typed && tn_check_unpacked(ctx, *list, "ordered") != TN_OK) ||
+        tn_common_type(ctx, list, typed, function->name, &type) != TN_OK)
+        return NULL;
     type.size = type.scale = 0;
     bool is_cell = type.kind == TN_SQL_CELL;
     for (size_t i = 0; i < count; i++) {

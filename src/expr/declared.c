@@ -66,8 +66,11 @@ const tn_arrow_type *tn_common_arrow_type(tn_sql_kind kind, const tn_expr *const
             widest = values[i]->type.arrow;
     for (size_t i = 0; widest && i < count; i++)
         if (!holds(widest, values[i])) widest = NULL;
-    for (size_t i = 0; !widest && kind == TN_SQL_TEXT && i < count; i++)
-        if (tn_is_binary(values[i]->type)) widest = &binary;
+    for (size_t i = 0; !widest && i < count; i++) {
+        const tn_arrow_type *own = tn_arrow_values_of(values[i]->type);
+        if (own && own->is_binary && kind == TN_SQL_TEXT) widest = &binary;
+        if (own && own->has_zone && kind == TN_SQL_TIMESTAMP) widest = &instant;
+    }
     return widest;
 }
 
@@ -166,6 +169,11 @@ tn_status tn_match_typed_keys(tn_context *ctx, const tn_expr *keys[2]) {
             keys[i] = tn_node_of(ctx, &whole, own);
     }
     return tn_all_made(keys, 2) ? TN_OK : TN_FAILED;
+}
+
+const tn_expr *tn_declared_key(const tn_expr *key) {
+    bool is_converted = key->function && key->function->traits & TN_UNSEEN;
+    return is_converted && (*key->operands.items)->type.arrow ? *key->operands.items : key;
 }
 
 tn_status tn_unify_typed_keys(tn_context *ctx, const tn_expr *keys[2]) {

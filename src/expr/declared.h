@@ -26,6 +26,9 @@ bool tn_keys_are_typed(const tn_expr *const keys[2]);
  * text matches the value that it spells. */
 TN_CHECKED tn_status tn_match_typed_keys(tn_context *ctx, const tn_expr *keys[2]);
 
+/* The typed value that an operand of an equality was converted from, or else the operand. */
+const tn_expr *tn_declared_key(const tn_expr *key);
+
 /* Gives such keys one type, in which each keeps its value, so that one column can hold both. */
 TN_CHECKED tn_status tn_unify_typed_keys(tn_context *ctx, const tn_expr *keys[2]);
 

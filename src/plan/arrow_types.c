@@ -1,5 +1,6 @@
 #include "plan/arrow_types.h"
 
+#include "base/utf8.h"
 #include "expr/kernel.h"
 #include "plan/columns.h"
 
@@ -69,7 +70,11 @@ static int places_of_call(survey *self, const char *name, tn_exprs operands) {
                    ? (last->value.integer > 0 ? (int)last->value.integer : 0)
                    : ANY_PLACES;
     }
-    if (IS_AMONG(name, "extract")) return TN_MICROSECOND_DIGITS;
+    if (IS_AMONG(name, "extract")) {
+        tn_text unit = (*operands.items)->value.text;
+        bool is_in_seconds = unit.size && strchr("se", tn_lower(*unit.data)); /* second, epoch */
+        return is_in_seconds && last->type.kind != TN_SQL_DATE ? TN_MICROSECOND_DIGITS : 0;
+    }
     if (IS_AMONG(name, "/", "sqrt", "power", "pow", "^")) return ROUNDED_PLACES;
     if (!IS_AMONG(name, "*")) return most_places(self, operands.items, operands.count, 1);
     int a = places_of(self, *operands.items), b = places_of(self, last), most = a > b ? a : b;

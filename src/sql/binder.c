@@ -48,6 +48,6 @@ void tn_note_equality(tn_binder *binder, const tn_expr *value) {
 }
 
 const tn_expr *tn_settled(tn_context *ctx, const tn_expr *value) {
-    if (!value || value->type.kind != TN_SQL_UNKNOWN) return value;
+    if (!value || value->type.kind != TN_SQL_UNKNOWN || value->type.arrow) return value;
     return tn_expr_cast(ctx, value, tn_type_of_kind(TN_SQL_TEXT), TN_IMPLICIT_CAST);
 }

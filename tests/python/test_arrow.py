@@ -319,6 +319,26 @@ def test_the_options_of_a_join_take_typed_columns():
         join(trades, quotes, on="k", validate="m:1")
 
 
+@pytest.mark.parametrize(
+    ("left", "right", "shown"),
+    [
+        (pa.array([2**64 - 1] * 2, pa.uint64()), pa.array([1], pa.uint64()), str(2**64 - 1)),
+        (counted(pa.timestamp("s"), [1, 1]), counted(pa.timestamp("ns")), "1970-01-01 00:00:01"),
+        (pa.array([0.5, 0.5]), pa.array([1]), "0.5"),
+    ],
+)
+def test_a_repeated_key_is_shown_as_it_came(left, right, shown):
+    with pytest.raises(tenon.CheckError, match=f'"{shown}" is in 2 rows'):
+        matches(left, right, validate="1:1")
+
+
+def test_a_column_of_the_null_type_meets_any_other():
+    table = pa.table({"n": pa.nulls(2), "k": [1, 2]})
+    result = sql("select n, count(n), max(coalesce(n, k)) from t group by n order by n", t=table)
+    assert (result["n"].type, rows_of(result)) == (pa.null(), [(None, 0, 2)])
+    assert sql("create table u as select * from t; select n from u", t=table)[0].null_count == 2
+
+
 @pytest.mark.parametrize("pool", KEYS, ids=name_of)
 def test_sql_filters_groups_sorts_and_stores_every_type(pool):
     table = random_table(random.Random(name_of(pool)), {"k": pool}, 60)
@@ -362,6 +382,7 @@ def test_computed_columns_get_types_that_hold_them():
         ("sum(big)", pa.decimal128(38, 0), 2**64 - 2),
         ("sum(d * d + 1)", pa.decimal128(38, 4), Decimal("3.8125")),
         ("round(avg(d), 1)", pa.decimal128(38, 1), Decimal("0.4")),
+        ("max(extract(year from t))", pa.decimal128(38, 0), 1970),
         ("avg(d)", pa.float64(), 0.375),
         ("min(f::double precision)", pa.float64(), 0.10000000149011612),
         ("max(t)::text", pa.string(), "1970-01-01 00:00:00.000000002"),
@@ -440,6 +461,8 @@ def test_what_cannot_be_done_with_a_column_is_refused_by_name():
         ),
         (lambda: sql("select k from t order by tags", t=table), r'"tags".*ordered'),
         (lambda: sql("select max(tags) from t", t=table), r'"tags".*ordered'),
+        (lambda: sql("select least(tags, tags) from t", t=table), r'"tags".*ordered'),
+        (lambda: sql("select tags::text from t", t=table), r'"tags".*another type'),
         (lambda: sql("select distinct tags from t", t=table), r'"tags".*compared'),
     ]:
         with pytest.raises(tenon.UsageError, match=message):

@@ -3,6 +3,8 @@
 #include "io/arrow/packed.h"
 #include "io/arrow/schema.h"
 
+#include <math.h>
+
 #define GUESSED_WIDTH 16
 
 tn_status tn_arrow_describe(tn_context *ctx, const tn_arrow_type *rows, const double *widths,
@@ -19,6 +21,8 @@ tn_status tn_arrow_describe(tn_context *ctx, const tn_arrow_type *rows, const do
                                                         : GUESSED_WIDTH;
         table->bytes += table->rows * (columns[i].width + 1);
     }
+    ctx->progress.inputs.total += (uint64_t)table->bytes;
+    if (!table->size_is_known) ctx->progress.has_stream = true;
     return TN_OK;
 }
 
@@ -202,5 +206,7 @@ tn_status tn_arrow_scan_slice(tn_arrow_scan *scan, unsigned worker, tn_arrow_sli
                                       .origin = slice.line ? &own->origin : NULL}));
         tn_arena_reset(scan->ctx, &decoder->copies);
     }
+    scan->ctx->progress.inputs.done +=
+        (uint64_t)((double)slice.count * scan->table->bytes / fmax(scan->table->rows, 1));
     return TN_OK;
 }
