@@ -1,6 +1,7 @@
 #include "encoder.h"
 
 #include "dictionary.h"
+#include "size.h"
 
 #include <arrow/array.h>
 #include <arrow/array/concatenate.h>
@@ -14,7 +15,8 @@ namespace tenon {
 namespace {
 
 constexpr int64_t BLOCK_BYTES = 256 << 10;
-constexpr int64_t STEP_ROWS = 4096; // between checks of the sizes of a page and a dictionary
+// Between checks of the sizes of a page and a dictionary.
+constexpr int64_t STEP_ROWS = 4096, STEP_BYTES = 512 << 10;
 
 using arrow::Result;
 using arrow::Status;
@@ -65,7 +67,6 @@ parquet::WriterProperties::Builder file_properties(Pool *pool) {
     parquet::WriterProperties::Builder properties;
     properties.memory_pool(pool)
         ->compression(arrow::Compression::SNAPPY)
-        ->write_batch_size(STEP_ROWS)
         ->max_statistics_size(LONGEST_BOUND)
         ->enable_store_decimal_as_integer()
         ->enable_page_checksum()
@@ -129,11 +130,17 @@ serialized(const parquet::FileMetaData &file,
 
 Result<EncodedGroup> encode_group(const std::shared_ptr<arrow::Schema> &schema,
                                   arrow::RecordBatchVector batches, Pool *pool) {
+    int64_t rows = 0, given = 1;
+    for (const auto &batch : batches) {
+        rows += batch->num_rows();
+        given += size_of(*batch, batch->num_rows());
+    }
     std::vector<arrow::ArrayVector> columns(schema->num_fields());
     for (const auto &batch : std::exchange(batches, {}))
         for (int i = 0; i < schema->num_fields(); i++) columns[i].push_back(batch->column(i));
 
     auto properties = file_properties(pool);
+    properties.write_batch_size(std::clamp<int64_t>(rows * STEP_BYTES / given, 1, STEP_ROWS));
     arrow::FieldVector fields = schema->fields();
     std::map<int, parquet::EncodedStatistics> statistics;
     for (int i = 0; i < schema->num_fields(); i++) {

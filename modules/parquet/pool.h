@@ -23,11 +23,12 @@ class Pool final : public arrow::MemoryPool {
                              uint8_t **address) override;
     void Free(uint8_t *address, int64_t size, int64_t alignment) override;
 
-    // Footers are parsed into the heap, which no pool sees. A buffer that is never touched stands
-    // for one in the budget.
+    // A buffer that is never touched, and stands in the budget for memory that no pool sees.
+    arrow::Result<std::shared_ptr<arrow::Buffer>> charge(int64_t bytes);
+
     arrow::Result<std::shared_ptr<arrow::Buffer>> charge_footer(int64_t serialized_size) {
         constexpr int64_t growth_when_parsed = 12;
-        return arrow::AllocateBuffer(serialized_size * growth_when_parsed, this);
+        return charge(serialized_size * growth_when_parsed);
     }
 
     // The budget keeps the accounts.

@@ -12,10 +12,11 @@
 
 namespace {
 
-constexpr int64_t READ_BYTES = 64 << 10; // of a column at a time, unless a page is larger
+constexpr int64_t COLUMN_BYTES = 12 << 10; // of the heap, for each that is read
+constexpr int64_t READ_BYTES = 16 << 10;   // of a column at a time, unless a page is larger
 // A footer need not tell how long the values are, so each batch is sized by the one before it.
 constexpr int64_t FIRST_BATCH_ROWS = 16, BATCH_GROWTH = 8;
-constexpr int64_t BATCH_ROWS = 8192, BATCH_BYTES = 512 << 10;
+constexpr int64_t BATCH_ROWS = 8192, BATCH_BYTES = 512 << 10, BATCH_BYTES_PER_COLUMN = 2 << 10;
 
 using arrow::Result;
 using arrow::Status;
@@ -99,14 +100,15 @@ class RowGroup final : public arrow::RecordBatchReader {
     std::shared_ptr<arrow::Schema> wanted;
     std::vector<int> places; // of each wanted column in the batches; -1 if the file has none
     int64_t rows_left = 0;
-    std::shared_ptr<arrow::Buffer> footer_charge;
+    std::shared_ptr<arrow::Buffer> footer_charge, columns_charge;
     std::unique_ptr<parquet::arrow::FileReader> file;
     std::unique_ptr<arrow::RecordBatchReader> batches;
 
   private:
     static int64_t rows_after(const arrow::RecordBatch &batch) {
         int64_t rows = std::max<int64_t>(batch.num_rows(), 1);
-        int64_t fitting = BATCH_BYTES / (1 + tenon::size_of(batch, batch.num_rows()) / rows);
+        int64_t bytes = std::max(BATCH_BYTES, BATCH_BYTES_PER_COLUMN * batch.num_columns());
+        int64_t fitting = bytes / (1 + tenon::size_of(batch, batch.num_rows()) / rows);
         return std::clamp<int64_t>(fitting, 1, std::min(BATCH_GROWTH * rows, BATCH_ROWS));
     }
 
@@ -158,7 +160,7 @@ size_t memory_to_read(const parquet::ColumnChunkMetaData &chunk) {
     double share = std::min(1.0, 2 / std::max(pages, 1.0)) +
                    2 * std::clamp(dictionary / std::max(packed, 1.0), 0.0, 1.0);
     double bytes = share * (packed + static_cast<double>(chunk.total_uncompressed_size()));
-    return static_cast<size_t>(std::clamp(bytes, 0.0, 0x1p40)) + 2 * READ_BYTES;
+    return static_cast<size_t>(std::clamp(bytes, 0.0, 0x1p40)) + 2 * READ_BYTES + COLUMN_BYTES;
 }
 
 } // namespace
@@ -256,6 +258,7 @@ tn_parquet_reader::open(size_t file, tn_parquet_source source, int row_group,
         if (place >= 0) add_leaves(group->file->manifest().schema_fields[place], &leaves);
         group->places.push_back(place >= 0 ? found++ : -1);
     }
+    ARROW_ASSIGN_OR_RAISE(group->columns_charge, pool_.charge(std::ssize(leaves) * COLUMN_BYTES));
     if (leaves.empty()) group->file->set_batch_size(BATCH_ROWS); // which is then asked only once
     ARROW_ASSIGN_OR_RAISE(group->batches, group->file->GetRecordBatchReader({row_group}, leaves));
     group->pool = &pool_;

@@ -4,6 +4,9 @@
 
 namespace {
 
+// Of the heap, for each column of a row group and for each further piece of it.
+constexpr int64_t COLUMN_BYTES = 16 << 10, PIECE_BYTES = 1 << 10;
+
 using arrow::Status;
 using tenon::size_of;
 
@@ -23,9 +26,12 @@ Status tn_parquet_writer::add(std::shared_ptr<arrow::RecordBatch> batch) {
     while (batch->num_rows()) {
         int64_t rows = rows_to_fill(*batch, std::min(batch->num_rows(), TN_ROW_GROUP_ROWS - rows_),
                                     TN_ROW_GROUP_BYTES - bytes_);
-        filling_.push_back(batch->Slice(0, rows));
+        int64_t bytes = size_of(*batch, rows);
+        int64_t heap = batch->num_columns() * (rows_ ? PIECE_BYTES : COLUMN_BYTES);
+        ARROW_ASSIGN_OR_RAISE(filling_.charges.emplace_back(), pool_.charge(bytes + heap));
+        filling_.batches.push_back(batch->Slice(0, rows));
         rows_ += rows;
-        bytes_ += size_of(*batch, rows);
+        bytes_ += bytes;
         batch = batch->Slice(rows);
         if (rows_ == TN_ROW_GROUP_ROWS || bytes_ >= TN_ROW_GROUP_BYTES)
             ARROW_RETURN_NOT_OK(end_group());
@@ -37,9 +43,9 @@ Status tn_parquet_writer::end_group() {
     rows_ = bytes_ = 0;
     if (!encoders_) return write_group(std::exchange(filling_, {}), {});
     ARROW_RETURN_NOT_OK(await_all_but(encoders_ - 1));
-    auto task = [this, batches = std::exchange(filling_, {}),
+    auto task = [this, rows = std::exchange(filling_, {}),
                  previous = encoding_.empty() ? Outcome() : encoding_.back()]() mutable {
-        return write_group(std::move(batches), std::exchange(previous, {}));
+        return write_group(std::move(rows), std::exchange(previous, {}));
     };
     encoding_.push_back(std::async(std::launch::async, std::move(task)));
     return Status::OK();
@@ -51,8 +57,10 @@ Status tn_parquet_writer::await_all_but(size_t count) {
     return Status::OK();
 }
 
-Status tn_parquet_writer::write_group(arrow::RecordBatchVector batches, const Outcome &previous) {
-    ARROW_ASSIGN_OR_RAISE(auto group, tenon::encode_group(schema_, std::move(batches), &pool_));
+Status tn_parquet_writer::write_group(Rows rows, const Outcome &previous) {
+    ARROW_ASSIGN_OR_RAISE(auto group,
+                          tenon::encode_group(schema_, std::move(rows.batches), &pool_));
+    rows.charges.clear();
     if (previous.valid()) ARROW_RETURN_NOT_OK(previous.get());
     groups_.push_back({std::move(group.footer), std::max(written_, std::ssize(tenon::MAGIC))});
     return append(group.pages);

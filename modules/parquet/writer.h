@@ -19,9 +19,14 @@ struct tn_parquet_writer {
   private:
     using Outcome = std::shared_future<arrow::Status>;
 
+    struct Rows {
+        arrow::RecordBatchVector batches;
+        arrow::BufferVector charges; // The batches are not from the pool.
+    };
+
     arrow::Status end_group();
     arrow::Status await_all_but(size_t count);
-    arrow::Status write_group(arrow::RecordBatchVector batches, const Outcome &previous);
+    arrow::Status write_group(Rows rows, const Outcome &previous);
     arrow::Status append(const arrow::BufferVector &pieces);
 
     tenon::Pool pool_;
@@ -29,7 +34,7 @@ struct tn_parquet_writer {
     size_t encoders_;
     std::shared_ptr<arrow::Schema> schema_;
 
-    arrow::RecordBatchVector filling_;
+    Rows filling_;
     int64_t rows_ = 0, bytes_ = 0;
 
     // For the encoder whose turn it is.

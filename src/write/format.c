@@ -92,6 +92,6 @@ void tn_leave_room_for_format(tn_limits *limits, tn_format format) {
     const tn_codec *codec = tn_codec_of(format.compression);
     if (codec) limits->reserved += tn_compressor_size(codec, limits->threads);
     if (format.kind == TN_PARQUET_FORMAT)
-        limits->reserved += tn_min(tn_parquet_writer_size(limits), tn_spare_memory(limits) / 2);
+        limits->reserved += tn_parquet_reserve(limits, tn_parquet_writer_size(limits));
     limits->work_mem = tn_min(limits->work_mem, tn_spare_memory(limits));
 }

@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-/* Measured, with a margin: the pages of Arrow's libraries that are touched, and their heap. */
-#define LIBRARY_BYTES (48 * TN_MIB)
-
 #ifdef TN_WITH_MODULES
 #include <dlfcn.h>
 #include <limits.h>
@@ -124,7 +121,8 @@ const tn_parquet_module *tn_parquet_load(tn_context *ctx, const char *path) {
         return NULL;
     }
     loaded = module;
-    return tn_buffer_reserve(ctx, &ctx->libraries, LIBRARY_BYTES) == TN_OK ? module : NULL;
+    return tn_buffer_reserve(ctx, &ctx->libraries, TN_PARQUET_LIBRARY_BYTES) == TN_OK ? module
+                                                                                      : NULL;
 }
 
 static void *allocate(void *ctx, size_t size) { return tn_block_new(ctx, size); }

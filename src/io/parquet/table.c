@@ -248,9 +248,10 @@ static size_t reserve_readers(tn_context *ctx, size_t each) {
     size_t spare = tn_spare_memory(limits) + limits->decoding;
     size_t left = spare - tn_min(tn_budget_live(&ctx->budget), spare);
     size_t readers = tn_clamp(left / 3 / each, 1, limits->threads);
-    size_t reserve = tn_max(tn_min(readers * each, left - left / 4), limits->decoding);
-    limits->reserved += reserve - limits->decoding;
-    limits->decoding = reserve;
+    size_t wanted = tn_max(readers * each, limits->decoding);
+    size_t more = tn_parquet_reserve(limits, wanted - limits->decoding);
+    limits->reserved += more;
+    limits->decoding += more;
     return readers;
 }
 
