@@ -22,15 +22,10 @@ Pool::~Pool() {
         for (uint8_t *address : addresses) memory_.release(memory_.owner, address);
 }
 
-// Past the idle buffers, whose pages would then be held for nothing.
-arrow::Result<std::shared_ptr<arrow::Buffer>> Pool::charge(int64_t bytes) {
-    auto *address = static_cast<uint8_t *>(memory_.allocate(memory_.owner, bytes));
-    if (!address) return arrow::Status::OutOfMemory("out of memory");
-    return std::shared_ptr<arrow::Buffer>(new arrow::Buffer(address, bytes),
-                                          [this, address](auto *buffer) {
-                                              memory_.release(memory_.owner, address);
-                                              delete buffer;
-                                          });
+arrow::Result<Charge> Pool::charge(int64_t bytes) {
+    if (!memory_.charge(memory_.owner, bytes)) return arrow::Status::OutOfMemory("out of memory");
+    return Charge(memory_.owner,
+                  [refund = memory_.refund, bytes](void *owner) { refund(owner, bytes); });
 }
 
 uint8_t *Pool::reuse(size_t capacity) {

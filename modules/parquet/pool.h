@@ -13,6 +13,9 @@
 
 namespace tenon {
 
+// For memory that no pool sees. It is refunded when the last copy goes.
+using Charge = std::shared_ptr<void>;
+
 class Pool final : public arrow::MemoryPool {
   public:
     explicit Pool(tn_parquet_memory memory) : memory_(memory) {}
@@ -23,10 +26,9 @@ class Pool final : public arrow::MemoryPool {
                              uint8_t **address) override;
     void Free(uint8_t *address, int64_t size, int64_t alignment) override;
 
-    // A buffer that is never touched, and stands in the budget for memory that no pool sees.
-    arrow::Result<std::shared_ptr<arrow::Buffer>> charge(int64_t bytes);
+    arrow::Result<Charge> charge(int64_t bytes);
 
-    arrow::Result<std::shared_ptr<arrow::Buffer>> charge_footer(int64_t serialized_size) {
+    arrow::Result<Charge> charge_footer(int64_t serialized_size) {
         constexpr int64_t growth_when_parsed = 12;
         return charge(serialized_size * growth_when_parsed);
     }

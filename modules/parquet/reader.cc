@@ -100,7 +100,7 @@ class RowGroup final : public arrow::RecordBatchReader {
     std::shared_ptr<arrow::Schema> wanted;
     std::vector<int> places; // of each wanted column in the batches; -1 if the file has none
     int64_t rows_left = 0;
-    std::shared_ptr<arrow::Buffer> footer_charge, columns_charge;
+    tenon::Charge footer_charge, columns_charge;
     std::unique_ptr<parquet::arrow::FileReader> file;
     std::unique_ptr<arrow::RecordBatchReader> batches;
 

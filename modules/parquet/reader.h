@@ -24,7 +24,7 @@ struct tn_parquet_reader {
     struct Footer {
         size_t file = 0;
         std::shared_ptr<parquet::FileMetaData> metadata;
-        std::shared_ptr<arrow::Buffer> charge;
+        tenon::Charge charge;
     };
     struct Tally {
         double bytes = 0;

@@ -21,7 +21,7 @@ struct tn_parquet_writer {
 
     struct Rows {
         arrow::RecordBatchVector batches;
-        arrow::BufferVector charges; // The batches are not from the pool.
+        std::vector<tenon::Charge> charges; // The batches are not from the pool.
     };
 
     arrow::Status end_group();

@@ -26,7 +26,7 @@ void tn_context_limit(tn_context *ctx, const tn_limits *limits) {
 void tn_context_destroy(tn_context *ctx) {
     tn_workers_stop(&ctx->workers);
     tn_arena_free(ctx, &ctx->arena);
-    tn_buffer_free(ctx, &ctx->libraries);
+    tn_refund(ctx, ctx->library_bytes);
     tn_budget_destroy(&ctx->budget);
 }
 

@@ -36,7 +36,7 @@ struct tn_context {
     FILE *trace;           /* NULL unless an account was asked for */
     atomic_bool cancelled; /* set by any thread, or a signal handler */
     tn_progress progress;
-    tn_buffer libraries; /* never touched: it stands in the budget for code that was loaded */
+    size_t library_bytes; /* charged for code that was loaded */
 };
 
 /* The most rows that a batch ever has: its columns then stay in the first-level cache. */

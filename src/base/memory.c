@@ -36,9 +36,9 @@ static size_t drop_idle(tn_budget *budget) {
     return charge_of(buffer);
 }
 
-/* Charges `size` bytes, or hands over an idle mapping that is charged already. */
+/* Charges `size` bytes, or if `idle` is given may hand over a mapping that is charged already. */
 static bool charge(tn_budget *budget, size_t size, tn_buffer *idle) {
-    for (size_t i = budget->idle_count; size >= MAP_FROM && i-- > 0;) {
+    for (size_t i = budget->idle_count; idle && size >= MAP_FROM && i-- > 0;) {
         size_t held = charge_of(budget->idle[i]);
         if (held < size || held > size + size / 8) continue;
         *idle = budget->idle[i];
@@ -52,6 +52,26 @@ static bool charge(tn_budget *budget, size_t size, tn_buffer *idle) {
     return true;
 }
 
+static tn_status refuse(tn_context *ctx) {
+    return tn_fail(ctx,
+                   "so many tables or columns, or such long rows, need more than %s of memory; "
+                   "raise --memory",
+                   tn_size_text(ctx->limits.memory).text);
+}
+
+tn_status tn_charge(tn_context *ctx, size_t size) {
+    pthread_mutex_lock(&ctx->budget.lock);
+    bool charged = charge(&ctx->budget, size, NULL);
+    pthread_mutex_unlock(&ctx->budget.lock);
+    return charged ? TN_OK : refuse(ctx);
+}
+
+void tn_refund(tn_context *ctx, size_t size) {
+    pthread_mutex_lock(&ctx->budget.lock);
+    ctx->budget.used -= size;
+    pthread_mutex_unlock(&ctx->budget.lock);
+}
+
 static tn_status allocate(tn_context *ctx, size_t capacity, tn_buffer *buffer) {
     tn_budget *budget = &ctx->budget;
     size_t size = tn_round_up(capacity + TN_SLACK, TN_CACHE_LINE);
@@ -61,18 +81,12 @@ static tn_status allocate(tn_context *ctx, size_t capacity, tn_buffer *buffer) {
     pthread_mutex_lock(&budget->lock);
     bool charged = charge(budget, size, buffer);
     pthread_mutex_unlock(&budget->lock);
-    if (!charged)
-        return tn_fail(ctx,
-                       "so many tables or columns, or such long rows, need more than %s of memory; "
-                       "raise --memory",
-                       tn_size_text(ctx->limits.memory).text);
+    if (!charged) return refuse(ctx);
     if (!buffer->data)
         buffer->data = size >= MAP_FROM ? tn_map_pages(size) : aligned_alloc(TN_CACHE_LINE, size);
     if (buffer->data) return TN_OK;
 
-    pthread_mutex_lock(&budget->lock);
-    budget->used -= size;
-    pthread_mutex_unlock(&budget->lock);
+    tn_refund(ctx, size);
     return tn_fail(ctx, "the system has no more memory to give; lower --memory from %s",
                    tn_size_text(ctx->limits.memory).text);
 }

@@ -35,6 +35,10 @@ size_t tn_budget_live(const tn_budget *budget);
 /* Whole pages that are not charged, huge if there are enough. NULL if the system has none. */
 char *tn_map_pages(size_t size);
 
+/* For memory that a library takes by itself. */
+TN_CHECKED tn_status tn_charge(tn_context *ctx, size_t size);
+void tn_refund(tn_context *ctx, size_t size);
+
 /* Makes the capacity at least `size`, keeping the first `keep` bytes. */
 TN_CHECKED tn_status tn_buffer_grow(tn_context *ctx, tn_buffer *buffer, size_t size, size_t keep);
 void tn_buffer_free(tn_context *ctx, tn_buffer *buffer); /* which may lie in its own bytes */

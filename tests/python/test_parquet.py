@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 LEAST_MIB = 128
+TIMED = ["/usr/bin/time", "--format=%M", "--output=peak"]
 SANITIZED = bool(os.environ.get("TENON_SANITIZE"))
 
 TYPED = pa.table(
@@ -250,7 +251,19 @@ def test_the_budget_holds_while_spilling(command, threads):
     table = facts(2_000_000)
     pq.write_table(table, "f.parquet")
     join = ["join", "f.parquet", "f.parquet", "--on=id", "--algorithm=hash", "-o", "out.parquet"]
-    timed = ["/usr/bin/time", "--format=%M", "--output=peak"]
-    command(*join, f"--memory={LEAST_MIB}M", f"--threads={threads}", wrapper=timed)
+    command(*join, f"--memory={LEAST_MIB}M", f"--threads={threads}", wrapper=TIMED)
     assert int(Path("peak").read_text()) <= LEAST_MIB * 1024
     assert pq.read_table("out.parquet")["text_right"] == table["text"]
+
+
+@pytest.mark.skipif(SANITIZED, reason="sanitizers take memory of their own")
+@pytest.mark.parametrize(("columns", "rows", "size"), [(1, 400, 300_000), (300, 2000, 8)])
+def test_the_budget_holds_for_wide_rows(command, columns, rows, size):
+    rng = np.random.default_rng(1)
+    values = pa.array([rng.bytes(size) for _ in range(rows)])
+    table = pa.table({f"c{i}": values for i in range(columns)})
+    pq.write_table(table, "f.parquet", write_batch_size=4, use_dictionary=False)
+    options = ["-o", "out.parquet", f"--memory={LEAST_MIB}M", "--threads=1"]
+    command("sql", "table 'f.parquet'", *options, wrapper=TIMED)
+    assert int(Path("peak").read_text()) <= LEAST_MIB * 1024
+    assert pq.read_table("out.parquet") == table

@@ -121,13 +121,16 @@ const tn_parquet_module *tn_parquet_load(tn_context *ctx, const char *path) {
         return NULL;
     }
     loaded = module;
-    return tn_buffer_reserve(ctx, &ctx->libraries, TN_PARQUET_LIBRARY_BYTES) == TN_OK ? module
-                                                                                      : NULL;
+    if (!ctx->library_bytes && tn_charge(ctx, TN_PARQUET_LIBRARY_BYTES) != TN_OK) return NULL;
+    ctx->library_bytes = TN_PARQUET_LIBRARY_BYTES;
+    return module;
 }
 
 static void *allocate(void *ctx, size_t size) { return tn_block_new(ctx, size); }
 static void release(void *ctx, void *block) { tn_block_free(ctx, block); }
+static bool charge(void *ctx, size_t size) { return tn_charge(ctx, size) == TN_OK; }
+static void refund(void *ctx, size_t size) { tn_refund(ctx, size); }
 
 tn_parquet_memory tn_parquet_memory_of(tn_context *ctx, size_t most_idle) {
-    return (tn_parquet_memory){ctx, allocate, release, most_idle};
+    return (tn_parquet_memory){ctx, allocate, release, charge, refund, most_idle};
 }

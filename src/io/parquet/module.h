@@ -17,7 +17,7 @@ struct ArrowArray;
 struct ArrowArrayStream;
 
 /* Part of the name of the module's one symbol. Raise it with every change to this file. */
-#define TN_PARQUET_MODULE tn_parquet_module_1
+#define TN_PARQUET_MODULE tn_parquet_module_2
 
 /* A row group is cut at whichever comes first. Neither depends on the budget, so that the same
  * rows always make the same file. */
@@ -29,6 +29,8 @@ typedef struct {
     void *owner;
     void *(*allocate)(void *owner, size_t size); /* aligned to 64 bytes */
     void (*release)(void *owner, void *address);
+    bool (*charge)(void *owner, size_t size); /* for memory that does not come from here */
+    void (*refund)(void *owner, size_t size);
     size_t most_idle; /* bytes that the module may hold on to, to use them again */
 } tn_parquet_memory;
 
