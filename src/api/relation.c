@@ -127,7 +127,7 @@ static const tn_expr *spelling_of(tn_context *ctx, const tn_expr *key) {
 /* A text file's column with the blanks around its values, also where steps have merged it. */
 static const tn_expr *with_blanks(tn_context *ctx, const tn_expr *column) {
     tn_relation *source = tn_about(column)->source;
-    if (source->table && !source->table->padding) return column;
+    if (source->table ? !source->table->padding : !source->merged_count) return column;
     tn_plan_column *spelled = tn_column_in_form(ctx, column, TN_AS_SPELLING);
     if (!spelled || source->table) return spelled ? &spelled->expr : NULL;
     const tn_merged_column *plain = source->merged;

@@ -2,8 +2,6 @@
 
 #include "check/findings.h"
 
-#define MARGIN 8 /* by which an estimate may be too low */
-
 struct tn_stand_in {
     tn_hit_listener listener;
     tn_census *census;
@@ -22,17 +20,10 @@ static void take(tn_hit_listener *listener, unsigned worker, const tn_hit_keys *
                                       .shown_schema = self->key});
 }
 
-/* A summary can take the risk of being left without figures, if the join keeps repeats and is far
- * from spilling. */
-static bool is_all_but_sure(const tn_census *census, const tn_hash_join *join) {
-    const tn_join_rules rules = tn_join_rules_of(&join->spec);
-    const tn_load load = tn_expected_load(&join->spec, join->build_side);
-    const double counters = load.rows * tn_hits_row_size(join->op.ctx);
-    return census->settings.is_incidental && !load.is_guess && !join->grace &&
-           census->settings.sides[join->build_side].rows->table && !rules.folds[join->build_side] &&
-           !tn_one_row_per_key_matters(rules, join->build_side) &&
-           MARGIN * tn_load_footprint(load) < (double)join->spec.memory &&
-           MARGIN * counters < (double)census->memory;
+/* A summary can take the risk of being left without figures, which is slight unless rows fold. */
+static bool may_risk(const tn_census *census, const tn_hash_join *join) {
+    return census->settings.is_incidental && !join->spec.folds[TN_LEFT] &&
+           !join->spec.folds[TN_RIGHT] && !join->give_way;
 }
 
 tn_status tn_stand_in_new(tn_census *census, const tn_hash_join *join, tn_stand_in **stand_in) {
@@ -40,7 +31,7 @@ tn_status tn_stand_in_new(tn_census *census, const tn_hash_join *join, tn_stand_
     const tn_census_settings *settings = &census->settings;
     *stand_in = NULL;
     if (settings->only_totals || !settings->sides[TN_RIGHT].rows ||
-        !(tn_census_can_read(census) || is_all_but_sure(census, join)) ||
+        !(tn_census_can_read(census) || may_risk(census, join)) ||
         !tn_shows_its_keys(settings->sides) || join->spec.residual ||
         join->spec.key_count != settings->sides->keys.count)
         return TN_OK;

@@ -312,6 +312,15 @@ static bool is_earliest_yet(tn_emission *self, uint16_t row, const tn_row *store
     return true;
 }
 
+/* Where the first match is sought, a row's is known once the next row has one, or the batch ends.
+ */
+static tn_status take_earliest(const tn_emission *self) {
+    tn_emitter *emitter = self->emitter;
+    return emitter->seeks_first && emitter->taken.ctx && self->settled.matched.count
+               ? tn_taken_rows_add_at(&emitter->taken, self->least_position)
+               : TN_OK;
+}
+
 /* A pair that could not be tested is an error if it would have been the row's partner, or one of
  * them. Where another match may yet turn up and take its place, it is only a doubt. */
 static tn_status meet_undecided(tn_emission *self, tn_residual *residual,
@@ -365,14 +374,17 @@ tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates) {
         }
         uint16_t row = candidates->rows[passed.rows[i]];
         tn_row *stored = candidates->stored[passed.rows[i]];
-        if (TN_UNLIKELY(seeks_first) && !is_earliest_yet(emission, row, stored)) continue;
+        if (TN_UNLIKELY(seeks_first)) {
+            if (!settled->found[row]) TN_TRY(take_earliest(emission));
+            if (!is_earliest_yet(emission, row, stored)) continue;
+        }
         if (!settled->found[row])
             settled->matched.rows[settled->matched.count++] = row;
         else if (first_only)
             continue;
         settled->found[row] = (tn_match)stored;
         if (marking) tn_doubts_mark(&emitter->doubts, stored);
-        if (emitter->taken.ctx) TN_TRY(tn_taken_rows_add(&emitter->taken, stored));
+        if (emitter->taken.ctx && !seeks_first) TN_TRY(tn_taken_rows_add(&emitter->taken, stored));
         if (pads) TN_TRY(pad_up_to(emission, row, &out));
         if (emission->rules.pairs) TN_TRY(add_pair(emission, &out, row, stored));
     }
@@ -380,6 +392,7 @@ tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates) {
 }
 
 tn_status tn_emission_end(tn_emission *emission) {
+    TN_TRY(take_earliest(emission));
     for (size_t row = 0; emission->has_doubts && row < emission->batch->count; row++)
         if (emission->is_in_doubt[row] &&
             (emission->emitter->seeks_first || !emission->settled.found[row]))

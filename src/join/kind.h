@@ -31,6 +31,12 @@ typedef enum {
     TN_RANGE_ALGORITHM,
 } tn_algorithm;
 
+static inline const char *tn_algorithm_name(tn_algorithm algorithm) {
+    static const char *const names[] = {
+        "auto", "hash", "grace", "merge", "nested-loop", "block-nested-loop", "index", "range"};
+    return names[algorithm];
+}
+
 /* Which of a side's rows come out alone, once each. */
 typedef enum { TN_NONE_ALONE, TN_UNMATCHED_ALONE, TN_MATCHED_ALONE } tn_alone;
 

@@ -28,7 +28,11 @@ static uint64_t place_of(const tn_taken_rows *taken, uint64_t position) {
 tn_status tn_taken_rows_add(tn_taken_rows *taken, tn_row *row) {
     if (tn_row_is_marked(row)) return TN_OK;
     tn_row_mark(row);
-    const uint64_t place = place_of(taken, tn_row_position(row));
+    return tn_taken_rows_add_at(taken, tn_row_position(row));
+}
+
+tn_status tn_taken_rows_add_at(tn_taken_rows *taken, uint64_t position) {
+    const uint64_t place = place_of(taken, position);
     if (place >= taken->resident_rows)
         return tn_spill_overwrite(taken->ctx, &taken->file, &(uint8_t){1}, 1,
                                   place - taken->resident_rows);

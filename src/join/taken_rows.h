@@ -24,6 +24,7 @@ void tn_taken_rows_free(tn_taken_rows *taken);
 
 /* For any worker. It marks the row, so that a resident one is noted only once. */
 TN_CHECKED tn_status tn_taken_rows_add(tn_taken_rows *taken, tn_row *row);
+TN_CHECKED tn_status tn_taken_rows_add_at(tn_taken_rows *taken, uint64_t position);
 
 /* Selects the rows that were not taken, in a batch of a later run over the input. */
 TN_CHECKED tn_status tn_taken_rows_select_others(const tn_taken_rows *taken, const tn_batch *batch,

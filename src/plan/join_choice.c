@@ -102,17 +102,32 @@ static tn_candidate candidate_for(const chooser *self, tn_join_setting setting) 
     return candidate;
 }
 
-/* A left row must meet its candidates first to last, except in a range join, which goes through
- * them all: a loss once they are so many that a search in order soon meets one. Right rows that are
- * not taken can be told only after a sort or a plain loop. */
+/* Whether a range join would have each left row's matches side by side in memory. */
+static bool finds_first_at_once(const tn_join_draft *join) {
+    return join->bounds_seen[TN_RIGHT].columns == 1 && !join->spec.beyond_bounds &&
+           tn_hash_join_fits(&join->spec, TN_RIGHT);
+}
+
+/* Right rows that are not taken are known to a hash table that holds them all. */
+static bool can_hash_for_untaken(const tn_join_draft *join) {
+    const tn_join_spec *spec = &join->spec;
+    return spec->key_count && spec->inputs[TN_RIGHT]->repeatable &&
+           (join->relation->hints.algorithm || tn_hash_join_fits(spec, TN_RIGHT));
+}
+
+/* A left row must meet its candidates first to last. A range join may instead go through them all:
+ * a loss once they are so many that a search in order soon meets one. */
 static bool can_take_first(const tn_join_draft *join, tn_algorithm algorithm, tn_side outer) {
     if (outer == TN_RIGHT || algorithm == TN_BLOCK_NESTED_LOOP_ALGORITHM) return false;
-    if (tn_keeps_untaken_rows(&join->spec))
-        return algorithm == TN_MERGE_ALGORITHM || algorithm == TN_NESTED_LOOP_ALGORITHM;
-    double rows = fmax(join->spec.inputs[TN_LEFT]->estimate.rows, 1),
-           matches = join->relation->pairs / rows;
-    return algorithm != TN_RANGE_ALGORITHM ||
-           matches * matches < SEARCH_STEPS * join->spec.pairs / rows;
+    if (algorithm == TN_RANGE_ALGORITHM) {
+        const double rows = fmax(join->spec.inputs[TN_LEFT]->estimate.rows, 1),
+                     matches = join->relation->pairs / rows;
+        return finds_first_at_once(join) ||
+               matches * matches < SEARCH_STEPS * join->spec.pairs / rows;
+    }
+    if (!tn_keeps_untaken_rows(&join->spec)) return true;
+    if (algorithm == TN_HASH_ALGORITHM) return can_hash_for_untaken(join);
+    return algorithm == TN_MERGE_ALGORITHM || algorithm == TN_NESTED_LOOP_ALGORITHM;
 }
 
 /* A merge goes through every pair, where a hash table knows how many rows a key has. */
@@ -278,5 +293,8 @@ tn_status tn_choose_algorithm(tn_join_draft *join) {
         if (one->algorithm == TN_HASH_ALGORITHM && !rank_of(join, one->algorithm))
             join->hash_in_reserve = one;
     choice->reason = reason_for(join, choice);
+    if (spec->takes_first && forced && !is_of(choice->candidates->algorithm, forced))
+        tn_remark(ctx, "--algorithm %s cannot tell each row's first match here, so %s is used",
+                  tn_algorithm_name(forced), tn_algorithm_name(choice->candidates->algorithm));
     return TN_OK;
 }

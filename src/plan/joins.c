@@ -161,6 +161,12 @@ static tn_status add_key_filter(tn_join_draft *join, tn_side probe_side) {
     return *scan->scanned ? TN_OK : TN_FAILED;
 }
 
+/* A key's rows that are met in pieces cannot tell which of them a left row took. */
+static tn_status merge_instead(const tn_hash_join *hash, tn_sink *sink) {
+    const tn_sweep_join *merge = tn_sweep_join_new(&hash->spec, TN_MERGE_ALGORITHM, TN_LEFT);
+    return merge ? merge->op.run(&merge->op, sink) : TN_FAILED;
+}
+
 static tn_plan *finish(tn_join_draft *join, tn_side build_side, tn_exprs columns) {
     tn_planner *self = join->planner;
     if (add_key_filter(join, tn_other(build_side)) != TN_OK) return NULL;
@@ -169,6 +175,7 @@ static tn_plan *finish(tn_join_draft *join, tn_side build_side, tn_exprs columns
     double need = join->spec.ordered ? (double)SIZE_MAX
                                      : tn_load_footprint(tn_expected_load(&join->spec, build_side));
     if (!hash || tn_claim_memory(self, &hash->spec.memory, need) != TN_OK) return NULL;
+    if (tn_keeps_untaken_rows(&join->spec)) hash->give_way = merge_instead;
     if (join->spec.pairs == join->relation->pairs) hash->op.estimate.rows = join->relation->rows;
     tn_join_setting setting = {.algorithm = join->choice->candidates->algorithm,
                                .outer = tn_other(build_side)};

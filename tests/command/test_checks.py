@@ -191,7 +191,8 @@ class Summary(CommandTest):
     def summary(self, texts, options, sources=FILES):
         run = self.join_from(sources, texts, ["--summary", options])
         said = run.err.replace("r.fifo", "r.csv").replace("standard input", "l.csv")
-        return said.replace("tenon: ", "").splitlines(), run.out.count("\n") - 1
+        lines = said.replace("tenon: ", "").splitlines()
+        return [one for one in lines if "--algorithm" not in one], run.out.count("\n") - 1
 
     def check_by_key(self, left, right, kind, plan, sources):
         counts = [Counter(filter(None, keys)) for keys in (left, right)]

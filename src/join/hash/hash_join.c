@@ -95,8 +95,9 @@ static bool needs_its_roles(const tn_hash_join *join) {
 /* A first match makes the join hash the right even where the left is far smaller. */
 static bool is_worth_sifting(const tn_join_spec *spec) {
     const tn_operator *left = spec->inputs[TN_LEFT], *right = spec->inputs[TN_RIGHT];
-    return spec->takes_first && spec->key_count && left->repeatable &&
-           left->estimate.rows * SIFTED_RATIO < right->estimate.rows && right->estimate.morsels > 1;
+    return spec->takes_first && !tn_keeps_untaken_rows(spec) && spec->key_count &&
+           left->repeatable && left->estimate.rows * SIFTED_RATIO < right->estimate.rows &&
+           right->estimate.morsels > 1;
 }
 
 static tn_status execute(execution *self, tn_sink *sink) {
@@ -128,6 +129,10 @@ static tn_status execute(execution *self, tn_sink *sink) {
     if (is_worth_sifting(spec)) TN_TRY(tn_round_sift(&self->first, &left.op));
     TN_TRY(tn_round_build(&self->first, &self->inputs[join->build_side].op));
     join->stats->built_at = tn_now();
+    if ((join->stats->gave_way = join->give_way && tn_round_has_spilled(&self->first))) {
+        tn_spoil_hits(join->stats->listener);
+        return TN_OK;
+    }
     /* NOT IN is never true if the list holds a NULL, nor of a NULL unless the list is empty. */
     const tn_input_extent *right = &self->extents[TN_RIGHT];
     assert(!spec->null_aware || join->build_side == TN_RIGHT);
@@ -146,7 +151,8 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
     tn_round_destroy(&self.first);
     tn_emitter_destroy(&self.emitter);
     if (self.join->spec.key_filter) tn_key_filter_empty(self.join->spec.key_filter);
-    return status;
+    return status == TN_OK && self.join->stats->gave_way ? self.join->give_way(self.join, sink)
+                                                         : status;
 }
 
 tn_hash_join *tn_hash_join_new(const tn_join_spec *spec, tn_side build_side, bool grace) {

@@ -24,19 +24,23 @@ typedef struct {
     tn_spill_traffic traffic;
     uint64_t filter_tested, filter_rejected, filter_untested;
     size_t repartitions, role_reversals, extra_passes;
-    bool probe_was_read_twice;
+    bool probe_was_read_twice, gave_way;
     tn_sort_stats sort;
     tn_hindsight sizes;        /* if it spilled */
     tn_hit_listener *listener; /* may be set before a join without a residual runs */
 } tn_hash_stats;
 
-typedef struct {
+typedef struct tn_hash_join tn_hash_join;
+struct tn_hash_join {
     tn_operator op;
     tn_join_spec spec;
     tn_side build_side;
     bool grace; /* both sides are partitioned to disk before anything is joined */
     tn_hash_stats *stats;
-} tn_hash_join;
+    /* If not NULL, does the join instead if the build side, which can be run again, does not fit.
+     */
+    tn_status (*give_way)(const tn_hash_join *join, tn_sink *sink);
+};
 
 /* Lasts as the query does. NULL if memory ran out. */
 tn_hash_join *tn_hash_join_new(const tn_join_spec *spec, tn_side build_side, bool grace);

@@ -8,18 +8,31 @@ static uint8_t *bytes_of(const tn_hits *hits, unsigned worker) {
     return (uint8_t *)hits->bytes.data + worker * hits->slot_count;
 }
 
+static void clear_bytes(tn_hits *hits, unsigned worker) {
+    memset(bytes_of(hits, worker), 0, hits->slot_count);
+    hits->has_bytes[worker] = true;
+}
+
+static bool counters_fit(const tn_hits *hits, size_t bytes_each, size_t memory) {
+    return hits->slot_count * (bytes_each + sizeof(uint32_t)) + 2 * TN_PAGE <= memory / 8 * 7;
+}
+
 tn_status tn_hits_begin(tn_hits *hits, tn_hit_listener *listener, const tn_hash_table *table) {
     *hits = (tn_hits){.table = table,
                       .slot_count = table->bucket_count * TN_BUCKET_SLOTS,
                       .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!listener) return TN_OK;
+    if (!tn_hits_are_wanted(listener)) return TN_OK;
     const size_t threads = context_of(hits)->limits.threads;
-    if (table->dropped_repeats ||
-        hits->slot_count * (threads + sizeof(uint32_t)) + 2 * TN_PAGE > listener->memory / 8 * 7)
-        listener->is_spoiled = true;
-    if (listener->is_spoiled) return TN_OK;
+    hits->is_shared = !counters_fit(hits, threads, listener->memory);
+    if (!counters_fit(hits, 1, listener->memory)) {
+        tn_spoil_hits(listener);
+        return TN_OK;
+    }
+    TN_TRY(tn_buffer_reserve(context_of(hits), &hits->bytes,
+                             (hits->is_shared ? 1 : threads) * hits->slot_count));
     hits->listener = listener;
-    return tn_buffer_reserve(context_of(hits), &hits->bytes, threads * hits->slot_count);
+    if (hits->is_shared) clear_bytes(hits, 0);
+    return TN_OK;
 }
 
 static tn_status carry(tn_hits *hits, size_t slot) {
@@ -40,17 +53,18 @@ static tn_status carry(tn_hits *hits, size_t slot) {
 
 tn_status tn_hits_count(tn_hits *hits, unsigned worker, const tn_keys *keys,
                         const uint16_t *partitions, const tn_matches *matches) {
-    uint8_t *bytes = bytes_of(hits, worker);
-    if (!hits->has_bytes[worker]) {
-        memset(bytes, 0, hits->slot_count);
-        hits->has_bytes[worker] = true;
-    }
+    const bool is_shared = hits->is_shared;
+    uint8_t *bytes = bytes_of(hits, is_shared ? 0 : worker);
+    if (!is_shared && !hits->has_bytes[worker]) clear_bytes(hits, worker);
     const size_t count = matches->matched.count;
     size_t slots[TN_BATCH_ROWS];
     tn_hash_table_find_slots(hits->table, keys, partitions, matches, slots);
     for (size_t i = 0; i < count; i++) __builtin_prefetch(&bytes[slots[i]], 1);
-    for (size_t i = 0; i < count; i++)
-        if (TN_UNLIKELY(++bytes[slots[i]] == 0)) TN_TRY(carry(hits, slots[i]));
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *byte = &bytes[slots[i]];
+        const uint8_t sum = is_shared ? __atomic_add_fetch(byte, 1, __ATOMIC_RELAXED) : ++*byte;
+        if (TN_UNLIKELY(!sum)) TN_TRY(carry(hits, slots[i]));
+    }
     return TN_OK;
 }
 
@@ -65,8 +79,9 @@ static void add_up(const tn_hits *hits, size_t first, size_t count, int64_t *sum
     const uint32_t *carries = hits->has_carries ? (const uint32_t *)hits->carries.data : NULL;
     for (size_t i = 0; i < count; i++) sums[i] = carries ? (int64_t)carries[first + i] << 8 : 0;
     for (unsigned worker = 0; worker < context_of(hits)->limits.threads; worker++) {
+        if (!hits->has_bytes[worker]) continue;
         const uint8_t *bytes = bytes_of(hits, worker) + first;
-        for (size_t i = 0; hits->has_bytes[worker] && i < count; i++) sums[i] += bytes[i];
+        for (size_t i = 0; i < count; i++) sums[i] += bytes[i];
     }
 }
 
@@ -85,7 +100,7 @@ static void tell_slots(const telling *self, unsigned worker, size_t first, size_
     for (size_t i = 0; i < met_count; i++) {
         const tn_match match = tn_hash_table_match(hits->table, first + met[i]);
         probed[i] = probed[met[i]];
-        built[i] = tn_match_is_list(match) ? (int64_t)tn_match_list(match)->count : 1;
+        built[i] = (int64_t)tn_hash_table_rows(hits->table, first + met[i]);
         keys.stored[i] = tn_match_first(match);
     }
     keys.count = met_count;

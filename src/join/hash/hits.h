@@ -20,31 +20,32 @@ struct tn_hit_listener {
     /* From any worker. Each key that both sides have comes once in the whole join. */
     void (*take)(tn_hit_listener *listener, unsigned worker, const tn_hit_keys *keys);
     size_t memory; /* for the counters */
-    /* The join dropped a key's repeats, met a key in pieces, or lacked that memory. What was taken
-     * is then of no use. */
+    /* A key had more rows than fit, folded rows were spilled, or that memory was too little. What
+     * was taken is then of no use. */
     atomic_bool is_spoiled;
 };
 
+static inline bool tn_hits_are_wanted(const tn_hit_listener *listener) {
+    return listener && !listener->is_spoiled;
+}
+
 static inline void tn_spoil_hits(tn_hit_listener *listener) {
-    if (listener && !listener->is_spoiled) listener->is_spoiled = true;
+    if (tn_hits_are_wanted(listener)) listener->is_spoiled = true;
 }
 
 /* For one table. Each worker has a byte for each slot, so that workers share no cache line; a byte
- * that wraps is carried to a counter that they do share. Zeroed, it counts nothing. */
+ * that wraps is carried to a counter that they do share. If memory is short, they share the bytes
+ * too. Zeroed, it counts nothing. */
 typedef struct {
     tn_hit_listener *listener;
     const tn_hash_table *table;
     size_t slot_count;
+    bool is_shared;
     tn_buffer bytes, carries;
     pthread_mutex_t lock;
     atomic_bool has_carries;
     bool has_bytes[TN_MAX_THREADS]; /* cleared and in use */
 } tn_hits;
-
-/* About what the counters take for each of a table's rows, which has two slots. */
-static inline double tn_hits_row_size(const tn_context *ctx) {
-    return 2 * (double)(ctx->limits.threads + sizeof(uint32_t));
-}
 
 /* `listener` may be NULL. */
 TN_CHECKED tn_status tn_hits_begin(tn_hits *hits, tn_hit_listener *listener,

@@ -102,14 +102,11 @@ static double sweep_cost(const pair *self, tn_side side) {
     return self->loads[side].bytes + passes * self->loads[tn_other(side)].bytes;
 }
 
-/* Whether the last partitioning left both sides much as they were: they share a hot key. */
-static bool is_stuck(const pair *self) {
+/* Whether the last partitioning left a side much as it was. */
+static bool has_hot_key(const pair *self, tn_side side) {
     const tn_round *parent = self->parent;
-    const tn_side build_side = parent->settings.build_side;
-    tn_load build = tn_round_load(parent, build_side, 0, parent->layout.shape.partitions);
-    tn_load probe = tn_round_load(parent, tn_other(build_side), 0, parent->layout.shape.partitions);
-    return parent->settings.depth > 0 && self->loads[build_side].bytes > 0.8 * build.bytes &&
-           self->loads[tn_other(build_side)].bytes > 0.8 * probe.bytes;
+    const tn_load before = tn_round_load(parent, side, 0, parent->layout.shape.partitions);
+    return parent->settings.depth > 0 && self->loads[side].bytes > 0.8 * before.bytes;
 }
 
 static tn_status join_pair(const pair *self, tn_load *hot) {
@@ -138,8 +135,11 @@ static tn_status join_pair(const pair *self, tn_load *hot) {
     /* A side of which one row for each key will do shrinks with each partitioning, hot key or not.
      */
     bool shrinks = tn_one_row_per_key_matters(rules, TN_RIGHT) || rules.folds[side];
-    bool stuck = !fits && is_stuck(self) && (!shrinks || settings->depth > 4);
-    bool pieces_are_cheap = piece_cost < partition_cost && !rules.takes_first;
+    bool stuck = !fits && has_hot_key(self, TN_LEFT) && has_hot_key(self, TN_RIGHT) &&
+                 (!shrinks || settings->depth > 4);
+    if (!fits && shrinks && has_hot_key(self, side)) tn_spoil_hits(settings->stats->listener);
+    bool pieces_are_cheap = piece_cost < partition_cost && !rules.takes_first &&
+                            !tn_hits_are_wanted(settings->stats->listener);
     bool in_pieces = !fits && (stuck || pieces_are_cheap);
 
     tn_side hashed = in_pieces ? pieces : side;

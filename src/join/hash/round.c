@@ -76,19 +76,18 @@ static TN_VECTORISED void find_partitions(const tn_round *round, const tn_batch 
 }
 
 /* Where one row for each key will do, a side sheds most of a hot key's rows each time that it is
- * stored. */
+ * stored, unless they are to be counted. */
 static tn_status store_rows(tn_round *round, tn_side side, unsigned worker, const tn_batch *batch,
                             tn_selection *selection, const uint16_t *partitions) {
-    const size_t offered = selection->count;
     tn_batch stored = *batch;
     uint64_t counts[TN_BATCH_ROWS];
     if (round->settings.rules.folds[side]) {
         stored.positions = memcpy(counts, batch->positions, batch->count * sizeof *counts);
         tn_keys_fold_repeats(batch->keys, counts, selection);
-    } else if (tn_one_row_per_key_matters(round->settings.rules, side)) {
+    } else if (tn_one_row_per_key_matters(round->settings.rules, side) &&
+               !tn_hits_are_wanted(round->settings.stats->listener)) {
         tn_keys_drop_repeats(batch->keys, batch->positions, selection);
     }
-    if (selection->count < offered) tn_spoil_hits(round->settings.stats->listener);
     return tn_store_add(&round->stores[side], worker, &stored, selection, partitions);
 }
 
@@ -141,9 +140,12 @@ static tn_status build(tn_sink *sink, unsigned worker, const tn_batch *batch) {
 
 /* Rows that have been spilled come back in any order. */
 static tn_repeats repeats_for(const tn_round_settings *settings) {
-    if (settings->rules.folds[settings->build_side]) return TN_FOLD_REPEATS;
-    if (tn_one_row_per_key_matters(settings->rules, settings->build_side)) return TN_DROP_REPEATS;
-    return settings->rules.takes_first && settings->depth ? TN_SORT_REPEATS : TN_LIST_REPEATS;
+    const tn_join_rules rules = settings->rules;
+    if (rules.folds[settings->build_side]) return TN_FOLD_REPEATS;
+    if (tn_one_row_per_key_matters(rules, settings->build_side) ||
+        (rules.takes_first && !rules.has_residual))
+        return tn_hits_are_wanted(settings->stats->listener) ? TN_COUNT_REPEATS : TN_DROP_REPEATS;
+    return rules.takes_first && settings->depth ? TN_SORT_REPEATS : TN_LIST_REPEATS;
 }
 
 tn_status tn_round_build(tn_round *round, const tn_operator *input) {
@@ -252,7 +254,8 @@ static tn_status run_probe(tn_round *round, const tn_operator *input, tn_join_ru
 tn_status tn_round_probe(tn_round *round, const tn_operator *input, tn_join_rules rules) {
     tn_hit_listener *listener = round->was_probed ? NULL : round->settings.stats->listener;
     round->was_probed = true;
-    if (round->settings.is_piece) tn_spoil_hits(listener);
+    const bool has_folded_probes = round->settings.depth && (rules.folds[0] || rules.folds[1]);
+    if (round->settings.is_piece || has_folded_probes) tn_spoil_hits(listener);
     tn_status status = tn_hits_begin(&round->hits, listener, &round->table);
     if (status == TN_OK) status = run_probe(round, input, rules);
     return tn_hits_end(&round->hits, round->settings.build_side, status);

@@ -161,8 +161,14 @@ static size_t slot_number(tn_bucket_range range, place at) {
     return (size_t)(at.bucket - range.buckets) * TN_BUCKET_SLOTS + at.slot;
 }
 
+static uint32_t *dropped_in(const tn_hash_table *table, const tn_bucket *bucket) {
+    return (uint32_t *)table->dropped.data +
+           (bucket - (const tn_bucket *)table->buckets.data) * TN_BUCKET_SLOTS;
+}
+
 /* For a repeat that gets no place in a list. */
 static void absorb(const tn_hash_table *table, place at, tn_row *row) {
+    if (table->dropped.data) dropped_in(table, at.bucket)[at.slot]++;
     if (!table->store->settings.layout->has_position) return;
     tn_row *kept = (tn_row *)tn_bucket_match(at.bucket, at.slot);
     if (table->repeats == TN_FOLD_REPEATS) {
@@ -193,7 +199,6 @@ static tn_status insert_keys(tn_hash_table *table, size_t partition, tn_buffer *
                     continue;
                 }
                 if (table->repeats >= TN_DROP_REPEATS) {
-                    if (!table->dropped_repeats) table->dropped_repeats = true;
                     absorb(table, at, row);
                     continue;
                 }
@@ -282,6 +287,9 @@ static void sort_lists(char *lists, size_t bytes) {
 static tn_status build_partition(tn_hash_table *table, size_t partition, tn_buffer *repeats) {
     tn_bucket_range range = table->ranges[partition];
     memset(range.buckets, 0, range.count * sizeof(tn_bucket));
+    if (table->dropped.data)
+        memset(dropped_in(table, range.buckets), 0,
+               range.count * TN_BUCKET_SLOTS * sizeof(uint32_t));
     size_t list_bytes = 0;
     TN_TRY(insert_keys(table, partition, repeats, &list_bytes));
     if (!list_bytes) return TN_OK;
@@ -333,6 +341,10 @@ tn_status tn_hash_table_build(tn_hash_table *table, tn_row_store *store, tn_repe
     }
     table->bytes = table->bucket_count * sizeof(tn_bucket);
     TN_TRY(tn_buffer_reserve(ctx, &table->buckets, table->bytes));
+    if (repeats == TN_COUNT_REPEATS)
+        TN_TRY(tn_buffer_reserve(ctx, &table->dropped,
+                                 table->bucket_count * TN_BUCKET_SLOTS * sizeof(uint32_t)));
+    table->bytes += table->dropped.capacity;
     for (size_t i = 0, first = 0; i < count; first += table->ranges[i++].count)
         table->ranges[i].buckets = (tn_bucket *)table->buckets.data + first;
     TN_TRY(tn_parallel(ctx, tn_min(count, store->resident_rows / ROWS_PER_WORKER), build_partitions,
@@ -347,6 +359,7 @@ void tn_hash_table_destroy(tn_hash_table *table) {
     for (size_t i = 0; table->lists && i < table->store->settings.partition_count; i++)
         tn_buffer_free(ctx, &table->lists[i]);
     tn_buffer_free(ctx, &table->buckets);
+    tn_buffer_free(ctx, &table->dropped);
     tn_arena_free(ctx, &table->arena);
     *table = (tn_hash_table){0};
 }

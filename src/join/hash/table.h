@@ -29,21 +29,22 @@ typedef struct {
 
 /* What becomes of the rows that share a key. */
 typedef enum {
-    TN_LIST_REPEATS, /* in order of position, if each of the store's lanes is */
-    TN_SORT_REPEATS, /* in that order anyway */
-    TN_DROP_REPEATS, /* all but one: the first, if they have positions */
-    TN_FOLD_REPEATS, /* one gets the sum of their counts, and the others are marked */
+    TN_LIST_REPEATS,  /* in order of position, if each of the store's lanes is */
+    TN_SORT_REPEATS,  /* in that order anyway */
+    TN_DROP_REPEATS,  /* all but one: the first, if they have positions */
+    TN_COUNT_REPEATS, /* likewise, and the others are counted */
+    TN_FOLD_REPEATS,  /* one gets the sum of their counts, and the others are marked */
 } tn_repeats;
 
 /* Zeroed, it is safe to destroy. */
 typedef struct {
     tn_row_store *store;
     tn_repeats repeats;
-    atomic_bool dropped_repeats;
     size_t bucket_count, bytes;
     tn_bucket_range *ranges; /* by partition; one empty bucket if it is spilled */
     tn_buffer buckets;
-    tn_buffer *lists; /* by partition */
+    tn_buffer dropped; /* by slot, if they are counted */
+    tn_buffer *lists;  /* by partition */
     tn_arena arena;
 } tn_hash_table;
 
@@ -67,6 +68,15 @@ static inline tn_match tn_bucket_match(const tn_bucket *bucket, size_t slot) {
 static inline tn_match tn_hash_table_match(const tn_hash_table *table, size_t slot) {
     return tn_bucket_match((const tn_bucket *)table->buckets.data + slot / TN_BUCKET_SLOTS,
                            slot % TN_BUCKET_SLOTS);
+}
+
+/* How many rows have a slot's key. Those that were dropped uncounted are left out. */
+static inline uint64_t tn_hash_table_rows(const tn_hash_table *table, size_t slot) {
+    const tn_match match = tn_hash_table_match(table, slot);
+    if (tn_match_is_list(match)) return tn_match_list(match)->count;
+    if (table->repeats == TN_FOLD_REPEATS) return tn_row_position((const tn_row *)match);
+    return table->repeats == TN_COUNT_REPEATS ? 1 + ((const uint32_t *)table->dropped.data)[slot]
+                                              : 1;
 }
 
 /* Buckets by their number of rows: 0 to 8 exactly, then up to 16, 32, 64 and so on. */

@@ -1,3 +1,4 @@
+#include "join/range/earliest.h"
 #include "join/range/offers.h"
 #include "join/range/probes.h"
 
@@ -15,8 +16,9 @@ typedef struct {
     tn_stage stage;
     const tn_sweep *sweep;
     const tn_directory *directory;
-    bool sorts;        /* each row's candidates, by position */
-    size_t crowd_room; /* the most that are sorted at once */
+    bool sorts;           /* each row's candidates, by position */
+    size_t crowd_room;    /* the most that are sorted at once */
+    tn_earliest earliest; /* if a row takes its first match, and the bounds are all the condition */
     probing_worker *workers;
 } probing;
 
@@ -151,13 +153,28 @@ static tn_status give_by_position(const probing *self, probing_worker *own, size
     return TN_OK;
 }
 
+static tn_status give_earliest(const probing *self, probing_worker *own, size_t count) {
+    tn_candidates *candidates = &own->offers.candidates;
+    for (size_t row = 0; row < count; row++) {
+        tn_row *stored = tn_earliest_find(&self->earliest, self->directory, own->stretches[row],
+                                          &own->floors[row]);
+        if (stored && tn_candidates_add(candidates, row, stored))
+            TN_TRY(tn_candidates_flush(candidates));
+    }
+    return TN_OK;
+}
+
 static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     const probing *self = (probing *)sink;
     probing_worker *own = &self->workers[worker];
     find_limits(self, own, batch);
     tn_offers_begin(&own->offers, self->sweep, self->directory->columns, worker, batch);
-    TN_TRY(self->sorts ? give_by_position(self, own, batch->count)
-                       : give_downwards(self, own, batch->count));
+    if (self->earliest.buffer.data && own->offers.candidates.emission.bounds_hold)
+        TN_TRY(give_earliest(self, own, batch->count));
+    else if (self->sorts)
+        TN_TRY(give_by_position(self, own, batch->count));
+    else
+        TN_TRY(give_downwards(self, own, batch->count));
     return tn_offers_end(&own->offers);
 }
 
@@ -177,7 +194,11 @@ tn_status tn_probe_resident(tn_sweep *sweep, const tn_directory *directory, size
     };
     if (!self.workers) return TN_FAILED;
     const tn_operator *outer = sweep->inputs[sweep->outer];
-    tn_status status = outer->run(outer, &self.stage.sink);
+    tn_status status = TN_OK;
+    if (sweep->rules.takes_first && !directory->reaches && !sweep->join->spec.beyond_bounds)
+        status = tn_earliest_build(ctx, &self.earliest, directory);
+    if (status == TN_OK) status = outer->run(outer, &self.stage.sink);
+    tn_buffer_free(ctx, &self.earliest.buffer);
     for (unsigned i = 0; i < ctx->limits.threads; i++) tn_buffer_free(ctx, &self.workers[i].crowd);
     tn_arena_free(ctx, &arena);
     return status;

@@ -60,11 +60,11 @@ static void explain_condition(tn_explainer *self, const tn_plan *plan) {
 }
 
 static void explain_choice(tn_explainer *self, const tn_plan *plan) {
-    static const char *const names[] = {
-        "auto", "hash", "grace", "merge", "nested-loop", "block-nested-loop", "index", "range"};
     const tn_choice *choice = plan->choice;
     if (algorithm_of(plan) != TN_HASH_ALGORITHM)
-        tn_explain_word(self, "Algorithm", NULL, names[algorithm_of(plan)]);
+        tn_explain_word(self, "Algorithm", NULL, tn_algorithm_name(algorithm_of(plan)));
+    if (plan->join && plan->join->stats->gave_way)
+        tn_explain_word(self, "Fell Back", NULL, "to merging, as the right input did not fit");
     if (plan->sweep && plan->sweep->stats->fell_back)
         tn_explain_word(self, "Fell Back", NULL,
                         plan->sweep->stats->hashing
@@ -72,7 +72,8 @@ static void explain_choice(tn_explainer *self, const tn_plan *plan) {
                             : "an input's order or its index proved bad");
     for (size_t i = 0; self->options.alternatives && i < choice->count; i++) {
         tn_candidate one = choice->candidates[i];
-        TN_SPELL("%s pages=%.0f cost=%.2f", names[one.algorithm], ceil(one.pages), one.cost);
+        TN_SPELL("%s pages=%.0f cost=%.2f", tn_algorithm_name(one.algorithm), ceil(one.pages),
+                 one.cost);
         if (self->options.json)
             tn_report_item(&self->report, "Alternatives", i, choice->count);
         else
