@@ -10,6 +10,7 @@
 #include "write/writer.h"
 
 #define MOST_ROWS (128 * TN_KIB)
+#define SMALL_ARRAY_ROWS (4 * TN_KIB)
 
 typedef struct {
     tn_buffer values, nulls; /* a bool for each row, or for row numbers what `rows` points to */
@@ -227,6 +228,7 @@ tn_status tn_open_arrow_writer(tn_context *ctx, const tn_result *result,
     *writer = &self->writer;
     if (!self->lanes) return TN_FAILED;
     TN_TRY(describe(ctx, self, result));
+    if (consumer->wants_small_arrays) self->most_rows = tn_min(self->most_rows, SMALL_ARRAY_ROWS);
     for (unsigned i = 0; i < ctx->limits.threads; i++) {
         self->lanes[i].maker = (tn_arrow_maker){.ctx = ctx, .most = self->most_bytes};
         if (!(self->lanes[i].fields = NEW(pending_field, result->schema.count))) return TN_FAILED;

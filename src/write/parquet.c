@@ -96,7 +96,7 @@ tn_status tn_open_parquet_writer(tn_context *ctx, const tn_result *result, tn_ou
     if (!self) return TN_FAILED;
     *self = (parquet_writer){
         .writer = {.sink = {begin, push, end}, .finish = finish, .destroy = destroy},
-        .consumer = {take_schema, take_array},
+        .consumer = {take_schema, take_array, .wants_small_arrays = true},
         .ctx = ctx,
         .output = output,
         .module = tn_parquet_load(ctx, output->name)};

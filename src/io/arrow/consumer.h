@@ -12,6 +12,7 @@ struct tn_arrow_consumer {
     /* Struct arrays in order, one call at a time, on any worker. It may wait, and with TN_STOP it
      * ends the query early. */
     tn_status (*take)(tn_arrow_consumer *consumer, struct ArrowArray *array);
+    bool wants_small_arrays; /* which are made within the cache, and so sooner */
 };
 
 #endif

@@ -7,7 +7,7 @@
 #include "io/arrow/consumer.h"
 #include "io/arrow/layout.h"
 
-#define TN_PARKED_ARRAYS 16
+#define TN_PARKED_ARRAYS 64
 
 typedef struct {
     struct ArrowArray array; /* released, if it only ends a turn */
