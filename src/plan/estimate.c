@@ -6,11 +6,19 @@
 
 #include <math.h>
 
-/* A value is taken to be unique unless a sample says otherwise. */
-static double distinct_values(const tn_estimator *self, const tn_expr *value, double rows) {
-    const tn_relation *scan = tn_only_scan_of(value);
+/* A value is taken to be unique unless a sample says otherwise. Without one, it may well refer to
+ * the rows of the table of `other`, which it is compared with and which may be NULL. */
+static double distinct_values(const tn_estimator *self, const tn_expr *value, const tn_expr *other,
+                              double rows) {
+    const tn_relation *scan = tn_only_scan_of(value),
+                      *referred = other ? tn_only_scan_of(other) : NULL;
     double distinct = scan ? scan->table->rows : rows;
-    if (scan && !self->keeps_order) tn_sample_distinct(self->ctx, scan, value, &distinct);
+    if (!scan || self->keeps_order) return fmax(distinct, 1);
+    if (scan->table->can_be_sampled)
+        tn_sample_distinct(self->ctx, scan, value, &distinct);
+    else
+        tn_guess_distinct(self->ctx, scan, value, referred ? referred->table->rows : distinct,
+                          &distinct);
     return fmax(distinct, 1);
 }
 
@@ -22,7 +30,8 @@ double tn_pair_selectivity(const tn_estimator *self, const tn_expr *conjunct, do
     double most = 1;
     for (size_t i = 0; i < 2; i++) {
         const tn_expr *operand = conjunct->operands.items[i];
-        if (operand->kind != TN_CONSTANT) most = fmax(most, distinct_values(self, operand, rows));
+        if (operand->kind != TN_CONSTANT)
+            most = fmax(most, distinct_values(self, operand, conjunct->operands.items[!i], rows));
     }
     return 1 / most;
 }
@@ -93,7 +102,7 @@ static double rows_of(const tn_estimator *self, const tn_relation *relation) {
         return fmax(rows * share, 1);
     case TN_GROUP_RELATION:
         for (size_t i = 0; i < relation->values.count && groups < rows; i++)
-            groups *= distinct_values(self, relation->values.items[i], rows / 10);
+            groups *= distinct_values(self, relation->values.items[i], NULL, rows / 10);
         return fmax(fmin(groups, rows), 1);
     case TN_LIMIT_RELATION:
         return fmin(fmax(rows - (double)relation->offset, 1), (double)relation->limit);

@@ -2,6 +2,8 @@
 
 #include "data/key.h"
 #include "exec/project.h"
+#include "expr/inspect.h"
+#include "io/index/page.h"
 #include "io/index/survey.h"
 #include "join/hot_keys.h"
 #include "plan/columns.h"
@@ -129,19 +131,28 @@ static bool has_room(const sampler *self) {
 }
 
 /* A run of equal values counts once: samples are stretches of rows, and files are often sorted. */
+static void count_run(sampler *self, uint64_t hash) {
+    if (hash == self->last_hash) return;
+    self->last_hash = hash;
+    self->found++;
+    self->keys += slot_of(self, hash)->rows++ == 0;
+}
+
 static void count_runs(sampler *self, const tn_batch *batch) {
     if (!has_room(self)) return;
     self->rows += (double)batch->count;
-    for (size_t row = 0; row < batch->count; row++) {
-        uint64_t hash = batch->keys->hashes[row];
-        if (hash == self->last_hash || batch->keys->classes[row] == TN_KEY_NULL) continue;
-        self->last_hash = hash;
-        self->found++;
-        self->keys += slot_of(self, hash)->rows++ == 0;
-    }
+    for (size_t row = 0; row < batch->count; row++)
+        if (batch->keys->classes[row] != TN_KEY_NULL) count_run(self, batch->keys->hashes[row]);
 }
 
 /* Haas and Stokes's estimator, which goes by how many values were seen only once. */
+static double distinct_among(const sampler *self, double rows) {
+    double once = 0, seen = self->rows < rows ? self->rows / rows : 1;
+    for (size_t i = 0; i < self->slot_count; i++) once += self->slots[i].rows == 1;
+    return self->found > 0 ? self->found * (double)self->keys / (self->found - once + once * seen)
+                           : 1;
+}
+
 void tn_sample_distinct(tn_context *ctx, const tn_relation *scan, const tn_expr *value,
                         double *distinct) {
     const tn_expr *key = tn_expr_equality_key(ctx, value);
@@ -149,12 +160,25 @@ void tn_sample_distinct(tn_context *ctx, const tn_relation *scan, const tn_expr 
                                                                            : 2 * SAMPLE_ROWS)
                         : NULL;
     if (self) self->take = count_runs;
-    if (take_sample(self, scan, (tn_exprs){&key, 1}, SAMPLE_ROWS)) {
-        double once = 0, seen = self->rows < scan->table->rows ? self->rows / scan->table->rows : 1;
-        for (size_t i = 0; i < self->slot_count; i++) once += self->slots[i].rows == 1;
-        *distinct = self->found > 0
-                        ? self->found * (double)self->keys / (self->found - once + once * seen)
-                        : 1;
+    if (take_sample(self, scan, (tn_exprs){&key, 1}, SAMPLE_ROWS))
+        *distinct = distinct_among(self, scan->table->rows);
+    sampler_free(ctx, self);
+}
+
+void tn_guess_distinct(tn_context *ctx, const tn_relation *scan, const tn_expr *value,
+                       double likely, double *distinct) {
+    const tn_expr *column = tn_column_of_key(value, &(bool){false});
+    if (!column) return;
+    const tn_table_column *cells = &scan->table->columns[tn_about(column)->scanned.first];
+    sampler *self = cells->first_count ? sampler_new(ctx, (double)cells->first_count) : NULL;
+    if (self && self->slots) {
+        self->rows = (double)cells->first_count;
+        for (size_t i = 0; i < cells->first_count; i++)
+            count_run(self, tn_checksum(cells->first_values[i], 0));
+        *distinct = distinct_among(self, scan->table->rows);
+        /* So few values are likely to hold no repeat from about this many on. */
+        double least = self->found * self->found / 2;
+        if ((double)self->keys == self->found) *distinct = fmin(*distinct, fmax(least, likely));
     }
     sampler_free(ctx, self);
 }

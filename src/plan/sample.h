@@ -20,6 +20,11 @@ void tn_sample_selectivity(tn_context *ctx, const tn_relation *scan, const tn_ex
 void tn_sample_distinct(tn_context *ctx, const tn_relation *scan, const tn_expr *value,
                         double *distinct);
 
+/* The same from a column's first values, for a table that cannot be sampled. Where they leave it
+ * open, the count is `likely`. */
+void tn_guess_distinct(tn_context *ctx, const tn_relation *scan, const tn_expr *value,
+                       double likely, double *distinct);
+
 /* Adds the orders that the scan's keys rule out. */
 void tn_sample_orders(tn_context *ctx, const tn_relation *scan, tn_exprs keys,
                       tn_orders_seen *orders);

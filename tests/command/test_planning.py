@@ -1,5 +1,7 @@
 """The side that is hashed, and advice on memory that holds when it is followed."""
 
+import gzip
+import random
 import re
 
 from harness import CommandTest
@@ -29,6 +31,16 @@ class BuildSide(CommandTest):
         right = table("b", ("hot" if n % 5 == 0 else f"x{n}" for n in range(300_000)))
         self.write_inputs(left, right)
         self.assertEqual(hashed(self.succeed(f"{JOIN} --explain").out), "r")
+
+    def test_compressed_facts_are_not_taken_to_have_unique_keys(self):
+        draw = random.Random(1).randrange
+        facts = "".join(f"{draw(20_000)},{draw(50)}\n" for _ in range(300_000))
+        (self.folder / "f.csv.gz").write_bytes(gzip.compress(f"k,j\n{facts}".encode(), 1))
+        self.write_inputs(table("a", range(20_000)), table("b", range(50)))
+        query = "select 1 from 'l.csv' l, 'f.csv.gz' f, 'r.csv' r where f.k = l.k and f.j = r.k"
+        plan = self.succeed(f'sql "explain {query}"').out
+        self.assertIn("f.csv.gz", re.search("Seq Scan.*", plan)[0], plan)
+        self.assertGreater(int(re.search("rows=([0-9]+)", plan)[1]), 100_000, plan)
 
     def test_a_piped_right_that_fits_spills_nothing(self):
         self.write("l.csv", table("a", range(1000)))
