@@ -33,9 +33,12 @@ typedef struct {
 
 tn_limits tn_limits_from(tn_resources asked);
 
-/* What the workers' buffers leave for operators, plans and stored tables. */
+#define TN_LEAST_SPARE (256 * TN_KIB)
+
+/* What the workers' buffers leave for operators, plans and stored tables. However many codecs take
+ * their share, a little is left, out of the room for a long record. */
 static inline size_t tn_spare_memory(const tn_limits *limits) {
-    return limits->allocations - limits->reserved;
+    return tn_max(limits->allocations, limits->reserved + TN_LEAST_SPARE) - limits->reserved;
 }
 
 /* A --memory above the present one that would have `bytes` to spare. */

@@ -120,6 +120,15 @@ class Decoding(CommandTest):
         run = self.succeed("join z? z? --on k --semi --memory 16M")
         self.assert_output(run, RIGHT + RIGHT.partition("\n")[2])
 
+    def test_codecs_on_all_sides_fit_the_least_budget(self):
+        rows = "".join(f"{n},{n:060}\n" for n in range(40_000))
+        for name in ("z1", "z2"):
+            self.write(name, decode(zstd(f"k,a\n{rows}".encode())))
+        self.write("l.csv", "k\n7\nx\n")
+        self.succeed("join l.csv z? --on k -o o.gz --unmatched u.zst --memory 16M --threads 2")
+        result = gzip.decompress((self.folder / "o.gz").read_bytes()).decode()
+        self.assertEqual(result, "k,a\n" + f"7,{7:060}\n" * 2)
+
     def test_a_bad_cell_in_an_archive_has_its_line(self):
         data = gzip.compress(b"k,n\n" + b"0,1\n" * 400_000 + b"0,x\n")
         self.assert_refused(self.join(data, "--on k --where 'n > 1'"), 1, "l.csv:400002")
