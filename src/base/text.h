@@ -7,8 +7,9 @@
 #define TN_ESCAPE_GROWTH 4
 
 /* Copies `text` with its control characters spelled out ("\x1b"), so that a terminal shows them
- * and does not obey them. With `keep_layout`, tabs and line ends stay. `to` has room for
- * TN_ESCAPE_GROWTH times the text. Returns the end of the copy. */
+ * and does not obey them. With `keep_layout`, tabs and line ends stay, and so do the marks that
+ * reorder a line. `to` has room for TN_ESCAPE_GROWTH times the text. Returns the end of the copy.
+ */
 char *tn_escape(char *to, tn_text text, bool keep_layout);
 
 /* A short string that is returned by value, to be used within one call of printf. */

@@ -23,8 +23,8 @@ typedef struct {
 static size_t show(FILE *out, const char *name) {
     size_t width = 0;
     for (size_t size; *name; name += size) {
-        char shown[2 * TN_ESCAPE_GROWTH];
-        size = (uint8_t)*name == 0xc2 && name[1] ? 2 : 1; /* as some controls take two bytes */
+        char shown[4 * TN_ESCAPE_GROWTH];
+        size = tn_max(tn_utf8_character_size((tn_text){name, strnlen(name, 4)}), 1);
         const char *end = tn_escape(shown, (tn_text){name, size}, false);
         for (const char *byte = shown; byte < end; byte++) width += !tn_continues_character(*byte);
         if (out) fwrite(shown, 1, (size_t)(end - shown), out);

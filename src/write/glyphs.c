@@ -12,10 +12,9 @@ typedef struct {
     size_t size, width;
 } glyph;
 
-static glyph spelled_out(const char *prefix, int digits, unsigned code) {
+static glyph spelled_out(uint8_t byte) {
     glyph shown;
-    shown.size = shown.width =
-        (size_t)snprintf(shown.bytes, sizeof shown.bytes, "%s%0*x", prefix, digits, code);
+    shown.size = shown.width = (size_t)snprintf(shown.bytes, sizeof shown.bytes, "\\x%02x", byte);
     return shown;
 }
 
@@ -28,13 +27,6 @@ static glyph glyph_of(tn_text character) {
     utf8proc_int32_t code;
     utf8proc_iterate((const uint8_t *)character.data, (utf8proc_ssize_t)character.size, &code);
     const utf8proc_property_t *about = utf8proc_get_property(code);
-    const int direction = about->bidi_class;
-    /* These would break the line, or reorder the cells that follow. */
-    if (about->category == UTF8PROC_CATEGORY_ZL || about->category == UTF8PROC_CATEGORY_ZP ||
-        direction == UTF8PROC_BIDI_CLASS_LRE || direction == UTF8PROC_BIDI_CLASS_LRO ||
-        (direction >= UTF8PROC_BIDI_CLASS_RLE && direction <= UTF8PROC_BIDI_CLASS_PDF) ||
-        direction >= UTF8PROC_BIDI_CLASS_LRI)
-        return spelled_out("\\u", 4, (unsigned)code);
     /* Terminals give a spacing mark a column, and none to the later parts of a Hangul syllable. */
     bool joins_syllable =
         about->boundclass == UTF8PROC_BOUNDCLASS_V || about->boundclass == UTF8PROC_BOUNDCLASS_T;
@@ -48,8 +40,7 @@ static glyph glyph_of(tn_text character) {
 static glyph take_glyph(tn_csv_field *cell) {
     const char first = *cell->text.data;
     const size_t size = tn_utf8_character_size(cell->text);
-    glyph shown =
-        size ? glyph_of((tn_text){cell->text.data, size}) : spelled_out("\\x", 2, (uint8_t)first);
+    glyph shown = size ? glyph_of((tn_text){cell->text.data, size}) : spelled_out((uint8_t)first);
     cell->text = tn_text_after(cell->text, cell->escaped && first == '"' ? 2 : tn_max(size, 1));
     return shown;
 }

@@ -1,6 +1,7 @@
 #include "plan/explain/report.h"
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 #include <stdlib.h>
 
@@ -29,15 +30,16 @@ static tn_text take_value(tn_report *report) {
 
 static void write_escaped(tn_report *report, tn_text text) {
     for (size_t at = 0, size; at < text.size; at += size) {
-        char escaped[2 * TN_ESCAPE_GROWTH];
-        size = at + 1 < text.size && text.data[at] == '\xc2' ? 2 : 1;
+        char escaped[4 * TN_ESCAPE_GROWTH];
+        size = tn_max(tn_utf8_character_size(tn_text_after(text, at)), 1);
         size_t grown =
             (size_t)(tn_escape(escaped, (tn_text){text.data + at, size}, false) - escaped);
-        if (report->json && grown > size) {
+        if (report->json && grown > size && escaped[1] == 'x') {
             fprintf(report->out, "\\u%04x", (uint8_t)text.data[at + size - 1]);
             continue;
         }
-        if (report->json && (*escaped == '"' || *escaped == '\\')) fputc('\\', report->out);
+        if (report->json && (text.data[at] == '"' || text.data[at] == '\\'))
+            fputc('\\', report->out);
         fwrite(escaped, 1, grown, report->out);
     }
 }
