@@ -128,12 +128,6 @@ tn_status tn_csv_find_header(tn_csv_file *file, const tn_csv_options *options,
         .doubtful_header_line =
             best.doubtful_start ? tn_csv_block_line(block, best.doubtful_start) : 0,
     };
-    uint64_t likelier = header->findings.doubtful_header_line;
-    if (likelier && options->finds_title && !options->is_one_of_many)
-        tn_remark(file->ctx,
-                  "%s: line %" PRIu64 " is taken as the header; if it is line %" PRIu64
-                  ", give --skip %" PRIu64,
-                  file->input.name, header->findings.header_line, likelier, likelier - 1);
     tn_csv_count_columns(file, options, header);
     file->data_offset = tn_min(header->line.next, file->input.head_size);
     file->data_line = tn_csv_block_line(block, header->line.next);

@@ -81,6 +81,14 @@ void tn_csv_note_dropped_lines(tn_context *ctx, const tn_csv_options *options, c
               how_many);
 }
 
+void tn_csv_note_likelier_header(tn_context *ctx, const char *name, uint64_t header_line,
+                                 uint64_t likelier_line, const char *how_many) {
+    tn_remark(ctx,
+              "%s: line %" PRIu64 " is taken as the header; if it is line %" PRIu64
+              ", give --skip %" PRIu64 "%s",
+              name, header_line, likelier_line, likelier_line - 1, how_many);
+}
+
 static tn_status read_head(tn_csv_table *self, const tn_csv_options *options,
                            tn_csv_header *header) {
     tn_csv_file *file = &self->file;
@@ -128,6 +136,9 @@ tn_status tn_csv_open(tn_context *ctx, const char *path, tn_input *input,
     *findings = header.findings;
     if (findings->drops_lines)
         tn_csv_note_dropped_lines(ctx, options, self->text.table.name, findings->header_line, "");
+    if (findings->doubtful_header_line && options->finds_title)
+        tn_csv_note_likelier_header(ctx, self->text.table.name, findings->header_line,
+                                    findings->doubtful_header_line, "");
     *table = &self->text.table;
     return TN_OK;
 }

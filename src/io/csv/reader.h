@@ -47,9 +47,12 @@ typedef struct {
 /* 0 if `name` breaks the rule. */
 char tn_csv_delimiter_named(const char *name);
 
-/* Says which lines a file drops unasked. `how_many` files do so is added to the note. */
+/* These say which lines a file drops unasked, and which line may rather be its header. `how_many`
+ * files are like it is added to the note. */
 void tn_csv_note_dropped_lines(tn_context *ctx, const tn_csv_options *options, const char *name,
                                uint64_t header_line, const char *how_many);
+void tn_csv_note_likelier_header(tn_context *ctx, const char *name, uint64_t header_line,
+                                 uint64_t likelier_line, const char *how_many);
 
 /* What a column costs at the least, from its name to its place in a plan. */
 #define TN_COLUMN_BYTES 330

@@ -21,7 +21,8 @@ static tn_status fail_invalid(tn_decoder *decoder) {
     const encoding *self = (encoding *)decoder;
     return tn_fail_at(
         decoder->ctx, decoder->source.name, self->line_feeds + 1,
-        "the byte 0x%02X here begins no character of %s; is that the right --encoding?",
+        "the byte 0x%02X here begins no character of %s; is that the right --encoding? In a join, "
+        "--left-encoding and --right-encoding apply to one input",
         (unsigned char)*decoder->pending.data, self->name);
 }
 

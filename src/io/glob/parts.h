@@ -26,7 +26,7 @@ typedef struct {
     tn_csv_bookmark bookmark;
     tn_shape *shape; /* NULL if the file is empty */
     size_t bytes;    /* of its rows; an estimate, if it is a stream */
-    uint32_t header_line;
+    uint32_t header_line, doubtful_header_line;
     bool drops_lines, is_surveyed, defines_columns;
 } tn_part;
 

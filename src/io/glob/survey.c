@@ -63,6 +63,7 @@ static tn_status record(survey *self, tn_part *part, tn_part_head *head) {
     TN_TRY(tn_csv_name_columns(file, self->options, &head->header, &head->arena, &names));
     part->bookmark = tn_csv_bookmark_of(file);
     part->header_line = (uint32_t)findings->header_line;
+    part->doubtful_header_line = (uint32_t)findings->doubtful_header_line;
     part->drops_lines = findings->drops_lines;
     tn_csv_expected_size(file, &part->bytes);
     pthread_mutex_lock(&self->lock);

@@ -1,5 +1,6 @@
 #include "io/glob/table.h"
 
+#include "base/text.h"
 #include "io/csv/find_line.h"
 #include "io/glob/parts.h"
 
@@ -41,16 +42,26 @@ static tn_status leave_out_empty(tn_parts *self, const char *pattern) {
     return TN_OK;
 }
 
-static void note_dropped_lines(const tn_parts *self, const tn_csv_options *options) {
-    const tn_part *first = NULL;
-    size_t count = 0;
-    for (const tn_part *part = self->parts; part < self->parts + self->count; part++)
-        if (part->drops_lines && !count++) first = part;
-    if (!first) return;
-    char how_many[64];
-    snprintf(how_many, sizeof how_many, " (%zu of the %zu files)", count, self->count);
-    tn_csv_note_dropped_lines(self->text.file.ctx, options, first->bookmark.path,
-                              first->header_line, how_many);
+static tn_phrase share_of(const tn_parts *self, size_t count) {
+    tn_phrase share;
+    snprintf(share.text, sizeof share.text, " (%zu of the %zu files)", count, self->count);
+    return share;
+}
+
+static void note_headers(const tn_parts *self, const tn_csv_options *options) {
+    tn_context *ctx = self->text.file.ctx;
+    const tn_part *dropping = NULL, *doubtful = NULL;
+    size_t drops = 0, doubts = 0;
+    for (const tn_part *part = self->parts; part < self->parts + self->count; part++) {
+        if (part->drops_lines && !drops++) dropping = part;
+        if (part->doubtful_header_line && !doubts++) doubtful = part;
+    }
+    if (dropping)
+        tn_csv_note_dropped_lines(ctx, options, dropping->bookmark.path, dropping->header_line,
+                                  share_of(self, drops).text);
+    if (doubtful && options->finds_title)
+        tn_csv_note_likelier_header(ctx, doubtful->bookmark.path, doubtful->header_line,
+                                    doubtful->doubtful_header_line, share_of(self, doubts).text);
 }
 
 static uint64_t find_line(const tn_table *table, size_t column, tn_text value, const char **file) {
@@ -141,7 +152,7 @@ tn_status tn_glob_open(tn_context *ctx, const char *pattern, tn_paths paths,
     TN_TRY(tn_csv_table_init(ctx, &self->text, &told));
     TN_TRY(tn_parts_survey(self, &told));
     TN_TRY(leave_out_empty(self, pattern));
-    note_dropped_lines(self, options);
+    note_headers(self, options);
     tn_csv_description found;
     TN_TRY(tn_parts_merge(self, &told, &found));
     const tn_csv_bookmark *first = &self->parts->bookmark;
@@ -153,7 +164,9 @@ tn_status tn_glob_open(tn_context *ctx, const char *pattern, tn_paths paths,
     self->slicer = (tn_slicer){self->count, file_at, narrow};
     self->text.table.slicer = &self->slicer;
     *findings =
-        (tn_csv_findings){.delimiter = first->delimiter, .header_line = self->parts->header_line};
+        (tn_csv_findings){.delimiter = first->delimiter,
+                          .header_line = self->parts->header_line,
+                          .doubtful_header_line = self->parts->doubtful_header_line};
     *table = &self->text.table;
     return TN_OK;
 }
