@@ -3,7 +3,9 @@
 #include "io/output.h"
 #include "motion/layout.h"
 
-#define LEAST_CHUNK TN_KIB
+#include <math.h>
+
+#define LEAST_CHUNK (16 * TN_KIB) /* whatever the estimate */
 
 typedef struct {
     tn_buffer rows, list;
@@ -103,6 +105,14 @@ static tn_status finish(sender *self) {
     return tn_output_commit(&self->output);
 }
 
+/* No more than a bucket is likely to fill, as there may be thousands. */
+static size_t chunk_size_for(const tn_operator *rows, size_t buckets) {
+    const tn_limits *limits = &rows->ctx->limits;
+    const double expected = rows->estimate.rows * (tn_schema_width(rows->schema) + sizeof(tn_row));
+    const size_t likely = (size_t)fmin(2 * expected / (double)buckets, (double)limits->chunk_size);
+    return tn_min(tn_max(likely, LEAST_CHUNK), tn_spare_memory(limits) / 2 / buckets);
+}
+
 tn_status tn_send(const tn_operator *rows, tn_router *router, const char *path, tn_sent *sent) {
     tn_context *ctx = rows->ctx;
     const size_t count = router ? tn_bucket_count(router) : 1;
@@ -115,8 +125,7 @@ tn_status tn_send(const tn_operator *rows, tn_router *router, const char *path, 
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .router = router,
         .layout = tn_row_layout_of(schema, false),
-        .chunk_size = tn_clamp(tn_spare_memory(&ctx->limits) / 2 / count, LEAST_CHUNK,
-                               ctx->limits.chunk_size),
+        .chunk_size = chunk_size_for(rows, count),
         .buckets = TN_NEW(ctx, &ctx->arena, bucket, count),
         .sent = sent,
     };

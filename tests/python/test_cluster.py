@@ -219,14 +219,15 @@ def test_splits_start_at_true_records(client, seed):
             [f'"{lookalikes(9)}"', f' "{lookalikes(3)}"" ,"', '5" disk', '","', '"\n"', "plain"]
         )
 
-    rows = [f"{i % 50},{cell()},{cell()}" for i in range(400)]
+    rows = [f"{i % 50},{cell()},{cell()}" for i in range(900)]
     rows[200] = f'1,"{lookalikes(2) + "2,x,y" + ends[0] * 2 + f"3,x,y{ends[0]}" * 900}",long'
     text = "\ufeffk,a,b" + "".join(rng.choice(ends) + row for row in rows)
     Path("l.csv").write_text(text, newline="")
     write("r.csv", "k,w", ["1,one", "2,two"])
     report = agree(client, on="k", how="left", segments=48, chunk_size=rng.choice([7, 64, 4096]))
-    assert report.rows == 400
+    assert report.rows == 900
     assert sum(bool(contents([part])[1]) for part in report.files) > 24
+    assert "Motion 2:2" in agree(client, on="k", how="full", segments=2).explain()
 
 
 @pytest.mark.parametrize("motion", ["broadcast", "redistribute"])
@@ -291,16 +292,6 @@ def test_parquet_and_streams_keep_their_types(client, options):
     for path in "out", "one.parquet":
         assert in_order(pq.read_table(path))[1] == expected[1]
     assert not hidden_files()
-
-
-def test_parquet_outlives_the_thread_that_first_needed_it():
-    """As on a worker, nothing has loaded Arrow before, and each query has a thread of its own."""
-    pq.write_table(pa.table({"k": [1, 2]}), "l.parquet")
-    script = (
-        "import tenon\nfor i in range(9): tenon.join(*['l.parquet'] * 2, on='k', output='o.csv')"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
-    assert Path("o.csv").read_text() == "k\n1\n2\n"
 
 
 def test_a_stream_is_read_once_and_leaves_nothing(client):

@@ -315,3 +315,13 @@ print(stream.read_next_batch()["id"][1])
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"1\n", b"")
+
+
+def test_parquet_outlives_the_thread_that_first_needed_it():
+    """Nothing has loaded Arrow before, and each query has a thread of its own."""
+    pl.DataFrame({"k": [1, 2]}).write_parquet("l.parquet")
+    script = (
+        "import tenon\nfor i in range(9): tenon.join(*['l.parquet'] * 2, on='k', output='o.csv')"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+    assert Path("o.csv").read_text() == "k\n1\n2\n"

@@ -17,7 +17,7 @@ from tenon.cluster._splits import Table
 from tenon.cluster._task import Answer
 
 SEGMENT_BYTES = 2 << 30  # of input; a lost task then costs seconds
-_LEAST_SPLIT = 64 << 10  # bytes that are worth a task that scatters
+_LEAST_PIECE = 8 << 10  # of a split, for each segment; less is not worth a read
 _MOST_HOT_KEYS = 512
 _HASHED_GROWTH = 3  # from a file's bytes to those of its hash table, with a margin
 
@@ -72,7 +72,7 @@ def segment_count(request: Request, tables: Sequence[Table], threads: int) -> in
 
 def sender_count(tables: Sequence[Table], side: int, segments: int) -> int:
     """The larger side has a split for each segment, and the other has splits of that size."""
-    size = max(max(table.bytes for table in tables) / segments, _LEAST_SPLIT)
+    size = max(max(table.bytes for table in tables) / segments, _LEAST_PIECE * segments)
     return min(max(math.ceil(tables[side].bytes / size), 1), segments)
 
 

@@ -40,7 +40,8 @@ def _plan(job: Job) -> Report:
             _note(text_of(note))
     job.begun = checked["begun"]
     job.tables = tables = [Table.described_by(one) for one in listed["inputs"]]
-    count = _planner.segment_count(request, tables, job.cluster.threads())
+    job.threads = job.cluster.threads()
+    count = _planner.segment_count(request, tables, job.threads)
     copied = _planner.broadcast_side(request, tables, count, listed["keys"] > 0, listed["work_mem"])
     remarks = []
     if copied is None and not listed["keys"]:

@@ -3,6 +3,7 @@
 #include "api/run.h"
 #include "api/task/keyed_side.h"
 #include "api/task/orders.h"
+#include "io/arrow/array.h"
 #include "io/csv/cuts.h"
 #include "motion/hash_sample.h"
 #include "motion/sender.h"
@@ -262,11 +263,12 @@ tn_status tn_run_task(tn_context *ctx, const tn_request *request, char **answer)
     task own = {
         {take_inputs, take_plan}, ctx, .answer = open_memstream(answer, &size), .begun = tn_now()};
     task *self = &own;
-    if (!self->answer) return tn_fail(ctx, "the system has no more memory to give");
+    if (!self->answer) return tn_fail_for_memory(ctx);
     SAY("{");
     tn_status status = run(self, request);
     ctx->on_note = NULL;
     SAY("\"memory\":%zu,\"ns\":%.0f}", ctx->budget.peak, (tn_now() - self->begun) * 1e9);
-    if (fclose(self->answer) == 0 || status != TN_OK) return status;
-    return tn_fail(ctx, "the system has no more memory to give");
+    if (fclose(self->answer) != 0) status = tn_fail_for_memory(ctx);
+    if (status != TN_OK) free(*answer), *answer = NULL;
+    return status;
 }
