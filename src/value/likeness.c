@@ -18,6 +18,8 @@ static bool take_any(tn_text *rest, const char *words) {
 #define SPACES " |\u00a0|\u202f|\u2009|"
 #define MINUSES "-|\u2212|\u2013|"
 
+#define LONGEST_NULL 7
+
 static bool is_like_null(tn_text cell) {
     return !cell.size ||
            (take_any(&cell, "n/a|n.a.|na|#n/a|<na>|null|(null)|none|nil|\\N|missing|unknown|tbd|"
@@ -122,8 +124,15 @@ static bool is_like_date(tn_text rest) {
     return is_day(parts[0]) && is_day(parts[1]) && !has_spaces && !may_be_version;
 }
 
+static bool has_digit(tn_text cell) {
+    for (size_t i = 0; i < cell.size; i++)
+        if (cell.data[i] >= '0' && cell.data[i] <= '9') return true;
+    return false;
+}
+
 tn_likeness tn_likeness_of(tn_text cell) {
     cell = tn_without_spaces(cell);
-    if (is_like_null(cell)) return TN_LIKE_NULL;
+    if (cell.size <= LONGEST_NULL && is_like_null(cell)) return TN_LIKE_NULL;
+    if (!has_digit(cell)) return TN_LIKE_TEXT;
     return is_like_date(cell) ? TN_LIKE_DATE : as_number(cell);
 }
