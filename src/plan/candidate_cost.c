@@ -3,6 +3,7 @@
 #include "exec/store/row_tape.h"
 #include "io/index/tree.h"
 #include "join/range/directory.h"
+#include "join/range/sizing.h"
 #include "plan/cost.h"
 #include "plan/rates.h"
 
@@ -118,6 +119,19 @@ static tn_load with_bounds(const sweep *self, tn_side side, bool is_sorted) {
     return load;
 }
 
+bool tn_range_may_stream(const tn_join_spec *spec, const tn_bounds_seen bounds[2], tn_side side) {
+    if (!bounds[side].rise || !spec->key_count) return bounds[side].rise;
+    /* Neighbouring rows of different keys cannot share a search of intervals. */
+    const tn_side inner = tn_other(side);
+    if (bounds[inner].columns > 1 && !spec->as_of) return false;
+    const tn_context *ctx = spec->inputs[side]->ctx;
+    const size_t memory = tn_sweep_memory(spec),
+                 block = tn_streamed_block_size(ctx, memory, spec->inputs[inner]->estimate.rows,
+                                                tn_join_row_size(spec, inner));
+    return bounds[side].keys * (double)(block * ctx->limits.threads * TN_SEEKER_SHARE) <=
+           (double)memory;
+}
+
 static void charge_range(sweep *self) {
     const tn_side inner_side = tn_other(self->side);
     const tn_load outer = with_bounds(self, self->side, false),
@@ -135,7 +149,7 @@ static void charge_range(sweep *self) {
     if (needed <= room * TN_HOPELESS) /* it is tried, and spilled */
         charge(self, 2 * inner.bytes, cost_of(spill, inner.rows, inner.bytes));
     const tn_load run = with_bounds(self, inner_side, true);
-    const bool streams = self->setting.bounds[self->side].rise;
+    const bool streams = tn_range_may_stream(self->spec, self->setting.bounds, self->side);
     const bool is_sorted = self->setting.bounds[inner_side].rise && !self->spec->key_count &&
                            self->spec->inputs[inner_side]->repeatable;
     if (!is_sorted) charge_sort(self, run, self->memory * 3 / 4);

@@ -33,7 +33,11 @@ typedef struct {
     size_t columns; /* 1 or 2 */
     double size;    /* of one bound */
     bool rise;      /* from row to row, by and large */
+    double keys;    /* distinct, in a sample */
 } tn_bounds_seen;
+
+/* Whether a side's rows are likely to stream well past the other's, if those are on disk. */
+bool tn_range_may_stream(const tn_join_spec *spec, const tn_bounds_seen bounds[2], tn_side side);
 
 typedef struct {
     tn_algorithm algorithm;

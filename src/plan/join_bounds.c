@@ -69,7 +69,8 @@ static tn_bounds_seen see_bounds(const tn_range_sample *sample, const tn_inequal
     const size_t columns = 1 + (low && high && !tn_expr_same(low->low, high->high));
     if (!sample) return (tn_bounds_seen){columns, USUAL_BOUND_SIZE, .rise = true};
     return (tn_bounds_seen){columns, tn_range_sample_size(sample, one, side) + one->is_strict,
-                            tn_range_sample_rises(sample, one, side)};
+                            tn_range_sample_rises(sample, one, side),
+                            tn_range_sample_keys(sample, side)};
 }
 
 tn_status tn_choose_bounds(tn_join_draft *join) {

@@ -277,8 +277,9 @@ static tn_plan *plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
     const bool merges = chosen.algorithm == TN_MERGE_ALGORITHM;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         sweep->seekable[side] = seekable_of(join, side);
-        sweep->seems_sorted[side] =
-            merges ? join->seems_sorted[side] : join->bounds_seen[side].rise;
+        sweep->seems_sorted[side] = merges
+                                        ? join->seems_sorted[side]
+                                        : tn_range_may_stream(&join->spec, join->bounds_seen, side);
         sweep->bound_sizes[side] = join->bounds_seen[side].size;
     }
     if (merges) sweep->parts_by_size = join->parts_by_size;

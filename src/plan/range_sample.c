@@ -216,6 +216,19 @@ double tn_range_sample_size(const tn_range_sample *sample, const tn_inequality *
     return (double)size / fmax((double)sample->sides[side].rows, 1);
 }
 
+/* By linear counting: from the share of a bitmap that their hashes leave empty. */
+double tn_range_sample_keys(const tn_range_sample *sample, tn_side side) {
+    enum { SLOTS = 2 * MOST_ROWS + 1 }; /* more than the rows */
+    bool is_hit[SLOTS] = {0};
+    double empty = SLOTS;
+    for (size_t row = 0; row < sample->sides[side].rows; row++) {
+        bool *slot = &is_hit[sample->sides[side].hashes[row] % SLOTS];
+        empty -= !*slot;
+        *slot = true;
+    }
+    return SLOTS * log(SLOTS / empty);
+}
+
 double tn_range_sample_share(tn_range_sample *sample, const tn_inequality *const chosen[2]) {
     const side_sample *left = &sample->sides[TN_LEFT], *right = &sample->sides[TN_RIGHT];
     const size_t count = make_points(sample, chosen);

@@ -24,4 +24,7 @@ double tn_range_sample_share(tn_range_sample *sample, const tn_inequality *const
 bool tn_range_sample_rises(const tn_range_sample *sample, const tn_inequality *one, tn_side side);
 double tn_range_sample_size(const tn_range_sample *sample, const tn_inequality *one, tn_side side);
 
+/* How many different keys the side's sample has. */
+double tn_range_sample_keys(const tn_range_sample *sample, tn_side side);
+
 #endif

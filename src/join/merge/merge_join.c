@@ -15,7 +15,8 @@ static tn_status make_run(const tn_sweep *sweep, size_t memory, bool may_be_sort
                                       .sort_memory = memory / 2,
                                       .block_memory = memory / 16 * 7,
                                       .directory_memory = memory / 16,
-                                      .largest_block = SIZE_MAX,
+                                      .block_size =
+                                          tn_run_block_size(sweep->ctx, memory / 2, SIZE_MAX),
                                       .may_be_sorted = may_be_sorted};
     return tn_sorted_run_new(sweep, settings, run);
 }

@@ -171,14 +171,17 @@ static tn_status make(const tn_sweep *sweep, tn_run_settings settings, tn_sorted
     return status;
 }
 
+size_t tn_run_block_size(const tn_context *ctx, size_t memory, size_t wish) {
+    const size_t size = tn_min(wish, memory / ctx->limits.threads / 16);
+    return tn_clamp(tn_power_of_two_below(size), LEAST_BLOCK, LARGEST_BLOCK);
+}
+
 static tn_block_pool pool_for(const tn_sweep *sweep, tn_run_settings settings) {
     const size_t memory = settings.block_memory + settings.directory_memory;
     const tn_join_spec *spec = &sweep->join->spec;
     const tn_side side = tn_other(sweep->outer);
-    size_t share = tn_power_of_two_below(
-        tn_min(settings.largest_block, memory / sweep->ctx->limits.threads / 16));
     double bytes = spec->inputs[side]->estimate.rows * tn_join_row_size(spec, side);
-    return tn_block_pool_of(sweep->ctx, tn_clamp(share, LEAST_BLOCK, LARGEST_BLOCK),
+    return tn_block_pool_of(sweep->ctx, settings.block_size,
                             bytes < (double)memory ? (size_t)bytes : memory, memory);
 }
 

@@ -20,11 +20,14 @@ static inline tn_row *tn_run_row(const tn_run_block *block, size_t row) {
 typedef struct {
     size_t tail;        /* as in tn_key_sorting */
     size_t sort_memory; /* used only while the run is made */
-    /* What the run keeps. A reader takes up to 1/16 of a worker's share of the two more. */
+    /* What the run keeps. Each reader takes a block more. */
     size_t block_memory, directory_memory;
-    size_t largest_block;
+    size_t block_size;  /* from tn_run_block_size */
     bool may_be_sorted; /* already: the input is then taken as it is, and run again if it is not */
 } tn_run_settings;
+
+/* For a run that keeps `memory`: at most 1/16 of a worker's share of that, and at most `wish`. */
+size_t tn_run_block_size(const tn_context *ctx, size_t memory, size_t wish);
 
 typedef struct tn_sorted_run tn_sorted_run;
 

@@ -46,9 +46,6 @@ static TN_ALWAYS_INLINE uint32_t tn_guide_to(const tn_key_group *group, uint64_t
 /* An entry, a reach and a guide. */
 #define TN_DIRECTORY_ROW_BYTES (sizeof(tn_sort_entry) + sizeof(tn_reach) + sizeof(uint32_t))
 
-/* Rows that are expected to take so many times the memory go straight to disk. */
-#define TN_HOPELESS 1.05
-
 /* Zeroed, it can be freed. */
 typedef struct {
     const tn_row_layout *layout;

@@ -2,18 +2,13 @@
  * The inner input is sorted. An outer row's candidates are found by a search for the last row that
  * its ceiling allows, and a descent from there that skips the rows which end below its floor. */
 #include "join/range/probes.h"
+#include "join/range/sizing.h"
 
 /* Shares of the memory. */
 #define TAKEN_SHARE 32
 #define SPARE_SHARE                                                                                \
-    16              /* that resident rows leave for their keys' groups and for sorting matches     \
-                     */
-#define RUN_SHARE 8 /* for a run that does not fit */
-
-/* Outer rows that stream have a block at hand for each key, so blocks are small: there are this
- * many in a worker's share of the memory, unless each would have too few rows. */
-#define SMALL_BLOCKS 4096
-#define FEWEST_BLOCK_ROWS 32
+    16 /* that resident rows leave for their keys' groups and for sorting matches                  \
+        */
 
 /* The inner input, looked over for unreadable bounds. */
 typedef struct {
@@ -66,21 +61,23 @@ static double inner_row_size(const range_join *self) {
     return tn_join_row_size(&join->spec, inner) + columns * (join->bound_sizes[inner] - guess);
 }
 
-static size_t largest_block(const range_join *self) {
+static size_t block_size(const range_join *self) {
     const tn_sweep *sweep = self->sweep;
-    if (!sweep->join->seems_sorted[sweep->outer]) return SIZE_MAX;
-    return tn_max(sweep->memory / sweep->ctx->limits.threads / SMALL_BLOCKS,
-                  FEWEST_BLOCK_ROWS * (size_t)inner_row_size(self));
+    if (!sweep->join->seems_sorted[sweep->outer])
+        return tn_run_block_size(sweep->ctx, sweep->memory / TN_RUN_SHARE, SIZE_MAX);
+    return tn_streamed_block_size(sweep->ctx, sweep->memory,
+                                  sweep->inputs[tn_other(sweep->outer)]->estimate.rows,
+                                  inner_row_size(self));
 }
 
 static tn_status join_on_disk(range_join *self) {
     tn_sweep *sweep = self->sweep;
-    const size_t kept = sweep->memory / RUN_SHARE;
+    const size_t kept = sweep->memory / TN_RUN_SHARE;
     tn_run_settings settings = {
         .tail = self->columns.tail,
         .sort_memory = sweep->memory / 8 * 7 - kept, /* the rest is the readers' */
         .directory_memory = kept,
-        .largest_block = largest_block(self),
+        .block_size = block_size(self),
         .may_be_sorted = sweep->join->seems_sorted[tn_other(sweep->outer)],
     };
     tn_sorted_run *run;

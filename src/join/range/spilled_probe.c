@@ -4,6 +4,7 @@
 #include "join/range/descent.h"
 #include "join/range/probes.h"
 #include "join/range/seekers.h"
+#include "join/range/sizing.h"
 
 #define NEIGHBOURS 32
 #define MAX_WINDOW (256 * TN_KIB)
@@ -236,7 +237,8 @@ tn_status tn_probe_spilled(tn_sweep *sweep, tn_range_columns columns, const tn_s
                     .form = tn_key_form_of(sweep->join, sweep->outer),
                     .run = run};
     const bool has_many_seekers = sweep->join->seems_sorted[sweep->outer] && self.form.schema.count;
-    const size_t seeker_memory = has_many_seekers ? memory / 3 : 0;
+    const size_t seeker_memory =
+        has_many_seekers ? tn_min(sweep->memory / TN_SEEKER_SHARE, memory / 2) : 0;
     const tn_key_sorting how = {sweep->outer, outer_tail(columns), memory / 4 * 3 - seeker_memory};
     tn_key_sorter *sorter;
     TN_TRY(tn_key_sorter_new(sweep, how, &sorter));
