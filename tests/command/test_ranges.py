@@ -394,7 +394,7 @@ class UnreadableCells(SpanTest):
     def test_the_first_match_spares_later_ones(self):
         filler = "".join(f"q,{n},{'.' * 300}\n" for n in range(400))
         variants = [f"--algorithm {a} --work-mem {m}" for a in ALGORITHMS for m in ("64K", "9M")]
-        args = "join l.csv r.csv --on k --when 'l.a <= r.b' --first --select a,b"
+        args = "join l.csv r.csv --on k --when 'l.a <= r.b' --first --select a,b --quiet"
         for variant in variants:
             self.write_inputs("k,a\np,1\n", f"k,b,c\np,5,\np,{JUNK},\np,7,\n{filler}")
             self.assert_output(self.succeed(f"{args} {variant}"), "a,b\n1,5\n")
