@@ -106,7 +106,7 @@ static tn_status find_twins(tn_scratch *scratch, const tn_table_column *column, 
     return TN_OK;
 }
 
-tn_status tn_cell_type(tn_context *ctx, const tn_table *table, size_t column, tn_sql_type *type) {
+tn_status tn_column_type(tn_context *ctx, const tn_table *table, size_t column, tn_sql_type *type) {
     const tn_table_column *cells = &table->columns[column];
     if (cells->arrow) return *type = tn_declared_type(cells->arrow), TN_OK;
     tn_cell_origin *origin = TN_NEW(ctx, &ctx->arena, tn_cell_origin, 1);

@@ -96,7 +96,7 @@ const char *tn_sql_kind_name(tn_sql_kind kind);
 const char *tn_sql_type_name(tn_context *ctx, tn_sql_type type);
 
 /* The type of a column that has an Arrow type, or else is a text file's. */
-TN_CHECKED tn_status tn_cell_type(tn_context *ctx, const tn_table *table, size_t column,
-                                  tn_sql_type *type);
+TN_CHECKED tn_status tn_column_type(tn_context *ctx, const tn_table *table, size_t column,
+                                    tn_sql_type *type);
 
 #endif

@@ -47,7 +47,7 @@ tn_relation *tn_relation_scan(tn_context *ctx, tn_table *table, const char *alia
     scan->alias = alias;
     for (size_t i = 0; i < table->column_count; i++) {
         tn_sql_type type;
-        if (!types && tn_cell_type(ctx, table, i, &type) != TN_OK) return NULL;
+        if (!types && tn_column_type(ctx, table, i, &type) != TN_OK) return NULL;
         tn_plan_column *column =
             tn_new_column(ctx, alias, table->columns[i].name, types ? types[i] : type);
         if (!column) return NULL;

@@ -94,7 +94,7 @@ static const char *type_name(tn_context *ctx, tn_source_table source, size_t col
     tn_sql_type type;
     if (source.types)
         type = source.types[column];
-    else if (tn_cell_type(ctx, source.table, column, &type) != TN_OK)
+    else if (tn_column_type(ctx, source.table, column, &type) != TN_OK)
         return NULL;
     return type.kind == TN_SQL_CELL && type.origin ? patterns[type.origin->pattern]
                                                    : tn_sql_type_name(ctx, type);

@@ -56,7 +56,7 @@ static int set_up(void **state) {
         table_columns[i] =
             (tn_table_column){file[i].name, TN_TEXT, 1, cells[i], is_score ? ROWS : 2, NULL};
         tn_sql_type type;
-        if (tn_cell_type(&ctx, &table, i, &type) != TN_OK) return 1;
+        if (tn_column_type(&ctx, &table, i, &type) != TN_OK) return 1;
         columns[i] = tn_expr_column(&ctx, "t", file[i].name, type);
     }
     return 0;
