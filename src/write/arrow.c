@@ -7,6 +7,7 @@
 #include "io/arrow/queue.h"
 #include "io/arrow/schema.h"
 #include "io/arrow/table.h"
+#include "write/keys.h"
 #include "write/writer.h"
 
 #define MOST_ROWS (128 * TN_KIB)
@@ -189,7 +190,8 @@ static tn_status describe(tn_context *ctx, arrow_writer *self, const tn_result *
     tn_arrow_type *types = NEW(tn_arrow_type, result->count);
     self->gatherers = NEW(const tn_gatherer *, result->count);
     self->is_numbers = NEW(bool, result->schema.count);
-    if (!types || !self->gatherers || !self->is_numbers) return TN_FAILED;
+    const char **names = tn_distinct_names(ctx, result->names, result->count);
+    if (!types || !names || !self->gatherers || !self->is_numbers) return TN_FAILED;
     self->rows = (tn_arrow_type){TN_ARROW_STRUCT, .format = "+s", .name = "", .children = types,
                                  .child_count = result->count};
     double width = tn_schema_width(result->schema) + 1;
@@ -198,7 +200,7 @@ static tn_status describe(tn_context *ctx, arrow_writer *self, const tn_result *
         if (!tn_is_utf8(tn_text_of(result->names[i])))
             return tn_fail_not_utf8(ctx, tn_text_of(result->names[i]), "the header");
         types[i] = *column->type;
-        types[i].name = result->names[i];
+        types[i].name = names[i];
         types[i].flags |= ARROW_FLAG_NULLABLE;
         width += (double)types[i].size;
         if (!column->table) continue;

@@ -2,7 +2,6 @@
 #include "write/parquet.h"
 
 #include "io/parquet/load.h"
-#include "write/keys.h"
 #include "write/writer.h"
 
 /* A row group as it was given, its longest column in one piece, and its pages. */
@@ -100,9 +99,7 @@ tn_status tn_open_parquet_writer(tn_context *ctx, const tn_result *result, tn_ou
         .ctx = ctx,
         .output = output,
         .module = tn_parquet_load(ctx, output->name)};
-    tn_result distinct = *result;
-    if (!self->module || !(distinct.names = tn_distinct_names(ctx, result->names, result->count)))
-        return TN_FAILED;
+    if (!self->module) return TN_FAILED;
     *writer = &self->writer;
-    return tn_open_arrow_writer(ctx, &distinct, &self->consumer, &self->arrow);
+    return tn_open_arrow_writer(ctx, result, &self->consumer, &self->arrow);
 }

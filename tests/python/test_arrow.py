@@ -332,6 +332,11 @@ def test_a_repeated_key_is_shown_as_it_came(left, right, shown):
         matches(left, right, validate="1:1")
 
 
+def test_repeated_column_names_get_numbers():
+    result = tenon.sql("select * from t a, t b", t=pa.table({"id": [1]}))
+    assert pl.DataFrame(result).columns == ["id", "id_2"]
+
+
 def test_a_column_of_the_null_type_meets_any_other():
     table = pa.table({"n": pa.nulls(2), "k": [1, 2]})
     result = sql("select n, count(n), max(coalesce(n, k)) from t group by n order by n", t=table)
