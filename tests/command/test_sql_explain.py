@@ -129,3 +129,11 @@ class Explain(OracleTest):
             self.assertEqual(
                 {key for key in keys - known if "Bloom" not in key} - {"Pages"}, set(), kind
             )
+
+    def test_the_options_apply_to_every_query(self):
+        script = "'select 1 as a; select * from generate_series(2, 2) b'"
+        planned = self.succeed(f"sql {script} --explain")
+        self.assertRegex(planned.out, r"\AResult .*\n\nFunction Scan .*\n\Z")
+        analyzed = self.succeed(f"sql {script} --analyze")
+        self.assertEqual(analyzed.out, self.succeed(f"sql {script}").out)
+        self.assertEqual(analyzed.err.count("Execution Time"), 2)
