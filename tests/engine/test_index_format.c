@@ -17,7 +17,7 @@
 
 static void assert_finds(tn_tree_cursor *cursor, tn_text id, const char *name, const char *places) {
     char key[TN_TREE_KEY_ROOM + TN_SLACK] = "", found[64] = "";
-    const tn_column first = {&id, id.size ? NULL : &(uint8_t){0}};
+    const tn_column first = {.values = &id, .validity = id.size ? NULL : &(uint8_t){0}};
     char *end = tn_tree_put_part(key, TN_TEXT, &first, 0);
     tn_text second = tn_text_of(name);
     if (second.size) end = tn_tree_put_part(end, TN_TEXT, &(tn_column){.values = &second}, 0);
