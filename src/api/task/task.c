@@ -78,7 +78,8 @@ static tn_status survey(const task *self) {
 static tn_status narrow(tn_context *ctx, const tn_table *table, const tn_slice *slices,
                         size_t count) {
     tn_slicer *slicer = table->slicer;
-    for (const tn_slice *one = slices; one < slices + count; one++) {
+    for (size_t i = 0; i < count; i++) {
+        const tn_slice *one = &slices[i];
         const bool is_there = slicer && one->file < slicer->file_count;
         const tn_slice all = is_there ? slicer->file(slicer, one->file).rows : (tn_slice){0};
         if (one->from < all.from || one->from >= one->to || one->to > all.to)
