@@ -16,13 +16,13 @@ static bool appears_whole(const char *path) {
 }
 
 tn_audit *tn_audit_for(tn_context *ctx, const tn_request *request) {
-    const bool is_heard =
-        !request->quiet && ctx->on_note && (request->analyze || !request->explain);
+    const bool is_heard = !request->quiet && ctx->on_note;
     const tn_audit_settings settings = {
         .is_unique = {request->is_unique[TN_LEFT], request->is_unique[TN_RIGHT]},
         .requires_match = request->requires_match,
-        .summarises = is_heard && request->summary,
-        .finds_near_misses = is_heard,
+        .summarises =
+            is_heard && request->summary, /* under --explain too, as it bears on the plan */
+        .finds_near_misses = is_heard && (request->analyze || !request->explain),
         .nulls_equal = request->nulls_equal,
         .is_ordered = !request->unordered,
         .matching = request->matching,

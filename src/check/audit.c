@@ -9,6 +9,7 @@
 
 #define CENSUSES_PER_STEP 5
 #define CHECKS_PER_STEP 3
+#define DECENT_MEMORY TN_MIB /* for a census */
 
 #define NEW(type, count) TN_NEW(self->ctx, &self->ctx->arena, type, count)
 
@@ -65,7 +66,9 @@ void tn_audit_set_memory_aside(tn_audit *self) {
         count += counts_meanwhile(self, self->censuses[i]);
     if (!count) return;
     const size_t spare = tn_spare_memory(limits), scratch = tn_census_scratch(self->ctx);
-    const size_t share = spare / TN_CENSUS_SHARE / count;
+    /* Many small shares would each be partitioned over and over. */
+    const size_t share =
+        tn_max(spare / TN_CENSUS_SHARE / count, tn_min(scratch + DECENT_MEMORY, spare / 2 / count));
     const size_t memory =
         tn_clamp(share - tn_min(share, scratch), TN_MIN_WORK_MEM, limits->work_mem);
     for (size_t i = 0; i < self->census_count; i++) self->censuses[i]->memory = memory;

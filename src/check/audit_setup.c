@@ -239,6 +239,7 @@ tn_status tn_audit_add_step(tn_audit *self, tn_relation **join, tn_exprs equalit
     TN_TRY(check_unique(self, step, sides, TN_RIGHT));
     TN_TRY(check_unique(self, step, sides, TN_LEFT));
     TN_TRY(count_by_key(self, step, sides, summarises));
+    (*join)->hints.counts_keys = summarises && !has_condition && !asked->requires_match;
     return has_condition && (summarises || asked->requires_match)
                ? count_by_row(self, step, sides, join, summarises)
                : TN_OK;

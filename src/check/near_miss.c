@@ -53,8 +53,8 @@ typedef struct {
     atomic_size_t batches, next_visit; /* since it has been sampled thinly */
     size_t taken, keys;
     size_t sought;         /* keys that seeking has added, which have no slot */
-    atomic_size_t matches; /* of the other's keys, that it has met since its head */
-    atomic_bool has_gaps; /* some of its rows were neither sampled nor watched */
+    atomic_size_t matches; /* rows past its head whose key is in the other's sample */
+    atomic_bool has_gaps;  /* some of its rows were neither sampled nor watched */
     bool is_second, reads_head_only;
     tn_place_files files;
 } sampled_side;
@@ -292,8 +292,8 @@ static tn_status take_rows(sampled_side *side, size_t morsel, const tn_batch *ba
     for (size_t i = 0; !self->has_other_than_integers && i < part_count(self); i++)
         self->has_other_than_integers =
             !tn_are_plain_integers(batch->columns[i].values, NULL, batch->count);
-    const size_t most = now == TAKING_ALL ? self->head_rows - side->taken
-                                          : self->most_keys / 3 / VISITS + 1;
+    const size_t most =
+        now == TAKING_ALL ? self->head_rows - side->taken : self->most_keys / 3 / VISITS + 1;
     const size_t end = tn_min(most, batch->count);
     while (*row < end && take_row(side, batch, *row, places[*row])) ++*row, side->taken++;
     if (now == TAKING_ALL && *row < batch->count) side->phase = phase_after_head(side);
@@ -345,12 +345,11 @@ static tn_status watch(sampled_side *side, size_t morsel, const tn_batch *batch,
     for (uint64_t hash; row < batch->count; row++) {
         if (!hash_key(side, batch, row, &hash)) continue;
         sampled_key *key = find(side->search, tn_other(side_of(side)), hash);
-        if (key && !key->is_matched) {
-            key->is_matched = true;
-            if (side->phase == SEEKING && ++side->matches == ENOUGH_MATCHES) give_up_seeking(side);
-        } else if (!key && side->phase == SEEKING && nearly_meets_suspect(side, batch, row)) {
+        if (key && !key->is_matched) key->is_matched = true;
+        if (side->phase != SEEKING) continue;
+        if (key && ++side->matches == ENOUGH_MATCHES) give_up_seeking(side);
+        if (!key && nearly_meets_suspect(side, batch, row))
             TN_TRY(keep_sought(side, morsel, batch, row, hash));
-        }
     }
     return TN_OK;
 }
@@ -393,7 +392,8 @@ static tn_status take_memory(tn_near_miss *self) {
     self->text_room =
         2 * (self->most_keys * text_each + 4 * part_count(self) * LONGEST_STORED_PART);
     const size_t key_bytes = (2 * self->most_keys + MOST_SOUGHT) * sizeof(sampled_key);
-    const size_t text_bytes = self->text_room + MOST_SOUGHT * part_count(self) * LONGEST_STORED_PART;
+    const size_t text_bytes =
+        self->text_room + MOST_SOUGHT * part_count(self) * LONGEST_STORED_PART;
     TN_TRY(tn_buffer_reserve(self->ctx, &self->memory,
                              key_bytes + 2 * slot_count * sizeof(uint16_t) + text_bytes));
     self->keys = (sampled_key *)self->memory.data;

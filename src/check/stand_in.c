@@ -20,10 +20,12 @@ static void take(tn_hit_listener *listener, unsigned worker, const tn_hit_keys *
                                       .shown_schema = self->key});
 }
 
-/* A summary can take the risk of being left without figures, which is slight unless rows fold. */
+/* A summary can take the risk of being left without figures, which is slight if no rows fold and
+ * there is room to count for a table that fills the join's memory. */
 static bool may_risk(const tn_census *census, const tn_hash_join *join) {
     return census->settings.is_incidental && !join->spec.folds[TN_LEFT] &&
-           !join->spec.folds[TN_RIGHT] && !join->give_way;
+           !join->spec.folds[TN_RIGHT] && !join->give_way &&
+           tn_hits_memory_for(join->spec.memory) <= census->memory;
 }
 
 tn_status tn_stand_in_new(tn_census *census, const tn_hash_join *join, tn_stand_in **stand_in) {

@@ -132,13 +132,16 @@ static bool can_take_first(const tn_join_draft *join, tn_algorithm algorithm, tn
 
 /* A merge goes through every pair, where a hash table knows how many rows a key has. */
 static bool is_slow_to_count(const tn_join_draft *join, tn_algorithm algorithm) {
-    return algorithm == TN_MERGE_ALGORITHM && join->spec.gives_weight && !join->spec.residual &&
-           !join->relation->hints.algorithm && !join->planner->ctx->disabled_algorithms;
+    const tn_join_spec *spec = &join->spec;
+    const tn_hints hints = join->relation->hints;
+    return algorithm == TN_MERGE_ALGORITHM && !spec->residual && !hints.algorithm &&
+           !join->planner->ctx->disabled_algorithms &&
+           (spec->gives_weight || (hints.counts_keys && tn_hash_join_fits(spec, TN_RIGHT)));
 }
 
 static void offer(chooser *self, tn_algorithm algorithm, tn_side outer) {
-    if (self->join->spec.takes_first ? !can_take_first(self->join, algorithm, outer)
-                                     : is_slow_to_count(self->join, algorithm))
+    if (self->join->spec.takes_first && !can_take_first(self->join, algorithm, outer)) return;
+    if (!tn_keeps_untaken_rows(&self->join->spec) && is_slow_to_count(self->join, algorithm))
         return;
     const tn_candidate candidate = candidate_for(self, setting_for(self, algorithm, outer));
     tn_choice *choice = self->choice;
@@ -236,6 +239,8 @@ static const char *reason_for(const tn_join_draft *join, const tn_choice *choice
     switch (winner->algorithm) {
     case TN_HASH_ALGORITHM:
         if (!join->spec.key_count) return "there is no equality, and all pairs must be tried";
+        if (join->seems_sorted[TN_LEFT] && is_slow_to_count(join, TN_MERGE_ALGORITHM))
+            return "the rows of each key are to be counted, which a merge is slow to do";
         return "it costs least: the inputs are in no useful order, and no index spares much "
                "reading";
     case TN_MERGE_ALGORITHM:

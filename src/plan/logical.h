@@ -12,11 +12,12 @@
 #include "join/diversion.h"
 #include "join/kind.h"
 
-/* Where the user overrules the planner. Zeroed, nowhere. */
+/* Where the user overrules the planner, or wants more than rows of it. Zeroed, nowhere. */
 typedef struct {
     tn_algorithm algorithm;
     bool has_build_side;
     tn_side build_side;
+    bool counts_keys; /* which a hash join does in passing, and others leave to be done apart */
 } tn_hints;
 
 typedef enum {

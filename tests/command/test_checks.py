@@ -237,6 +237,22 @@ class Summary(CommandTest):
             for sides in [(left, right), (right, left)]:
                 self.check_by_key(*sides, "", plan, FILES)
 
+    def test_repeated_right_keys_of_which_the_join_needs_one(self):
+        rng = random.Random(1)
+        left, right = ([f"key-{rng.randrange(4_000)}" for _ in range(n)] for n in (3_000, 12_000))
+        shared = set(left) & set(right)
+        expected = [
+            side_line(name, keys, sum(key in shared for key in keys))
+            for name, keys in [("l.csv", left), ("r.csv", right)]
+        ]
+        for option in ["--semi", "--anti", "--first", "--first --full", "--count"]:
+            for plan in ["", "--work-mem 64K", "--work-mem 512K --threads 7"]:
+                for sources in [FILES, PIPES]:
+                    with self.subTest(option=option, plan=plan, sources=sources):
+                        texts = [table("a", left), table("b", right)]
+                        lines, _ = self.summary(texts, f"--on k {option} {plan}", sources)
+                        self.assertEqual(lines[:2], expected)
+
     def test_keys_of_several_parts(self):
         texts = ["k,n\na,\nb,1\n", "k,n\na,\na,\nb,2\n"]
         for plan in PLANS:

@@ -89,6 +89,27 @@ class TwoInputs(CommandTest):
                     self.assert_output(run, join.output())
                     self.assertEqual(self.read("u.csv"), join.unmatched(","), run)
 
+    @unittest.skipUnless(HAS_SQL, "built without SQL")
+    def test_the_first_match_within_bounds(self):
+        above = Condition("r.n > l.m", lambda m, n: None not in (m, n) and n > m)
+        below = Condition("r.n <= l.m", lambda m, n: None not in (m, n) and n <= m)
+        for seed in range(18 * SEEDS):
+            rng = random.Random(seed)
+            keys = [uniform_keys(rng.random(), size, 3) for size in (100, 1500)]
+            left, right = with_digits(seed, *map(plain_table, "ab", keys))
+            kind, when = rng.choice(["left", "right", "full"]), [above, below, BAND][seed % 3]
+            join = Join(left, right, kind, [("k", "k")], when=when, first=True)
+            self.write_inputs(left.text(), right.text())
+            memory = rng.choice(["", "--work-mem 64K"])
+            run = self.succeed(f"join l.csv r.csv {join.options()} --algorithm merge {memory}")
+            self.assert_output(run, join.output())
+
+    def test_an_algorithm_that_cannot_take_the_first_match_is_replaced_with_a_note(self):
+        self.write_inputs("k\n1\n", "k\n1\n")
+        command = "join l.csv r.csv --on k --first --full --algorithm"
+        self.assertEqual(self.succeed(f"{command} hash").err, "")
+        self.assertIn("grace cannot tell each row's first", self.succeed(f"{command} grace").err)
+
     def test_sorted_and_indexed_files(self):
         for seed in range(24 * SEEDS):
             rng = random.Random(seed)
@@ -191,6 +212,12 @@ class OneKey(CommandTest):
         ways = ["", "--work-mem 256K", "--build left", "--algorithm merge"]
         for way in ways + ["--when 'l.m + r.n >= 0'", "--when 'l.m >= r.n'"] * HAS_SQL:
             self.assert_output(self.succeed(f"join l.csv r.csv --on k --first {way}"), expected)
+
+    @unittest.skipUnless(HAS_SQL, "built without SQL")
+    def test_first_matches_that_lie_far_down(self):
+        expected = "".join(f"{i},{i}\n" for i in range(self.ROWS))
+        run = self.succeed("join l.csv r.csv --when 'n >= m' --first --right --select m,n")
+        self.assert_output(run, f'm,n\n{expected}"",\n,""\n')
 
 
 class UnmatchedFile(CommandTest):

@@ -43,3 +43,16 @@ def test_keys_that_change_their_type_to_be_merged_are_checked(command, tmp_path,
     options = ["--on", "k", "--full", "--require-match", *condition]
     assert command("join", "c.csv", "r.parquet", *options, "--count") == "3\n"
     assert "l.parquet" in command("join", "l.parquet", "r.parquet", *options, status=3)
+
+
+def test_exact_matching_of_a_key_that_an_earlier_step_retyped(command, tmp_path):
+    (tmp_path / "c.csv").write_text("k,c\n2,x\n4,y\n")
+    options = ["--on", "k", "--right", "--match", "exact", "--count"]
+    assert command("join", "c.csv", "r.parquet", "c.csv", *options) == "3\n"
+
+
+def test_typed_keys_are_checked_by_value(command, tmp_path):
+    (tmp_path / "c.csv").write_text("k\n2\n02\n")
+    for right in ["r.parquet", "c.csv"]:
+        said = command("join", "l.parquet", right, "--on", "k", "--validate", "m:1", status=3)
+        assert right in said and 'the key "2" is in 2 rows' in said

@@ -47,6 +47,10 @@ typedef struct {
     bool has_bytes[TN_MAX_THREADS]; /* cleared and in use */
 } tn_hits;
 
+/* Enough for a listener, if the join has `memory`. A row takes 50 bytes of that or more, and its
+ * counters 10. */
+static inline size_t tn_hits_memory_for(size_t memory) { return memory / 4 + 3 * TN_PAGE; }
+
 /* `listener` may be NULL. */
 TN_CHECKED tn_status tn_hits_begin(tn_hits *hits, tn_hit_listener *listener,
                                    const tn_hash_table *table);
