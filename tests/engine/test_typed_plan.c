@@ -182,7 +182,8 @@ static tn_relation *join_of(tn_context *ctx, tn_relation *left, tn_relation *rig
                                    right->columns.items[0]);
     tn_relation *join = tn_relation_join(ctx, kind, left, right, equal);
     assert_non_null(join);
-    join->hints = (tn_hints){TN_HASH_ALGORITHM, true, build_side};
+    join->hints = (tn_hints){
+        .algorithm = TN_HASH_ALGORITHM, .has_build_side = true, .build_side = build_side};
     return join;
 }
 
