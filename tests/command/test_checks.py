@@ -284,8 +284,8 @@ class Summary(CommandTest):
         expected = [
             side_line("l.csv", left, len(partners)),
             side_line("r.csv", right, len({j for _, j in pairs})),
-            f'rows multiplied: the row with most partners, l.csv:{row + 2} with the key "{left[row]}", '
-            f"has {partners[row]}",
+            f"rows multiplied: the row with most partners, l.csv:{row + 2} "
+            f'with the key "{left[row]}", has {partners[row]}',
         ]
         for plan in PLANS:
             for kind in KINDS:
