@@ -135,42 +135,53 @@ static const tn_expr *if_paired(tn_context *ctx, const tn_expr *offset, const tn
 
 /* It cannot name a row without partner, and names the busiest by reading the left again. */
 static bool can_count_pairs(const tn_audit *self, const tn_audited_step *step) {
-    const size_t memory = tn_spare_memory(&self->ctx->limits) / TN_CENSUS_SHARE;
     return self->settings.is_ordered && !self->settings.requires_match &&
-           (!tn_may_multiply(step) || step->tables[TN_LEFT]->seekable) &&
-           (!tn_rules_of(step->kind).pairs ||
-            tn_pair_count_memory(step->tables[TN_RIGHT]) <= memory);
+           (!tn_may_multiply(step) || step->tables[TN_LEFT]->seekable);
+}
+
+/* The key by which a side's rows are counted in the join's result. */
+static tn_status list_paired(tn_context *ctx, const tn_audited_step *step,
+                             const tn_expr *const offsets[2], tn_side side, tn_exprs *keys) {
+    const tn_join_rules rules = tn_rules_of(step->kind);
+    const bool comes_alone = rules.pairs && rules.alone[side] != TN_NONE_ALONE;
+    return list_one(
+        ctx, comes_alone ? if_paired(ctx, offsets[side], offsets[tn_other(side)]) : offsets[side],
+        keys);
+}
+
+static tn_status count_left_rows(tn_audit *self, tn_audited_step *step, const tn_keyed_rows *left,
+                                 tn_relation *pairs, const tn_expr *const offsets[2]) {
+    tn_census_settings settings = {{*left, {.rows = pairs}},
+                                   .is_placed = true,
+                                   .is_incidental = !self->settings.requires_match};
+    TN_TRY(list_one(self->ctx, offsets[TN_LEFT], &settings.sides[0].keys));
+    TN_TRY(list_paired(self->ctx, step, offsets, TN_LEFT, &settings.sides[1].keys));
+    TN_TRY(add_census(self, settings, &step->left_rows));
+    if (self->settings.requires_match) add_check(self, step->left_rows, true);
+    return TN_OK;
 }
 
 /* A condition comes only with two inputs, which are both scans. */
 static tn_status count_by_row(tn_audit *self, tn_audited_step *step, const tn_keyed_rows sides[2],
                               tn_relation **join, bool summarises) {
     tn_context *ctx = self->ctx;
-    const tn_expr *left = offset_of(ctx, *input_of(*join, TN_LEFT));
-    const tn_expr *right = offset_of(ctx, *input_of(*join, TN_RIGHT));
-    if (!left || !right || !(*join = tn_relation_watch(ctx, *join))) return TN_FAILED;
-    const tn_join_rules rules = tn_rules_of(step->kind);
+    const tn_expr *offsets[] = {offset_of(ctx, *input_of(*join, TN_LEFT)),
+                                offset_of(ctx, *input_of(*join, TN_RIGHT))};
+    if (!offsets[TN_LEFT] || !offsets[TN_RIGHT] || !(*join = tn_relation_watch(ctx, *join)))
+        return TN_FAILED;
+    const bool has_pairs = tn_rules_of(step->kind).pairs;
+    tn_pair_count_settings counted = {*join, {offsets, 1 + has_pairs}, NULL};
     if (can_count_pairs(self, step)) {
-        const tn_expr *offsets[] = {left, right};
-        step->pair_count = tn_pair_count_new(
-            ctx,
-            &(tn_pair_count_settings){*join, {offsets, 1 + rules.pairs}, step->tables[TN_RIGHT]});
-        return step->pair_count ? TN_OK : TN_FAILED;
+        const size_t memory = tn_spare_memory(&ctx->limits) / TN_CENSUS_SHARE;
+        if (has_pairs && tn_pair_count_memory(step->tables[TN_RIGHT]) <= memory)
+            counted.right = step->tables[TN_RIGHT];
+        if (!(step->pair_count = tn_pair_count_new(ctx, &counted))) return TN_FAILED;
+    } else {
+        TN_TRY(count_left_rows(self, step, &sides[TN_LEFT], *join, offsets));
     }
-    const bool pads[2] = {rules.pairs && rules.alone[TN_RIGHT] != TN_NONE_ALONE,
-                          rules.pairs && rules.alone[TN_LEFT] != TN_NONE_ALONE};
-    tn_census_settings settings = {{sides[TN_LEFT], {.rows = *join}},
-                                   .is_placed = true,
-                                   .is_incidental = !self->settings.requires_match};
-    TN_TRY(list_one(ctx, left, &settings.sides[0].keys));
-    TN_TRY(list_one(ctx, pads[TN_RIGHT] ? if_paired(ctx, left, right) : left,
-                    &settings.sides[1].keys));
-    TN_TRY(add_census(self, settings, &step->left_rows));
-    if (self->settings.requires_match) add_check(self, step->left_rows, true);
-    if (!summarises || !rules.pairs) return TN_OK;
-    settings = (tn_census_settings){{{.rows = *join}}, .is_incidental = true};
-    TN_TRY(
-        list_one(ctx, pads[TN_LEFT] ? if_paired(ctx, right, left) : right, &settings.sides->keys));
+    if (!summarises || !has_pairs || counted.right) return TN_OK;
+    tn_census_settings settings = {{{.rows = *join}}, .is_incidental = true};
+    TN_TRY(list_paired(ctx, step, offsets, TN_RIGHT, &settings.sides->keys));
     return add_census(self, settings, &step->right_rows);
 }
 

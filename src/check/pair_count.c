@@ -79,7 +79,7 @@ static tn_status see(tn_tap *tap, unsigned worker, size_t morsel, const tn_batch
             own->open = (run){offset, 0};
         }
         own->open.pairs++;
-        if (right != left)
+        if (self->mark_words)
             own->found.rows[TN_RIGHT] += mark(self, ((const uint64_t *)right->values)[row]);
     }
     return TN_OK;
@@ -125,15 +125,15 @@ tn_pair_count *tn_pair_count_new(tn_context *ctx, const tn_pair_count_settings *
     pair_worker *workers = TN_NEW(ctx, &ctx->arena, pair_worker, ctx->limits.threads);
     if (!self || !workers) return NULL;
     for (unsigned i = 0; i < ctx->limits.threads; i++) workers[i].is_at_start = true;
-    const size_t size = settings->offsets.count > 1 ? tn_pair_count_memory(settings->right) : 8;
+    const size_t size = settings->right ? tn_pair_count_memory(settings->right) : 0;
     *self = (tn_pair_count){{.see = see, .finish = finish},
                             ctx,
                             .mark_words = size / 8,
                             .workers = workers,
                             .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (tn_relation_tap(ctx, settings->pairs, settings->offsets, &self->tap) != TN_OK ||
-        tn_buffer_reserve(ctx, &self->marks, size) != TN_OK)
-        return NULL;
+    if (tn_relation_tap(ctx, settings->pairs, settings->offsets, &self->tap) != TN_OK) return NULL;
+    if (!size) return self;
+    if (tn_buffer_reserve(ctx, &self->marks, size) != TN_OK) return NULL;
     memset(self->marks.data, 0, size);
     return self;
 }

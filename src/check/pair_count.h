@@ -1,6 +1,6 @@
 /* pair_count.h: counts the rows of two files that are in a join's pairs, by their offsets.
  * It does what two censuses would, at a fraction of their cost, if the pairs come in the left's
- * order and a bit for every second byte of the right fits in memory. */
+ * order. The right's rows take a bit for every second byte of their file. */
 #ifndef TN_PAIR_COUNT_H
 #define TN_PAIR_COUNT_H
 
@@ -9,9 +9,9 @@
 #include "plan/logical.h"
 
 typedef struct {
-    tn_relation *pairs; /* a watch */
-    tn_exprs offsets;   /* its columns: the left's, and then perhaps the right's */
-    const tn_table *right;
+    tn_relation *pairs;    /* a watch */
+    tn_exprs offsets;      /* its columns: the left's, and then perhaps the right's */
+    const tn_table *right; /* NULL if its rows are not to be counted */
 } tn_pair_count_settings;
 
 typedef struct {

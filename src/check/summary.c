@@ -12,7 +12,7 @@ static bool find_matched(const tn_audited_step *step, tn_side side, uint64_t *ma
     else if (side == TN_LEFT && (paired || has_findings(census)))
         *matched =
             tn_matched_left_rows(step, (paired ? paired->rows : census->findings.matched)[side]);
-    else if (paired && tn_rules_of(step->kind).pairs)
+    else if (paired && tn_rules_of(step->kind).pairs && !step->right_rows)
         *matched = paired->rows[side];
     else if (side == TN_RIGHT && has_findings(step->right_rows))
         *matched = step->right_rows->findings.keys;
