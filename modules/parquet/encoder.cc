@@ -2,6 +2,7 @@
 
 #include "dictionary.h"
 #include "size.h"
+#include "views.h"
 
 #include <arrow/array.h>
 #include <arrow/array/concatenate.h>
@@ -144,6 +145,8 @@ Result<EncodedGroup> encode_group(const std::shared_ptr<arrow::Schema> &schema,
     arrow::FieldVector fields = schema->fields();
     std::map<int, parquet::EncodedStatistics> statistics;
     for (int i = 0; i < schema->num_fields(); i++) {
+        ARROW_RETURN_NOT_OK(replace_inner_views(&columns[i], pool));
+        fields[i] = fields[i]->WithType(columns[i][0]->type());
         if (!repeats_often(columns[i])) {
             properties.disable_dictionary(fields[i]->name());
             continue;
