@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define ARRAYS_AHEAD 4
 #define TINY_RESULT (8.0 * TN_MIB)
@@ -25,6 +26,7 @@ typedef struct {
     tenon_query *query;
     pthread_t thread;
     bool has_thread;
+    pid_t process;    /* that has the thread */
     double next_call; /* of the query's on_wait */
     const char *error;
 
@@ -126,6 +128,11 @@ static void await(result_stream *self, bool wants_array) {
     }
 }
 
+/* A child of fork has none of the query's threads, and their locks as they happened to be. */
+static bool is_inherited(const result_stream *self) {
+    return self->has_thread && self->process != getpid();
+}
+
 static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schema) {
     result_stream *self = stream->private_data;
     if (tn_arrow_export_schema(&self->rows, schema)) return 0;
@@ -135,6 +142,10 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schem
 
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *array) {
     result_stream *self = stream->private_data;
+    if (is_inherited(self)) {
+        self->error = "a result cannot be read by a process that was forked while it ran";
+        return EINVAL;
+    }
     await(self, true);
     *array = self->first ? pop(self) : (struct ArrowArray){0};
     tenon_status status = array->release ? TENON_OK : self->status;
@@ -153,12 +164,13 @@ static const char *get_last_error(struct ArrowArrayStream *stream) {
 
 static void release(struct ArrowArrayStream *stream) {
     result_stream *self = stream->private_data;
+    stream->release = NULL;
+    if (is_inherited(self)) return;
     stop(self);
     tn_arena_free(&self->query->ctx, &self->arena);
     tenon_query_free(self->query);
     pthread_cond_destroy(&self->changed);
     free(self);
-    stream->release = NULL;
 }
 
 /* Even if every row matched every other. */
@@ -184,6 +196,7 @@ static tn_status start(result_stream *self) {
         run(self);
         return TN_OK;
     }
+    self->process = getpid();
     int error = tn_start_thread(&self->thread, run, self);
     self->has_thread = !error;
     if (error) self->has_ended = true;
