@@ -2,8 +2,9 @@
 
 import importlib
 import os
+import sys
 from collections.abc import Sequence
-from typing import Protocol, TypeGuard
+from typing import Any, Protocol, TypeGuard
 
 from tenon import _core
 from tenon._errors import UsageError
@@ -61,9 +62,38 @@ def accepted(name: str, source: object) -> NamedInput:
         return name, _rows_of_relation(source) if _is_relation(source) else source
     if is_path(source):
         return name, source
-    raise TypeError(
-        f"{name} is a {type(source).__name__}; an input is a path, or has __arrow_c_stream__"
-    )
+    kind = type(source).__name__
+    remedy = "; pass its collect()" if kind == "LazyFrame" else ""
+    raise TypeError(f"{name} is a {kind}; an input is a path, or has __arrow_c_stream__{remedy}")
+
+
+def _with_index_as_columns(frame: Any) -> ArrowStream:
+    """A pandas frame's own export depends on how its index happens to be stored.
+
+    It leaves out consecutive numbers though they have a name, and makes a column of the row numbers
+    that a filter or a sort has left.
+    """
+    index = frame.index
+    unwanted = [
+        level
+        for level, name in enumerate(index.names)
+        if (index.get_level_values(level).dtype.kind == "i" if name is None else name in frame)
+    ]
+    keeps_index = len(unwanted) < index.nlevels
+    if keeps_index and unwanted:
+        frame = frame.droplevel(unwanted)
+    pyarrow = importlib.import_module("pyarrow")
+    table: ArrowStream = pyarrow.Table.from_pandas(frame, preserve_index=keeps_index)
+    return table
+
+
+def _export(source: ArrowStream) -> object:
+    pandas = sys.modules.get("pandas")
+    if pandas and type(source).__arrow_c_stream__ is getattr(
+        pandas.DataFrame, "__arrow_c_stream__", None
+    ):
+        source = _with_index_as_columns(source)
+    return source.__arrow_c_stream__()
 
 
 def _is_in_memory(source: object) -> bool:
@@ -86,7 +116,7 @@ def add(query: _core.Query, command: int, inputs: Sequence[NamedInput]) -> None:
             in_memory = _is_in_memory(source)
             if not in_memory and is_spent_by_reading(source):
                 _refuse_sharing(name, source, inputs[:i])
-            query.add_stream(name, source.__arrow_c_stream__(), in_memory)
+            query.add_stream(name, _export(source), in_memory)
         elif is_path(source) and command != _core.SQL:
             query.add_input(os.fsencode(source))
         elif is_path(source):
