@@ -4,6 +4,7 @@
 
 #include <arrow/array/util.h>
 #include <arrow/compute/cast.h>
+#include <arrow/extension_type.h>
 #include <arrow/io/interfaces.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/metadata.h>
@@ -163,6 +164,21 @@ size_t memory_to_read(const parquet::ColumnChunkMetaData &chunk) {
     return static_cast<size_t>(std::clamp(bytes, 0.0, 0x1p40)) + 2 * READ_BYTES + COLUMN_BYTES;
 }
 
+// A column that is JSON in one file and a string in another is a string.
+std::shared_ptr<arrow::Schema> with_shared_extensions(const arrow::Schema &own,
+                                                      const arrow::Schema &other) {
+    arrow::FieldVector fields = own.fields();
+    for (auto &field : fields) {
+        auto twin = other.GetFieldByName(field->name());
+        if (field->type()->id() == arrow::Type::EXTENSION && twin &&
+            twin->type()->id() != arrow::Type::NA && !twin->type()->Equals(field->type()))
+            field = arrow::field(
+                field->name(),
+                static_cast<const arrow::ExtensionType &>(*field->type()).storage_type());
+    }
+    return arrow::schema(std::move(fields));
+}
+
 } // namespace
 
 auto tn_parquet_reader::footer_of(size_t file, tn_parquet_source source) -> Result<Footer> {
@@ -180,6 +196,7 @@ Result<std::unique_ptr<parquet::arrow::FileReader>>
 tn_parquet_reader::file_reader(tn_parquet_source source, const Footer &footer) {
     parquet::ArrowReaderProperties properties(/*use_threads=*/false);
     properties.set_pre_buffer(false);
+    properties.set_arrow_extensions_enabled(true); // or UUID and JSON would lose their types
     properties.set_batch_size(FIRST_BATCH_ROWS);
     // In nanoseconds, the years before 1678 and after 2261 would wrap around.
     properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
@@ -223,7 +240,9 @@ Status tn_parquet_reader::add(tn_parquet_source source, tn_parquet_extent *exten
 
     if (!schema_) schema_ = own->RemoveMetadata();
     if (schema_->Equals(own)) return Status::OK();
-    auto unified = arrow::UnifySchemas({schema_, own}, arrow::Field::MergeOptions::Permissive());
+    auto unified = arrow::UnifySchemas(
+        {with_shared_extensions(*schema_, *own), with_shared_extensions(*own, *schema_)},
+        arrow::Field::MergeOptions::Permissive());
     *is_at_odds = !unified.ok();
     ARROW_RETURN_NOT_OK(unified);
     arrow::FieldVector fields = (*unified)->fields();

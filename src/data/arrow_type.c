@@ -93,8 +93,9 @@ const char *tn_arrow_kind_name(const tn_arrow_type *type) {
     static const struct {
         const char *start, *name;
     } names[] = {
-        {"+m", "map"},       {"+s", "struct"}, {"+u", "union"},    {"+r", "run-end encoded"},
-        {"+v", "list view"}, {"+", "list"},    {"ti", "interval"},
+        {"+m", "map"},          {"+s", "struct"}, {"+u", "union"},    {"+r", "run-end encoded"},
+        {"+v", "list view"},    {"+", "list"},    {"ti", "interval"}, {"_pli128", "Int128"},
+        {"_plu128", "UInt128"},
     };
     const char *format = tn_arrow_value_type(type)->format;
     for (size_t i = 0; i < TN_COUNT(names); i++)
@@ -104,8 +105,8 @@ const char *tn_arrow_kind_name(const tn_arrow_type *type) {
 
 bool tn_same_arrow_type(const tn_arrow_type *a, const tn_arrow_type *b) {
     if (a == b || !a || !b) return a == b;
-    bool same = strcmp(a->format, b->format) == 0 && a->child_count == b->child_count &&
-                a->entry_count == b->entry_count &&
+    bool same = strcmp(a->format, b->format) == 0 && a->is_uuid == b->is_uuid &&
+                a->child_count == b->child_count && a->entry_count == b->entry_count &&
                 tn_same_arrow_type(a->dictionary, b->dictionary);
     for (size_t i = 0; same && i < a->entry_count; i++)
         same = tn_same_text(a->entries[i], b->entries[i]);

@@ -36,7 +36,7 @@ struct tn_arrow_type {
     tn_arrow_kind kind;
     size_t size;          /* bytes of a value, unless the kind says otherwise */
     int precision, scale; /* of a decimal; the scale also counts a time's digits of a second */
-    bool is_binary, has_zone;
+    bool is_binary, is_uuid, has_zone;
 
     const char *format, *name;
     tn_text metadata; /* which holds an extension type */

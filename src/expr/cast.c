@@ -198,7 +198,8 @@ const tn_expr *tn_expr_cast(tn_context *ctx, const tn_expr *value, tn_sql_type t
                             tn_cast_context context) {
     if (value && type.kind == TN_SQL_PACKED && tn_is_null_constant(value))
         return tn_expr_constant(ctx, type, NULL);
-    if (value && tn_is_binary(value->type) && context == TN_EXPLICIT_CAST)
+    if (value && tn_is_binary(value->type) &&
+        (context == TN_EXPLICIT_CAST || (tn_is_uuid(value->type) && !tn_is_binary(type))))
         value = tn_cast_to_text(ctx, value);
     if (value && value->type.kind != type.kind) value = change_kind(ctx, value, type, context);
     if (!value) return NULL;

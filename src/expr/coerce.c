@@ -5,11 +5,12 @@
 #include "expr/node.h"
 #include "expr/read.h"
 #include "expr/spell.h"
+#include "expr/uuid.h"
 #include "value/cell.h"
 #include "value/parse.h"
 
 const tn_expr *tn_coerce(tn_context *ctx, const tn_expr *value, tn_sql_kind kind) {
-    if (!value || value->type.kind == kind) return value;
+    if (!value || (value->type.kind == kind && !tn_is_uuid(value->type))) return value;
     return tn_expr_cast(ctx, value, tn_type_of_kind(kind), TN_IMPLICIT_CAST);
 }
 
@@ -139,12 +140,21 @@ static bool outranges_nanoseconds(tn_context *ctx, const tn_expr *value, const t
     return converted && converted->kind != TN_CONSTANT;
 }
 
+static bool is_uuid_against_text(tn_sql_type own, tn_sql_type other) {
+    return tn_is_uuid(own) && !tn_is_binary(other) &&
+           (other.kind == TN_SQL_TEXT || is_untyped(other.kind));
+}
+
 tn_status tn_choose_reading(tn_context *ctx, tn_expr_kind comparison, const tn_expr *left,
                             const tn_expr *right, tn_common_reading *reading) {
     *reading = (tn_common_reading){.kind = TN_SQL_TEXT};
     tn_sql_type a = left->type, b = right->type;
     TN_TRY(tn_check_unpacked(ctx, left, "compared"));
     TN_TRY(tn_check_unpacked(ctx, right, "compared"));
+    if (is_uuid_against_text(a, b) || is_uuid_against_text(b, a)) {
+        reading->canonical = &tn_uuid_of_text;
+        return TN_OK;
+    }
     reading->as_instants =
         outranges_nanoseconds(ctx, left, right) || outranges_nanoseconds(ctx, right, left);
     if (a.kind == TN_SQL_CELL || b.kind == TN_SQL_CELL) {
@@ -169,6 +179,7 @@ tn_status tn_choose_reading(tn_context *ctx, tn_expr_kind comparison, const tn_e
 
 const tn_expr *tn_apply_reading(tn_context *ctx, const tn_expr *value, tn_common_reading reading) {
     if (reading.as_instants) return tn_instant_of(ctx, value);
+    if (tn_is_uuid(value->type)) return value;
     if (reading.canonical) return tn_node_of(ctx, reading.canonical, tn_spelled(ctx, value));
     if (tn_is_integer_kind(reading.kind) && tn_is_integer_kind(value->type.kind)) return value;
     return tn_coerce(ctx, value, reading.kind);

@@ -68,7 +68,7 @@ const tn_arrow_type *tn_common_arrow_type(tn_sql_kind kind, const tn_expr *const
         if (!holds(widest, values[i])) widest = NULL;
     for (size_t i = 0; !widest && i < count; i++) {
         const tn_arrow_type *own = tn_arrow_values_of(values[i]->type);
-        if (own && own->is_binary && kind == TN_SQL_TEXT) widest = &binary;
+        if (own && own->is_binary && !own->is_uuid && kind == TN_SQL_TEXT) widest = &binary;
         if (own && own->has_zone && kind == TN_SQL_TIMESTAMP) widest = &instant;
     }
     return widest;
@@ -87,11 +87,12 @@ tn_sql_type tn_loosened_type(tn_sql_type type) {
 
 tn_status tn_check_unpacked(tn_context *ctx, const tn_expr *value, const char *used) {
     if (value->type.kind != TN_SQL_PACKED) return TN_OK;
-    return tn_fail_misuse(ctx,
-                          "column \"%s\" has the Arrow type %s, which cannot be %s; it can only be "
-                          "passed on to Arrow or Parquet",
-                          value->name ? value->name : value->type.arrow->name,
-                          tn_arrow_kind_name(value->type.arrow), used);
+    const tn_arrow_type *type = value->type.arrow;
+    return tn_fail_misuse(ctx, "column \"%s\" has the Arrow type %s, which cannot be %s; %s",
+                          value->name ? value->name : type->name, tn_arrow_kind_name(type), used,
+                          type->kind == TN_ARROW_UNREADABLE
+                              ? "convert it"
+                              : "it can only be passed on to Arrow or Parquet");
 }
 
 static bool is_plain_text(const tn_expr *key) {

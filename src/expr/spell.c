@@ -2,6 +2,7 @@
 
 #include "expr/declared.h"
 #include "expr/node.h"
+#include "expr/uuid.h"
 #include "value/format.h"
 
 #include <ctype.h>
@@ -51,16 +52,12 @@ static tn_status name_truths(tn_call *call) {
 }
 
 static tn_status spell_bytes(tn_call *call) {
-    static const char digits[] = "0123456789abcdef";
     TN_EACH_ROW (row, call->rows) {
         tn_text bytes = tn_text_at(call->operands[0], row);
         char *to = tn_scratch_room(call->scratch, 2 * bytes.size + 2);
         if (!to) return TN_FAILED;
         to = mempcpy(to, "\\x", 2);
-        for (size_t i = 0; i < bytes.size; i++) {
-            *to++ = digits[(uint8_t)bytes.data[i] / 16];
-            *to++ = digits[(uint8_t)bytes.data[i] % 16];
-        }
+        for (size_t i = 0; i < bytes.size; i++) to = tn_format_byte(to, bytes.data[i]);
         call->result.texts[row] = tn_scratch_keep(call->scratch, to);
     }
     return TN_OK;
@@ -78,6 +75,7 @@ const tn_expr *tn_cast_to_text(tn_context *ctx, const tn_expr *value) {
     static const tn_function of_boolean = {.kernel = name_truths, .result = TN_SQL_TEXT};
     static const tn_function of_other = {.kernel = format_values, .result = TN_SQL_TEXT};
     static const tn_function of_bytes = {.kernel = spell_bytes, .result = TN_SQL_TEXT};
+    if (tn_is_uuid(value->type)) return tn_node_of(ctx, &tn_text_of_uuid, value);
     if (tn_is_binary(value->type)) return tn_node_of(ctx, &of_bytes, value);
     return tn_node_of(ctx, value->type.kind == TN_SQL_BOOLEAN ? &of_boolean : &of_other, value);
 }

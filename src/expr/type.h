@@ -58,6 +58,10 @@ static inline bool tn_is_binary(tn_sql_type type) {
     return type.arrow && tn_arrow_values_of(type)->is_binary;
 }
 
+static inline bool tn_is_uuid(tn_sql_type type) {
+    return type.arrow && tn_arrow_values_of(type)->is_uuid;
+}
+
 static inline bool tn_is_short_float(tn_sql_type type) {
     return type.kind == TN_SQL_DOUBLE && type.arrow &&
            tn_arrow_values_of(type)->size < sizeof(double);

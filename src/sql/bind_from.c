@@ -65,7 +65,9 @@ static tn_status unify_shared(const joining *join, const tn_expr *values[2]) {
     tn_context *ctx = join->binder->ctx;
     tn_sql_kind left = values[TN_LEFT]->type.kind, right = values[TN_RIGHT]->type.kind;
     bool has_cell = left == TN_SQL_CELL || right == TN_SQL_CELL;
-    if (left == right || (has_cell && join->kind != TN_FULL_JOIN)) return TN_OK;
+    bool has_one_uuid = tn_is_uuid(values[TN_LEFT]->type) != tn_is_uuid(values[TN_RIGHT]->type);
+    if (left == right && !(has_one_uuid && join->kind == TN_FULL_JOIN)) return TN_OK;
+    if (has_cell && join->kind != TN_FULL_JOIN) return TN_OK;
     tn_sql_type type;
     TN_TRY(tn_common_type(ctx, values, 2, "JOIN/USING", &type));
     /* Of an inner join's equal values, PostgreSQL shows one that needs no cast. */

@@ -13,6 +13,12 @@ static tn_text metadata_at(const char *metadata) {
     return (tn_text){metadata, size};
 }
 
+static bool is_uuid(const tn_arrow_type *type) {
+    static const char pair[] = "\x14\0\0\0ARROW:extension:name\x0a\0\0\0arrow.uuid";
+    return type->metadata.size && strcmp(type->format, "w:16") == 0 &&
+           memmem(type->metadata.data, type->metadata.size, pair, sizeof pair - 1);
+}
+
 static bool is_integer(const tn_arrow_type *type) {
     return type->kind == TN_ARROW_SIGNED || type->kind == TN_ARROW_UNSIGNED;
 }
@@ -36,6 +42,7 @@ static tn_status import(tn_context *ctx, tn_arena *arena, const struct ArrowSche
     if ((schema->name && !(type->name = tn_arena_string(ctx, arena, tn_text_of(schema->name)))) ||
         (schema->metadata && !(type->metadata.data = tn_arena_string(ctx, arena, type->metadata))))
         return TN_FAILED;
+    type->is_uuid = is_uuid(type);
     if (depth == MOST_DEPTH) type->kind = TN_ARROW_UNREADABLE;
     if (type->kind == TN_ARROW_UNREADABLE) return TN_OK;
 

@@ -1,0 +1,144 @@
+"""What pandas, Polars and DuckDB hold besides plain columns: indexes, inner views and UUIDs."""
+
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import tenon
+
+FRAME = pd.DataFrame({"id": [1, 2, 3], "a": ["x", "y", "z"]})
+ONE, TWO = "0123abcd-4567-89ef-0a1b-2c3d4e5f6a7b", "ffffffff-0000-0000-0000-000000000002"
+
+
+def rows(result):
+    return pa.table(result).to_pydict()
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        FRAME.set_index("id"),
+        FRAME[["a"]].set_axis(pd.RangeIndex(1, 4, name="id")),
+        FRAME.set_index("id", drop=False),
+        FRAME.set_index(["id", "a"]),
+        FRAME.set_index("id", append=True),
+        FRAME.iloc[[2, 0, 1]],
+    ],
+)
+def test_a_named_index_is_a_column_and_row_numbers_are_not(frame):
+    assert rows(tenon.join(pa.table({"id": [2]}), frame, on="id")) == {"id": [2], "a": ["y"]}
+
+
+def test_an_index_of_labels_is_kept_without_a_name():
+    result = tenon.join(pa.table({"id": [2]}), FRAME.set_axis(["p", "q", "r"]), on="id")
+    assert rows(result)["__index_level_0__"] == ["q"]
+
+
+def test_listed_names_keep_their_blanks():
+    table = pa.table({"a ": [1], " b": [2]})
+    assert rows(tenon.join(table, table, on=["a ", " b"])) == table.to_pydict()
+
+
+def test_refusals_name_a_remedy():
+    with pytest.raises(TypeError, match=r"collect\(\)"):
+        tenon.join(pl.LazyFrame({"id": [1]}), FRAME)
+    wide = pl.DataFrame({"id": [1]}, schema={"id": pl.Int128})
+    with pytest.raises(tenon.UsageError, match=r"Int128.*convert it"):
+        rows(tenon.join(wide, FRAME, on="id"))
+
+
+def test_polars_columns_that_hold_strings_go_to_parquet():
+    long = "more than twelve bytes"
+    few = pl.DataFrame(
+        {
+            "enum": pl.Series(["low", None, long], dtype=pl.Enum([long, "unused", "low"])),
+            "category": pl.Series([long, "b", None], dtype=pl.Categorical),
+            "list": [[long, None], None, []],
+            "array": pl.Series([["a"], [long], [None]], dtype=pl.Array(pl.String, 1)),
+            "struct": [None, {"a": long, "b": [b"\xff"]}, {"a": None, "b": None}],
+            "categories": pl.Series([["a", long], None, []], dtype=pl.List(pl.Categorical)),
+        }
+    )
+    frame = few.sample(20_000, with_replacement=True, seed=1).with_row_index("id")
+    tenon.join(frame, frame.select("id")[5:], on="id").write("out.parquet")
+    found = pl.read_parquet("out.parquet")
+    assert found.schema == frame.schema
+    assert found.equals(frame[5:])
+    assert pl.DataFrame(tenon.sql("select * from 'out.parquet'")).rows() == frame[5:].rows()
+
+
+@pytest.fixture
+def uuids():
+    values = f"(values ('{ONE}'::uuid, '[1]'::json), ('{TWO}', '2'), (null, null)) t(u, j)"
+    duckdb.sql(f"from {values}").write_parquet("u.parquet")
+    return "u.parquet"
+
+
+def test_uuid_and_json_keep_their_types_in_parquet(uuids):
+    tenon.join(uuids, uuids, on="u", how="full").write("out.parquet")
+    assert duckdb.read_parquet("out.parquet").types == ["UUID", "JSON", "JSON"]
+    assert pq.read_table("out.parquet")["u"].to_pylist()[:2] == [uuid.UUID(ONE), uuid.UUID(TWO)]
+
+
+@pytest.mark.parametrize("algorithm", ["hash", "merge", "nested-loop"])
+def test_a_uuid_matches_text_that_spells_it(command, uuids, algorithm):
+    Path("l.csv").write_text(f"u,n\n {ONE.upper()} ,1\n{TWO.replace('-', '')},2\n{ONE[:-1]}g,3\n")
+    arguments = ["l.csv", uuids, "--on=u", f"--algorithm={algorithm}", "--select=n,r.u"]
+    assert command("join", *arguments) == f"n,u\n1,{ONE}\n2,{TWO}\n"
+
+
+def test_a_uuid_shares_a_column_with_text(uuids):
+    texts = pa.table({"u": [ONE, "other"]})
+    expected = [ONE, TWO, None, "other"]
+    assert rows(tenon.join(uuids, texts, on="u", how="full"))["u"] == expected
+    result = tenon.sql("select u from a full join b using (u)", a=uuids, b=texts)
+    assert sorted(rows(result)["u"], key=str) == sorted(expected, key=str)
+
+
+def test_a_uuid_matches_its_bytes_but_not_as_text():
+    raw = "sixteen letters!"
+    left = pa.table({"u": pa.array([raw.encode()], pa.uuid())})
+    assert pa.table(tenon.join(left, pa.table({"u": [raw.encode()]}), on="u")).num_rows == 1
+    assert pa.table(tenon.join(left, pa.table({"u": [raw]}), on="u", quiet=True)).num_rows == 0
+
+
+@pytest.mark.parametrize(
+    "test", [f"= '{ONE}'", f"in ('{ONE.upper()}', 'x', 'y')", f"< '{TWO}'", "like '0123a%'"]
+)
+def test_a_uuid_against_literals(uuids, test):
+    assert rows(tenon.sql(f"select u::text from t where u {test}", t=uuids)) == {"u": [ONE]}
+
+
+def test_a_glob_whose_files_differ_in_an_extension(uuids):
+    pq.write_table(pa.table({"j": ["plain"]}), "v.parquet")
+    found = rows(tenon.sql("select u::text, j from '[uv].parquet'"))
+    assert found == {"u": [ONE, TWO, None, None], "j": ["[1]", "2", None, "plain"]}
+
+
+FORKING = """
+import os, signal, pyarrow as pa, tenon
+table = pa.table({"k": [0] * 10_000})
+reader = pa.RecordBatchReader.from_stream(tenon.join(table, table, on="k"))
+if not os.fork():
+    signal.alarm(30)
+    try:
+        reader.read_all()
+    except pa.ArrowInvalid as error:
+        print(error, flush=True)
+    del reader
+    os._exit(0)
+print(os.wait()[1], reader.read_next_batch().num_rows > 0)
+"""
+
+
+def test_a_forked_child_does_not_wait_for_its_parents_query():
+    done = subprocess.run([sys.executable, "-c", FORKING], capture_output=True, text=True)
+    assert done.stdout.endswith("forked while it ran\n0 True\n"), done.stderr
