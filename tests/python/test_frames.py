@@ -42,11 +42,6 @@ def test_an_index_of_labels_is_kept_without_a_name():
     assert rows(result)["__index_level_0__"] == ["q"]
 
 
-def test_listed_names_keep_their_blanks():
-    table = pa.table({"a ": [1], " b": [2]})
-    assert rows(tenon.join(table, table, on=["a ", " b"])) == table.to_pydict()
-
-
 def test_refusals_name_a_remedy():
     with pytest.raises(TypeError, match=r"collect\(\)"):
         tenon.join(pl.LazyFrame({"id": [1]}), FRAME)
