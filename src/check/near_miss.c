@@ -138,7 +138,8 @@ static void pair_up(const tn_near_miss *self, const tn_sampled_key *key, near_pa
     const tn_side side = key->side, other = tn_other(side);
     tn_loose_search search = {other, key->loose_hash, 0};
     for (const tn_sampled_key *near; (near = tn_key_sample_next_alike(&self->sample, &search));) {
-        if ((best->keys[side] == key && best->keys[other]->place < near->place) ||
+        const tn_sampled_key *kept = best->keys[side] == key ? best->keys[other] : NULL;
+        if ((kept && kept->place < near->place) ||
             (!self->settings.is_missed[side] && has_partner(self, near)))
             continue;
         tn_text parts[TN_PARTS_SHOWN];
@@ -191,14 +192,16 @@ static tn_status take_rows(sampled_side *side, size_t morsel, const tn_batch *ba
     tn_near_miss *self = side->search;
     const phase now = side->phase;
     if (now > TAKING_SOME) return TN_OK;
-    tn_place places[TN_BATCH_ROWS];
-    TN_TRY(tn_find_places(self->ctx, &side->files, morsel, batch, places));
     for (size_t i = 0; !self->has_other_than_integers && i < part_count(self); i++)
         self->has_other_than_integers =
             !tn_are_plain_integers(batch->columns[i].values, NULL, batch->count);
     const size_t most =
         now == TAKING_ALL ? self->head_rows - side->taken : self->most_keys / 3 / VISITS + 1;
     const size_t end = tn_min(most, batch->count);
+    tn_batch wanted = *batch; /* finding lines can mean reading through the rows */
+    wanted.count = tn_max(end, 1);
+    tn_place places[TN_BATCH_ROWS];
+    TN_TRY(tn_find_places(self->ctx, &side->files, morsel, &wanted, places));
     while (*row < end && take_row(side, batch, *row, places[*row])) ++*row, side->taken++;
     if (now == TAKING_ALL && *row < batch->count) side->phase = phase_after_head(side);
     if (now == TAKING_SOME && *row < end) side->phase = RESTING;

@@ -224,10 +224,19 @@ const tn_csv_scanner *tn_csv_scanner_at(size_t index) {
     return index < TN_COUNT(scanners) ? &scanners[index] : NULL;
 }
 
+static TN_ALWAYS_INLINE uint8_t ends_line(const char *at) {
+    return (uint8_t)((uint8_t)(at[0] == '\n') |
+                     ((uint8_t)(at[0] == '\r') & (uint8_t)(at[1] != '\n')));
+}
+
+/* Stretches of a constant length are vectorised. */
 size_t tn_csv_count_line_ends(tn_text text) {
-    size_t count = 0;
-    for (size_t i = 0; i < text.size; i++)
-        count += text.data[i] == '\n' ||
-                 (text.data[i] == '\r' && i + 1 < text.size && text.data[i + 1] != '\n');
-    return count;
+    size_t count = 0, i = 0;
+    for (; i + 64 < text.size; i += 64) {
+        uint8_t some = 0;
+        for (size_t k = 0; k < 64; k++) some += ends_line(text.data + i + k);
+        count += some;
+    }
+    for (; i + 1 < text.size; i++) count += ends_line(text.data + i);
+    return count + (i < text.size && text.data[i] == '\n');
 }

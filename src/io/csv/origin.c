@@ -1,6 +1,6 @@
 #include "io/csv/origin.h"
 
-static size_t count_record_ends(const tn_csv_block *block, size_t from, size_t to) {
+static TN_VECTORISED size_t count_record_ends(const tn_csv_block *block, size_t from, size_t to) {
     size_t count = 0;
     for (; from < to; from = (from | 63) + 1) {
         uint64_t bits = tn_csv_block_marks(block)[from / 64].bits[TN_CSV_ENDS] >> from % 64;
