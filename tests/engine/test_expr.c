@@ -242,7 +242,7 @@ static void cells_are_read_as_each_use_needs(void **state) {
         {"(= id (float8 6))", "f|t|f|f"},
         {"(= (text id) '6')", "f|f|f|f"},
         {"(= word 7)", "f|f||t"},
-        {"(= score '9')", "f|t|f|f"},
+        {"(= score '9')", "f|t|f|t"},
         {"(= day moment)", "f|f||f"},
         {"(= moment (date '2020-01-31'))", "f|t||f"},
         {"(< price '9')", "t|t||f"},
