@@ -33,10 +33,10 @@ def compare(settings: Settings, shape: Shape, table: report.Table) -> float | No
     join = replace(join, left=as_parquet(join.left), right=as_parquet(join.right))
     runs = [contenders.tenon(settings, join)]
     sizes = [settings.output.stat().st_size]
-    rows, digest = check.read_rows(settings.output), check.hash_bytes(settings.output)
+    rows = check.read_rows(settings.output)
 
     least = contenders.tenon(replace(settings, runs=1), join, "--memory", f"{LEAST_MEMORY_MIB}M")
-    check.expect_bytes(settings.output, digest, f"{shape.name}, least memory")
+    check.expect_rows(settings.output, rows, f"{shape.name}, least memory")
     if least.peak_bytes > LEAST_MEMORY_MIB << 20:
         raise BenchError(f"{shape.name}: took {report.mebibytes(least.peak_bytes)} MiB")
 
@@ -69,7 +69,7 @@ def run(settings: Settings, chosen: Sequence[Shape]) -> None:
         "The speed suite's joins on typed columns, with Snappy in and out. tenon is timed as a whole "
         "process, which loads Arrow's libraries, and keeps row order. The peers are timed without "
         "start-up and without keeping order. The ratio is to the faster peer. The last columns are "
-        f"for tenon with --memory {LEAST_MEMORY_MIB}M, where it writes the same bytes."
+        f"for tenon with --memory {LEAST_MEMORY_MIB}M, where it writes the same rows."
     )
     names = ("tenon", *PEERS)
     times, sizes = ([f"{name} {unit}" for name in names] for unit in ("s", "MB"))

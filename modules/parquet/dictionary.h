@@ -1,23 +1,80 @@
-// dictionary.h: which columns get a dictionary, and the dictionaries of text.
+// dictionary.h: which columns get a dictionary, and how its entries are found.
 #pragma once
 
-#include <arrow/result.h>
-#include <arrow/type_fwd.h>
-#include <parquet/statistics.h>
+#include "texts.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <span>
 
 namespace tenon {
 
-constexpr size_t LONGEST_BOUND = 256; // in statistics, since footers are held in memory
+constexpr int64_t USES_TO_PAY = 3;       // how often a value must occur, on average
+constexpr size_t MOST_ENTRIES = 1 << 15; // which bounds the heap that they take
 
-// Judged by a sample, and true for a type that is not sampled. libparquet would find out by
-// building the dictionary, which takes as long as all the rest of encoding.
+// Judged by a sample, and true for a type that is not sampled. Finding out by building the
+// dictionary would take as long as all the rest of encoding.
 bool repeats_often(const arrow::ArrayVector &pieces);
 
-// Null unless the column is text or binary, and its dictionary is of a reasonable size. Made here,
-// it gives the statistics too, for which libparquet would compare every row with both bounds.
-arrow::Result<std::shared_ptr<arrow::DictionaryArray>>
-with_dictionary(const arrow::ArrayVector &pieces, arrow::MemoryPool *pool);
+struct TextKey {
+    explicit TextKey(Text from) : head(from.head()), text(from) {}
 
-parquet::EncodedStatistics statistics_of(const arrow::DictionaryArray &texts);
+    bool operator==(const TextKey &other) const {
+        uint64_t differences = text.size() ^ other.text.size();
+        for (size_t i = 0; i < head.size(); i++) differences |= head[i] ^ other.head[i];
+        return !differences && (text.size() <= HEAD_BYTES || text == other.text);
+    }
+
+    Text::Head head;
+    std::string_view text;
+};
+
+inline uint64_t hash_of(uint64_t bits) { return XXH3_64bits(&bits, sizeof bits); }
+
+inline uint64_t hash_of(const TextKey &key) {
+    return key.text.size() <= HEAD_BYTES ? XXH3_64bits(&key.head, HEAD_BYTES)
+                                         : XXH3_64bits(key.text.data(), key.text.size());
+}
+
+// Numbers keys in the order of their first appearance.
+template <typename Key> class Entries {
+  public:
+    explicit Entries(size_t most) : most_(std::min(most, MOST_ENTRIES)) {}
+
+    // False if there would be too many.
+    [[gnu::flatten]] bool number(const Key &key, uint16_t *to) {
+        uint16_t *slot = find(key);
+        *to = *slot;
+        return *slot != FREE || add(key, slot, to);
+    }
+
+    std::span<const Key> keys() const { return keys_; }
+
+  private:
+    static constexpr uint16_t FREE = UINT16_MAX;
+    static constexpr size_t SLOTS_PER_KEY = 8; // at least; a collision is a mispredicted branch
+
+    uint16_t *find(const Key &key) {
+        for (size_t at = hash_of(key);; at++) {
+            uint16_t *slot = &slots_[at & (slots_.size() - 1)];
+            if (*slot == FREE || keys_[*slot] == key) return slot;
+        }
+    }
+
+    [[gnu::noinline]] bool add(Key key, uint16_t *slot, uint16_t *to) {
+        if (keys_.size() == most_) return false;
+        *to = *slot = keys_.size();
+        keys_.push_back(key);
+        if (SLOTS_PER_KEY * keys_.size() <= slots_.size()) return true;
+        slots_.assign(4 * slots_.size(), FREE);
+        for (size_t i = 0; i < keys_.size(); i++) *find(keys_[i]) = i;
+        return true;
+    }
+
+    size_t most_;
+    std::vector<uint16_t> slots_ = std::vector<uint16_t>(16 << 10, FREE);
+    std::vector<Key> keys_;
+};
 
 } // namespace tenon

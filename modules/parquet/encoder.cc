@@ -1,6 +1,7 @@
 #include "encoder.h"
 
 #include "dictionary.h"
+#include "flat_writer.h"
 #include "size.h"
 #include "views.h"
 
@@ -8,6 +9,7 @@
 #include <arrow/array/concatenate.h>
 #include <arrow/chunked_array.h>
 #include <arrow/io/interfaces.h>
+#include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/metadata.h>
 #include <parquet/statistics.h>
@@ -84,8 +86,10 @@ void copy_chunk(const parquet::ColumnChunkMetaData &chunk, int64_t shift,
         bool is_dictionary = kind.page_type == parquet::PageType::DICTIONARY_PAGE;
         (is_dictionary ? dictionary_pages : data_pages)[kind.encoding] = kind.count;
     }
-    auto given = chunk.encoded_statistics();
-    if (statistics || given) to->SetStatistics(statistics ? *statistics : *given);
+    if (statistics)
+        to->SetStatistics(*statistics);
+    else if (auto given = chunk.encoded_statistics())
+        to->SetStatistics(*given);
     bool has_dictionary = chunk.has_dictionary_page();
     to->Finish(chunk.num_values(), has_dictionary ? chunk.dictionary_page_offset() + shift : 0,
                /*index_page_offset=*/-1, chunk.data_page_offset() + shift,
@@ -94,15 +98,12 @@ void copy_chunk(const parquet::ColumnChunkMetaData &chunk, int64_t shift,
                data_pages);
 }
 
-using OwnStatistics = std::map<int, parquet::EncodedStatistics>; // by leaf column
-
-void copy_group(const parquet::FileMetaData &file, int64_t shift, const OwnStatistics &own,
+void copy_group(const parquet::FileMetaData &file, int64_t shift,
                 parquet::RowGroupMetaDataBuilder *to) {
     auto group = file.RowGroup(0);
     to->set_num_rows(group->num_rows());
     for (int i = 0; i < group->num_columns(); i++)
-        copy_chunk(*group->ColumnChunk(i), shift, own.contains(i) ? &own.at(i) : nullptr,
-                   to->NextColumnChunk());
+        copy_chunk(*group->ColumnChunk(i), shift, nullptr, to->NextColumnChunk());
     to->Finish(group->total_byte_size());
 }
 
@@ -114,18 +115,92 @@ Result<std::shared_ptr<arrow::ChunkedArray>> in_one_piece(arrow::ArrayVector pie
     return std::make_shared<arrow::ChunkedArray>(whole);
 }
 
-Result<std::shared_ptr<arrow::Buffer>>
-serialized(const parquet::FileMetaData &file,
-           const std::map<int, parquet::EncodedStatistics> &by_field, Pool *pool) {
-    const parquet::SchemaDescriptor &schema = *file.schema();
-    OwnStatistics own;
-    for (const auto &[field, statistics] : by_field)
-        own[schema.ColumnIndex(*schema.group_node()->field(field))] = statistics;
-    auto footer = parquet::FileMetaDataBuilder::Make(&schema, file_properties(pool).build());
-    copy_group(file, 0, own, footer->AppendRowGroup());
-    std::string bytes = footer->Finish()->SerializeToString();
-    return arrow::Buffer(bytes).CopySlice(0, std::ssize(bytes), pool);
+// The columns that are not flat, as a file of their own. Null if there are none.
+Result<std::shared_ptr<parquet::FileMetaData>>
+write_others(const arrow::FieldVector &fields, std::vector<arrow::ArrayVector> *columns,
+             int64_t step_rows, const std::shared_ptr<Blocks> &bytes, Pool *pool) {
+    auto properties = file_properties(pool);
+    properties.write_batch_size(step_rows);
+    arrow::FieldVector others;
+    for (size_t i = 0; i < fields.size(); i++) {
+        if (is_flat(*fields[i]->type())) continue;
+        others.push_back(fields[i]);
+        if (!repeats_often((*columns)[i])) properties.disable_dictionary(fields[i]->name());
+    }
+    if (others.empty()) return nullptr;
+    ARROW_ASSIGN_OR_RAISE(auto file,
+                          FileWriter::Open(arrow::Schema(others), pool, bytes, properties.build()));
+    ARROW_RETURN_NOT_OK(file->NewRowGroup());
+    for (size_t i = 0; i < fields.size(); i++) {
+        if (is_flat(*fields[i]->type())) continue;
+        ARROW_ASSIGN_OR_RAISE(auto column, in_one_piece(std::move((*columns)[i]), pool));
+        ARROW_RETURN_NOT_OK(file->WriteColumnChunk(column));
+    }
+    ARROW_RETURN_NOT_OK(file->Close());
+    return file->metadata();
 }
+
+int count_leaves(const parquet::schema::Node &node) {
+    if (node.is_primitive()) return 1;
+    const auto &group = static_cast<const parquet::schema::GroupNode &>(node);
+    int count = 0;
+    for (int i = 0; i < group.field_count(); i++) count += count_leaves(*group.field(i));
+    return count;
+}
+
+// Puts column chunks in the order of the schema, from wherever they lie in `bytes`.
+class GroupBuilder {
+  public:
+    GroupBuilder(const parquet::SchemaDescriptor &schema, int64_t rows,
+                 std::shared_ptr<Blocks> bytes, Pool *pool)
+        : schema_(schema), pool_(pool), bytes_(std::move(bytes)),
+          properties_(file_properties(pool).build()),
+          footer_(parquet::FileMetaDataBuilder::Make(&schema, properties_)),
+          group_(footer_->AppendRowGroup()) {
+        group_->set_num_rows(rows);
+    }
+
+    void add(const parquet::ColumnChunkMetaData &chunk,
+             const parquet::EncodedStatistics *statistics = nullptr) {
+        int64_t start =
+            chunk.has_dictionary_page() ? chunk.dictionary_page_offset() : chunk.data_page_offset();
+        copy_chunk(chunk, offset_ - start, statistics, group_->NextColumnChunk());
+        for (auto &piece : bytes_->range(start, start + chunk.total_compressed_size()))
+            pages_.push_back(std::move(piece));
+        offset_ += chunk.total_compressed_size();
+        uncompressed_size_ += chunk.total_uncompressed_size();
+        leaves_++;
+    }
+
+    void add_flat(const arrow::ArrayVector &pieces) {
+        const parquet::ColumnDescriptor *column = schema_.Column(leaves_);
+        auto chunk = parquet::ColumnChunkMetaDataBuilder::Make(properties_, column);
+        auto writer = parquet::PageWriter::Open(
+            bytes_, properties_->compression(column->path()), chunk.get(), -1, -1, pool_,
+            /*buffered_row_group=*/false, nullptr, nullptr, properties_->page_checksum_enabled());
+        auto statistics = write_flat(pieces, *column, writer.get(), pool_);
+        add(*parquet::ColumnChunkMetaData::Make(chunk->contents(), column), &statistics);
+    }
+
+    Result<EncodedGroup> finish() {
+        group_->Finish(uncompressed_size_);
+        std::string text = footer_->Finish()->SerializeToString();
+        ARROW_ASSIGN_OR_RAISE(auto footer,
+                              arrow::Buffer(text).CopySlice(0, std::ssize(text), pool_));
+        return EncodedGroup{std::move(pages_), footer};
+    }
+
+  private:
+    const parquet::SchemaDescriptor &schema_;
+    Pool *pool_;
+    std::shared_ptr<Blocks> bytes_;
+    std::shared_ptr<parquet::WriterProperties> properties_;
+    std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
+    parquet::RowGroupMetaDataBuilder *group_;
+    arrow::BufferVector pages_;
+    int64_t offset_ = std::ssize(MAGIC), uncompressed_size_ = 0;
+    int leaves_ = 0;
+};
 
 } // namespace
 
@@ -140,38 +215,29 @@ Result<EncodedGroup> encode_group(const std::shared_ptr<arrow::Schema> &schema,
     for (const auto &batch : std::exchange(batches, {}))
         for (int i = 0; i < schema->num_fields(); i++) columns[i].push_back(batch->column(i));
 
-    auto properties = file_properties(pool);
-    properties.write_batch_size(std::clamp<int64_t>(rows * STEP_BYTES / given, 1, STEP_ROWS));
     arrow::FieldVector fields = schema->fields();
-    std::map<int, parquet::EncodedStatistics> statistics;
     for (int i = 0; i < schema->num_fields(); i++) {
         ARROW_RETURN_NOT_OK(replace_inner_views(&columns[i], pool));
         fields[i] = fields[i]->WithType(columns[i][0]->type());
-        if (!repeats_often(columns[i])) {
-            properties.disable_dictionary(fields[i]->name());
-            continue;
-        }
-        ARROW_ASSIGN_OR_RAISE(auto texts, with_dictionary(columns[i], pool));
-        if (!texts) continue;
-        columns[i] = {texts};
-        fields[i] = fields[i]->WithType(texts->type()); // which gives the same pages
-        statistics[i] = statistics_of(*texts);
-        properties.disable_statistics(fields[i]->name());
     }
+    const arrow::Schema written(fields);
+    std::shared_ptr<parquet::SchemaDescriptor> leaves;
+    ARROW_RETURN_NOT_OK(
+        parquet::arrow::ToParquetSchema(&written, *file_properties(pool).build(), &leaves));
 
     auto bytes = std::make_shared<Blocks>(pool);
-    ARROW_ASSIGN_OR_RAISE(auto file,
-                          FileWriter::Open(arrow::Schema(fields), pool, bytes, properties.build()));
-    ARROW_RETURN_NOT_OK(file->NewRowGroup());
-    for (auto &pieces : columns) {
-        ARROW_ASSIGN_OR_RAISE(auto column, in_one_piece(std::move(pieces), pool));
-        ARROW_RETURN_NOT_OK(file->WriteColumnChunk(column));
+    int64_t step_rows = std::clamp<int64_t>(rows * STEP_BYTES / given, 1, STEP_ROWS);
+    ARROW_ASSIGN_OR_RAISE(auto others, write_others(fields, &columns, step_rows, bytes, pool));
+    ARROW_RETURN_NOT_OK(bytes->Write(MAGIC)); // since an offset of 0 means that there is no page
+    GroupBuilder group(*leaves, rows, bytes, pool);
+    for (int i = 0, other = 0; i < schema->num_fields(); i++) {
+        if (is_flat(*fields[i]->type()))
+            group.add_flat(std::exchange(columns[i], {}));
+        else
+            for (int left = count_leaves(*leaves->group_node()->field(i)); left--;)
+                group.add(*others->RowGroup(0)->ColumnChunk(other++));
     }
-    ARROW_RETURN_NOT_OK(file->Close());
-    ARROW_ASSIGN_OR_RAISE(auto footer, serialized(*file->metadata(), statistics, pool));
-    int64_t start = std::ssize(MAGIC),
-            size = file->metadata()->RowGroup(0)->total_compressed_size();
-    return EncodedGroup{bytes->range(start, start + size), footer};
+    return group.finish();
 }
 
 Result<arrow::BufferVector> encode_footer(const arrow::Schema &schema,
@@ -190,7 +256,7 @@ Result<arrow::BufferVector> encode_footer(const arrow::Schema &schema,
     for (const auto &group : groups) {
         auto length = static_cast<uint32_t>(group.footer->size());
         copy_group(*parquet::FileMetaData::Make(group.footer->data(), &length),
-                   group.offset - std::ssize(MAGIC), {}, footer->AppendRowGroup());
+                   group.offset - std::ssize(MAGIC), footer->AppendRowGroup());
     }
 
     Blocks bytes(pool);

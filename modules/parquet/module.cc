@@ -71,10 +71,10 @@ const char *reader_open(tn_parquet_reader *reader, size_t file, tn_parquet_sourc
 void reader_free(tn_parquet_reader *reader) { delete reader; }
 
 const char *writer_new(tn_parquet_memory memory, tn_parquet_target target, size_t encoders,
-                       ArrowSchema *schema, tn_parquet_writer **writer) {
+                       size_t group_bytes, ArrowSchema *schema, tn_parquet_writer **writer) {
     return failure_of([&] {
         ARROW_ASSIGN_OR_RAISE(auto imported, arrow::ImportSchema(schema));
-        *writer = new tn_parquet_writer(memory, target, encoders, imported);
+        *writer = new tn_parquet_writer(memory, target, encoders, group_bytes, imported);
         return Status::OK();
     });
 }

@@ -1,5 +1,6 @@
 #include "reader.h"
 
+#include "flat_reader.h"
 #include "size.h"
 
 #include <arrow/array/util.h>
@@ -80,30 +81,43 @@ class RowGroup final : public arrow::RecordBatchReader {
     std::shared_ptr<arrow::Schema> schema() const override { return wanted; }
 
     Status ReadNext(std::shared_ptr<arrow::RecordBatch> *out) override {
-        ARROW_ASSIGN_OR_RAISE(auto batch, batches->Next());
         *out = nullptr;
-        rows_left -= batch ? batch->num_rows() : 0;
-        if (batch ? rows_left < 0 : rows_left > 0)
-            return Status::Invalid("a row group has not as many rows as the footer says");
-        if (!batch) return Status::OK();
-        ARROW_RETURN_NOT_OK(batch->Validate());
-        file->set_batch_size(rows_after(*batch));
-        arrow::ArrayVector columns(places.size());
-        for (int i = 0; i < wanted->num_fields(); i++) {
-            ARROW_ASSIGN_OR_RAISE(columns[i],
-                                  conformed(*batch, places[i], wanted->field(i)->type()));
+        std::shared_ptr<arrow::RecordBatch> batch;
+        int64_t rows = std::min(batch_rows, rows_left);
+        if (others) {
+            file->set_batch_size(batch_rows);
+            ARROW_ASSIGN_OR_RAISE(batch, others->Next());
+            if (batch) ARROW_RETURN_NOT_OK(batch->Validate());
+            rows = batch ? batch->num_rows() : 0;
         }
-        *out = arrow::RecordBatch::Make(wanted, batch->num_rows(), std::move(columns));
+        rows_left -= rows;
+        if (rows ? rows_left < 0 : rows_left > 0)
+            return Status::Invalid("a row group has not as many rows as the footer says");
+        if (!rows) return Status::OK();
+        arrow::ArrayVector arrays(columns.size());
+        for (int i = 0; i < wanted->num_fields(); i++) {
+            const auto &[flat, place] = columns[i];
+            auto given = flat ? flat->read(rows) : place >= 0 ? batch->column(place) : nullptr;
+            ARROW_ASSIGN_OR_RAISE(arrays[i], conformed(given, rows, wanted->field(i)->type()));
+        }
+        *out = arrow::RecordBatch::Make(wanted, rows, std::move(arrays));
+        batch_rows = rows_after(**out);
         return Status::OK();
     }
 
+    // With neither, the file has no such column.
+    struct Column {
+        std::unique_ptr<tenon::FlatReader> flat;
+        int place = -1; // among the others
+    };
+
     arrow::MemoryPool *pool = nullptr;
     std::shared_ptr<arrow::Schema> wanted;
-    std::vector<int> places; // of each wanted column in the batches; -1 if the file has none
-    int64_t rows_left = 0;
+    int64_t rows_left = 0, batch_rows = FIRST_BATCH_ROWS;
     tenon::Charge footer_charge, columns_charge;
     std::unique_ptr<parquet::arrow::FileReader> file;
-    std::unique_ptr<arrow::RecordBatchReader> batches;
+    std::vector<Column> columns;
+    std::unique_ptr<arrow::RecordBatchReader> others; // if any column is not flat
 
   private:
     static int64_t rows_after(const arrow::RecordBatch &batch) {
@@ -114,10 +128,9 @@ class RowGroup final : public arrow::RecordBatchReader {
     }
 
     Result<std::shared_ptr<arrow::Array>>
-    conformed(const arrow::RecordBatch &batch, int place,
+    conformed(const std::shared_ptr<arrow::Array> &column, int64_t rows,
               const std::shared_ptr<arrow::DataType> &type) const {
-        if (place < 0) return arrow::MakeArrayOfNull(type, batch.num_rows(), pool);
-        auto column = batch.column(place);
+        if (!column) return arrow::MakeArrayOfNull(type, rows, pool);
         if (column->type()->Equals(type)) return column;
         arrow::compute::ExecContext context(pool);
         return arrow::compute::Cast(*column, type, arrow::compute::CastOptions::Safe(), &context);
@@ -268,18 +281,30 @@ tn_parquet_reader::open(size_t file, tn_parquet_source source, int row_group,
 
     arrow::FieldVector wanted;
     std::vector<int> leaves;
-    int found = 0;
+    int found = 0, flat = 0;
+    auto chunks = group->file->parquet_reader()->RowGroup(row_group);
     bool is_alike = own->field_names() == schema_->field_names(); // then names may repeat
     for (size_t index : columns) {
         int place = static_cast<int>(index);
         wanted.push_back(schema_->field(place));
         if (!is_alike) place = own->GetFieldIndex(wanted.back()->name());
-        if (place >= 0) add_leaves(group->file->manifest().schema_fields[place], &leaves);
-        group->places.push_back(place >= 0 ? found++ : -1);
+        RowGroup::Column &column = group->columns.emplace_back();
+        if (place < 0) continue;
+        const auto &field = group->file->manifest().schema_fields[place];
+        if (field.is_leaf())
+            column.flat = tenon::FlatReader::open(chunks.get(), field.column_index,
+                                                  field.field->type(), &pool_);
+        flat += !!column.flat;
+        if (column.flat) continue;
+        add_leaves(field, &leaves);
+        column.place = found++;
     }
-    ARROW_ASSIGN_OR_RAISE(group->columns_charge, pool_.charge(std::ssize(leaves) * COLUMN_BYTES));
-    if (leaves.empty()) group->file->set_batch_size(BATCH_ROWS); // which is then asked only once
-    ARROW_ASSIGN_OR_RAISE(group->batches, group->file->GetRecordBatchReader({row_group}, leaves));
+    ARROW_ASSIGN_OR_RAISE(group->columns_charge,
+                          pool_.charge((flat + std::ssize(leaves)) * COLUMN_BYTES));
+    if (found) {
+        ARROW_ASSIGN_OR_RAISE(group->others,
+                              group->file->GetRecordBatchReader({row_group}, leaves));
+    }
     group->pool = &pool_;
     group->wanted = arrow::schema(std::move(wanted));
     group->rows_left = footer.metadata->RowGroup(row_group)->num_rows();

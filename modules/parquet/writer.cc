@@ -25,7 +25,7 @@ int64_t rows_to_fill(const arrow::RecordBatch &batch, int64_t most, int64_t room
 Status tn_parquet_writer::add(std::shared_ptr<arrow::RecordBatch> batch) {
     while (batch->num_rows()) {
         int64_t rows = rows_to_fill(*batch, std::min(batch->num_rows(), TN_ROW_GROUP_ROWS - rows_),
-                                    TN_ROW_GROUP_BYTES - bytes_);
+                                    group_bytes_ - bytes_);
         int64_t bytes = size_of(*batch, rows);
         int64_t heap = batch->num_columns() * (rows_ ? PIECE_BYTES : COLUMN_BYTES);
         ARROW_ASSIGN_OR_RAISE(filling_.charges.emplace_back(), pool_.charge(bytes + heap));
@@ -33,8 +33,7 @@ Status tn_parquet_writer::add(std::shared_ptr<arrow::RecordBatch> batch) {
         rows_ += rows;
         bytes_ += bytes;
         batch = batch->Slice(rows);
-        if (rows_ == TN_ROW_GROUP_ROWS || bytes_ >= TN_ROW_GROUP_BYTES)
-            ARROW_RETURN_NOT_OK(end_group());
+        if (rows_ == TN_ROW_GROUP_ROWS || bytes_ >= group_bytes_) ARROW_RETURN_NOT_OK(end_group());
     }
     return Status::OK();
 }

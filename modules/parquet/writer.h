@@ -9,8 +9,9 @@
 struct tn_parquet_writer {
   public:
     tn_parquet_writer(tn_parquet_memory memory, tn_parquet_target target, size_t encoders,
-                      std::shared_ptr<arrow::Schema> schema)
-        : pool_(memory), target_(target), encoders_(encoders), schema_(std::move(schema)) {}
+                      size_t group_bytes, std::shared_ptr<arrow::Schema> schema)
+        : pool_(memory), target_(target), encoders_(encoders),
+          group_bytes_(static_cast<int64_t>(group_bytes)), schema_(std::move(schema)) {}
 
     const std::shared_ptr<arrow::Schema> &schema() const { return schema_; }
     arrow::Status add(std::shared_ptr<arrow::RecordBatch> batch);
@@ -32,6 +33,7 @@ struct tn_parquet_writer {
     tenon::Pool pool_;
     tn_parquet_target target_;
     size_t encoders_;
+    int64_t group_bytes_;
     std::shared_ptr<arrow::Schema> schema_;
 
     Rows filling_;

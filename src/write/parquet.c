@@ -4,9 +4,12 @@
 #include "io/parquet/load.h"
 #include "write/writer.h"
 
-/* A row group as it was given, its longest column in one piece, and its pages. */
-#define ENCODER_BYTES (3 * (size_t)TN_ROW_GROUP_BYTES)
+#define LEAST_GROUP_BYTES (8 * TN_MIB)
+#define MOST_GROUP_BYTES (32 * TN_MIB)
+#define GROUP_SHARE 64   /* of the memory */
 #define ENCODERS_SHARE 6 /* of the memory */
+/* A row group as it was given, its longest column in one piece, and its pages. */
+#define GROUPS_PER_ENCODER 3
 
 typedef struct {
     tn_writer writer;
@@ -19,16 +22,28 @@ typedef struct {
     atomic_bool reader_has_gone;
 } parquet_writer;
 
+/* Wide rows need large groups for their dictionaries to pay. */
+static size_t group_bytes(const tn_limits *limits) {
+    return tn_clamp(limits->memory / GROUP_SHARE, LEAST_GROUP_BYTES, MOST_GROUP_BYTES);
+}
+
+static size_t encoder_bytes(const tn_limits *limits) {
+    return GROUPS_PER_ENCODER * group_bytes(limits);
+}
+
 /* By the threads that were asked for, as encoding is work enough even where the inputs are not.
  * Twice as many, as those that are done wait for their turn to write. */
 static size_t encoders_for(const tn_limits *limits) {
     size_t threads = tn_limits_from(limits->asked).threads;
-    return threads > 1 ? tn_min(2 * threads, limits->memory / ENCODERS_SHARE / ENCODER_BYTES) : 0;
+    return threads > 1
+               ? tn_min(2 * threads, limits->memory / ENCODERS_SHARE / encoder_bytes(limits))
+               : 0;
 }
 
 size_t tn_parquet_writer_size(const tn_limits *limits) {
     size_t encoders = encoders_for(limits);
-    return encoders ? encoders * ENCODER_BYTES + TN_ROW_GROUP_BYTES : ENCODER_BYTES;
+    return encoders ? encoders * encoder_bytes(limits) + group_bytes(limits)
+                    : encoder_bytes(limits);
 }
 
 static bool append(void *owner, const void *from, size_t size) {
@@ -54,8 +69,8 @@ static tn_status take_schema(tn_arrow_consumer *consumer, struct ArrowSchema *sc
     return status_of(
         self, self->module->writer_new(
                   tn_parquet_memory_of(self->ctx, tn_parquet_writer_size(&self->ctx->limits) / 3),
-                  (tn_parquet_target){self, append}, encoders_for(&self->ctx->limits), schema,
-                  &self->file));
+                  (tn_parquet_target){self, append}, encoders_for(&self->ctx->limits),
+                  group_bytes(&self->ctx->limits), schema, &self->file));
 }
 
 static tn_status take_array(tn_arrow_consumer *consumer, struct ArrowArray *array) {

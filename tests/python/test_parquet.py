@@ -125,13 +125,65 @@ def test_statistics_describe_each_row_group(command):
     assert [chunk.has_dictionary_page for chunk in chunks] == [False, True, False, True]
 
 
+def columns_for_each_encoding(rng, count):
+    for bits in (0, 1, 7, 12, 22, 23, 31, 54, 55, 63):
+        values = rng.integers(-(2**bits), 2**bits, count)
+        yield values
+        yield rng.choice(values[:300], count)
+        if bits < 32:
+            yield values.astype(np.int32)
+    yield np.iinfo(np.int64).max - np.arange(count)
+    yield np.iinfo(np.int32).min + rng.integers(0, 3, count, np.int32)
+    yield rng.random(count)
+    yield rng.choice(np.array([-1.5, 0, np.inf], np.float32), count)
+    texts = [("é\0" * 20)[: n % 41] + str(n % 997) * (n % 3) for n in rng.integers(0, 10**6, count)]
+    for kind in (pa.string(), pa.large_binary()):
+        yield pa.array(texts, kind)
+        yield pa.array(texts, kind).take(rng.integers(0, min(count, 500), count))
+
+
+@pytest.mark.parametrize("count", [1, 258, 40_001])
+@pytest.mark.parametrize("nulls", ["none", "some", "first pages", "all"])
+def test_each_encoding_is_read_back(command, count, nulls):
+    rng = np.random.default_rng(count)
+    rows = np.arange(count)
+    gone = {"none": rows < 0, "some": rng.random(count) < 0.3, "first pages": rows < count * 0.9}
+    kept = pa.array(rows, mask=gone.get(nulls, rows >= 0))
+    columns = enumerate(columns_for_each_encoding(rng, count))
+    table = pa.table({f"c{i}": pa.array(values).take(kept) for i, values in columns})
+    pq.write_table(table, "f.parquet", data_page_size=5000, data_page_version="2.0")
+    command("sql", "table 'f.parquet'", "-o", "once.parquet", "--memory=4G")
+    command("sql", "table 'once.parquet'", "-o", "out.parquet", "--memory=4G")
+    assert pq.read_table("out.parquet") == table
+    assert pl.read_parquet("out.parquet").equals(pl.DataFrame(table))
+    assert pl.DataFrame(duckdb.read_parquet("out.parquet")).equals(pl.DataFrame(table))
+    for i, column in enumerate(table.columns):
+        found = pq.read_metadata("out.parquet").row_group(0).column(i).statistics
+        assert {"min": found.min, "max": found.max} == pc.min_max(column).as_py()
+        assert found.null_count == column.null_count
+
+
+@pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+@pytest.mark.parametrize("compression", ["none", "zstd"])
+def test_text_in_other_encodings(command, encoding, compression):
+    table = facts(30_000).sort_by("text")
+    table = table.cast(table.schema.set(0, pa.field("id", pa.int64(), nullable=False)))
+    options = {"column_encoding": {"text": encoding}, "compression": compression}
+    pq.write_table(table, "f.parquet", use_dictionary=False, data_page_size=5000, **options)
+    command("sql", "table 'f.parquet'", "-o", "out.parquet")
+    assert pq.read_table("out.parquet").columns == table.columns
+
+
 def test_the_same_bytes_from_every_plan(command, dimension):
     table = facts(150_000)
     table = table.append_column("long", pc.binary_repeat(table["text"], 5))
     pq.write_table(table, "f.parquet", row_group_size=11_111)
     plans = ["--threads=1", "--threads=5", "--build=left", "--algorithm=merge", "--work-mem=64K"]
     join = ["join", "f.parquet", "d.parquet", "--on=k", "--format=parquet"]
-    assert len({command(*join, plan) for plan in [*plans, f"--memory={LEAST_MIB}M"]}) == 1
+    assert len({command(*join, plan) for plan in plans}) == 1
+    for memory in (f"{LEAST_MIB}M", "4G"):
+        command(*join, f"--memory={memory}", "-o", memory)
+    assert pq.read_table(f"{LEAST_MIB}M") == pq.read_table("4G")
 
 
 def test_no_rows(command, dimension):
@@ -225,7 +277,7 @@ def test_a_full_disk_leaves_no_file(command, threads):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
-    query = "select i::bigint * 7919 from generate_series(1, 2000000) i"
+    query = "select i::bigint * i % 7919001 from generate_series(1, 2000000) i"
     options = ["-o", "out.parquet", f"--threads={threads}"]
     assert "File too large" in command("sql", query, *options, status=1, preexec_fn=limit)
     assert os.listdir() == []

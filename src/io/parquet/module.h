@@ -17,17 +17,14 @@ struct ArrowArray;
 struct ArrowArrayStream;
 
 /* Part of the name of the module's one symbol. Raise it with every change to this file. */
-#define TN_PARQUET_MODULE tn_parquet_module_2
+#define TN_PARQUET_MODULE tn_parquet_module_3
 
-/* A row group is cut at whichever comes first. Neither depends on the budget, so that the same
- * rows always make the same file. */
 #define TN_ROW_GROUP_ROWS ((int64_t)128 << 10)
-#define TN_ROW_GROUP_BYTES ((int64_t)8 << 20)
 
 /* The callbacks are called on any thread, and record their own failures. */
 typedef struct {
     void *owner;
-    void *(*allocate)(void *owner, size_t size); /* aligned to 64 bytes */
+    void *(*allocate)(void *owner, size_t size); /* aligned to 64 bytes, and as many of slack */
     void (*release)(void *owner, void *address);
     bool (*charge)(void *owner, size_t size); /* for memory that does not come from here */
     void (*refund)(void *owner, size_t size);
@@ -73,9 +70,11 @@ typedef struct {
     void (*reader_free)(tn_parquet_reader *reader); /* accepts NULL */
 
     /* Up to `encoders` row groups are encoded at once, on threads of the module's own; with 0, by
-     * the caller. These take the schema and the array over, also on failure. */
+     * the caller. One ends at TN_ROW_GROUP_ROWS or at `group_bytes` of values.
+     * These take the schema and the array over, also on failure. */
     const char *(*writer_new)(tn_parquet_memory memory, tn_parquet_target target, size_t encoders,
-                              struct ArrowSchema *schema, tn_parquet_writer **writer);
+                              size_t group_bytes, struct ArrowSchema *schema,
+                              tn_parquet_writer **writer);
     const char *(*writer_add)(tn_parquet_writer *writer, struct ArrowArray *array);
     const char *(*writer_finish)(tn_parquet_writer *writer);
     void (*writer_free)(tn_parquet_writer *writer); /* accepts NULL */
