@@ -38,8 +38,9 @@ QUESTIONS = [
     Shape("q5-big", "big", "id3"),
 ]
 FURTHER = [Shape(f"{key}-keys", key, key) for key in ("sparse", "long", "skewed")]
+SWAPPED = Shape("q2-swapped", "medium", "id2")
 TINY = Shape("tiny-frames", "tiny", "id")
-SHAPES = [*QUESTIONS, *FURTHER, TINY]
+SHAPES = [*QUESTIONS, *FURTHER, SWAPPED, TINY]
 
 
 def random_below(count: int, seed: int) -> pl.Expr:
@@ -191,6 +192,34 @@ def compare_all(settings: Settings, shapes: Sequence[Shape]) -> None:
             report.paragraph(f"{title}: {report.summary(chosen)} The rows agree with both peers'.")
 
 
+def time_swapped(settings: Settings) -> None:
+    """The small table is on the left, so keeping order means rearranging the large one."""
+    import tenon
+
+    right, left = tables(settings, SWAPPED)
+    db_benchmark_x.cache_clear()
+    report.paragraph(f"{SWAPPED.name}: {left.height:,} rows joined to {right.height:,}.")
+    table = report.Table("Row order", "tenon s", "Polars s", "Ratio")
+
+    def compare_with(title: str, order: Literal["left_right", "none"]) -> None:
+        ours, result = best_time(
+            settings.runs,
+            lambda: pl.DataFrame(tenon.join(left, right, on=SWAPPED.on, unordered=order == "none")),
+        )
+        if not settings.peers:
+            table.row(title, report.seconds(ours), report.MISSING, report.MISSING)
+            return
+        theirs, expected = best_time(
+            settings.runs, lambda: left.join(right, on=SWAPPED.on, maintain_order=order)
+        )
+        if not (digest(result) == digest(expected) if order == "none" else result.equals(expected)):
+            raise BenchError(f"{SWAPPED.name}: Polars gives other rows")
+        table.row(title, report.seconds(ours), report.seconds(theirs), report.ratio(theirs / ours))
+
+    compare_with("kept", "left_right")
+    compare_with("any", "none")
+
+
 def time_tiny(settings: Settings) -> None:
     import tenon
 
@@ -216,7 +245,9 @@ def time_tiny(settings: Settings) -> None:
 
 def run(settings: Settings, shapes: Sequence[Shape]) -> None:
     report.paragraph("## Frames")
-    if large := [shape for shape in shapes if shape is not TINY]:
+    if large := [shape for shape in shapes if shape not in (SWAPPED, TINY)]:
         compare_all(settings, large)
+    if SWAPPED in shapes:
+        time_swapped(settings)
     if TINY in shapes:
         time_tiny(settings)

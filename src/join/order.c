@@ -32,6 +32,7 @@ tn_status tn_order_push(tn_order *order, unsigned worker, tn_side leader, const 
                         tn_batch batch) {
     static const uint64_t no_right_rows[TN_BATCH_ROWS];
     if (order->direct) return order->out->push(order->out, worker, &batch);
+    if (order->placement) return tn_placement_add(order->placement, worker, positions, &batch);
     tn_keys keys;
     keys.bytes = NULL;
     memcpy(keys.hashes, positions, batch.count * sizeof *positions);
@@ -47,7 +48,14 @@ void tn_order_keep_firsts(tn_order *order) {
     order->sorters[TN_LEFT].last_leading = &order->last_left;
 }
 
+void tn_order_drop_placement(tn_order *order) {
+    tn_placement_free(order->placement);
+    order->placement = NULL;
+}
+
 tn_status tn_order_drain(tn_order *order, size_t memory) {
+    if (order->placement) TN_TRY(tn_placement_drain(order->placement, order->out, order->stats));
+    tn_order_drop_placement(order);
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         tn_sorter *sorter = &order->sorters[side];
         const tn_row_store *waiting = &order->sorters[tn_other(side)].store;
@@ -61,6 +69,7 @@ tn_status tn_order_drain(tn_order *order, size_t memory) {
 }
 
 void tn_order_destroy(tn_order *order) {
+    tn_order_drop_placement(order);
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) tn_sorter_destroy(&order->sorters[side]);
 }
 

@@ -5,7 +5,7 @@
 #define TN_ORDER_H
 
 #include "exec/sort/sorter.h"
-#include "join/keyed_input.h"
+#include "join/placement.h"
 
 typedef struct {
     const tn_join_spec *spec;
@@ -16,7 +16,8 @@ typedef struct {
     bool direct;
     uint64_t last_left; /* see tn_order_keep_firsts */
     tn_row_layout layouts[2];
-    tn_sorter sorters[2]; /* by the side that leads */
+    tn_sorter sorters[2];    /* by the side that leads */
+    tn_placement *placement; /* if not NULL, stands in for the left's sorter */
 } tn_order;
 
 /* Makes ready for rows out of order that are led by the sides in `sorted`. `extents` are those of
@@ -31,6 +32,8 @@ TN_CHECKED tn_status tn_order_push(tn_order *order, unsigned worker, tn_side lea
 /* For a join in which a left row takes only its first match, and the algorithm cannot tell which
  * that is: of each left row's held rows, only the first will be passed on. Padding comes last. */
 void tn_order_keep_firsts(tn_order *order);
+
+void tn_order_drop_placement(tn_order *order);
 
 /* Passes on all rows that were held back, using `memory`. From then on rows go straight out. */
 TN_CHECKED tn_status tn_order_drain(tn_order *order, size_t memory);

@@ -184,6 +184,32 @@ def test_small_tables_that_are_probed_often(how):
         assert rows_of(result) == expected_rows(left, right, how, nulls_equal), pool.type
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("how", KINDS[:4])
+def test_a_small_left_table_keeps_its_order_against_a_large_one(how, threads):
+    rng = random.Random(how)
+
+    def side(name, rows, keys, chunk):
+        table = numbered([rng.choice(keys) for _ in range(rows)], name).rename_columns(["k", name])
+        return pa.Table.from_batches(table.to_batches(chunk))
+
+    left = side("l", 2500, [None, *range(2000)], 1100)
+    right = side("r", 40_000, [None, *range(200, 2200), *[777] * 200], 9000)
+    result = tenon.join(left, right, on="k", how=how, threads=threads, analyze=True)
+    assert rows_of(pa.table(result)) == expected_rows(left, right, how)
+    assert "restored by sorting" in result.plan
+
+
+def test_order_is_kept_when_a_hot_key_gives_far_more_rows_than_expected():
+    left = pa.table({"k": [-1] * 200 + list(range(800)), "l": range(1000)})
+    right = pa.table({"k": [-1] * 3000 + list(range(7000)), "r": range(10_000)})
+    result = tenon.join(left, right, on="k", build="left", work_mem="4M", threads=2, analyze=True)
+    order = [("l", "ascending"), ("r", "ascending")]
+    expected = left.join(right, "k", join_type="inner").sort_by(order)
+    assert pa.table(result).equals(expected)
+    assert "begun again" in result.plan
+
+
 def test_strings_of_very_different_lengths_are_gathered():
     texts = ["x" * 100_000, *[""] * 5000, "y" * 33, None]
     wanted = [0, 5001, 1, 5002, 9999] * 200

@@ -12,7 +12,9 @@
 #define SHORT_COPY 32
 #define PADDED_TEXT TN_KIB /* so little is copied, to have slack after it */
 #define CACHED_TEXT (512 * TN_KIB)
+#define CACHED_VALUES TN_MIB
 #define ROWS_AHEAD 24
+#define SCATTERED_AHEAD 96
 #define STREAM_FROM                                                                                \
     (4 * TN_MIB) /* a result that is larger will not be found in the cache anyway                  \
                   */
@@ -208,9 +210,11 @@ static TN_ALWAYS_INLINE __m128i load_values(const char *from, const uint32_t *at
 /* Writes whole lines past the cache, which spares reading them first. The last runs into the slack.
  */
 static TN_ALWAYS_INLINE void stream_values(char *to, const char *from, const tn_arrow_rows *rows,
-                                           size_t size) {
+                                           size_t size, bool is_scattered) {
     for (const uint32_t *at = rows->places, *end = at + rows->count; at < end;) {
-        __builtin_prefetch(from + at[BYTES_AHEAD / size] * size);
+        if (!is_scattered) __builtin_prefetch(from + at[BYTES_AHEAD / size] * size);
+        for (size_t i = 0; is_scattered && i < TN_CACHE_LINE / size; i++)
+            __builtin_prefetch(from + at[SCATTERED_AHEAD + i] * size, 0, 2);
 #pragma GCC unroll 4
         for (int quarter = 0; quarter < 4; quarter++, at += 16 / size, to += 16)
             _mm_stream_si128((void *)to, load_values(from, at, size));
@@ -218,6 +222,13 @@ static TN_ALWAYS_INLINE void stream_values(char *to, const char *from, const tn_
     _mm_sfence();
 }
 #endif
+
+/* Whether the rows, which are of one chunk, seem to rise with few gaps. */
+static bool are_close(const tn_arrow_rows *rows) {
+    size_t first = *rows->places, middle = rows->places[rows->count / 2],
+           last = rows->places[rows->count - 1];
+    return first <= middle && middle <= last && last - first <= 4 * rows->count;
+}
 
 /* A missing row gets some other row's value. */
 static TN_ALWAYS_INLINE void copy_values(const gathering *self, char *restrict to, size_t size) {
@@ -231,7 +242,11 @@ static TN_ALWAYS_INLINE void copy_values(const gathering *self, char *restrict t
     const char *values = self->from->pieces[rows.chunk].values;
 #ifdef STREAMS
     if ((size == 4 || size == 8 || size == 16) && self->maker->given > STREAM_FROM) {
-        stream_values(to, values, &rows, size);
+        if ((size_t)self->from->pieces[rows.chunk].array->length * size <= CACHED_VALUES ||
+            are_close(&rows))
+            stream_values(to, values, &rows, size, false);
+        else
+            stream_values(to, values, &rows, size, true);
         return;
     }
 #endif
@@ -320,10 +335,7 @@ static TN_ALWAYS_INLINE size_t copy_bytes_with(const gathering *self, char *data
                                                size_t offset_size) {
     const tn_arrow_rows *rows = self->rows;
     if (!rows->chunk) return copy_bytes_as(self, data, room, offset_size, false, true);
-    size_t first = *rows->places, middle = rows->places[rows->count / 2],
-           last = rows->places[rows->count - 1];
-    bool is_near = self->from->pieces[rows->chunk].data.size <= CACHED_TEXT ||
-                   (first <= middle && middle <= last && last - first <= 4 * rows->count);
+    bool is_near = self->from->pieces[rows->chunk].data.size <= CACHED_TEXT || are_close(rows);
     return is_near ? copy_bytes_as(self, data, room, offset_size, true, false)
                    : copy_bytes_as(self, data, room, offset_size, true, true);
 }
