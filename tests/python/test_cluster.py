@@ -361,6 +361,35 @@ def test_segments_spill_within_their_share_of_the_worker(client):
         os.unlink(path)
 
 
+def test_tasks_take_turns_if_their_shares_would_exceed_the_worker(client):
+    def most_taken():
+        from tenon.cluster import _task
+
+        return max(vars(_task).pop("seen", [0]))
+
+    def watch():
+        from tenon.cluster import _task
+
+        class Clock:
+            def time():
+                time.sleep(0.02)
+                vars(_task).setdefault("seen", []).append(_task._memory_taken)
+                return time.time()
+
+        _task.time = Clock
+
+    pq.write_table(pa.table({"k": range(1000)}), "l.parquet", row_group_size=100)
+    client.run(watch)
+    try:
+        report = tenon.cluster.join(
+            client, "l.parquet", "l.parquet", on="k", count=True, segments=8
+        )
+    finally:
+        client.run(lambda: setattr(sys.modules["tenon.cluster._task"], "time", time))
+    assert report.rows == 1000
+    assert max(client.run(most_taken).values()) == 128 << 20  # two do not fit in WORKER_MEMORY
+
+
 def arm(client, action, trap):
     """Has the workers call `trap` once, just before the first task of this kind."""
     flag = os.path.abspath(f"{action}.flag")
@@ -442,6 +471,29 @@ def test_bad_rows_are_set_aside_once_and_in_order(client, motion, right):
     assert not hidden_files()
 
 
+def test_two_paths_to_one_rejects_file_lose_no_row(client):
+    write("l.csv", "k,v", ["1,a", "2,b,c"])
+    write("r.csv", "k,w", ["1,a", "3"])
+    rejects = {"left_rejects": "bad", "right_rejects": "./bad"}
+    tenon.cluster.join(client, "l.csv", "r.csv", on="k", output="out", **rejects)
+    assert Path("bad").read_text() == "2,b,c\n3\n"
+    assert not hidden_files()
+
+
+def test_paths_mean_what_they_do_to_the_client(client, monkeypatch):
+    write("a1/r.csv", "k,w", ["1,elsewhere"])
+    write("a[1]/l.csv", "k,v", ["1,a"])
+    monkeypatch.setenv("HOME", os.path.abspath("a1"))
+    monkeypatch.chdir("a[1]")
+    with pytest.raises(tenon.Error, match="r.csv"):
+        tenon.cluster.join(client, "l.csv", "r.csv", on="k", output="out")
+    write("b\\*/l.csv", "k,v", (f"{i},{i}" for i in range(20_000)))
+    monkeypatch.chdir("b\\*")
+    assert agree(client, "l*.csv", "~/r*.csv", on="k").rows == 1
+    os.mkdir("spill")
+    assert all(agree(client, right="l.csv", on="k", work_mem="64K", temp_dir="spill").spilled)
+
+
 def test_an_input_that_changes_fails_the_run(client):
     write("l.csv", "k,v", ["1,a"])
     path = os.path.abspath("l.csv")
@@ -480,6 +532,9 @@ def test_only_an_earlier_result_is_replaced(client):
         ({"on": None, "how": "cross", "motion": "redistribute"}, "needs a key"),
         ({"output": "out.xlsx"}, "does not write"),
         ({"scratch": "absent"}, "no folder .*absent"),
+        ({"scratch": "./out"}, "scratch cannot be the output"),
+        ({"output": "-"}, "standard output"),
+        ({"format": "parquet", "compression": "gz"}, "^compression is for"),
     ],
 )
 def test_wrong_calls(client, options, message):

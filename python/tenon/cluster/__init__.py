@@ -48,6 +48,8 @@ def join(
 
     The other options are those of `tenon.join`. `memory` and `threads` are each segment's.
     """
+    if not hasattr(client, "nthreads"):
+        raise TypeError(f"client takes a distributed.Client, not {type(client).__name__}")
     request = _request.make(
         (left, right), on, how, output, segments, motion, scratch, compression, options
     )

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -54,12 +55,20 @@ def _absolute(path: _inputs.Path) -> str:
     return os.path.join(os.getcwd(), os.fsdecode(path))
 
 
+def _escaped(path: str) -> str:
+    """For the C library's glob, to which a backslash is special too."""
+    return re.sub(r"[*?[\\]", r"\\\g<0>", path)
+
+
 def _input(name: str, source: object) -> str:
     if not _inputs.is_path(source) or os.fsdecode(source) == "-":
         raise UsageError(f"{name} must be a path or a glob that all workers see; write it to one")
-    path = _absolute(source)
-    is_pattern = glob.has_magic(os.fsdecode(source)) and not os.path.exists(path)
-    return os.path.join(glob.escape(os.getcwd()), os.fsdecode(source)) if is_pattern else path
+    given, path = os.fsdecode(source), _absolute(source)
+    if os.path.lexists(path) or not glob.has_magic(path):
+        return path
+    if not glob.has_magic(given):  # the directory's name must not make a pattern of it
+        return _escaped(path)
+    return os.path.join(_escaped(os.getcwd()), os.path.expanduser(given))
 
 
 def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
@@ -102,6 +111,12 @@ def make(
         raise UsageError("count takes no output here; the report has the number of rows")
     if output is None and (format or compression) and not only_plans:
         raise UsageError("format and compression need an output")
+    if format == "parquet" and compression:
+        raise UsageError("compression is for parts in a text format; Parquet is compressed within")
+    if output is not None and os.fsdecode(output) == "-":
+        raise UsageError("workers cannot write to standard output; name a folder or a file")
+    if _inputs.is_path(temp_dir := given.get("temp_dir")):
+        given["temp_dir"] = _absolute(temp_dir)
     both = given.pop("rejects", None)
     rejects = [given.pop(f"{name}_rejects", both) for name in SIDE_NAMES]
     has_sided_options = any(name.startswith(("left_", "right_")) for name in given)

@@ -67,8 +67,9 @@ def _move(job: Job, report: Report) -> _motion.Sources:
 
 def _join_segment(task: Task) -> Answer:
     answer = _task.perform(task)
-    if "buckets" in answer or not task.output:
+    if "buckets" in answer:
         return answer | {"bytes": answer["buckets"][0][1]}
+    assert task.output
     if ("count",) in task.settings:
         with open(task.output) as file:
             answer["rows"] = int(file.read())
@@ -129,18 +130,18 @@ def _gather(job: Job, report: Report) -> None:
 
 def _write_rejects(job: Job) -> None:
     request = job.request
-    pieces: dict[str, list[str]] = {}
+    pieces: dict[str, list[str]] = {}  # by folder, as two paths may lead to one file
     for side, path in enumerate(request.rejects):
         if not path or job.tables[side].is_parquet or (side == RIGHT and request.reads_one_input):
             continue
         found = [one for one in job.rejected[side] if one["count"]]
-        pieces.setdefault(path, []).extend(one["file"] for one in found)
+        pieces.setdefault(job.places.rejects[path], []).extend(one["file"] for one in found)
         count = sum(one["count"] for one in found)
         first = f"; the first is at {text_of(found[0]['first'])}" if found else ""
         text = f"{request.inputs[side]}: {count} bad row{'s' * (count != 1)} written to {path}"
         _note(repr(text + first)[1:-1])
-    for path, files in pieces.items():
-        job.cluster.call("rejects", partial(_storage.concatenate, job.places, files), path)
+    for folder, files in pieces.items():
+        job.cluster.call("rejects", partial(_storage.concatenate, files), folder)
 
 
 def _check_unchanged(paths: Sequence[str], before: Sequence[_storage.Stamp]) -> None:

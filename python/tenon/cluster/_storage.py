@@ -30,7 +30,7 @@ class Places:
     moved: str  # has a folder of motion files for each side
     gathered: str  # the segments' rows, on their way to one file or a stream
     name: str  # of the one file
-    rejects: dict[str, str]  # for each such file, the folder beside it in which it is made
+    rejects: dict[str, str]  # by path, the folder in which that file is made; one for each file
 
     @property
     def folders(self) -> list[str]:
@@ -93,7 +93,14 @@ def choose(request: Request, run: str, directory: str) -> Places:
     if output and os.path.exists(output) and not os.access(output, os.W_OK):
         raise Error(f"cannot write {given}: Permission denied")
     scratch = request.scratch or (os.path.dirname(output) if output else directory)
+    if os.path.realpath(scratch) == output:
+        raise UsageError("scratch cannot be the output, which is replaced; name another folder")
     beside = os.path.dirname(output) if output else scratch
+    rejects = {path: os.path.realpath(path) for path in request.rejects if path}
+    folders = {
+        real: os.path.join(os.path.dirname(real), f".tenon-{run}-rejects{i}")
+        for i, real in enumerate(rejects.values())
+    }
     return Places(
         output=output,
         has_parts=has_parts,
@@ -102,11 +109,7 @@ def choose(request: Request, run: str, directory: str) -> Places:
         moved=os.path.join(scratch, f".tenon-{run}-moved"),
         gathered=os.path.join(scratch, f".tenon-{run}-gathered"),
         name=os.path.basename(given),
-        rejects={
-            path: os.path.join(os.path.dirname(os.path.realpath(path)), f".tenon-{run}-rejects{i}")
-            for i, path in enumerate(request.rejects)
-            if path
-        },
+        rejects={path: folders[real] for path, real in rejects.items()},
     )
 
 
@@ -148,8 +151,8 @@ def _keep_access(old: str, new: str) -> None:
     os.chmod(new, mode)
 
 
-def concatenate(places: Places, pieces: Sequence[str], rejects: str) -> None:
-    with open(f"{places.rejects[rejects]}/all", "wb") as whole:
+def concatenate(pieces: Sequence[str], folder: str) -> None:
+    with open(f"{folder}/all", "wb") as whole:
         for path in pieces:
             with open(path, "rb") as piece:
                 shutil.copyfileobj(piece, whole)

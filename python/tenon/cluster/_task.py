@@ -18,8 +18,9 @@ _LEAST_MEMORY = 16 << 20
 _LEAST_FOR_PARQUET = 128 << 20  # much of it is for code, which a worker's tasks share
 
 _changed = threading.Condition()
-_running: dict[_core.Query, str] = {}  # with the name of each one's run
+_running: dict[_core.Query, str] = {}  # or waiting to, with the name of each one's run
 _memory_at_rest = 0
+_memory_taken = 0
 
 
 def spelled(path: str) -> str:
@@ -50,31 +51,38 @@ class Task:
         return query
 
 
-def _resources(task: Task) -> dict[str, object]:
-    """A task has one of the worker's threads, and that share of what its limit leaves."""
-    from distributed import get_worker
+def _room(worker: Any) -> int:
+    """What the worker's limit leaves for all its tasks."""
     from distributed.system import MEMORY_LIMIT
 
     global _memory_at_rest
-    worker = get_worker()
     if not _running:
         _memory_at_rest = worker.monitor.get_process_memory()
     limit = worker.memory_manager.memory_limit or MEMORY_LIMIT // 2
-    memory = int(_SHARE_OF_LIMIT * limit - _memory_at_rest) // worker.state.nthreads
-    least = _LEAST_FOR_PARQUET if task.may_use_parquet else _LEAST_MEMORY
-    return {"memory": max(memory, least), "threads": 1, "temp_dir": worker.local_directory}
+    return int(_SHARE_OF_LIMIT * limit - _memory_at_rest)
 
 
 def perform(task: Task) -> Answer:
+    """A task has its thread's share of the room. If it needs more, fewer tasks run at once."""
+    from distributed import get_worker
+
+    global _memory_taken
+    worker = get_worker()
     with _changed:
-        query = task.query(**_resources(task))
+        room = _room(worker)
+        least = _LEAST_FOR_PARQUET if task.may_use_parquet else _LEAST_MEMORY
+        memory = max(room // worker.state.nthreads, least)
+        query = task.query(memory=memory, threads=1, temp_dir=worker.local_directory)
         _running[query] = task.run
+        _changed.wait_for(lambda: not _memory_taken or _memory_taken + memory <= room)
+        _memory_taken += memory
     try:
         begun = time.time()
         query.run()
     finally:
         with _changed:
             del _running[query]
+            _memory_taken -= memory
             _changed.notify_all()
     answer: Answer = json.loads(query.plan() or "")
     return answer | {"begun": begun}
