@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from bench import check, contenders, floor, report, shapes
 from bench.join import Join
@@ -18,8 +19,8 @@ from bench.process import BenchError
 from bench.settings import Settings
 
 SIZE = 0.4  # of the speed suite's inputs, as the peer takes long
-
-Outcome = TypeVar("Outcome")
+WORKERS = len(os.sched_getaffinity(0))
+DASK_BLOCK_BYTES = 64_000_000  # its default
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Motion:
 SHAPES = (Motion("broadcast", shapes.FACT_DIM), Motion("redistribute", shapes.UNIFORM))
 
 
+def load_peer() -> None:
+    """So that no timed run pays for importing pandas."""
+    import_module("dask.dataframe")
+
+
 @contextmanager
 def local_client(settings: Settings) -> Iterator[Any]:
     import distributed
@@ -38,7 +44,7 @@ def local_client(settings: Settings) -> Iterator[Any]:
     dask: Any = distributed
     with (
         dask.LocalCluster(
-            n_workers=len(os.sched_getaffinity(0)),
+            n_workers=WORKERS,
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
@@ -48,6 +54,9 @@ def local_client(settings: Settings) -> Iterator[Any]:
         ) as cluster,
         dask.Client(cluster) as client,
     ):
+        if settings.peers:
+            load_peer()
+            client.run(load_peer)
         yield client
 
 
@@ -57,17 +66,24 @@ def by_tenon(client: Any, join: Join, output: Path) -> Any:
     return tenon.cluster.join(client, join.left, join.right, on=join.on, output=output)
 
 
+def block_bytes(path: Path) -> int:
+    """At Dask's default, a file below 128 MB is one partition, and keeps only one worker busy."""
+    return min(path.stat().st_size // WORKERS, DASK_BLOCK_BYTES)
+
+
 def by_dask(join: Join, output: Path, broadcast: bool, all_text: bool) -> None:
     import dask.dataframe
 
     frames: Any = dask.dataframe
     options = {"dtype": "string[pyarrow]", "keep_default_na": False} if all_text else {}
-    left, right = (frames.read_csv(path.absolute(), **options) for path in (join.left, join.right))
+    left = frames.read_csv(join.left.absolute(), blocksize=block_bytes(join.left), **options)
+    right_block = None if broadcast else block_bytes(join.right)
+    right = frames.read_csv(join.right.absolute(), blocksize=right_block, **options)
     merged = left.merge(right, on=list(join.on), suffixes=("", "_right"), broadcast=broadcast)
     merged.to_csv(str(output / "part-*.csv"), index=False)
 
 
-def timed(output: Path, work: Callable[[], Outcome]) -> tuple[float, Outcome]:
+def timed[Outcome](output: Path, work: Callable[[], Outcome]) -> tuple[float, Outcome]:
     shutil.rmtree(output, ignore_errors=True)
     os.sync()
     start = time.perf_counter()
@@ -125,9 +141,9 @@ def run(settings: Settings, motions: Sequence[Motion]) -> None:
     report.paragraph("## Cluster")
     report.paragraph(
         f"Dask {version('distributed')} and pandas {version('pandas')}, with a worker of one thread "
-        "for each core. Both write part files, and the cluster is already running. Dask runs once "
-        "with text and once with inferred types, and the faster counts. The last column is "
-        "`tenon join --unordered` in one process."
+        "for each core. Both write part files, and the cluster is already running. Dask has a "
+        "partition or more for each worker. It runs once with text and once with inferred types, "
+        "and the faster counts. The last column is `tenon join --unordered` in one process."
     )
     table = report.Table("Motion", "In MB", "tenon s", "Dask s", "Ratio", "Alone s")
     with local_client(settings) as client:
