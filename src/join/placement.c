@@ -144,7 +144,7 @@ static tn_status file_run(tn_placement *self, lane *own) {
     tn_buffer block = {0};
     if (size > own->free_bytes) {
         const size_t bytes = tn_max(size, self->block_size);
-        if ((self->bytes += bytes) > self->memory / 2 && !self->is_settled) {
+        if (atomic_fetch_add(&self->bytes, bytes) + bytes > self->memory / 2 && !self->is_settled) {
             self->is_full = true;
             own->count = 0;
             return TN_OK;

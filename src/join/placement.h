@@ -17,17 +17,16 @@ bool tn_placement_suits(const tn_join_spec *spec, double left_rows, size_t memor
 /* `schema` is the join's. NULL if memory ran out. */
 tn_placement *tn_placement_new(const tn_join_spec *spec, tn_schema schema, tn_input_extent left,
                                size_t memory);
-void tn_placement_free(tn_placement *placement); /* accepts NULL */
+void tn_placement_free(tn_placement *self); /* accepts NULL */
 
 /* `positions` are the left rows'. The batch's own are the right's, unless its rows are padded. */
-TN_CHECKED tn_status tn_placement_add(tn_placement *placement, unsigned worker,
+TN_CHECKED tn_status tn_placement_add(tn_placement *self, unsigned worker,
                                       const uint64_t *positions, const tn_batch *batch);
 
 /* Files the rows so far. `*fits` is false if they were too many, and some have been dropped. */
-TN_CHECKED tn_status tn_placement_settle(tn_placement *placement, bool *fits);
+TN_CHECKED tn_status tn_placement_settle(tn_placement *self, bool *fits);
 
 /* Pushes all rows in order. Since it was found to fit, only padded rows have been added. */
-TN_CHECKED tn_status tn_placement_drain(tn_placement *placement, tn_sink *sink,
-                                        tn_sort_stats *stats);
+TN_CHECKED tn_status tn_placement_drain(tn_placement *self, tn_sink *sink, tn_sort_stats *stats);
 
 #endif
