@@ -23,6 +23,7 @@ int64_t rows_to_fill(const arrow::RecordBatch &batch, int64_t most, int64_t room
 } // namespace
 
 Status tn_parquet_writer::add(std::shared_ptr<arrow::RecordBatch> batch) {
+    indices_.add(*batch);
     while (batch->num_rows()) {
         int64_t rows = rows_to_fill(*batch, std::min(batch->num_rows(), TN_ROW_GROUP_ROWS - rows_),
                                     group_bytes_ - bytes_);
@@ -80,6 +81,7 @@ Status tn_parquet_writer::append(const arrow::BufferVector &pieces) {
 Status tn_parquet_writer::finish() {
     if (rows_) ARROW_RETURN_NOT_OK(end_group());
     ARROW_RETURN_NOT_OK(await_all_but(0));
-    ARROW_ASSIGN_OR_RAISE(auto footer, tenon::encode_footer(*schema_, groups_, &pool_));
+    ARROW_ASSIGN_OR_RAISE(auto footer,
+                          tenon::encode_footer(*indices_.widened(*schema_), groups_, &pool_));
     return append(footer);
 }

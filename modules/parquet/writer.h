@@ -2,6 +2,7 @@
 #pragma once
 
 #include "encoder.h"
+#include "indices.h"
 
 #include <deque>
 #include <future>
@@ -35,6 +36,7 @@ struct tn_parquet_writer {
     size_t encoders_;
     int64_t group_bytes_;
     std::shared_ptr<arrow::Schema> schema_;
+    tenon::IndexTypes indices_{*schema_};
 
     Rows filling_;
     int64_t rows_ = 0, bytes_ = 0;

@@ -70,6 +70,18 @@ def test_polars_columns_that_hold_strings_go_to_parquet():
     assert pl.DataFrame(tenon.sql("select * from 'out.parquet'")).rows() == frame[5:].rows()
 
 
+@pytest.mark.parametrize(("count", "index"), [(64, pa.int8()), (65, pa.int32())])
+def test_categories_that_outgrow_their_index_type_in_parquet(count, index):
+    names = [[f"{side}{i}" for i in range(count)] for side in "ab"]
+    left, right = (pd.DataFrame({"k": pd.Categorical(own)}) for own in names)
+    tenon.join(left, right, on="k", how="full", quiet=True).write("out.parquet")
+    expected = {"k": names[0] + names[1]}
+    assert pq.read_schema("out.parquet").field("k").type.index_type == index
+    assert pq.read_table("out.parquet").to_pydict() == expected
+    assert pl.read_parquet("out.parquet").to_dict(as_series=False) == expected
+    assert rows(tenon.sql("select * from 'out.parquet'")) == expected
+
+
 @pytest.fixture
 def uuids():
     values = f"(values ('{ONE}'::uuid, '[1]'::json), ('{TWO}', '2'), (null, null)) t(u, j)"
