@@ -6,6 +6,7 @@ MAKEFLAGS += --no-print-directory
 
 BUILD_PACKAGES := gcc libc6-dev cmake libxxhash-dev libpg-query-dev libprotobuf-c-dev libedit-dev \
 	libisal-dev libzstd-dev libutf8proc-dev
+PARQUET_PACKAGES := g++ libsnappy-dev
 TEST_PACKAGES := libcmocka-dev python3 postgresql zstd zsh groff-base \
 	dpkg-dev file git pkg-config time
 C_FILES = $(shell find cli examples include modules python src tests -name '*.[ch]' -o -name '*.cc')
@@ -27,12 +28,12 @@ all:
 	@cmake --build build -j $(JOBS) --target tenon
 
 parquet: $(PARQUET_ENV)
-	@scripts/install-packages $(BUILD_PACKAGES) g++
+	@scripts/install-packages $(BUILD_PACKAGES) $(PARQUET_PACKAGES)
 	@$(CONFIGURE) -DTENON_PARQUET='$(CURDIR)/$<'
 	@cmake --build build -j $(JOBS) --target tenon
 
 with-env: $(ENV)
-	@scripts/install-packages $(BUILD_PACKAGES) g++
+	@scripts/install-packages $(BUILD_PACKAGES) $(PARQUET_PACKAGES)
 	@$(CONFIGURE) $(WITH_ENV)
 	@cmake --build build -j $(JOBS) --target tenon tenon_python
 

@@ -18,6 +18,24 @@ target_link_libraries(tenon_parquet PRIVATE ${parquet_library} ${arrow_library} 
 set_target_properties(tenon_parquet PROPERTIES PREFIX "" OUTPUT_NAME tenon-parquet
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
+# conda-forge's Snappy calls its innermost helpers through the PLT, and decompresses more slowly
+# than Debian's. Compression stays with Arrow's, so the output is the same either way.
+set(own_snappy -Wl,--version-script=${PROJECT_SOURCE_DIR}/modules/parquet/exports.map
+               -Wl,--undefined=_ZN6snappy13RawUncompressEPKcmPc)
+find_library(snappy_archive libsnappy.a NO_CACHE)
+if(snappy_archive)
+  include(CheckSourceCompiles) # Not every system's archive can go into a shared object.
+  set(CMAKE_REQUIRED_LIBRARIES ${snappy_archive})
+  set(CMAKE_REQUIRED_LINK_OPTIONS -shared ${own_snappy})
+  check_source_compiles(CXX "int main() {}" TENON_SNAPPY_LINKS)
+  unset(CMAKE_REQUIRED_LIBRARIES)
+  unset(CMAKE_REQUIRED_LINK_OPTIONS)
+endif()
+if(snappy_archive AND TENON_SNAPPY_LINKS)
+  target_link_libraries(tenon_parquet PRIVATE ${snappy_archive})
+  target_link_options(tenon_parquet PRIVATE ${own_snappy})
+endif()
+
 if(TENON_SANITIZE)
   # A C program has no run time for this check, and the sanitizer looks for __cxa_throw at start.
   target_compile_options(tenon_parquet PRIVATE -fno-sanitize=vptr)

@@ -32,9 +32,14 @@ struct TextKey {
 
 inline uint64_t hash_of(uint64_t bits) { return XXH3_64bits(&bits, sizeof bits); }
 
-inline uint64_t hash_of(const TextKey &key) {
-    return key.text.size() <= HEAD_BYTES ? XXH3_64bits(&key.head, HEAD_BYTES)
-                                         : XXH3_64bits(key.text.data(), key.text.size());
+[[gnu::always_inline]] inline uint64_t hash_of(const TextKey &key) {
+    if (key.text.size() > HEAD_BYTES) return XXH3_64bits(key.text.data(), key.text.size());
+    auto mix = [](uint64_t a, uint64_t b) {
+        __uint128_t product = __uint128_t{a ^ 0x9e3779b97f4a7c15} * (b ^ 0xc2b2ae3d27d4eb4f);
+        return static_cast<uint64_t>(product ^ product >> 64);
+    };
+    uint64_t sum = mix(key.head[0], key.head[1]) + 3 * mix(key.head[2], key.head[3]);
+    return sum ^ sum >> 32;
 }
 
 // Numbers keys in the order of their first appearance.
@@ -43,7 +48,7 @@ template <typename Key> class Entries {
     explicit Entries(size_t most) : most_(std::min(most, MOST_ENTRIES)) {}
 
     // False if there would be too many.
-    [[gnu::flatten]] bool number(const Key &key, uint16_t *to) {
+    [[gnu::always_inline]] bool number(const Key &key, uint16_t *to) {
         uint16_t *slot = find(key);
         *to = *slot;
         return *slot != FREE || add(key, slot, to);
@@ -55,14 +60,14 @@ template <typename Key> class Entries {
     static constexpr uint16_t FREE = UINT16_MAX;
     static constexpr size_t SLOTS_PER_KEY = 8; // at least; a collision is a mispredicted branch
 
-    uint16_t *find(const Key &key) {
+    [[gnu::always_inline]] uint16_t *find(const Key &key) {
         for (size_t at = hash_of(key);; at++) {
             uint16_t *slot = &slots_[at & (slots_.size() - 1)];
             if (*slot == FREE || keys_[*slot] == key) return slot;
         }
     }
 
-    [[gnu::noinline]] bool add(Key key, uint16_t *slot, uint16_t *to) {
+    [[gnu::noinline]] bool add(const Key &key, uint16_t *slot, uint16_t *to) {
         if (keys_.size() == most_) return false;
         *to = *slot = keys_.size();
         keys_.push_back(key);

@@ -110,28 +110,16 @@ EncodedStatistics write_floats(const arrow::ArrayVector &pieces, const ColumnDes
     return statistics_of<Type>(values, column, *pages);
 }
 
-// Texts in the plain encoding, and the bounds of all that were ever added.
-class PlainTexts {
+class TextBounds {
   public:
-    explicit PlainTexts(arrow::MemoryPool *pool) : buffer_(parquet::AllocateBuffer(pool)) {}
-
     void add(Text text) {
-        const auto length = static_cast<uint32_t>(text.size());
-        const size_t start = size_ + sizeof length;
-        size_ = start + text.size();
-        if (size_ + HEAD_BYTES > room_) grow();
-        std::memcpy(data_ + start - sizeof length, &length, sizeof length);
-        text.copy_to(data_ + start);
         const uint64_t rank = __builtin_bswap64(text.head()[0]);
         if (rank <= least_.rank && (!least_.text || text < *least_.text)) least_ = {rank, text};
         if (rank >= most_.rank && (!most_.text || text > *most_.text)) most_ = {rank, text};
     }
 
-    size_t size() const { return size_; }
-    std::span<const uint8_t> take() { return {data_, std::exchange(size_, 0)}; }
-
-    // A bound that is cut here is still too long to be kept.
-    std::array<parquet::ByteArray, 2> bounds() const {
+    // One that is cut here is still too long to be kept.
+    std::array<parquet::ByteArray, 2> both() const {
         return {least_.text->substr(0, LONGEST_BOUND + 1),
                 most_.text->substr(0, LONGEST_BOUND + 1)};
     }
@@ -142,48 +130,65 @@ class PlainTexts {
         std::optional<std::string_view> text;
     };
 
-    void grow() {
-        room_ = size_ + HEAD_BYTES + std::min(size_, TEXT_PAGE_BYTES);
-        PARQUET_THROW_NOT_OK(buffer_->Resize(room_));
-        data_ = buffer_->mutable_data();
-    }
-
-    std::shared_ptr<arrow::ResizableBuffer> buffer_;
-    uint8_t *data_ = nullptr;
-    size_t size_ = 0, room_ = 0;
     Bound least_ = {UINT64_MAX, {}}, most_ = {0, {}};
 };
 
-bool add_hashed_texts(const arrow::ArrayVector &pieces, PlainTexts *plain, Pages *pages) {
+// False, with nothing written, if the dictionary would be too large.
+bool add_hashed_texts(const arrow::ArrayVector &pieces, TextBounds *bounds, Pages *pages) {
     Scratch<uint16_t> indices(pages->rows() - pages->nulls(), pages->pool());
     Entries<TextKey> entries(MOST_ENTRIES);
-    uint16_t *to = indices.data();
-    if (!each_text(pieces, [&](Text text, int64_t) { return entries.number(TextKey(text), to++); }))
+    uint16_t *index = indices.data();
+    if (!each_text(pieces,
+                   [&](Text text, int64_t) { return entries.number(TextKey(text), index++); }))
         return false;
     size_t size = 0;
-    for (const TextKey &key : entries.keys()) size += key.text.size();
+    for (const TextKey &key : entries.keys()) size += sizeof(uint32_t) + key.text.size();
     if (size > MOST_ENTRY_BYTES) return false;
-    for (const TextKey &key : entries.keys()) plain->add({key.text, false});
-    pages->add_dictionary(plain->take(), entries.keys().size(), indices);
+    Scratch<uint8_t> plain(size, pages->pool());
+    uint8_t *to = plain.data();
+    for (const TextKey &key : entries.keys()) {
+        const auto length = static_cast<uint32_t>(key.text.size());
+        std::memcpy(to, &length, sizeof length);
+        to = std::copy(key.text.begin(), key.text.end(), to + sizeof length);
+        bounds->add({key.text, false});
+    }
+    pages->add_dictionary(plain, entries.keys().size(), indices);
     return true;
+}
+
+void add_texts(const arrow::ArrayVector &pieces, TextBounds *bounds, Pages *pages) {
+    Scratch<int32_t> lengths(std::min(PAGE_ROWS, pages->rows()), pages->pool());
+    Scratch<uint8_t> bytes(TEXT_PAGE_BYTES, pages->pool());
+    size_t count = 0, size = 0;
+    auto end_page = [&](int64_t row) {
+        pages->add_texts(lengths.first(std::exchange(count, 0)),
+                         bytes.first(std::exchange(size, 0)), row);
+    };
+    each_text(pieces, [&](Text text, int64_t row) {
+        if (count == lengths.size() || size + text.size() > bytes.size()) [[unlikely]] {
+            if (count) end_page(row);
+            if (text.size() > INT32_MAX) throw parquet::ParquetException("a value is too long");
+            if (text.size() > bytes.size()) bytes = Scratch<uint8_t>(text.size(), pages->pool());
+        }
+        text.copy_to(bytes.data() + size); // the pool's memory has slack
+        size += text.size();
+        lengths[count++] = static_cast<int32_t>(text.size());
+        bounds->add(text);
+        return true;
+    });
+    end_page(pages->rows());
 }
 
 EncodedStatistics write_texts(const arrow::ArrayVector &pieces, const ColumnDescriptor &column,
                               Pages *pages) {
-    PlainTexts plain(pages->pool());
-    if (!repeats_often(pieces) || !add_hashed_texts(pieces, &plain, pages)) {
-        each_text(pieces, [&](Text text, int64_t row) {
-            if (plain.size() >= TEXT_PAGE_BYTES) pages->add_plain_page(plain.take(), row);
-            plain.add(text);
-            return true;
-        });
-        pages->add_plain_page(plain.take(), pages->rows());
-    }
-    return statistics_of<parquet::ByteArrayType>(plain.bounds(), column, *pages);
+    TextBounds bounds;
+    if (!repeats_often(pieces) || !add_hashed_texts(pieces, &bounds, pages))
+        add_texts(pieces, &bounds, pages);
+    return statistics_of<parquet::ByteArrayType>(bounds.both(), column, *pages);
 }
 
 EncodedStatistics write_nulls(const arrow::ArrayVector &, const ColumnDescriptor &, Pages *pages) {
-    pages->add_plain_page({}, pages->rows());
+    pages->add_plain({}, /*width=*/0);
     return EncodedStatistics().set_null_count(pages->nulls());
 }
 

@@ -15,7 +15,6 @@ static_assert(std::endian::native == std::endian::little);
 
 using parquet::Encoding;
 
-constexpr int64_t PAGE_ROWS = 16 << 10;
 constexpr size_t HEADER_BYTES = 64; // is more than any run's or block's
 constexpr size_t RUN_GROUP = 8;     // values, of which a bit-packed run has a whole number
 constexpr size_t BLOCK = 256, MINIBLOCK = 64; // deltas
@@ -148,8 +147,11 @@ void Pages::end_page(const uint8_t *end, int64_t end_row, Encoding::type encodin
                                                Encoding::RLE, page.size()));
 }
 
-void Pages::add_plain_page(std::span<const uint8_t> values, int64_t end_row) {
-    end_page(put_plain(begin_page(end_row, values.size()), values), end_row, Encoding::PLAIN);
+// With the lengths apart, Snappy has less to read, and passes quickly over text that is random.
+void Pages::add_texts(std::span<const int32_t> lengths, std::span<const uint8_t> bytes,
+                      int64_t end_row) {
+    uint8_t *to = begin_page(end_row, 2 * lengths.size_bytes() + MOST_PADDING + bytes.size());
+    end_page(put_plain(put_deltas(to, lengths), bytes), end_row, Encoding::DELTA_LENGTH_BYTE_ARRAY);
 }
 
 template <typename Item>

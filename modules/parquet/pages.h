@@ -9,6 +9,8 @@
 
 namespace tenon {
 
+constexpr int64_t PAGE_ROWS = 16 << 10;
+
 // Its methods throw, as libparquet's do.
 class Pages {
   public:
@@ -19,7 +21,8 @@ class Pages {
     arrow::MemoryPool *pool() const { return pool_; }
 
     // Values leave out the NULLs. These are for the rows from the last page's end up to `end_row`.
-    void add_plain_page(std::span<const uint8_t> values, int64_t end_row);
+    void add_texts(std::span<const int32_t> lengths, std::span<const uint8_t> bytes,
+                   int64_t end_row);
 
     // These take the whole column.
     void add_plain(std::span<const uint8_t> values, size_t width);

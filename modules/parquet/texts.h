@@ -23,14 +23,21 @@ struct Text : std::string_view {
             std::fill_n(bytes.begin(), HEAD_BYTES, 0xff);
             return bytes;
         }();
-        Head words{}, mask;
-        size_t kept = std::min(size(), HEAD_BYTES);
-        if (has_slack)
-            std::memcpy(&words, data(), HEAD_BYTES);
-        else
-            copy(reinterpret_cast<char *>(&words), kept);
-        std::memcpy(&mask, &masks[HEAD_BYTES - kept], HEAD_BYTES);
-        return {words[0] & mask[0], words[1] & mask[1], words[2] & mask[2], words[3] & mask[3]};
+        const size_t kept = std::min(size(), HEAD_BYTES);
+        char spare[HEAD_BYTES];
+        const char *from = data();
+        if (!has_slack) [[unlikely]] {
+            std::memset(spare, 0, sizeof spare);
+            copy(spare, kept);
+            from = spare;
+        }
+        auto word = [&](size_t at) {
+            uint64_t bytes, mask;
+            std::memcpy(&bytes, from + at, sizeof bytes);
+            std::memcpy(&mask, &masks[HEAD_BYTES - kept + at], sizeof mask);
+            return bytes & mask;
+        };
+        return {word(0), word(8), word(16), word(24)};
     }
 
     // May write HEAD_BYTES, however short the text is.
@@ -46,7 +53,8 @@ inline bool is_text(arrow::Type::type id) {
     return arrow::is_base_binary_like(id) || arrow::is_binary_view_like(id);
 }
 
-template <typename Array> bool each_text_as(const arrow::Array &piece, int64_t first, auto &visit) {
+template <typename Array>
+[[gnu::flatten]] bool each_text_as(const arrow::Array &piece, int64_t first, auto &visit) {
     const auto &texts = static_cast<const Array &>(piece);
     const char *end = nullptr;
     if constexpr (requires { texts.value_data(); })

@@ -49,6 +49,9 @@ static inline bool tn_is_utf8(tn_text text) {
     return true;
 }
 
+/* The same, and faster for long text, wherever its accents fall. */
+bool tn_is_long_utf8(tn_text text);
+
 /* Only ASCII has case in the "C" collation. */
 static inline char tn_lower(char byte) { return (char)(byte + 32 * (byte >= 'A' && byte <= 'Z')); }
 static inline char tn_upper(char byte) { return (char)(byte - 32 * (byte >= 'a' && byte <= 'z')); }

@@ -1,5 +1,6 @@
 /* Decimals, dates and their spellings. Expected values are PostgreSQL 15's, except where 38 digits
  * or the years 1 to 9999 set a limit that it does not have. */
+#include "base/utf8.h"
 #include "random.h"
 #include "testing.h"
 #include "value/calendar.h"
@@ -534,6 +535,26 @@ static void test_other_orderings(void **state) {
         compare_keys(written(a, tn_order_double(a, -NAN)), written(b, tn_order_double(b, NAN))), 0);
 }
 
+static void test_both_checks_of_utf8_agree(void **state) {
+    (void)state;
+    static const uint8_t edges[] = {0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc1, 0xc2,
+                                    0xdf, 0xe0, 0xe1, 0xed, 0xef, 0xf0, 0xf1, 0xf4, 0xf5, 0xff};
+    uint64_t seed = 1;
+    size_t valid = 0;
+    for (int round = 0; round < 200000; round++) {
+        char bytes[3 * 256];
+        memset(bytes, 'a', sizeof bytes);
+        const size_t start = (256 * random_below(&seed, 3) + random_below(&seed, 8));
+        size_t end = start - tn_min(start, 4);
+        for (size_t left = 1 + random_below(&seed, 4); left--;)
+            bytes[end++] = (char)edges[random_below(&seed, TN_COUNT(edges))];
+        const tn_text text = {bytes, end + random_below(&seed, 2) * random_below(&seed, 200)};
+        assert_int_equal(tn_is_long_utf8(text), tn_is_utf8(text));
+        valid += tn_is_utf8(text);
+    }
+    assert_true(valid > 1000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_arithmetic),
@@ -547,6 +568,7 @@ int main(void) {
         cmocka_unit_test(test_doubles),
         cmocka_unit_test(test_every_day),
         cmocka_unit_test(test_times),
+        cmocka_unit_test(test_both_checks_of_utf8_agree),
         cmocka_unit_test(test_batches_stop_at_a_bad_row),
         cmocka_unit_test(test_what_cells_spell),
         cmocka_unit_test(test_numbers_order_by_value),

@@ -150,7 +150,7 @@ static bool are_utf8_together(const tn_arrow_type *type, const struct ArrowArray
                          tn_offset_in(offsets, (size_t)array->length, type->size)};
     for (size_t row = 0, start; (start = tn_offset_in(offsets, row, type->size)) < all.size; row++)
         if (tn_continues_character(all.data[start])) return false;
-    return tn_is_utf8(all);
+    return tn_is_long_utf8(all);
 }
 
 tn_status tn_arrow_encode(tn_arrow_maker *maker, const tn_arrow_type *type, tn_arrow_values values,
