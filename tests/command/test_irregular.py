@@ -35,11 +35,15 @@ def irregular(rng, name, count, with_bad_rows):
 class Irregular(CommandTest):
     def check(self, seed, options):
         rng = random.Random(seed)
-        texts, regular, bad = zip(*(irregular(rng, name, 2500, "rejects" in options) for name in "ab"), strict=True)
+        texts, regular, bad = zip(
+            *(irregular(rng, name, 2500, "rejects" in options) for name in "ab"), strict=True
+        )
         expected = self.join_from(("file", "file"), regular, ["--on k --full"]).out
         for plan in PLANS:
             sources = rng.choices(["file", "file", "fifo"], k=2)
-            self.assert_output(self.join_from(sources, texts, ["--on k --full", options, plan]), expected)
+            self.assert_output(
+                self.join_from(sources, texts, ["--on k --full", options, plan]), expected
+            )
             if "rejects" in options:
                 self.assertEqual(self.read("bad.txt"), "".join(bad), (seed, plan))
 

@@ -9,7 +9,28 @@ from harness import SEEDS, CommandTest
 ALGORITHMS = ["hash", "grace", "merge", "nested-loop", "block-nested-loop", "index"]
 PLANS = [f"--algorithm {name}" for name in ALGORITHMS] + ["--build left", "--work-mem 64K"]
 LETTERS = "aAsSßẞéÉeE\u0301\u0327çÇσΣςİıǅǆжЖﬁﬃ\u212a\u212bå가\u1100\u1161\u11a8漢𐐀𐐨"
-NUMBERS = "7 007 7.0 +7 7e0 70e-1 .7 0.70 -7 -07.00 0 -0 000 0.0 1e3 1E3 1000 7a 07a 7A".split()
+NUMBERS = [
+    "7",
+    "007",
+    "7.0",
+    "+7",
+    "7e0",
+    "70e-1",
+    ".7",
+    "0.70",
+    "-7",
+    "-07.00",
+    "0",
+    "-0",
+    "000",
+    "0.0",
+    "1e3",
+    "1E3",
+    "1000",
+    "7a",
+    "07a",
+    "7A",
+]
 NUMBERS += ["12345678901234567890123", "012345678901234567890123.0", "12345678901234567890124"]
 
 
