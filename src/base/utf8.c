@@ -5,7 +5,9 @@
 
 /* Whether any byte of a block is out of place after those before it. */
 static TN_ALWAYS_INLINE bool has_fault(const uint8_t *bytes) {
-    uint8_t faults = 0;
+    uint8_t faults = 0, all = bytes[-1] | bytes[-2] | bytes[-3];
+    for (size_t i = 0; i < BLOCK; i++) all |= bytes[i];
+    if (all < 0x80) return false;
     for (ptrdiff_t i = 0; i < BLOCK; i++) {
         const uint8_t byte = bytes[i], last = bytes[i - 1];
         const uint8_t is_due = (last >= 0xc0) | (bytes[i - 2] >= 0xe0) | (bytes[i - 3] >= 0xf0);
