@@ -143,6 +143,26 @@ def test_lists_and_structs_are_passed_on(pool):
         assert rows_of(result) == expected_rows(left, right, how)
 
 
+def test_the_fields_of_sliced_structs_are_gathered():
+    def chunk(first):
+        numbers = [None if i % 7 == 0 else i for i in range(first, first + 50)]
+        texts = pa.array([n and f"a text of some length {n}" for n in numbers])
+        fields = [pa.array(numbers), texts, texts.cast(pa.string_view()), texts.dictionary_encode()]
+        fields += [pa.nulls(50), pa.array([[n] for n in numbers]), pc.is_null(texts)]
+        mask = pa.array([i % 5 == 0 for i in range(48)])
+        inner = pa.StructArray.from_arrays([f[2:] for f in fields], list("abcdefg"), mask=mask)
+        outer = pa.StructArray.from_arrays([inner[3:]], ["inner"], mask=mask[1:46])
+        return pa.record_batch({"k": range(first, first + 44), "s": outer[1:]})[4:]
+
+    right = pa.Table.from_batches([chunk(0), chunk(44)])
+    for keys in range(90, -1, -1), range(40, 10, -3), range(50, 60):
+        left = pa.table({"k": keys})
+        result = join(left, right, on="k", how="left")
+        result.validate(full=True)
+        structs = dict(zip(right["k"].to_pylist(), right["s"].to_pylist(), strict=True))
+        assert result["s"].to_pylist() == [structs.get(key) for key in keys]
+
+
 @pytest.mark.parametrize("streamed", [False, True])
 @pytest.mark.parametrize("how", ["inner", "full", "anti"])
 def test_spilling_gives_the_same_rows(how, streamed):

@@ -30,8 +30,6 @@ typedef struct {
     size_t first_buffer; /* of a view's data, among those of all the chunks */
 } piece;
 
-static_assert(sizeof(piece) <= TN_GATHERER_CHUNK_BYTES, "the promised size");
-
 struct tn_gatherer {
     tn_arrow_held *held;
     const tn_arrow_type *type;
@@ -40,6 +38,7 @@ struct tn_gatherer {
     bool has_nulls, has_one_dictionary;
     size_t buffer_count;
     double text_size;
+    const tn_gatherer **fields; /* of a struct */
 };
 
 static bool is_same_array(const struct ArrowArray *a, const struct ArrowArray *b) {
@@ -64,22 +63,27 @@ static bool find_text(tn_context *ctx, tn_arena *arena, tn_gatherer *self, piece
     return part->data.data;
 }
 
-const tn_gatherer *tn_gatherer_new(tn_context *ctx, tn_arena *arena, tn_arrow_held *held,
-                                   size_t column, const tn_arrow_type *type) {
+/* Of a column of the chunks, or if there is a `parent` of a field of that struct. */
+static const tn_gatherer *gatherer_new(tn_context *ctx, tn_arena *arena, tn_arrow_held *held,
+                                       const tn_gatherer *parent, size_t column,
+                                       const tn_arrow_type *type) {
     tn_gatherer *self = TN_NEW(ctx, arena, tn_gatherer, 1);
     piece *pieces = TN_NEW(ctx, arena, piece, held->count + 2);
     if (!self || !pieces) return NULL;
     *self = (tn_gatherer){held, type, pieces, .has_one_dictionary = true};
     for (size_t i = 0; i < held->count; i++) {
-        const struct ArrowArray *array = held->chunks[i].children[column];
+        const piece above =
+            parent ? parent->pieces[i + 1]
+                   : (piece){.array = &held->chunks[i], .place = (size_t)held->chunks[i].offset};
+        const struct ArrowArray *array = above.array->children[column];
         piece *own = &pieces[i + 1];
         *own = (piece){.array = array,
-                       .place = (size_t)(array->offset + held->chunks[i].offset),
+                       .place = (size_t)array->offset + above.place,
                        .first_buffer = self->buffer_count};
+        if (tn_arrow_buffer_count(type)) self->has_nulls |= tn_arrow_validity(array) != NULL;
         if (tn_arrow_buffer_count(type) <= TN_VALUES_BUFFER) continue;
         own->values = array->buffers[TN_VALUES_BUFFER];
         if (type->size) own->values += own->place * type->size;
-        self->has_nulls |= tn_arrow_validity(array) != NULL;
         if (type->kind == TN_ARROW_BYTES &&
             !find_text(ctx, arena, self, own, (size_t)held->chunks[i].length))
             return NULL;
@@ -89,7 +93,25 @@ const tn_gatherer *tn_gatherer_new(tn_context *ctx, tn_arena *arena, tn_arrow_he
                 is_same_array(array->dictionary, pieces[1].array->dictionary);
     }
     pieces[0] = pieces[1];
+    if (type->kind != TN_ARROW_STRUCT) return self;
+    if (!(self->fields = TN_NEW(ctx, arena, const tn_gatherer *, type->child_count + 1)))
+        return NULL;
+    for (size_t i = 0; i < type->child_count; i++)
+        if (!(self->fields[i] = gatherer_new(ctx, arena, held, self, i, &type->children[i])))
+            return NULL;
     return self;
+}
+
+size_t tn_gatherer_chunk_bytes(const tn_arrow_type *type) {
+    size_t bytes = sizeof(piece);
+    for (size_t i = 0; type->kind == TN_ARROW_STRUCT && i < type->child_count; i++)
+        bytes += tn_gatherer_chunk_bytes(&type->children[i]);
+    return bytes;
+}
+
+const tn_gatherer *tn_gatherer_new(tn_context *ctx, tn_arena *arena, tn_arrow_held *held,
+                                   size_t column, const tn_arrow_type *type) {
+    return gatherer_new(ctx, arena, held, NULL, column, type);
 }
 
 /* The bits that any of the rows' chunks have, and that all have; and whether any row is missing, or
@@ -374,6 +396,15 @@ static tn_status gather_packed(const gathering *self) {
     return tn_arrow_unpack(maker, self->from->type, values, rows->count, self->array);
 }
 
+static tn_status gather_struct(const gathering *self) {
+    const tn_gatherer *from = self->from;
+    TN_TRY(tn_arrow_begin(self->maker->ctx, from->type, self->rows->count, 0, self->array));
+    TN_TRY(gather_validity(self));
+    for (size_t i = 0; i < from->type->child_count; i++)
+        TN_TRY(tn_arrow_gather(self->maker, from->fields[i], self->rows, self->array->children[i]));
+    return TN_OK;
+}
+
 static tn_status share_run(const gathering *self) {
     const piece *part = &self->from->pieces[self->rows->chunk];
     struct ArrowArray *array = self->array;
@@ -391,6 +422,7 @@ tn_status tn_arrow_gather(tn_arrow_maker *maker, const tn_gatherer *from, const 
     const tn_arrow_type *type = from->type;
     if (!from->held->count || type->kind == TN_ARROW_NULL) return gather_packed(&self);
     if (rows->is_run) return share_run(&self);
+    if (type->kind == TN_ARROW_STRUCT) return gather_struct(&self);
     const struct ArrowArray *model = from->pieces[rows->chunk].array;
     size_t buffers = type->kind != TN_ARROW_VIEW ? 0
                      : rows->chunk               ? data_buffers_of(model)

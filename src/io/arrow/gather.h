@@ -23,7 +23,7 @@ TN_CHECKED tn_status tn_arrow_rows_of(tn_context *ctx, const int64_t *numbers, s
 typedef struct tn_gatherer tn_gatherer;
 
 /* What a gatherer takes for each chunk. */
-#define TN_GATHERER_CHUNK_BYTES 48
+size_t tn_gatherer_chunk_bytes(const tn_arrow_type *type);
 
 /* Any worker may use it. NULL if memory ran out. */
 const tn_gatherer *tn_gatherer_new(tn_context *ctx, tn_arena *arena, tn_arrow_held *held,

@@ -11,7 +11,7 @@
 #define CHUNK_OVERHEAD 256 /* bytes, for each column */
 #define ASSUMED_STREAM_BYTES (128 * TN_MIB)
 
-#define WANTED_MORSELS 32
+#define MORSELS_PER_WORKER 3 /* each becomes an array, which has its price for the reader too */
 #define LEAST_MORSEL_ROWS 4096
 #define SAMPLE_STRETCHES 64
 
@@ -256,11 +256,12 @@ static tn_status describe(tn_arrow_input *input, input_table *self) {
     }
     if (!input->is_whole) rows *= fmax(ASSUMED_STREAM_BYTES / input->bytes, 2);
     self->input = input;
-    self->morsel_rows = tn_clamp(tn_power_of_two_below((size_t)rows / WANTED_MORSELS),
-                                 LEAST_MORSEL_ROWS, TN_ARROW_MORSEL_ROWS);
+    self->morsel_rows = tn_clamp(
+        tn_round_up((size_t)rows / MORSELS_PER_WORKER / ctx->limits.threads + 1, TN_BATCH_ROWS),
+        LEAST_MORSEL_ROWS, TN_ARROW_MORSEL_ROWS);
     bool can_gather =
         input->is_whole && held->longest <= UINT32_MAX &&
-        held->count * count * TN_GATHERER_CHUNK_BYTES <= tn_spare_memory(&ctx->limits) / 16;
+        held->count * tn_gatherer_chunk_bytes(&input->rows) <= tn_spare_memory(&ctx->limits) / 16;
     self->table = (tn_table){
         .name = input->name,
         .rows = rows,
