@@ -40,13 +40,17 @@ def _quoted(name: bytes) -> bytes:
     return b'"' + name.replace(b'"', b'""') + b'"'
 
 
+def _needs_quotes(text: bytes) -> bool:
+    return text != text.strip() or (b"," in text and b'"' not in text)
+
+
 def _listed(keyword: str, items: Iterable[object]) -> bytes:
     """One value with commas. Each item stays one, whatever it holds."""
     if isinstance(items, Mapping):
         pairs = ((_bytes(keyword, left), _bytes(keyword, right)) for left, right in items.items())
         return b",".join(_quoted(left) + b"=" + _quoted(right) for left, right in pairs)
     texts = (_bytes(keyword, item) for item in items)
-    return b",".join(_quoted(text) if b"," in text and b'"' not in text else text for text in texts)
+    return b",".join(_quoted(text) if _needs_quotes(text) else text for text in texts)
 
 
 def _is_collection(value: object) -> bool:
