@@ -2,6 +2,7 @@
 #include "check/audit_state.h"
 #include "check/key_text.h"
 #include "expr/declared.h"
+#include "expr/spell.h"
 #include "expr/inspect.h"
 #include "expr/matching.h"
 #include "plan/columns.h"
@@ -28,10 +29,11 @@ static void add_check(tn_audit *self, tn_census *census, bool may_wait) {
 }
 
 /* Integers are shown as they are; so is text, as it was before --match. A typed key is shown
- * as it was before it was made comparable. */
+ * as it was before it was made comparable, and an opaque one as its bytes. */
 static const tn_expr *shown_form(tn_context *ctx, const tn_expr *key) {
     unsigned matching;
     key = tn_declared_key(tn_expr_unmatched(key, &matching));
+    if (tn_is_opaque(key->type)) return tn_cast_to_text(ctx, key);
     return tn_is_integer_kind(key->type.kind)
                ? key
                : tn_expr_cast(ctx, key, tn_type_of_kind(TN_SQL_TEXT), TN_EXPLICIT_CAST);

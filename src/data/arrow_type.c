@@ -75,6 +75,7 @@ tn_arrow_type tn_arrow_type_of(const char *format) {
 
 tn_type tn_arrow_storage(const tn_arrow_type *type) {
     type = tn_arrow_value_type(type);
+    if (type->is_opaque) return TN_TEXT;
     switch (type->kind) {
     case TN_ARROW_BOOLEAN:
     case TN_ARROW_SIGNED:
@@ -87,6 +88,63 @@ tn_type tn_arrow_storage(const tn_arrow_type *type) {
     case TN_ARROW_DURATION: return TN_DECIMAL;
     default: return TN_TEXT;
     }
+}
+
+/* Metadata is a count of pairs, then each key and value after its size. */
+static tn_text metadata_value(const tn_arrow_type *type, const char *key) {
+    for (size_t at = sizeof(int32_t); at < type->metadata.size;) {
+        tn_text pair[2];
+        for (size_t i = 0; i < 2; i++) {
+            const char *size = type->metadata.data + at;
+            pair[i] = (tn_text){size + sizeof(int32_t), tn_load32(size)};
+            at += sizeof(int32_t) + pair[i].size;
+        }
+        if (tn_same_text(pair[0], tn_text_of(key))) return pair[1];
+    }
+    return type->dictionary ? metadata_value(type->dictionary, key) : tn_text_of("");
+}
+
+tn_text tn_arrow_extension_name(const tn_arrow_type *type) {
+    return metadata_value(type, "ARROW:extension:name");
+}
+
+tn_text tn_arrow_extension_parameters(const tn_arrow_type *type) {
+    return metadata_value(type, "ARROW:extension:metadata");
+}
+
+static bool have_same_extension(const tn_arrow_type *a, const tn_arrow_type *b) {
+    return tn_same_text(tn_arrow_extension_name(a), tn_arrow_extension_name(b)) &&
+           tn_same_text(tn_arrow_extension_parameters(a), tn_arrow_extension_parameters(b));
+}
+
+static bool is_string(const tn_arrow_type *type) {
+    return type->kind == TN_ARROW_BYTES || type->kind == TN_ARROW_VIEW;
+}
+
+/* Packing leaves no trace of dictionaries, views or the size of offsets. */
+static bool are_packed_alike(const tn_arrow_type *a, const tn_arrow_type *b) {
+    a = tn_arrow_value_type(a), b = tn_arrow_value_type(b);
+    bool alike = a->child_count == b->child_count &&
+                 (strcmp(a->format, b->format) == 0 || (is_string(a) && is_string(b)) ||
+                  (a->kind == TN_ARROW_LIST && b->kind == TN_ARROW_LIST));
+    for (size_t i = 0; alike && i < a->child_count; i++)
+        alike = are_packed_alike(&a->children[i], &b->children[i]);
+    return alike;
+}
+
+bool tn_same_opaque_type(const tn_arrow_type *a, const tn_arrow_type *b) {
+    return a && b && a->is_opaque && b->is_opaque && have_same_extension(a, b) &&
+           are_packed_alike(a, b);
+}
+
+const tn_arrow_type *tn_part_beyond_parquet(const tn_arrow_type *type) {
+    type = tn_arrow_value_type(type);
+    if (type->kind == TN_ARROW_INTERVAL || (type->kind == TN_ARROW_STRUCT && !type->child_count))
+        return type;
+    const tn_arrow_type *part = NULL;
+    for (size_t i = 0; !part && i < type->child_count; i++)
+        part = tn_part_beyond_parquet(&type->children[i]);
+    return part;
 }
 
 const char *tn_arrow_kind_name(const tn_arrow_type *type) {
@@ -106,6 +164,7 @@ const char *tn_arrow_kind_name(const tn_arrow_type *type) {
 bool tn_same_arrow_type(const tn_arrow_type *a, const tn_arrow_type *b) {
     if (a == b || !a || !b) return a == b;
     bool same = strcmp(a->format, b->format) == 0 && a->is_uuid == b->is_uuid &&
+                a->is_opaque == b->is_opaque && (!a->is_opaque || have_same_extension(a, b)) &&
                 a->child_count == b->child_count && a->entry_count == b->entry_count &&
                 tn_same_arrow_type(a->dictionary, b->dictionary);
     for (size_t i = 0; same && i < a->entry_count; i++)

@@ -37,6 +37,9 @@ struct tn_arrow_type {
     size_t size;          /* bytes of a value, unless the kind says otherwise */
     int precision, scale; /* of a decimal; the scale also counts a time's digits of a second */
     bool is_binary, is_uuid, has_zone;
+    /* Of an extension type that tenon does not know. What it stores is not what it means, so it is
+     * packed whatever its kind. A dictionary's values have this if its indices do. */
+    bool is_opaque;
 
     const char *format, *name;
     tn_text metadata; /* which holds an extension type */
@@ -57,6 +60,16 @@ static inline const tn_arrow_type *tn_arrow_value_type(const tn_arrow_type *type
 tn_arrow_type tn_arrow_type_of(const char *format);
 
 tn_type tn_arrow_storage(const tn_arrow_type *type);
+
+/* Empty if the type is no extension. Its parameters are in a form of its own. */
+tn_text tn_arrow_extension_name(const tn_arrow_type *type);
+tn_text tn_arrow_extension_parameters(const tn_arrow_type *type);
+
+/* Whether both are opaque, and the same packed bytes mean the same in both. */
+bool tn_same_opaque_type(const tn_arrow_type *a, const tn_arrow_type *b);
+
+/* The type, or the part of it, that Parquet has no form for. NULL if there is none. */
+const tn_arrow_type *tn_part_beyond_parquet(const tn_arrow_type *type);
 
 /* For messages: "list", "struct". */
 const char *tn_arrow_kind_name(const tn_arrow_type *type);

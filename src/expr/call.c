@@ -3,6 +3,7 @@
 #include "expr/cells.h"
 #include "expr/coerce.h"
 #include "expr/compare.h"
+#include "expr/declared.h"
 #include "expr/functions.h"
 #include "expr/node.h"
 #include "expr/spell.h"
@@ -81,6 +82,8 @@ static const tn_function *find_function(const char *name, const tn_expr *const *
 
 static const tn_expr *refuse_call(tn_context *ctx, const char *name, const tn_expr *const *operands,
                                   size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (tn_check_unpacked(ctx, operands[i], "computed with") != TN_OK) return NULL;
     if (tn_is_operator(name) && (count == 1 || count == 2))
         return tn_no_expr(ctx, "operator does not exist: %s%s%s %s",
                           count == 2 ? tn_sql_kind_name(operands[0]->type.kind) : "",

@@ -4,6 +4,7 @@
 #include "expr/node.h"
 #include "expr/read.h"
 #include "expr/spell.h"
+#include "expr/uuid.h"
 #include "expr/values.h"
 #include "value/calendar.h"
 
@@ -75,12 +76,16 @@ static tn_status to_coarser_times(tn_call *call) {
     TN_EACH_ROW (row, call->rows) {
         int64_t time = tn_integer_at(call->operands[0], row);
         if (from_nanoseconds) time = tn_divide_down(time, 1000);
-        call->result.integers[row] = to_date ? tn_day_of_timestamp(time) : time;
+        if (to_date && tn_is_infinite_timestamp(time))
+            time = time < 0 ? -TN_INFINITE_DATE : TN_INFINITE_DATE;
+        else if (to_date)
+            time = tn_day_of_timestamp(time);
+        call->result.integers[row] = time;
     }
     return TN_OK;
 }
 
-/* Only a date that stands for infinity is beyond microseconds, and it goes on standing for it. */
+/* A date beyond microseconds becomes infinity, which keeps it in order with every timestamp. */
 static tn_status to_finer_times(tn_call *call) {
     tn_sql_kind kind = call->expr->type.kind;
     int64_t unit = nanoseconds_in(tn_operand_type(call, 0).kind) / nanoseconds_in(kind);
@@ -88,7 +93,7 @@ static tn_status to_finer_times(tn_call *call) {
         int64_t time = tn_integer_at(call->operands[0], row), *finer = &call->result.integers[row];
         if (!__builtin_mul_overflow(time, unit, finer)) continue;
         if (kind == TN_SQL_NANOSTAMP) return tn_fail_out_of_range(call->ctx, kind);
-        *finer = time < 0 ? -INT64_MAX : INT64_MAX;
+        *finer = time < 0 ? -TN_INFINITE_TIMESTAMP : TN_INFINITE_TIMESTAMP;
     }
     return TN_OK;
 }
@@ -198,13 +203,18 @@ const tn_expr *tn_expr_cast(tn_context *ctx, const tn_expr *value, tn_sql_type t
                             tn_cast_context context) {
     if (value && type.kind == TN_SQL_PACKED && tn_is_null_constant(value))
         return tn_expr_constant(ctx, type, NULL);
+    if (value && tn_is_uuid(type) && !tn_is_uuid(value->type)) {
+        value = tn_expr_cast(ctx, value, tn_type_of_kind(TN_SQL_TEXT), TN_EXPLICIT_CAST);
+        return tn_node_call(ctx, &tn_checked_uuid_of_text, type, &value, 1);
+    }
     if (value && tn_is_binary(value->type) &&
         (context == TN_EXPLICIT_CAST || (tn_is_uuid(value->type) && !tn_is_binary(type))))
         value = tn_cast_to_text(ctx, value);
     if (value && value->type.kind != type.kind) value = change_kind(ctx, value, type, context);
     if (!value) return NULL;
-    if (type.kind == TN_SQL_PACKED && !tn_same_arrow_type(value->type.arrow, type.arrow))
-        return tn_no_expr(ctx, "cannot cast a list or struct to another");
+    if (type.kind == TN_SQL_PACKED && !tn_same_arrow_type(value->type.arrow, type.arrow) &&
+        !tn_same_opaque_type(value->type.arrow, type.arrow))
+        return tn_no_expr(ctx, "cannot cast a list, struct or extension to another");
     if (value->type.size != type.size || value->type.scale != type.scale)
         return change_limit(ctx, value, type, context);
     if (!tn_same_arrow_type(value->type.arrow, type.arrow) ||

@@ -26,6 +26,7 @@ const tn_expr *tn_expr_condition(tn_context *ctx, const tn_expr *value, const ch
 const tn_expr *tn_expr_as_number(tn_context *ctx, const tn_expr *value, const char *user) {
     if (!value || tn_is_number_kind(value->type.kind)) return value;
     if (is_untyped(value->type.kind)) return tn_coerce(ctx, value, TN_SQL_NUMERIC);
+    if (tn_check_unpacked(ctx, value, "computed with") != TN_OK) return NULL;
     return tn_no_expr(ctx, "function %s(%s) does not exist", user,
                       tn_sql_kind_name(value->type.kind));
 }
@@ -70,7 +71,7 @@ tn_status tn_common_type(tn_context *ctx, const tn_expr *const *values, size_t c
         *type = cells.origin && !has_literal ? cells : tn_type_of_kind(TN_SQL_TEXT);
     type->arrow = tn_common_arrow_type(type->kind, values, count);
     if (kind == TN_SQL_PACKED && !type->arrow)
-        return tn_fail_misuse(ctx, "%s lists or structs of different types cannot be matched",
+        return tn_fail_misuse(ctx, "%s lists, structs or extensions of different types cannot be matched",
                               clause);
     return TN_OK;
 }
@@ -149,8 +150,9 @@ tn_status tn_choose_reading(tn_context *ctx, tn_expr_kind comparison, const tn_e
                             const tn_expr *right, tn_common_reading *reading) {
     *reading = (tn_common_reading){.kind = TN_SQL_TEXT};
     tn_sql_type a = left->type, b = right->type;
-    TN_TRY(tn_check_unpacked(ctx, left, "compared"));
-    TN_TRY(tn_check_unpacked(ctx, right, "compared"));
+    const bool is_order = comparison >= TN_LESS && comparison <= TN_GREATER_EQUAL;
+    TN_TRY(tn_check_equatable(ctx, left, right, "compared"));
+    if (is_order) TN_TRY(tn_check_unpacked(ctx, left, "ordered"));
     if (is_uuid_against_text(a, b) || is_uuid_against_text(b, a)) {
         reading->canonical = &tn_uuid_of_text;
         return TN_OK;
@@ -159,8 +161,7 @@ tn_status tn_choose_reading(tn_context *ctx, tn_expr_kind comparison, const tn_e
         outranges_nanoseconds(ctx, left, right) || outranges_nanoseconds(ctx, right, left);
     if (a.kind == TN_SQL_CELL || b.kind == TN_SQL_CELL) {
         tn_sql_type cell = a.kind == TN_SQL_CELL ? a : b, other = a.kind == TN_SQL_CELL ? b : a;
-        if ((comparison < TN_LESS || comparison > TN_GREATER_EQUAL) &&
-            !tn_spellings_clash(left, right)) {
+        if (!is_order && !tn_spellings_clash(left, right)) {
             *reading = (tn_common_reading){TN_SQL_TEXT, canonical_for(cell, other), false};
             return TN_OK;
         }

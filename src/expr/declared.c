@@ -1,5 +1,7 @@
 #include "expr/declared.h"
 
+#include "base/text.h"
+#include "base/utf8.h"
 #include "expr/cells.h"
 #include "expr/coerce.h"
 #include "expr/node.h"
@@ -18,6 +20,7 @@ static tn_sql_kind integer_kind(size_t bits) {
 }
 
 static tn_sql_kind kind_of(const tn_arrow_type *type) {
+    if (type->is_opaque) return TN_SQL_PACKED;
     if (tn_arrow_storage(type) == TN_DECIMAL) return TN_SQL_NUMERIC;
     switch (type->kind) {
     case TN_ARROW_NULL: return TN_SQL_UNKNOWN;
@@ -45,6 +48,8 @@ static bool holds(const tn_arrow_type *wide, const tn_expr *value) {
         (own && own->kind == TN_ARROW_NULL))
         return true;
     if (wide->dictionary) return false;
+    if (wide->is_opaque || tn_is_opaque(value->type))
+        return tn_same_opaque_type(wide, value->type.arrow);
     switch (wide->kind) {
     case TN_ARROW_TIMESTAMP: return wide->scale >= (own ? own->scale : TN_MICROSECOND_DIGITS);
     case TN_ARROW_BYTES:
@@ -77,7 +82,7 @@ const tn_arrow_type *tn_common_arrow_type(tn_sql_kind kind, const tn_expr *const
 tn_sql_type tn_loosened_type(tn_sql_type type) {
     const tn_arrow_type *own = tn_arrow_values_of(type);
     if (!own || type.kind == TN_SQL_PACKED) return type;
-    bool holds_all = own->kind == TN_ARROW_BYTES || own->kind == TN_ARROW_VIEW ||
+    bool holds_all = own->is_uuid || own->kind == TN_ARROW_BYTES || own->kind == TN_ARROW_VIEW ||
                      (own->kind == TN_ARROW_TIMESTAMP && own->scale >= TN_MICROSECOND_DIGITS);
     type.arrow = holds_all ? own : own->is_binary ? &binary : own->has_zone ? &instant : NULL;
     if (own->kind == TN_ARROW_DECIMAL && own->precision <= TN_DECIMAL_DIGITS)
@@ -85,14 +90,51 @@ tn_sql_type tn_loosened_type(tn_sql_type type) {
     return type;
 }
 
+static const char *name_of(const tn_expr *value) {
+    return value->name ? value->name : value->type.arrow ? value->type.arrow->name : "?column?";
+}
+
+/* An extension's parameters are shown if they are text. */
+static tn_phrase type_name_of(tn_sql_type type) {
+    tn_phrase name;
+    if (!tn_is_opaque(type)) {
+        snprintf(name.text, sizeof name.text, "%s",
+                 type.kind == TN_SQL_PACKED ? tn_arrow_kind_name(type.arrow)
+                                            : tn_sql_kind_name(type.kind));
+        return name;
+    }
+    tn_text parameters = tn_arrow_extension_parameters(type.arrow);
+    if (!tn_is_utf8(parameters)) parameters.size = 0;
+    snprintf(name.text, sizeof name.text, "%.100s%s%.100s",
+             tn_excerpt(tn_arrow_extension_name(type.arrow)).text, parameters.size ? " " : "",
+             tn_excerpt(parameters).text);
+    return name;
+}
+
 tn_status tn_check_unpacked(tn_context *ctx, const tn_expr *value, const char *used) {
     if (value->type.kind != TN_SQL_PACKED) return TN_OK;
     const tn_arrow_type *type = value->type.arrow;
+    const char *remedy = type->kind == TN_ARROW_UNREADABLE ? "convert it"
+                         : tn_part_beyond_parquet(type) ? "it can only be passed on to Arrow"
+                         : type->is_opaque
+                             ? "convert it to a plain type first, or pass it on to Arrow or Parquet"
+                             : "it can only be passed on to Arrow or Parquet";
     return tn_fail_misuse(ctx, "column \"%s\" has the Arrow type %s, which cannot be %s; %s",
-                          value->name ? value->name : type->name, tn_arrow_kind_name(type), used,
-                          type->kind == TN_ARROW_UNREADABLE
-                              ? "convert it"
-                              : "it can only be passed on to Arrow or Parquet");
+                          name_of(value), type_name_of(value->type).text, used, remedy);
+}
+
+tn_status tn_check_equatable(tn_context *ctx, const tn_expr *a, const tn_expr *b,
+                             const char *used) {
+    if (!tn_is_opaque(a->type) && !tn_is_opaque(b->type)) {
+        TN_TRY(tn_check_unpacked(ctx, a, used));
+        return tn_check_unpacked(ctx, b, used);
+    }
+    if (tn_same_opaque_type(a->type.arrow, b->type.arrow)) return TN_OK;
+    return tn_fail_misuse(ctx,
+                          "\"%s\" (%s) and \"%s\" (%s) cannot be compared: an Arrow extension type "
+                          "matches only itself; convert them to one type first",
+                          name_of(a), type_name_of(a->type).text, name_of(b),
+                          type_name_of(b->type).text);
 }
 
 static bool is_plain_text(const tn_expr *key) {
@@ -146,7 +188,7 @@ static tn_status make_exact_doubles(tn_call *call) {
 
 static tn_status check_comparable(tn_context *ctx, const tn_expr *const keys[2]) {
     tn_sql_kind a = keys[0]->type.kind, b = keys[1]->type.kind;
-    for (size_t i = 0; i < 2; i++) TN_TRY(tn_check_unpacked(ctx, keys[i], "a key"));
+    TN_TRY(tn_check_equatable(ctx, keys[0], keys[1], "a key"));
     if (!is_spelled(keys[0]) || !is_spelled(keys[1]) || tn_widens_to(a, b) || tn_widens_to(b, a))
         return TN_OK;
     return tn_fail_misuse(ctx, "the keys \"%s\" (%s) and \"%s\" (%s) cannot be compared",

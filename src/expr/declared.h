@@ -19,6 +19,10 @@ tn_sql_type tn_loosened_type(tn_sql_type type);
 /* Fails as a wrong call if the value is a list or the like, saying that it cannot be `used`. */
 TN_CHECKED tn_status tn_check_unpacked(tn_context *ctx, const tn_expr *value, const char *used);
 
+/* The same for two values that are tested for equality, as those of one opaque type can be. */
+TN_CHECKED tn_status tn_check_equatable(tn_context *ctx, const tn_expr *a, const tn_expr *b,
+                                        const char *used);
+
 /* Whether a pair of join keys is more than text on both sides. */
 bool tn_keys_are_typed(const tn_expr *const keys[2]);
 

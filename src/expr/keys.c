@@ -44,7 +44,7 @@ const tn_expr *tn_expr_equality_key(tn_context *ctx, const tn_expr *value) {
         .kernel = key_doubles, .result = TN_SQL_BIGINT, .traits = TN_UNSEEN};
     static const tn_function of_decimal = {
         .kernel = key_decimals, .result = TN_SQL_TEXT, .traits = TN_UNSEEN};
-    if (!value || tn_check_unpacked(ctx, value, "compared") != TN_OK) return NULL;
+    if (!value || tn_check_equatable(ctx, value, value, "compared") != TN_OK) return NULL;
     tn_sql_kind kind = value->type.kind;
     const tn_function *function = kind == TN_SQL_DOUBLE    ? &of_double
                                   : kind == TN_SQL_NUMERIC ? &of_decimal

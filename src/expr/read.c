@@ -7,6 +7,8 @@
 #include "value/calendar.h"
 #include "value/parse.h"
 
+#include <math.h>
+
 /* A cell is a numeric first, and so is rounded where text would be refused. */
 static tn_parse_result parse_integer(tn_text text, bool is_cell, tn_sql_kind kind, int64_t *value) {
     tn_parse_result result = tn_parse_integer(text, value);
@@ -16,13 +18,24 @@ static tn_parse_result parse_integer(tn_text text, bool is_cell, tn_sql_kind kin
     return result == TN_PARSED && !tn_integer_fits(*value, kind) ? TN_OUT_OF_RANGE : result;
 }
 
+/* Text that is no time may be infinity, spelled as a number's is. */
+static tn_parse_result or_infinity(tn_parse_result result, tn_text text, int64_t infinity,
+                                   int64_t *time) {
+    double number;
+    if (result == TN_PARSED || tn_parse_double(text, &number) != TN_PARSED || !isinf(number))
+        return result;
+    *time = number < 0 ? -infinity : infinity;
+    return TN_PARSED;
+}
+
 static tn_parse_result parse(tn_text text, bool is_cell, tn_sql_kind kind, void *value) {
     switch (kind) {
     case TN_SQL_BOOLEAN: return tn_parse_boolean(text, value);
     case TN_SQL_NUMERIC: return tn_parse_decimal(text, value);
     case TN_SQL_DOUBLE: return tn_parse_double(text, value);
-    case TN_SQL_DATE: return tn_parse_date(text, value);
-    case TN_SQL_TIMESTAMP: return tn_parse_timestamp(text, value);
+    case TN_SQL_DATE: return or_infinity(tn_parse_date(text, value), text, TN_INFINITE_DATE, value);
+    case TN_SQL_TIMESTAMP:
+        return or_infinity(tn_parse_timestamp(text, value), text, TN_INFINITE_TIMESTAMP, value);
     case TN_SQL_NANOSTAMP: return tn_parse_nanostamp(text, value);
     default: return parse_integer(text, is_cell, kind, value);
     }
@@ -94,6 +107,10 @@ static tn_status read_whole_days(tn_call *call) {
     TN_TRY(read_kind(call, TN_SQL_TIMESTAMP));
     int64_t *values = call->result.integers;
     TN_EACH_ROW (row, call->rows) {
+        if (tn_is_infinite_timestamp(values[row])) {
+            values[row] = values[row] < 0 ? -TN_INFINITE_DATE : TN_INFINITE_DATE;
+            continue;
+        }
         if (values[row] % TN_DAY_MICROSECONDS) {
             tn_raise_bad_cell(call->ctx, tn_operand_type(call, 0).origin,
                               tn_text_at(call->operands[0], row), "is not a date",

@@ -3,6 +3,7 @@
 #include "expr/declared.h"
 #include "expr/node.h"
 #include "expr/uuid.h"
+#include "value/calendar.h"
 #include "value/format.h"
 
 #include <ctype.h>
@@ -22,7 +23,8 @@ char *tn_format_value(char *to, tn_sql_type type, tn_vector values, size_t row) 
     case TN_SQL_DOUBLE: return tn_format_double(to, tn_double_at(values, row));
     case TN_SQL_DATE: return tn_format_date(to, tn_integer_at(values, row));
     case TN_SQL_TIMESTAMP:
-        return put_zone(tn_format_timestamp(to, tn_integer_at(values, row)), type);
+        to = tn_format_timestamp(to, tn_integer_at(values, row));
+        return tn_is_infinite_timestamp(tn_integer_at(values, row)) ? to : put_zone(to, type);
     case TN_SQL_NANOSTAMP:
         return put_zone(tn_format_nanostamp(to, tn_integer_at(values, row)), type);
     default: return tn_format_integer(to, tn_integer_at(values, row));
@@ -76,7 +78,7 @@ const tn_expr *tn_cast_to_text(tn_context *ctx, const tn_expr *value) {
     static const tn_function of_other = {.kernel = format_values, .result = TN_SQL_TEXT};
     static const tn_function of_bytes = {.kernel = spell_bytes, .result = TN_SQL_TEXT};
     if (tn_is_uuid(value->type)) return tn_node_of(ctx, &tn_text_of_uuid, value);
-    if (tn_is_binary(value->type)) return tn_node_of(ctx, &of_bytes, value);
+    if (tn_is_binary(value->type) || tn_is_opaque(value->type)) return tn_node_of(ctx, &of_bytes, value);
     return tn_node_of(ctx, value->type.kind == TN_SQL_BOOLEAN ? &of_boolean : &of_other, value);
 }
 

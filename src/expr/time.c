@@ -131,6 +131,9 @@ static tn_status add_days(tn_call *call) {
     bool is_date = call->expr->type.kind == TN_SQL_DATE;
     int sign = tn_variant(call);
     TN_EACH_ROW (row, call->rows) {
+        if (!is_date && (tn_is_infinite_date(tn_integer_at(a, row)) ||
+                         tn_is_infinite_date(tn_integer_at(b, row))))
+            return tn_fail(call->ctx, "cannot subtract infinite dates");
         int64_t days = tn_integer_at(a, row) + sign * tn_integer_at(b, row);
         if (is_date && !tn_is_in_calendar(days))
             return tn_fail_out_of_range(call->ctx, TN_SQL_DATE);
@@ -141,6 +144,10 @@ static tn_status add_days(tn_call *call) {
 
 /* A typed input's times may lie outside it. */
 static bool stays_in_calendar(const tn_expr *const *operands) { return !operands[1]->type.arrow; }
+
+static bool are_finite(const tn_expr *const *operands) {
+    return !operands[0]->type.arrow && !operands[1]->type.arrow;
+}
 
 /* clang-format off */
 #define OF_UNIT(name, kernel, to, from) \
@@ -154,7 +161,8 @@ const tn_function tn_time_functions[] = {
     OF_UNIT("extract", extract, TN_SQL_NUMERIC, TN_SQL_DATE),
     OF_UNIT("date_part", extract, TN_SQL_DOUBLE, TN_SQL_TIMESTAMP),
     OF_UNIT("date_trunc", truncate_times, TN_SQL_TIMESTAMP, TN_SQL_TIMESTAMP),
-    {"-", TN_SIGNATURE(add_days, TN_SQL_INTEGER, TN_SQL_DATE, TN_SQL_DATE), .variant = -1},
+    {"-", TN_SIGNATURE(add_days, TN_SQL_INTEGER, TN_SQL_DATE, TN_SQL_DATE), .variant = -1,
+     .traits = TN_MAY_FAIL, .is_safe = are_finite},
     SHIFT("-", -1, TN_SQL_DATE, TN_SQL_INTEGER),
     SHIFT("+", 1, TN_SQL_DATE, TN_SQL_INTEGER),
     SHIFT("+", 1, TN_SQL_INTEGER, TN_SQL_DATE),

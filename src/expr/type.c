@@ -25,7 +25,7 @@ const char *tn_sql_kind_name(tn_sql_kind kind) {
     case TN_SQL_DATE: return "date";
     case TN_SQL_TIMESTAMP: return "timestamp without time zone";
     case TN_SQL_NANOSTAMP: return "timestamp(9)";
-    case TN_SQL_PACKED: return "list or struct";
+    case TN_SQL_PACKED: return "list, struct or extension";
     default: return "text";
     }
 }

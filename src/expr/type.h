@@ -16,7 +16,7 @@ typedef enum {
     TN_SQL_TIMESTAMP,
     TN_SQL_NANOSTAMP, /* a timestamp in nanoseconds, from the year 1677 to 2262 */
     TN_SQL_TEXT,
-    TN_SQL_PACKED, /* an Arrow list or struct, which is only passed on */
+    TN_SQL_PACKED, /* an Arrow list, struct or opaque value, which nothing looks into */
     TN_SQL_CELL,   /* text as it was spelled, which each use reads as it needs to */
     TN_SQL_RAW,    /* ready for the output; no expression looks into it */
 } tn_sql_kind;
@@ -54,8 +54,10 @@ static inline const tn_arrow_type *tn_arrow_values_of(tn_sql_type type) {
     return type.arrow ? tn_arrow_value_type(type.arrow) : NULL;
 }
 
+static inline bool tn_is_opaque(tn_sql_type type) { return type.arrow && type.arrow->is_opaque; }
+
 static inline bool tn_is_binary(tn_sql_type type) {
-    return type.arrow && tn_arrow_values_of(type)->is_binary;
+    return type.arrow && tn_arrow_values_of(type)->is_binary && !type.arrow->is_opaque;
 }
 
 static inline bool tn_is_uuid(tn_sql_type type) {

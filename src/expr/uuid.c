@@ -1,5 +1,6 @@
 #include "expr/uuid.h"
 
+#include "base/text.h"
 #include "expr/spell.h"
 
 #define UUID_SIZE 16
@@ -48,6 +49,9 @@ static tn_status read_uuids(tn_call *call) {
         if (!to) return TN_FAILED;
         if (parse(text, to)) {
             text = tn_scratch_keep(call->scratch, to + UUID_SIZE);
+        } else if (call->expr->function == &tn_checked_uuid_of_text) {
+            return tn_fail(call->ctx, "invalid input syntax for type uuid: \"%s\"",
+                           tn_excerpt(text).text);
         } else if (text.size == UUID_SIZE) {
             memcpy(to, text.data, UUID_SIZE);
             to[UUID_SIZE] = '\0';
@@ -59,5 +63,6 @@ static tn_status read_uuids(tn_call *call) {
 }
 
 const tn_function tn_text_of_uuid = {.kernel = spell_uuids, .result = TN_SQL_TEXT};
+const tn_function tn_checked_uuid_of_text = {.kernel = read_uuids, .traits = TN_MAY_FAIL};
 const tn_function tn_uuid_of_text = {
     .kernel = read_uuids, .result = TN_SQL_TEXT, .traits = TN_UNSEEN};

@@ -10,4 +10,7 @@ extern const tn_function tn_text_of_uuid;
 /* Takes either case, with or without hyphens. Any other text gives bytes that equal no UUID. */
 extern const tn_function tn_uuid_of_text;
 
+/* The same, but any other text is an error. */
+extern const tn_function tn_checked_uuid_of_text;
+
 #endif

@@ -11,6 +11,19 @@
 #define TN_FIRST_DAY (-719162)
 #define TN_LAST_DAY 2932896
 
+/* These and their negatives are infinity and -infinity, as DuckDB gives them to Arrow and Parquet.
+ * Nanoseconds have none: their ends are times that people use, such as pandas' Timestamp.max. */
+#define TN_INFINITE_DATE INT32_MAX
+#define TN_INFINITE_TIMESTAMP INT64_MAX
+
+static inline bool tn_is_infinite_date(int64_t days) {
+    return days == TN_INFINITE_DATE || days == -TN_INFINITE_DATE;
+}
+
+static inline bool tn_is_infinite_timestamp(int64_t time) {
+    return time == TN_INFINITE_TIMESTAMP || time == -TN_INFINITE_TIMESTAMP;
+}
+
 typedef struct {
     int year, month, day;
 } tn_civil_date;

@@ -101,8 +101,13 @@ static char *put_after(char *to, char mark, int64_t value, unsigned count) {
     return put_field(to + 1, (uint32_t)value, count);
 }
 
+static char *put_infinite_time(char *to, int64_t time) {
+    return mempcpy(put_sign(to, time < 0), "infinity", strlen("infinity"));
+}
+
 /* As in ISO 8601, the year before 1 is 0. */
 char *tn_format_date(char *to, int64_t days) {
+    if (tn_is_infinite_date(days)) return put_infinite_time(to, days);
     tn_civil_date date = tn_civil_date_of(days);
     uint32_t year = (uint32_t)abs(date.year);
     to = put_sign(to, date.year < 0);
@@ -131,6 +136,7 @@ static TN_ALWAYS_INLINE char *put_moment(char *to, int64_t time, int64_t unit) {
 }
 
 char *tn_format_timestamp(char *to, int64_t microseconds) {
+    if (tn_is_infinite_timestamp(microseconds)) return put_infinite_time(to, microseconds);
     return put_moment(to, microseconds, 1000);
 }
 char *tn_format_nanostamp(char *to, int64_t nanoseconds) { return put_moment(to, nanoseconds, 1); }

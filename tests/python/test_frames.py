@@ -149,3 +149,91 @@ print(os.wait()[1], reader.read_next_batch().num_rows > 0)
 def test_a_forked_child_does_not_wait_for_its_parents_query():
     done = subprocess.run([sys.executable, "-c", FORKING], capture_output=True, text=True)
     assert done.stdout.endswith("forked while it ran\n0 True\n"), done.stderr
+
+
+def periods(frequency, ordinals=(600, 601)):
+    return pd.DataFrame({"p": pd.PeriodIndex.from_ordinals(ordinals, freq=frequency)})
+
+
+def extension(values):
+    field = pa.field("p", values.type, metadata={"ARROW:extension:name": "my.type"})
+    return pa.table([values], pa.schema([field]))
+
+
+@pytest.mark.parametrize("algorithm", ["hash", "merge", "nested-loop"])
+def test_periods_match_their_own_frequency(algorithm, tmp_path):
+    other = periods("M", [601, 602])
+    result = tenon.join(periods("M"), other, on="p", how="full", algorithm=algorithm)
+    result.write(tmp_path / "p.parquet")
+    again = tenon.join(tmp_path / "p.parquet", periods("M", [600, 601, 602]), on="p")
+    for table in pa.table(result), pq.read_table(tmp_path / "p.parquet"), pa.table(again):
+        assert sorted(map(str, table.to_pandas()["p"])) == ["2020-01", "2020-02", "2020-03"]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [periods("D"), periods("D").astype("category"), pa.table({"p": [600]}), pa.table({"p": ["600"]})],
+)
+def test_periods_match_no_other_type(other):
+    with pytest.raises(tenon.UsageError, match=r'"p" \(pandas.period .*M.*convert them'):
+        rows(tenon.join(periods("M"), other, on="p"))
+    with pytest.raises(tenon.UsageError, match="convert them"):
+        rows(tenon.sql("select * from a join b using (p)", a=periods("M"), b=other))
+    with pytest.raises(tenon.UsageError, match="extension|period"):
+        rows(tenon.sql("select p from a union all select p from b", a=periods("M"), b=other))
+
+
+@pytest.mark.parametrize("use", ["p + 1", "p::text", "sum(p)", "max(p)", "p < p", "p || 'x'", "p"])
+def test_an_ordinal_is_not_taken_for_the_period(use, tmp_path):
+    with pytest.raises(tenon.UsageError, match=r'"p".*pandas.period.*convert it'):
+        tenon.sql(f"select {use} from t", t=periods("M")).write(tmp_path / "out.csv")
+
+
+def test_a_check_of_periods():
+    with pytest.raises(tenon.CheckError, match="x5802"):
+        rows(tenon.join(periods("M"), periods("M", [600, 600]), on="p", validate="1:1"))
+
+
+@pytest.mark.parametrize("one", [True, 7, 1.5, "a", b"b", [1], {"a": 1}, pd.Timestamp(0)])
+def test_an_extension_of_any_storage_is_grouped_and_kept(one):
+    table = extension(pa.array([one, None, one]))
+    found = pa.table(tenon.sql("select p from t where p = p group by p", t=table))
+    assert found.equals(table.slice(0, 1), check_metadata=True)
+
+
+@pytest.mark.parametrize("kind", ["date", "timestamp", "timestamptz", "timestamp_s", "timestamp_ms"])
+def test_infinite_times(kind, tmp_path):
+    table = duckdb.sql(f"select unnest(['-infinity', 'infinity'])::{kind} t").to_arrow_table()
+    tenon.sql("select t, t::date d, t::timestamp s from t", t=table).write(tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text().split() == [
+        "t,d,s",
+        "-infinity,-infinity,-infinity",
+        "infinity,infinity,infinity",
+    ]
+    assert pa.table(tenon.join(table, tmp_path / "t.csv", on="t")).num_rows == 2
+    assert pa.table(tenon.sql("select max(t) t from t where t = 'infinity'", t=table)) == table[1:]
+    with pytest.raises(tenon.Error, match="infinite"):
+        rows(tenon.sql("select t::date - date '2020-01-01' from t", t=table))
+
+
+@pytest.mark.parametrize("nest", [False, True])
+def test_no_message_offers_parquet_for_an_interval(nest, tmp_path):
+    table = duckdb.sql(f"select {'[interval 1 day]' if nest else 'interval 1 day'} i")
+    with pytest.raises(tenon.UsageError, match=r"passed on to Arrow$"):
+        tenon.sql("select * from t", t=table).write(tmp_path / "i.csv")
+
+
+@pytest.mark.parametrize("name", [" id", "id ", "\tid", ' "id" ', " "])
+def test_a_listed_name_keeps_its_outer_blanks(name):
+    table = pa.table({name: [1, 2], "id": [0, 0]})
+    assert rows(tenon.join(table, table, on=[name], select=[name])) == {name: [1, 2]}
+
+
+def test_uuids_stay_uuids_after_an_insert(uuids):
+    start = "create table c as select u from t; insert into c "
+    more = f"values ('{ONE.upper()}'), (null); insert into c select u from t; select u from c"
+    found = pa.table(tenon.sql(start + more, t=uuids))["u"]
+    assert found.type == pa.uuid()
+    assert found.to_pylist().count(uuid.UUID(ONE)) == 3
+    with pytest.raises(tenon.Error, match='type uuid: "sixteen letters!"'):
+        rows(tenon.sql(start + "values ('sixteen letters!'); select u from c", t=uuids))

@@ -91,7 +91,7 @@ static TN_ALWAYS_INLINE tn_status read_times(const reading *self, bool is_sparse
     } else if (self->type->kind == TN_ARROW_TIMESTAMP && scale < TN_MICROSECOND_DIGITS) {
         const int64_t unit = (int64_t)tn_powers_of_ten[TN_MICROSECOND_DIGITS - scale];
         EACH_VALUE(self, is_sparse, row, place)
-        if (__builtin_mul_overflow(out[row], unit, &out[row]))
+        if (!tn_is_infinite_timestamp(out[row]) && __builtin_mul_overflow(out[row], unit, &out[row]))
             return refuse(self, "a timestamp that is more than 292,000 years away");
     }
     return TN_OK;
@@ -232,9 +232,20 @@ static TN_ALWAYS_INLINE tn_status read_views(const reading *self, bool is_sparse
     return TN_OK;
 }
 
+static tn_status read_packed_booleans(const reading *self, bool is_sparse) {
+    static const char bytes[2 + TN_SLACK] = {0, 1};
+    const void *bits = self->array->buffers[TN_VALUES_BUFFER];
+    EACH_VALUE(self, is_sparse, row, place)
+    ((tn_text *)self->out)[row] = (tn_text){&bytes[tn_bit(bits, place)], 1};
+    return TN_OK;
+}
+
 static TN_ALWAYS_INLINE tn_status read_values(const reading *self, bool is_sparse) {
     const tn_arrow_type *type = self->type;
     if (tn_arrow_storage(type) == TN_DECIMAL) return read_decimals(self, is_sparse);
+    if (type->is_opaque && type->kind < TN_ARROW_BYTES)
+        return type->kind == TN_ARROW_BOOLEAN ? read_packed_booleans(self, is_sparse)
+                                              : read_bytes(self, is_sparse, 0);
     switch (type->kind) {
     case TN_ARROW_BOOLEAN:
         EACH_VALUE(self, is_sparse, row, place)
@@ -260,7 +271,7 @@ static TN_ALWAYS_INLINE tn_status read_values(const reading *self, bool is_spars
 static tn_status read_consecutive(const reading *self) { return read_values(self, false); }
 
 static bool has_engine_form(const tn_arrow_type *type) {
-    return type->size == sizeof(int64_t) &&
+    return type->size == sizeof(int64_t) && !type->is_opaque &&
            (type->kind == TN_ARROW_SIGNED || type->kind == TN_ARROW_FLOAT ||
             (type->kind == TN_ARROW_TIMESTAMP && type->scale >= TN_MICROSECOND_DIGITS));
 }

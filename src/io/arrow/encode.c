@@ -39,8 +39,9 @@ static tn_status put_integers(const tn_arrow_maker *maker, const tn_arrow_type *
     } else if (type->kind == TN_ARROW_TIMESTAMP && type->scale < TN_MICROSECOND_DIGITS) {
         const int64_t unit = (int64_t)tn_powers_of_ten[TN_MICROSECOND_DIGITS - type->scale];
         for (size_t row = 0; row < count; row++) {
-            ((int64_t *)to)[row] = values[row] / unit;
-            fits &= values[row] % unit == 0;
+            bool is_infinite = tn_is_infinite_timestamp(values[row]);
+            ((int64_t *)to)[row] = is_infinite ? values[row] : values[row] / unit;
+            fits &= is_infinite || values[row] % unit == 0;
         }
     } else if (type->size == sizeof(int64_t)) {
         memcpy(to, values, count * sizeof *values);

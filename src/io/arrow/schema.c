@@ -13,10 +13,14 @@ static tn_text metadata_at(const char *metadata) {
     return (tn_text){metadata, size};
 }
 
-static bool is_uuid(const tn_arrow_type *type) {
-    static const char pair[] = "\x14\0\0\0ARROW:extension:name\x0a\0\0\0arrow.uuid";
-    return type->metadata.size && strcmp(type->format, "w:16") == 0 &&
-           memmem(type->metadata.data, type->metadata.size, pair, sizeof pair - 1);
+/* JSON is the text that it stores. */
+static void note_extension(tn_arrow_type *type, tn_arrow_type *values) {
+    tn_text name = tn_arrow_extension_name(type);
+    if (tn_same_text(name, tn_text_of("arrow.uuid")) && strcmp(values->format, "w:16") == 0)
+        values->is_uuid = true;
+    else if (name.size && !tn_same_text(name, tn_text_of("arrow.json")) &&
+             values->kind != TN_ARROW_NULL)
+        type->is_opaque = values->is_opaque = true;
 }
 
 static bool is_integer(const tn_arrow_type *type) {
@@ -42,7 +46,6 @@ static tn_status import(tn_context *ctx, tn_arena *arena, const struct ArrowSche
     if ((schema->name && !(type->name = tn_arena_string(ctx, arena, tn_text_of(schema->name)))) ||
         (schema->metadata && !(type->metadata.data = tn_arena_string(ctx, arena, type->metadata))))
         return TN_FAILED;
-    type->is_uuid = is_uuid(type);
     if (depth == MOST_DEPTH) type->kind = TN_ARROW_UNREADABLE;
     if (type->kind == TN_ARROW_UNREADABLE) return TN_OK;
 
@@ -58,6 +61,8 @@ static tn_status import(tn_context *ctx, tn_arena *arena, const struct ArrowSche
     }
     if (depth && !has_fitting_parts(type))
         type->kind = TN_ARROW_UNREADABLE, type->dictionary = NULL;
+    else if (depth)
+        note_extension(type, type->dictionary ? &parts[type->child_count] : type);
     return TN_OK;
 }
 
