@@ -191,7 +191,8 @@ class ChangeDuringBuild(CommandTest):
             if state.si_code != os.CLD_STOPPED or (self.folder / INDEX).exists():
                 break
             files = [Path(os.readlink(fd)) for fd in Path(f"/proc/{process.pid}/fd").iterdir()]
-            if any(file.parent == self.temp for file in files):  # its sort has spilled
+            # Its sort has spilled. A sanitizer's own temporary file comes before the input is open.
+            if self.folder / "r.csv" in files and any(file.parent == self.temp for file in files):
                 return True
             process.send_signal(signal.SIGCONT)
             time.sleep(0.001)
