@@ -89,9 +89,24 @@ static size_t find(tn_names names, const char *name, bool any_case) {
     return found;
 }
 
+bool tn_has_name(tn_names names, const char *name) {
+    return find(names, name, true) != TN_NAME_MISSING;
+}
+
+/* A text file's names have lost their outer blanks, while a data frame's keep them. */
+static size_t find_without_blanks(tn_names names, const char *name) {
+    const tn_text bare = tn_csv_trim(tn_text_of(name), 0);
+    size_t found = TN_NAME_MISSING;
+    for (size_t i = 0; bare.size < strlen(name) && i < names.count; i++)
+        if (strncasecmp(names.items[i], bare.data, bare.size) == 0 && !names.items[i][bare.size])
+            found = found == TN_NAME_MISSING ? i : TN_NAME_AMBIGUOUS;
+    return found;
+}
+
 size_t tn_find_name(tn_names names, const char *name) {
     size_t found = find(names, name, false);
-    return found == TN_NAME_MISSING ? find(names, name, true) : found;
+    if (found == TN_NAME_MISSING) found = find(names, name, true);
+    return found == TN_NAME_MISSING ? find_without_blanks(names, name) : found;
 }
 
 tn_phrase tn_list_names(tn_names names) {

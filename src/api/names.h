@@ -54,7 +54,11 @@ typedef struct {
 /* For many look-ups: makes each take constant time, for as long as `arena` lasts. */
 TN_CHECKED tn_status tn_index_names(tn_context *ctx, tn_arena *arena, tn_names *names);
 
-/* The index of the one name spelled so, or else of the one that differs only in case. */
+/* In any case. */
+bool tn_has_name(tn_names names, const char *name);
+
+/* The index of the one name spelled so, or else of the one that differs only in case, or else of
+ * the one that lacks its outer blanks. */
 size_t tn_find_name(tn_names names, const char *name);
 
 /* Fails as a wrong call, saying why `name` was not found in `where` and what is there. */

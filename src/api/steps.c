@@ -89,7 +89,7 @@ static tn_status find_shared_name(tn_context *ctx, tn_arena *scratch, const tn_i
         TN_TRY(tn_index_names(ctx, scratch, &own));
         size_t count = 0;
         for (size_t i = 0; i < shared.count; i++)
-            if (*shared.items[i] && tn_find_name(own, shared.items[i]) != TN_NAME_MISSING)
+            if (*shared.items[i] && tn_has_name(own, shared.items[i]))
                 kept[count++] = shared.items[i];
         if (!count) return refuse_unshared(ctx, inputs, shared, input);
         shared = (tn_names){.items = kept, .count = count};
