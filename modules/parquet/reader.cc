@@ -7,6 +7,7 @@
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/metadata.h>
 #include <parquet/size_statistics.h>
@@ -177,12 +178,44 @@ size_t memory_to_read(const parquet::ColumnChunkMetaData &chunk) {
     return static_cast<size_t>(std::clamp(bytes, 0.0, 0x1p40)) + 2 * READ_BYTES + COLUMN_BYTES;
 }
 
-// A column that is JSON in one file and a string in another is a string.
+// The names and parameters of the extension types in a field, but for those that tenon knows.
+// One that is not registered in this process is only metadata.
+std::string opaque_types(const arrow::Field &field) {
+    const arrow::DataType *type = field.type().get();
+    std::string name, parameters;
+    if (type->id() == arrow::Type::EXTENSION) {
+        const auto &extension = static_cast<const arrow::ExtensionType &>(*type);
+        name = extension.extension_name(), parameters = extension.Serialize();
+    } else if (field.metadata()) {
+        name = field.metadata()->Get("ARROW:extension:name").ValueOr("");
+        parameters = field.metadata()->Get("ARROW:extension:metadata").ValueOr("");
+    }
+    std::string all = name == "arrow.json" || name == "arrow.uuid" ? "" : name + parameters;
+    for (const auto &child : type->fields()) all += opaque_types(*child);
+    return all;
+}
+
+// What such a type stores means nothing in another, as with periods of two frequencies.
+Status check_opaque_types(const arrow::Schema &own, const arrow::Schema &other) {
+    for (const auto &field : own.fields()) {
+        auto twin = other.GetFieldByName(field->name());
+        if (twin && field->type()->id() != arrow::Type::NA &&
+            twin->type()->id() != arrow::Type::NA && opaque_types(*field) != opaque_types(*twin))
+            return Status::TypeError("column \"", field->name(),
+                                     "\" differs in its extension type; convert it to one type");
+    }
+    return Status::OK();
+}
+
+// A column that is JSON in one file and a string in another is a string. One of the null type takes
+// the other's metadata, which may hold an extension type.
 std::shared_ptr<arrow::Schema> with_shared_extensions(const arrow::Schema &own,
                                                       const arrow::Schema &other) {
     arrow::FieldVector fields = own.fields();
     for (auto &field : fields) {
         auto twin = other.GetFieldByName(field->name());
+        if (field->type()->id() == arrow::Type::NA && twin)
+            field = field->WithMetadata(twin->metadata());
         if (field->type()->id() == arrow::Type::EXTENSION && twin &&
             twin->type()->id() != arrow::Type::NA && !twin->type()->Equals(field->type()))
             field = arrow::field(
@@ -252,6 +285,9 @@ Status tn_parquet_reader::add(tn_parquet_source source, tn_parquet_extent *exten
     rows_ += extent->rows;
 
     if (!schema_) schema_ = own->RemoveMetadata();
+    Status agreement = check_opaque_types(*schema_, *own);
+    *is_at_odds = !agreement.ok();
+    ARROW_RETURN_NOT_OK(agreement);
     if (schema_->Equals(own)) return Status::OK();
     auto unified = arrow::UnifySchemas(
         {with_shared_extensions(*schema_, *own), with_shared_extensions(*own, *schema_)},

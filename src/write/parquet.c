@@ -106,6 +106,15 @@ tn_status tn_open_parquet_writer(tn_context *ctx, const tn_result *result, tn_ou
                                  tn_writer **writer) {
     if (output->is_terminal)
         return tn_fail_misuse(ctx, "Parquet is not for a terminal; give a file with -o");
+    for (size_t i = 0; i < result->count; i++) {
+        const tn_arrow_type *part = tn_part_beyond_parquet(result->typed[i].type);
+        if (part)
+            return tn_fail_misuse(ctx,
+                                  "column \"%s\" holds an %s, which Parquet has no form for; "
+                                  "convert it, or select the other columns",
+                                  result->names[i],
+                                  part->kind == TN_ARROW_STRUCT ? "empty struct" : "Arrow interval");
+    }
     parquet_writer *self = TN_NEW(ctx, &ctx->arena, parquet_writer, 1);
     if (!self) return TN_FAILED;
     *self = (parquet_writer){

@@ -221,6 +221,8 @@ def test_no_message_offers_parquet_for_an_interval(nest, tmp_path):
     table = duckdb.sql(f"select {'[interval 1 day]' if nest else 'interval 1 day'} i")
     with pytest.raises(tenon.UsageError, match=r"passed on to Arrow$"):
         tenon.sql("select * from t", t=table).write(tmp_path / "i.csv")
+    with pytest.raises(tenon.UsageError, match=r'"i" holds an Arrow interval.*convert it'):
+        tenon.sql("select * from t", t=table).write(tmp_path / "i.parquet")
 
 
 @pytest.mark.parametrize("name", [" id", "id ", "\tid", ' "id" ', " "])
@@ -237,3 +239,20 @@ def test_uuids_stay_uuids_after_an_insert(uuids):
     assert found.to_pylist().count(uuid.UUID(ONE)) == 3
     with pytest.raises(tenon.Error, match='type uuid: "sixteen letters!"'):
         rows(tenon.sql(start + "values ('sixteen letters!'); select u from c", t=uuids))
+
+
+def test_a_name_with_blanks_finds_a_text_files_column(tmp_path):
+    (tmp_path / "t.csv").write_text(" id ,b\n2,q\n")
+    result = tenon.join(pa.table({" id ": [1, 2]}), tmp_path / "t.csv", on=[" id "], select=[" b"])
+    assert rows(result) == {"b": ["q"]}
+
+
+@pytest.mark.parametrize("other", [periods("D"), pd.DataFrame({"p": [600]})])
+def test_a_glob_does_not_mix_periods_with_another_type(other, tmp_path):
+    pd.DataFrame({"p": [None]}).to_parquet(tmp_path / "a.parquet")
+    periods("M").to_parquet(tmp_path / "b.parquet")
+    result = tenon.sql("select * from t", t=tmp_path / "*.parquet")
+    assert list(map(str, pa.table(result).to_pandas()["p"])) == ["NaT", "2020-01", "2020-02"]
+    other.to_parquet(tmp_path / "c.parquet")
+    with pytest.raises(tenon.Error, match='"p" differs in its extension type'):
+        rows(result)
