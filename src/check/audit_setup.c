@@ -2,9 +2,9 @@
 #include "check/audit_state.h"
 #include "check/key_text.h"
 #include "expr/declared.h"
-#include "expr/spell.h"
 #include "expr/inspect.h"
 #include "expr/matching.h"
+#include "expr/spell.h"
 #include "plan/columns.h"
 
 #define SAMPLE_SHARE 32 /* of the spare memory */

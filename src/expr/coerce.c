@@ -71,8 +71,8 @@ tn_status tn_common_type(tn_context *ctx, const tn_expr *const *values, size_t c
         *type = cells.origin && !has_literal ? cells : tn_type_of_kind(TN_SQL_TEXT);
     type->arrow = tn_common_arrow_type(type->kind, values, count);
     if (kind == TN_SQL_PACKED && !type->arrow)
-        return tn_fail_misuse(ctx, "%s lists, structs or extensions of different types cannot be matched",
-                              clause);
+        return tn_fail_misuse(
+            ctx, "%s lists, structs or extensions of different types cannot be matched", clause);
     return TN_OK;
 }
 

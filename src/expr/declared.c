@@ -115,7 +115,7 @@ tn_status tn_check_unpacked(tn_context *ctx, const tn_expr *value, const char *u
     if (value->type.kind != TN_SQL_PACKED) return TN_OK;
     const tn_arrow_type *type = value->type.arrow;
     const char *remedy = type->kind == TN_ARROW_UNREADABLE ? "convert it"
-                         : tn_part_beyond_parquet(type) ? "it can only be passed on to Arrow"
+                         : tn_part_beyond_parquet(type)    ? "it can only be passed on to Arrow"
                          : type->is_opaque
                              ? "convert it to a plain type first, or pass it on to Arrow or Parquet"
                              : "it can only be passed on to Arrow or Parquet";

@@ -78,7 +78,8 @@ const tn_expr *tn_cast_to_text(tn_context *ctx, const tn_expr *value) {
     static const tn_function of_other = {.kernel = format_values, .result = TN_SQL_TEXT};
     static const tn_function of_bytes = {.kernel = spell_bytes, .result = TN_SQL_TEXT};
     if (tn_is_uuid(value->type)) return tn_node_of(ctx, &tn_text_of_uuid, value);
-    if (tn_is_binary(value->type) || tn_is_opaque(value->type)) return tn_node_of(ctx, &of_bytes, value);
+    if (tn_is_binary(value->type) || tn_is_opaque(value->type))
+        return tn_node_of(ctx, &of_bytes, value);
     return tn_node_of(ctx, value->type.kind == TN_SQL_BOOLEAN ? &of_boolean : &of_other, value);
 }
 

@@ -113,7 +113,8 @@ tn_status tn_open_parquet_writer(tn_context *ctx, const tn_result *result, tn_ou
                                   "column \"%s\" holds an %s, which Parquet has no form for; "
                                   "convert it, or select the other columns",
                                   result->names[i],
-                                  part->kind == TN_ARROW_STRUCT ? "empty struct" : "Arrow interval");
+                                  part->kind == TN_ARROW_STRUCT ? "empty struct"
+                                                                : "Arrow interval");
     }
     parquet_writer *self = TN_NEW(ctx, &ctx->arena, parquet_writer, 1);
     if (!self) return TN_FAILED;

@@ -172,7 +172,12 @@ def test_periods_match_their_own_frequency(algorithm, tmp_path):
 
 @pytest.mark.parametrize(
     "other",
-    [periods("D"), periods("D").astype("category"), pa.table({"p": [600]}), pa.table({"p": ["600"]})],
+    [
+        periods("D"),
+        periods("D").astype("category"),
+        pa.table({"p": [600]}),
+        pa.table({"p": ["600"]}),
+    ],
 )
 def test_periods_match_no_other_type(other):
     with pytest.raises(tenon.UsageError, match=r'"p" \(pandas.period .*M.*convert them'):
@@ -201,7 +206,9 @@ def test_an_extension_of_any_storage_is_grouped_and_kept(one):
     assert found.equals(table.slice(0, 1), check_metadata=True)
 
 
-@pytest.mark.parametrize("kind", ["date", "timestamp", "timestamptz", "timestamp_s", "timestamp_ms"])
+@pytest.mark.parametrize(
+    "kind", ["date", "timestamp", "timestamptz", "timestamp_s", "timestamp_ms"]
+)
 def test_infinite_times(kind, tmp_path):
     table = duckdb.sql(f"select unnest(['-infinity', 'infinity'])::{kind} t").to_arrow_table()
     tenon.sql("select t, t::date d, t::timestamp s from t", t=table).write(tmp_path / "t.csv")

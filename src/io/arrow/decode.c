@@ -91,7 +91,8 @@ static TN_ALWAYS_INLINE tn_status read_times(const reading *self, bool is_sparse
     } else if (self->type->kind == TN_ARROW_TIMESTAMP && scale < TN_MICROSECOND_DIGITS) {
         const int64_t unit = (int64_t)tn_powers_of_ten[TN_MICROSECOND_DIGITS - scale];
         EACH_VALUE(self, is_sparse, row, place)
-        if (!tn_is_infinite_timestamp(out[row]) && __builtin_mul_overflow(out[row], unit, &out[row]))
+        if (!tn_is_infinite_timestamp(out[row]) &&
+            __builtin_mul_overflow(out[row], unit, &out[row]))
             return refuse(self, "a timestamp that is more than 292,000 years away");
     }
     return TN_OK;
