@@ -36,8 +36,10 @@ tn_status tn_spill_append(tn_context *ctx, tn_spill_file *spill, const void *fro
     return status;
 }
 
-tn_status tn_spill_overwrite(tn_context *ctx, const tn_spill_file *spill, const void *from, size_t size, uint64_t offset) {
-    return pwrite(spill->file.fd, from, size, (off_t)offset) == (ssize_t)size ? TN_OK : fail_to_write(ctx);
+tn_status tn_spill_overwrite(tn_context *ctx, const tn_spill_file *spill, const void *from,
+                             size_t size, uint64_t offset) {
+    return pwrite(spill->file.fd, from, size, (off_t)offset) == (ssize_t)size ? TN_OK
+                                                                              : fail_to_write(ctx);
 }
 
 tn_status tn_spill_read(tn_context *ctx, const tn_spill_file *spill, void *to, size_t size,

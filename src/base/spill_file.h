@@ -20,7 +20,8 @@ typedef struct {
 TN_CHECKED tn_status tn_spill_append(tn_context *ctx, tn_spill_file *spill, const void *from,
                                      size_t size, uint64_t *offset);
 /* Replaces bytes that were appended. */
-TN_CHECKED tn_status tn_spill_overwrite(tn_context *ctx, const tn_spill_file *spill, const void *from, size_t size, uint64_t offset);
+TN_CHECKED tn_status tn_spill_overwrite(tn_context *ctx, const tn_spill_file *spill,
+                                        const void *from, size_t size, uint64_t offset);
 TN_CHECKED tn_status tn_spill_read(tn_context *ctx, const tn_spill_file *spill, void *to,
                                    size_t size, uint64_t offset);
 void tn_spill_close(tn_spill_file *spill);

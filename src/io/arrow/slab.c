@@ -9,8 +9,8 @@
 #define LEAST_SIZE (16 * TN_KIB)
 #define MAP_FROM (128 * TN_KIB)
 #define LARGEST_KEPT (16 * TN_MIB)
-#define KEPT_FIRMLY (8 * TN_MIB) /* offering pages back costs a small join more than it is worth   \
-                                  */
+/* Offering these back would cost a small join more than it is worth. */
+#define KEPT_FIRMLY (8 * TN_MIB)
 #define SLOW_HUGE_PAGE_SECONDS 1.5e-3 /* small pages of the same size take half of this */
 #define SLABS_BETWEEN_TRIES 8
 

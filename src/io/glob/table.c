@@ -163,10 +163,9 @@ tn_status tn_glob_open(tn_context *ctx, const char *pattern, tn_paths paths,
     self->files = self->parts;
     self->slicer = (tn_slicer){self->count, file_at, narrow};
     self->text.table.slicer = &self->slicer;
-    *findings =
-        (tn_csv_findings){.delimiter = first->delimiter,
-                          .header_line = self->parts->header_line,
-                          .doubtful_header_line = self->parts->doubtful_header_line};
+    *findings = (tn_csv_findings){.delimiter = first->delimiter,
+                                  .header_line = self->parts->header_line,
+                                  .doubtful_header_line = self->parts->doubtful_header_line};
     *table = &self->text.table;
     return TN_OK;
 }
