@@ -119,7 +119,7 @@ template <typename Offset> class Texts final : public Reader<parquet::ByteArrayT
     std::shared_ptr<arrow::Array> read(int64_t rows) override {
         auto offsets = parquet::AllocateBuffer(pool_, (rows + 1) * int64_t{sizeof(Offset)});
         auto bytes = parquet::AllocateBuffer(pool_);
-        Offset *ends = offsets->mutable_data_as<Offset>();
+        Offset *ends = offsets->template mutable_data_as<Offset>();
         *ends++ = 0;
         for (int64_t row = 0, count; row < rows; row += count) {
             count = read_some(row, rows, step_.data());

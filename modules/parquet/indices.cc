@@ -12,7 +12,8 @@ IndexTypes::IndexTypes(const arrow::Schema &schema) {
         if (type.id() != arrow::Type::DICTIONARY || type.bit_width() >= 32) continue;
         bool is_signed = arrow::is_signed_integer(
             *static_cast<const arrow::DictionaryType &>(type).index_type());
-        narrow_.push_back({i, size_t{1} << (type.bit_width() - is_signed), {}, {}});
+        size_t values = type.bit_width() == 8 ? 0x100 : 0x10000;
+        narrow_.push_back({i, is_signed ? values / 2 : values, {}, {}});
     }
 }
 
