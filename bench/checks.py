@@ -111,13 +111,13 @@ def compare(settings: Settings, one: Check, table: report.Table) -> float | None
         runs = (contenders.without_start_up(settings, peer, query) for _ in range(settings.runs))
         times.append(best(runs).seconds)
         check.expect_rows(settings.output, rows, f"{one.name}, {peer}")
-    lead = min(times) / on if times else None
+    lead = report.lead(on, times)
     table.row(
         one.name,
         *(f"{seconds * 1000:.1f}" for seconds in (off, on)),
         f"{on / off - 1:+.0%}",
         *([f"{seconds * 1000:.1f}" for seconds in times] or [report.MISSING] * len(PEERS)),
-        report.ratio(lead) if lead else report.MISSING,
+        report.ratio(lead),
     )
     return lead
 

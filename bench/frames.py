@@ -164,13 +164,13 @@ def compare(settings: Settings, shape: Shape, table: report.Table) -> float | No
             raise BenchError(f"{shape.name}: Polars gives other rows")
         del theirs
         peers = [seconds, time_duckdb(shape, *arrow, result)]
-        lead = min(peers) / on_frames
+        lead = report.lead(on_frames, peers)
     table.row(
         shape.name,
         f"{rows:,}",
         report.seconds(on_frames),
         *(map(report.seconds, peers) if peers else [report.MISSING] * 2),
-        report.ratio(lead) if lead else report.MISSING,
+        report.ratio(lead),
         report.seconds(on_arrow),
     )
     return lead

@@ -262,13 +262,13 @@ def compare(settings: Settings, option: Option, table: report.Table) -> float | 
     for peer in PEERS if settings.peers else ():
         work = Work(peer, option.name, inputs, outputs, all_text=True)
         times.append(time_peer(settings, option, work, expected).seconds)
-    lead = min(times[1:]) / times[0] if settings.peers else None
+    lead = report.lead(times[0], times[1:])
     table.row(
         option.name,
         report.megabytes(size),
         *map(report.seconds, times),
         *[report.MISSING] * (1 + len(PEERS) - len(times)),
-        report.ratio(lead) if lead else report.MISSING,
+        report.ratio(lead),
     )
     return lead
 

@@ -49,12 +49,12 @@ def compare(settings: Settings, shape: Shape, table: report.Table) -> float | No
         check.expect_rows(settings.output, rows, f"{shape.name}, {name}")
 
     absent = [report.MISSING] * (1 + len(PEERS) - len(runs))
-    lead = min(run.seconds for run in runs[1:]) / runs[0].seconds if settings.peers else None
+    lead = report.lead(runs[0].seconds, [run.seconds for run in runs[1:]])
     table.row(
         shape.name,
         *(report.seconds(run.seconds) for run in runs),
         *absent,
-        report.ratio(lead) if lead else report.MISSING,
+        report.ratio(lead),
         *map(report.megabytes, sizes),
         *absent,
         report.seconds(least.seconds),

@@ -110,12 +110,12 @@ def compare(settings: Settings, form: Form, table: report.Table) -> float | None
         for name in form.peers
         if settings.peers
     }
-    lead = min(peers.values()) / seconds if peers else None
+    lead = report.lead(seconds, peers.values())
     table.row(
         form.name,
         report.seconds(seconds),
         *(report.seconds(peers[name]) if name in peers else report.MISSING for name in PEERS),
-        report.ratio(lead) if lead else report.MISSING,
+        report.ratio(lead),
     )
     return lead
 

@@ -3,6 +3,7 @@
 import os
 import platform
 import subprocess
+from collections.abc import Collection
 from importlib.metadata import version
 from pathlib import Path
 from statistics import geometric_mean
@@ -34,8 +35,13 @@ def seconds(value: float) -> str:
     return f"{value:.3f}"
 
 
-def ratio(value: float) -> str:
-    return f"{value:.2f}x"
+def lead(own: float, peers: Collection[float]) -> float | None:
+    """How many times as fast as the faster peer; None if no peer ran."""
+    return min(peers) / own if peers else None
+
+
+def ratio(value: float | None) -> str:
+    return MISSING if value is None else f"{value:.2f}x"
 
 
 def summary(leads: dict[str, float]) -> str:

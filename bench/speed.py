@@ -25,14 +25,14 @@ def compare(settings: Settings, shape: Shape, table: report.Table) -> float | No
     absent = [report.MISSING] * (len(PEERS) - len(peers))
 
     def show(name: str, tenon: Run) -> float | None:
-        lead = min(peer.seconds for peer in peers) / tenon.seconds if peers else None
+        lead = report.lead(tenon.seconds, [peer.seconds for peer in peers])
         table.row(
             name,
             report.megabytes(join.input_bytes),
             report.megabytes(output_bytes),
             *(report.seconds(run.seconds) for run in (tenon, *peers)),
             *absent,
-            report.ratio(lead) if lead else report.MISSING,
+            report.ratio(lead),
             report.seconds(floor_seconds),
             *(report.mebibytes(run.peak_bytes) for run in (tenon, *peers)),
             *absent,

@@ -37,14 +37,14 @@ def compare(settings: Settings, writing: Writing, table: report.Table) -> float 
         times.append(contenders.peer(settings, join, peer, rows).seconds)
         sizes.append(settings.output.stat().st_size)
     settings.output.unlink()
-    lead = min(times[1:]) / times[0] if settings.peers else None
+    lead = report.lead(times[0], times[1:])
     absent = [report.MISSING] * (1 + len(PEERS) - len(times))
     table.row(
         writing.name,
         report.megabytes(join.input_bytes),
         *map(report.seconds, times),
         *absent,
-        report.ratio(lead) if lead else report.MISSING,
+        report.ratio(lead),
         *map(report.megabytes, sizes),
         *absent,
     )

@@ -255,14 +255,14 @@ def compare(settings: Settings, join: RangeJoin, table: report.Table) -> float |
     rows = check.read_rows(settings.output)
     peers = time_peers(settings, join, rows) if settings.peers else []
     absent = [] if peers else [report.MISSING] * 2
-    lead = min(peer.seconds for peer in peers) / tenon.seconds if peers else None
+    lead = report.lead(tenon.seconds, [peer.seconds for peer in peers])
     table.row(
         join.name,
         report.megabytes(sum(path.stat().st_size for path in files)),
         f"{rows.length:,}",
         *(report.seconds(run.seconds) for run in (tenon, *peers)),
         *absent,
-        report.ratio(lead) if lead else report.MISSING,
+        report.ratio(lead),
         *(report.mebibytes(run.peak_bytes) for run in (tenon, *peers)),
         *absent,
     )
