@@ -1,7 +1,7 @@
 #include "api/index.h"
 
+#include "api/index_write.h"
 #include "api/names.h"
-#include "io/index/index_file.h"
 #include "io/open.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* The pages and the cost of a whole join by each algorithm, step by step as it would run. */
+#include "btree/tree.h"
 #include "exec/sort/sizing.h"
 #include "exec/store/row_tape.h"
-#include "io/index/tree.h"
 #include "join/range/directory.h"
 #include "join/range/sizing.h"
 #include "plan/cost.h"

@@ -1,7 +1,7 @@
 /* Which index a join could use, and what its look-ups would find. */
+#include "btree/tree_key.h"
 #include "expr/inspect.h"
 #include "expr/matching.h"
-#include "io/index/tree_key.h"
 #include "plan/cost.h"
 #include "plan/join_draft.h"
 #include "plan/sample.h"

@@ -1,10 +1,10 @@
 #include "plan/sample.h"
 
+#include "base/bytes.h"
+#include "btree/survey.h"
 #include "data/key.h"
 #include "exec/project.h"
 #include "expr/inspect.h"
-#include "io/index/page.h"
-#include "io/index/survey.h"
 #include "join/hot_keys.h"
 #include "plan/columns.h"
 #include "plan/planner.h"
@@ -174,7 +174,7 @@ void tn_guess_distinct(tn_context *ctx, const tn_relation *scan, const tn_expr *
     if (self && self->slots) {
         self->rows = (double)cells->first_count;
         for (size_t i = 0; i < cells->first_count; i++)
-            count_run(self, tn_checksum(cells->first_values[i], 0));
+            count_run(self, tn_hash_bytes(cells->first_values[i], 0));
         *distinct = distinct_among(self, scan->table->rows);
         /* So few values are likely to hold no repeat from about this many on. */
         double least = self->found * self->found / 2;

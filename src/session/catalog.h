@@ -2,7 +2,7 @@
 #ifndef TN_SESSION_CATALOG_H
 #define TN_SESSION_CATALOG_H
 
-#include "io/index/tree.h"
+#include "btree/tree.h"
 #include "session/syntax.h"
 
 #define TN_MAX_TABLE_COLUMNS 1600

@@ -1,7 +1,7 @@
 #include "session/indexes.h"
 
 #include "exec/project.h"
-#include "io/index/offer.h"
+#include "exec/tree/builder.h"
 
 /* What is taken for a key that may repeat, until its tree is built. */
 #define ASSUMED_ROWS_PER_KEY 10

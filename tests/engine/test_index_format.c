@@ -9,7 +9,7 @@
  * It is never made again: every release must go on reading it. */
 #include "testing.h"
 
-#include "io/index/cursor.h"
+#include "btree/cursor.h"
 #include "io/index/header.h"
 
 #include <fcntl.h>

@@ -4,6 +4,7 @@
 #ifndef TN_SORT_KEY_H
 #define TN_SORT_KEY_H
 
+#include "base/bytes.h"
 #include "data/row.h"
 
 #include <endian.h>
@@ -15,22 +16,6 @@ static inline tn_sort_key tn_sort_key_of(uint64_t leading, uint64_t position) {
 }
 
 /* In the functions below, bytes are followed by slack. */
-
-/* How many leading bytes are the same, given that `known` are. */
-static TN_ALWAYS_INLINE size_t tn_shared_size(tn_text a, tn_text b, size_t known) {
-    const size_t most = tn_min(a.size, b.size);
-    for (size_t at = known; at < most; at += sizeof(uint64_t)) {
-        uint64_t difference = le64toh(tn_load64(a.data + at) ^ tn_load64(b.data + at));
-        if (difference) return tn_min(at + (size_t)__builtin_ctzll(difference) / 8, most);
-    }
-    return most;
-}
-
-static TN_ALWAYS_INLINE int tn_compare_bytes(tn_text a, tn_text b) {
-    size_t at = tn_shared_size(a, b, 0);
-    if (at < a.size && at < b.size) return (uint8_t)a.data[at] - (uint8_t)b.data[at];
-    return (a.size > b.size) - (a.size < b.size);
-}
 
 /* The eight bytes from `at` as a number, with zeros for those past the end. */
 static TN_ALWAYS_INLINE uint64_t tn_word_at(tn_text bytes, size_t at) {

@@ -1,5 +1,6 @@
 #include "io/csv/reader.h"
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "io/csv/access.h"
 #include "io/csv/find_line.h"
@@ -47,7 +48,7 @@ static void offer_indexes(csv_table *self) {
                                 .delimiter = (uint8_t)file->dialect.delimiter,
                                 .is_ragged = file->is_ragged};
     for (const tn_csv_null *null = file->nulls; null; null = null->next)
-        reading.null_texts += tn_checksum(null->text, 0);
+        reading.null_texts += tn_hash_bytes(null->text, 0);
     self->indexes = (tn_indexed_file){file->ctx, table, file->input.fd, reading, NULL};
     table->owner = &self->indexes;
     table->open_index = open_index;

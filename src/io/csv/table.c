@@ -1,7 +1,7 @@
 #include "io/csv/table.h"
 
+#include "base/bytes.h"
 #include "io/csv/columns.h"
-#include "io/index/page.h"
 
 /* A small file is still cut into this many chunks for each worker, as a few rows may make many. */
 #define CHUNKS_PER_WORKER 16
@@ -44,7 +44,7 @@ static tn_status set_output_delimiter(tn_table *table, char delimiter) {
 static uint64_t reading_of(const tn_csv_file *file, const tn_csv_description *found) {
     uint64_t facts[] = {found->column_count, file->data_line, (uint64_t)file->dialect.delimiter,
                         file->is_ragged};
-    return tn_checksum((tn_text){(const char *)facts, sizeof facts}, 0);
+    return tn_hash_bytes((tn_text){(const char *)facts, sizeof facts}, 0);
 }
 
 tn_status tn_csv_table_describe(tn_csv_table *self, const char *name, const tn_csv_options *options,

@@ -1,5 +1,8 @@
 #include "io/index/header.h"
 
+#include "base/bytes.h"
+#include "base/file.h"
+
 #include <unistd.h>
 
 static const char magic[12] = "tenon index\n";
@@ -18,12 +21,12 @@ typedef struct {
 static_assert(sizeof(header) == TN_TREE_PAGE && offsetof(header, pages) == 160, "as documented");
 
 uint64_t tn_index_identity(const tn_index_subject *subject) {
-    return tn_checksum((tn_text){(const char *)subject, sizeof *subject}, 0);
+    return tn_hash_bytes((tn_text){(const char *)subject, sizeof *subject}, 0);
 }
 
 static uint64_t checksum_of(const header *page) {
     const size_t start = offsetof(header, subject);
-    return tn_checksum((tn_text){(const char *)page + start, sizeof *page - start}, 0);
+    return tn_hash_bytes((tn_text){(const char *)page + start, sizeof *page - start}, 0);
 }
 
 bool tn_index_header_write(int fd, const tn_index_subject *subject, const tn_tree *tree) {

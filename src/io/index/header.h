@@ -4,8 +4,8 @@
 #ifndef TN_INDEX_HEADER_H
 #define TN_INDEX_HEADER_H
 
+#include "btree/tree.h"
 #include "io/index/stamp.h"
-#include "io/index/tree.h"
 
 #define TN_INDEX_VERSION 1
 

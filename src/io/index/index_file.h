@@ -4,8 +4,9 @@
 #ifndef TN_INDEX_FILE_H
 #define TN_INDEX_FILE_H
 
+#include "btree/offer.h"
+#include "data/table.h"
 #include "io/index/header.h"
-#include "io/index/offer.h"
 
 typedef struct {
     tn_context *ctx;
@@ -23,10 +24,5 @@ void tn_indexed_file_close(tn_indexed_file *file);
 /* Where the index that starts with this column is. Lasts as the query does; NULL if memory ran out.
  */
 const char *tn_index_path(const tn_indexed_file *file, size_t column);
-
-/* Writes an index, whole or not at all, in place of any with the same first column. `stamp` was
- * taken, and its tick awaited, before the file was opened. */
-TN_CHECKED tn_status tn_index_write(const tn_indexed_file *file, tn_stamp stamp,
-                                    tn_index_columns columns, tn_tree *tree);
 
 #endif

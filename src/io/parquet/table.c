@@ -3,11 +3,11 @@
 #include "io/parquet/table.h"
 
 #include "base/block.h"
+#include "base/bytes.h"
 #include "base/spill_file.h"
 #include "base/text.h"
 #include "data/slicer.h"
 #include "io/arrow/parts.h"
-#include "io/index/page.h"
 #include "io/parquet/load.h"
 #include "tenon_arrow.h"
 
@@ -126,8 +126,8 @@ static tn_status describe_file(const open_file *file, file_entry *entry) {
 }
 
 static uint64_t sum_of(const struct ArrowSchema *schema, uint64_t sum) {
-    sum = tn_checksum(tn_text_of(schema->format), sum + (uint64_t)schema->flags);
-    if (schema->name) sum = tn_checksum(tn_text_of(schema->name), sum);
+    sum = tn_hash_bytes(tn_text_of(schema->format), sum + (uint64_t)schema->flags);
+    if (schema->name) sum = tn_hash_bytes(tn_text_of(schema->name), sum);
     for (int64_t i = 0; i < schema->n_children; i++) sum = sum_of(schema->children[i], sum);
     return schema->dictionary ? sum_of(schema->dictionary, sum) : sum;
 }

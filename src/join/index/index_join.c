@@ -3,6 +3,7 @@
  *   they need is damaged, nothing has to be taken back, and hashing or a temporary tree does the
  *   work.
  * - A tree only proposes rows: their keys are compared when they have been read. */
+#include "exec/tree/builder.h"
 #include "join/index/lookup.h"
 
 /* More cached pages than this are seldom met again before they are replaced. */

@@ -2,7 +2,7 @@
 #ifndef TN_JOIN_INDEX_LOOKUP_H
 #define TN_JOIN_INDEX_LOOKUP_H
 
-#include "io/index/cursor.h"
+#include "btree/cursor.h"
 #include "join/index/inner.h"
 
 typedef struct {

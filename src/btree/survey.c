@@ -1,4 +1,4 @@
-#include "io/index/survey.h"
+#include "btree/survey.h"
 
 #include <math.h>
 

@@ -1,4 +1,7 @@
-#include "io/index/cursor.h"
+#include "btree/cursor.h"
+
+#include "base/bytes.h"
+#include "base/file.h"
 
 static uint64_t *cached_numbers(const tn_tree_cursor *cursor) {
     return (uint64_t *)((tn_tree_page *)cursor->cache.data + cursor->slots);

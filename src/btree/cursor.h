@@ -1,8 +1,8 @@
 /* cursor.h: finds a tree's entries, for one worker. Each page is checked when it is read. */
-#ifndef TN_INDEX_CURSOR_H
-#define TN_INDEX_CURSOR_H
+#ifndef TN_BTREE_CURSOR_H
+#define TN_BTREE_CURSOR_H
 
-#include "io/index/tree.h"
+#include "btree/tree.h"
 
 /* Zeroed, it can be freed. */
 typedef struct {

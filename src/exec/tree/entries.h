@@ -1,6 +1,6 @@
 /* entries.h: the operator that turns rows' keys and places into a tree's entries, to be sorted. */
-#ifndef TN_INDEX_ENTRIES_H
-#define TN_INDEX_ENTRIES_H
+#ifndef TN_TREE_ENTRIES_H
+#define TN_TREE_ENTRIES_H
 
 #include "exec/operator.h"
 

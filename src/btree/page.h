@@ -4,8 +4,8 @@
  *
  * An entry is the size of a key, the key, and a row's place. Above the leaves, which are level 0,
  * it has the last key below a child, and the child's number as the offset. */
-#ifndef TN_INDEX_PAGE_H
-#define TN_INDEX_PAGE_H
+#ifndef TN_BTREE_PAGE_H
+#define TN_BTREE_PAGE_H
 
 #include "base/common.h"
 
@@ -41,9 +41,6 @@ static inline tn_tree_entry tn_page_entry(const tn_tree_page *page, size_t index
 
 /* False if there is no room. A zeroed page is empty. */
 bool tn_page_add(tn_tree_page *page, tn_tree_entry entry);
-
-/* XXH3. */
-uint64_t tn_checksum(tn_text bytes, uint64_t seed);
 
 /* Binds a page to its place in the tree with this identity. */
 void tn_page_seal(tn_tree_page *page, uint64_t identity, uint64_t number);

@@ -1,6 +1,6 @@
-#include "io/index/entries.h"
+#include "exec/tree/entries.h"
 
-#include "io/index/tree_key.h"
+#include "btree/tree_key.h"
 #include "value/cell.h"
 
 typedef struct {

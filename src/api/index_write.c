@@ -1,4 +1,6 @@
-#include "io/index/index_file.h"
+#include "api/index_write.h"
+
+#include "exec/tree/builder.h"
 #include "io/output.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
-#include "io/index/tree_key.h"
+#include "btree/tree_key.h"
 
-#include "io/index/page.h"
+#include "base/bytes.h"
 #include "value/ordering.h"
 
 enum { NULL_PART, INTEGER_PART, TEXT_PART };
@@ -18,7 +18,7 @@ char *tn_tree_put_part(char *to, tn_type type, const tn_column *column, size_t r
     tn_text text = ((const tn_text *)column->values)[row];
     if (text.size <= TN_WHOLE_TEXT) return tn_order_text(to + 1, text);
     char cut[TN_WHOLE_TEXT + sizeof(uint64_t)];
-    tn_store64(mempcpy(cut, text.data, TN_WHOLE_TEXT), tn_checksum(text, 0));
+    tn_store64(mempcpy(cut, text.data, TN_WHOLE_TEXT), tn_hash_bytes(text, 0));
     return tn_order_text(to + 1, (tn_text){cut, sizeof cut});
 }
 

@@ -1,7 +1,6 @@
-#include "io/index/page.h"
+#include "btree/page.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "base/bytes.h"
 
 bool tn_page_add(tn_tree_page *page, tn_tree_entry entry) {
     const size_t size = TN_ENTRY_FIXED_SIZE + entry.key.size,
@@ -17,13 +16,9 @@ bool tn_page_add(tn_tree_page *page, tn_tree_entry entry) {
     return true;
 }
 
-uint64_t tn_checksum(tn_text bytes, uint64_t seed) {
-    return XXH3_64bits_withSeed(bytes.data, bytes.size, seed);
-}
-
 static uint64_t checksum_of(const tn_tree_page *page, uint64_t identity) {
     const size_t own = sizeof page->checksum;
-    return tn_checksum((tn_text){(const char *)page + own, TN_TREE_PAGE - own}, identity);
+    return tn_hash_bytes((tn_text){(const char *)page + own, TN_TREE_PAGE - own}, identity);
 }
 
 void tn_page_seal(tn_tree_page *page, uint64_t identity, uint64_t number) {

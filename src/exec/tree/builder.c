@@ -1,12 +1,13 @@
 /* The entries are sorted, and then fill the leaves from left to right. Each level has one open
  * page, which is written, and entered in the level above, when it is full. */
-#include "io/index/tree.h"
+#include "exec/tree/builder.h"
 
 #include "exec/in_turn.h"
+#include "exec/project.h"
+#include "exec/scan.h"
 #include "exec/sort/sort.h"
-#include "io/index/entries.h"
-
-#include <math.h>
+#include "exec/tree/entries.h"
+#include "expr/matching.h"
 
 #define MOST_LEVELS 48 /* more than 2^64 rows need, at three entries to a page */
 
@@ -116,13 +117,29 @@ tn_status tn_tree_build_temporary(tn_tree_source source, tn_spill_file *file, tn
     return TN_OK;
 }
 
-tn_tree tn_tree_estimate(double rows, double key_width) {
-    const double entry_size =
-        fmin(key_width + 3, TN_TREE_KEY_ROOM) + TN_ENTRY_FIXED_SIZE + sizeof(uint16_t);
-    tn_tree tree = {.pages = 1, .rows = (uint64_t)rows};
-    for (uint64_t pages = tree.rows; pages > (tree.height > 0); tree.height++) {
-        pages = (uint64_t)ceil((double)pages / floor(TN_TREE_PAGE / entry_size));
-        tree.pages += pages;
+static const tn_operator *in_matched_form(const tn_operator *places, tn_index_columns columns) {
+    tn_context *ctx = places->ctx;
+    tn_exprs layout = {0}, values = {0};
+    for (size_t i = 0; i < places->schema.count; i++) {
+        const bool is_key = i < columns.count;
+        const tn_expr *column =
+            tn_expr_column(ctx, NULL, "", tn_type_of_kind(is_key ? TN_SQL_TEXT : TN_SQL_BIGINT));
+        if (tn_exprs_add(ctx, &layout, column) != TN_OK ||
+            tn_exprs_add(ctx, &values,
+                         tn_expr_matched(ctx, column, is_key ? columns.matching : 0)) != TN_OK)
+            return NULL;
     }
-    return tree;
+    return tn_project_new(places, layout, NULL, values);
+}
+
+const tn_operator *tn_places_of(tn_context *ctx, tn_table *table, tn_index_columns columns) {
+    tn_scan_column *scanned = TN_NEW(ctx, &ctx->arena, tn_scan_column, columns.count + 2);
+    if (!scanned) return NULL;
+    const tn_form form = columns.matching & TN_MATCH_EXACT ? TN_AS_SPELLING : TN_AS_VALUE;
+    for (size_t i = 0; i < columns.count; i++)
+        scanned[i] = (tn_scan_column){form, columns.items[i], 1};
+    scanned[columns.count].form = TN_AS_OFFSET;
+    scanned[columns.count + 1].form = TN_AS_SIZE;
+    tn_scan *scan = tn_scan_new(ctx, table, scanned, columns.count + 2);
+    return !scan ? NULL : columns.matching ? in_matched_form(&scan->op, columns) : &scan->op;
 }

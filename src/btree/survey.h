@@ -1,10 +1,10 @@
 /* survey.h: estimates what looking some keys up in a tree would find, for much less than doing so.
  * The level above the leaves shows whether a key fills whole leaves, so no hot key is missed. Of
  * the other keys, only a few are followed to their leaves. */
-#ifndef TN_INDEX_SURVEY_H
-#define TN_INDEX_SURVEY_H
+#ifndef TN_BTREE_SURVEY_H
+#define TN_BTREE_SURVEY_H
 
-#include "io/index/cursor.h"
+#include "btree/cursor.h"
 
 /* Zeroed, it can be freed. */
 typedef struct {

@@ -2,8 +2,8 @@
  * No part begins with another, so the rows that share their first columns are neighbours. A long
  * text is cut and ends in a hash of the whole. So rows with equal values have equal keys, but not
  * the reverse: whoever finds a row must compare its values. */
-#ifndef TN_INDEX_TREE_KEY_H
-#define TN_INDEX_TREE_KEY_H
+#ifndef TN_BTREE_TREE_KEY_H
+#define TN_BTREE_TREE_KEY_H
 
 #include "data/batch.h"
 
