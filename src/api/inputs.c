@@ -1,4 +1,5 @@
 #include "api/inputs.h"
+#include "base/path.h"
 
 #include "io/open.h"
 
@@ -7,23 +8,15 @@
 
 #define NEW(type, count) TN_NEW(ctx, &ctx->arena, type, count)
 
-static tn_text without_extension(tn_text name) {
-    const char *dot = memrchr(name.data, '.', name.size);
-    return dot && dot > name.data ? (tn_text){name.data, (size_t)(dot - name.data)} : name;
-}
-
 /* Of a glob, what comes before the pattern. Empty for standard input and the shell's pipes. */
 static tn_text stem_of(const char *path) {
     if (strcmp(path, "-") == 0 || (strncmp(path, "/dev/", 5) == 0 && !strchr(path, '.')))
         return tn_text_of("");
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    tn_text stem = without_extension(tn_text_of(name));
-    if (strcasecmp(name + stem.size, ".gz") == 0 || strcasecmp(name + stem.size, ".zst") == 0)
-        stem = without_extension(stem);
-    size_t fixed = strcspn(name, "*?");
+    const tn_text stem = tn_stem_of(path);
+    size_t fixed = strcspn(stem.data, "*?");
     if (fixed >= stem.size) return stem;
-    while (fixed && strchr("-_. ", name[fixed - 1])) fixed--;
-    return (tn_text){name, fixed};
+    while (fixed && strchr("-_. ", stem.data[fixed - 1])) fixed--;
+    return (tn_text){stem.data, fixed};
 }
 
 /* An input without a stem goes by its place, and a stem that is taken gets the place added. */

@@ -119,30 +119,22 @@ static tn_status bind_where(const builder *self, const tn_expr **condition) {
 
 #endif
 
-/* As text, keys match by their spelling. */
-static const tn_expr *spelling_of(tn_context *ctx, const tn_expr *key) {
-    return tn_expr_cast(ctx, key, (tn_sql_type){.kind = TN_SQL_TEXT}, TN_EXPLICIT_CAST);
-}
-
 /* A text file's column with the blanks around its values, also where steps have merged it. */
 static const tn_expr *with_blanks(tn_context *ctx, const tn_expr *column) {
-    tn_relation *source = tn_about(column)->source;
-    if (source->table ? !source->table->padding : !source->merged_count) return column;
-    tn_plan_column *spelled = tn_column_in_form(ctx, column, TN_AS_SPELLING);
-    if (!spelled || source->table) return spelled ? &spelled->expr : NULL;
-    const tn_merged_column *plain = source->merged;
-    while (plain->column != column) plain++;
-    const tn_merged_column merged = {
-        &spelled->expr,
-        {with_blanks(ctx, plain->sides[TN_LEFT]), with_blanks(ctx, plain->sides[TN_RIGHT])}};
-    return !tn_failed(ctx) && tn_relation_add_merged(ctx, source, merged) == TN_OK ? merged.column
-                                                                                   : NULL;
+    const tn_merged_column *merged = tn_merged_of(column);
+    if (merged)
+        return tn_merged_in_form(ctx, column, TN_AS_SPELLING,
+                                 with_blanks(ctx, merged->sides[TN_LEFT]),
+                                 with_blanks(ctx, merged->sides[TN_RIGHT]));
+    return tn_has_only_file_cells(column)
+               ? (const tn_expr *)tn_column_in_form(ctx, column, TN_AS_SPELLING)
+               : column;
 }
 
 static const tn_expr *compared_form(const builder *self, const tn_expr *key) {
     const unsigned matching = self->request->matching;
     if (matching & TN_MATCH_EXACT) key = with_blanks(self->ctx, key);
-    if (key && key->type.kind != TN_SQL_TEXT) key = spelling_of(self->ctx, key);
+    if (key && key->type.kind != TN_SQL_TEXT) key = tn_expr_as_text(self->ctx, key);
     return tn_expr_matched(self->ctx, key, matching);
 }
 
@@ -156,19 +148,8 @@ static const tn_expr *equality_of(const builder *self, const tn_expr *left, cons
     return tn_expr_make(ctx, self->request->nulls_equal ? TN_NOT_DISTINCT : TN_EQUAL, keys, 2);
 }
 
-/* Only columns can be merged, so an input computes a key that has changed its type. */
-static tn_status make_column(tn_context *ctx, tn_relation **input, const tn_expr **value) {
-    if ((*value)->kind == TN_COLUMN) return TN_OK;
-    tn_exprs values = {0};
-    TN_TRY(tn_exprs_add(ctx, &values, *value));
-    for (size_t i = 0; i < (*input)->columns.count; i++)
-        TN_TRY(tn_exprs_add(ctx, &values, (*input)->columns.items[i]));
-    if (!(*input = tn_relation_project(ctx, *input, values))) return TN_FAILED;
-    *value = *(*input)->columns.items;
-    return TN_OK;
-}
-
-/* Lists what each side of a step has to merge of its keys, in one type. */
+/* Lists what each side of a step has to merge of its keys, in one type. Only columns can be merged,
+ * so a side computes a key that has changed its type. */
 static tn_status list_merged(const builder *self, const tn_step *step, size_t input,
                              tn_relation *sides[2], tn_exprs lists[2]) {
     for (size_t i = 0; i < step->key_count; i++) {
@@ -176,12 +157,11 @@ static tn_status list_merged(const builder *self, const tn_step *step, size_t in
                                  column_of(self, input, step->keys[i].right)};
         if (step->keys[i].has_one_name && tn_keys_are_typed(keys))
             TN_TRY(tn_unify_typed_keys(self->ctx, keys));
-        for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
-            TN_TRY(make_column(self->ctx, &sides[side], &keys[side]));
+        for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
             TN_TRY(tn_exprs_add(self->ctx, &lists[side], keys[side]));
-        }
     }
-    return TN_OK;
+    TN_TRY(tn_relation_compute(self->ctx, &sides[TN_LEFT], lists[TN_LEFT]));
+    return tn_relation_compute(self->ctx, &sides[TN_RIGHT], lists[TN_RIGHT]);
 }
 
 /* Where a row may lack the left, a key with one name is filled from the right. */
@@ -245,7 +225,7 @@ static const tn_expr *fill_for(const builder *self, tn_sql_type type) {
     const tn_expr *text = text_constant(ctx, tn_text_of(self->request->fill));
     if (!text || tn_is_text(tn_storage_of(type))) return text;
     const tn_expr *typed = tn_expr_cast(ctx, text, type, TN_EXPLICIT_CAST);
-    const tn_expr *again = spelling_of(ctx, typed);
+    const tn_expr *again = tn_expr_as_text(ctx, typed);
     return again && tn_expr_same(again, text) ? typed : text;
 }
 
@@ -266,7 +246,7 @@ static const tn_expr *filled_value_of(const builder *self, tn_column_source sour
     if (!fill) return NULL;
     if (tn_has_only_file_cells(value)) value = with_blanks(ctx, value);
     return TN_EXPR(ctx, TN_CASE, has_row,
-                   fill->type.kind == TN_SQL_TEXT ? spelling_of(ctx, value) : value, fill);
+                   fill->type.kind == TN_SQL_TEXT ? tn_expr_as_text(ctx, value) : value, fill);
 }
 
 static tn_status join_input(builder *self, size_t input) {
@@ -331,12 +311,6 @@ static tn_status fill_raw_cells(const builder *self) {
     return cell ? TN_OK : TN_FAILED;
 }
 
-static tn_relation *count_rows(tn_context *ctx, tn_relation *rows) {
-    tn_aggregation *count = TN_NEW(ctx, &ctx->arena, tn_aggregation, 1);
-    if (!count || tn_aggregation_init(ctx, count, TN_COUNT_ROWS, NULL, false) != TN_OK) return NULL;
-    return tn_relation_group(ctx, rows, (tn_exprs){0}, count, 1);
-}
-
 static tn_relation *take_columns(const builder *self) {
     const tn_result_columns *columns = &self->products->columns;
     tn_context *ctx = self->ctx;
@@ -366,6 +340,7 @@ tn_status tn_join_relation(tn_context *ctx, const tn_request *request, const tn_
         TN_TRY(bind_where(&self, &condition));
         self.rows = tn_relation_filter(ctx, self.rows, condition);
     }
-    *relation = request->count ? count_rows(ctx, self.rows) : take_columns(&self);
+    *relation =
+        request->count ? tn_relation_count(ctx, self.rows, (tn_exprs){0}) : take_columns(&self);
     return *relation ? TN_OK : TN_FAILED;
 }

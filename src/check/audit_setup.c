@@ -34,9 +34,7 @@ static const tn_expr *shown_form(tn_context *ctx, const tn_expr *key) {
     unsigned matching;
     key = tn_declared_key(tn_expr_unmatched(key, &matching));
     if (tn_is_opaque(key->type)) return tn_cast_to_text(ctx, key);
-    return tn_is_integer_kind(key->type.kind)
-               ? key
-               : tn_expr_cast(ctx, key, tn_type_of_kind(TN_SQL_TEXT), TN_EXPLICIT_CAST);
+    return tn_is_integer_kind(key->type.kind) ? key : tn_expr_as_text(ctx, key);
 }
 
 static tn_status list_keys(tn_context *ctx, tn_exprs equalities, tn_side side,
@@ -55,12 +53,8 @@ static const tn_expr *text_column_of(const tn_expr *key, bool *is_merged) {
     bool by_value;
     const tn_expr *column = tn_column_of_key(tn_expr_unmatched(key, &matching), &by_value);
     if (!column || by_value || key->type.kind != TN_SQL_TEXT) return NULL;
-    for (const tn_relation *join; (join = tn_about(column)->source) && join->merged_count;) {
-        const tn_merged_column *merged = join->merged;
-        while (merged->column != column) merged++;
+    for (const tn_merged_column *merged; (merged = tn_merged_of(column)); *is_merged = true)
         column = merged->sides[TN_LEFT];
-        *is_merged = true;
-    }
     const bool is_text = column->type.kind == TN_SQL_TEXT || column->type.kind == TN_SQL_CELL;
     return is_text && tn_only_scan_of(column) ? column : NULL;
 }

@@ -313,10 +313,8 @@ static tn_status add_side(counting *self, size_t side, bool shows_more) {
     tn_census *census = self->census;
     const tn_keyed_rows *rows = &census->settings.sides[side];
     tn_exprs *values = &self->values[side];
-    for (size_t i = 0; i < rows->keys.count; i++)
-        TN_TRY(tn_exprs_add(self->ctx, values, rows->keys.items[i]));
-    for (size_t i = 0; shows_more && i < rows->shown.count; i++)
-        TN_TRY(tn_exprs_add(self->ctx, values, rows->shown.items[i]));
+    TN_TRY(tn_exprs_add_all(self->ctx, values, rows->keys));
+    if (shows_more) TN_TRY(tn_exprs_add_all(self->ctx, values, rows->shown));
     tn_column_list used = {.ctx = self->ctx};
     TN_TRY(tn_list_columns_of_all(&used, *values));
     self->layouts[side] = used.columns;

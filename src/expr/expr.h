@@ -68,6 +68,7 @@ struct tn_expr {
 
 /* Appends to a list that started zeroed and was only appended to. Fails if `item` is NULL. */
 TN_CHECKED tn_status tn_exprs_add(tn_context *ctx, tn_exprs *list, const tn_expr *item);
+TN_CHECKED tn_status tn_exprs_add_all(tn_context *ctx, tn_exprs *list, tn_exprs more);
 
 /* The names outlive the column. */
 const tn_expr *tn_expr_column(tn_context *ctx, const char *qualifier, const char *name,
@@ -103,6 +104,18 @@ typedef enum { TN_IMPLICIT_CAST, TN_ASSIGNMENT_CAST, TN_EXPLICIT_CAST } tn_cast_
 
 const tn_expr *tn_expr_cast(tn_context *ctx, const tn_expr *value, tn_sql_type type,
                             tn_cast_context context);
+
+/* As ::text, which for a cell is its spelling. */
+static inline const tn_expr *tn_expr_as_text(tn_context *ctx, const tn_expr *value) {
+    return tn_expr_cast(ctx, value, tn_type_of_kind(TN_SQL_TEXT), TN_EXPLICIT_CAST);
+}
+
+/* The value where the condition is true, and NULL in the other rows. */
+static inline const tn_expr *tn_expr_only_if(tn_context *ctx, const tn_expr *condition,
+                                             const tn_expr *value) {
+    return value ? TN_EXPR(ctx, TN_CASE, condition, value, tn_expr_constant(ctx, value->type, NULL))
+                 : NULL;
+}
 
 /* A boolean, or else an error that names `clause`. */
 const tn_expr *tn_expr_condition(tn_context *ctx, const tn_expr *value, const char *clause);

@@ -21,6 +21,11 @@ tn_status tn_exprs_add(tn_context *ctx, tn_exprs *list, const tn_expr *item) {
     return TN_OK;
 }
 
+tn_status tn_exprs_add_all(tn_context *ctx, tn_exprs *list, tn_exprs more) {
+    for (size_t i = 0; i < more.count; i++) TN_TRY(tn_exprs_add(ctx, list, more.items[i]));
+    return TN_OK;
+}
+
 bool tn_all_made(const tn_expr *const *exprs, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (!exprs[i]) return false;

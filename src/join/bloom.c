@@ -1,6 +1,7 @@
 #include "join/bloom.h"
 
 #define BYTES_PER_KEY 2
+#define BITS_PER_KEY 3         /* that it sets */
 #define LEAST_BITS_PER_KEY 1.5 /* with fewer, nearly all bits would be set */
 #define TRIAL_ROWS 16384
 #define PAUSE_ROWS (32 * TRIAL_ROWS)
@@ -25,13 +26,10 @@ void tn_bloom_destroy(tn_bloom *bloom) {
 
 static uint64_t *word_of(const tn_bloom *bloom, size_t partition, uint64_t hash) {
     size_t words = bloom->words_per_partition;
-    return (uint64_t *)bloom->words.data + partition * words + ((uint32_t)hash * words >> 32);
+    return (uint64_t *)bloom->words.data + partition * words + tn_bloom_word(hash, words);
 }
 
-static uint64_t bits_of(uint64_t hash) {
-    return (uint64_t)1 << (hash >> 32 & 63) | (uint64_t)1 << (hash >> 38 & 63) |
-           (uint64_t)1 << (hash >> 44 & 63);
-}
+static uint64_t bits_of(uint64_t hash) { return tn_bloom_bits(hash, BITS_PER_KEY); }
 
 static tn_status allocate(tn_bloom *bloom) {
     tn_status status = TN_OK;

@@ -1,10 +1,22 @@
 /* bloom.h: a Bloom filter of stored rows' keys, to drop rows early that cannot match.
- * Each partition has its own words, so adding a
- * block stays in cache, and a key's bits share one word, so a test is one miss. */
+ * Each partition has its own words, so adding a block stays in cache. */
 #ifndef TN_BLOOM_H
 #define TN_BLOOM_H
 
 #include "exec/store/block_pool.h"
+
+/* All of a key's bits are in one word, so a test is one miss. The low half of the hash chooses the
+ * word, among fewer than 2^32, and the high half up to five bits. */
+static inline size_t tn_bloom_word(uint64_t hash, size_t words) {
+    return (uint32_t)hash * words >> 32;
+}
+
+static TN_ALWAYS_INLINE uint64_t tn_bloom_bits(uint64_t hash, unsigned count) {
+    uint64_t bits = 0;
+#pragma GCC unroll 5
+    for (unsigned i = 0; i < count; i++) bits |= (uint64_t)1 << (hash >> (32 + 6 * i) & 63);
+    return bits;
+}
 
 /* What one worker has seen of the filter's worth. */
 typedef struct {

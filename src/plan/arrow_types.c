@@ -45,9 +45,8 @@ static int places_of_column(survey *self, const tn_expr *column) {
         if (!call) return ANY_PLACES;
         return call->function == TN_AVERAGE ? ROUNDED_PLACES : places_of(self, call->operand);
     }
-    for (size_t i = 0; i < source->merged_count; i++)
-        if (source->merged[i].column == column)
-            return most_places(self, source->merged[i].sides, 2, 1);
+    const tn_merged_column *merged = tn_merged_of(column);
+    if (merged) return most_places(self, merged->sides, 2, 1);
     size_t first = tn_about(column)->scanned.first;
     return first < source->values.count
                ? most_places(self, source->values.items + first, source->values.count - first,

@@ -40,6 +40,10 @@ bool tn_set_has(void *set, const tn_expr *column);
 bool tn_uses_any(const tn_expr *expr, tn_column_set set);
 bool tn_uses_only(const tn_expr *expr, tn_column_set set);
 
+static inline bool tn_is_made_of(const tn_expr *expr, tn_column_set set) {
+    return tn_uses_any(expr, set) && tn_uses_only(expr, set);
+}
+
 /* The columns that some expressions use, once each. Zeroed but for `ctx`, it is empty. */
 typedef struct {
     tn_context *ctx;

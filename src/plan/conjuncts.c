@@ -37,7 +37,7 @@ static tn_status add_factored(tn_context *ctx, tn_exprs *list, const tn_expr *ei
         if (is_common) TN_TRY(tn_exprs_add(ctx, &common, first.items[i]));
     }
     if (!common.count) return tn_exprs_add(ctx, list, either);
-    for (size_t i = 0; i < common.count; i++) TN_TRY(tn_exprs_add(ctx, list, common.items[i]));
+    TN_TRY(tn_exprs_add_all(ctx, list, common));
     for (size_t arm = 0; arm < arms.count; arm++) {
         tn_exprs parts = parts_of(&arms.items[arm]), rest = {0};
         for (size_t i = 0; i < parts.count; i++)
@@ -102,8 +102,7 @@ bool tn_is_key(const tn_expr *condition, const tn_column_set sides[2], const tn_
         bool is_key = true;
         for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
             operands[side] = condition->operands.items[side ^ first];
-            is_key &= tn_uses_any(operands[side], sides[side]) &&
-                      tn_uses_only(operands[side], sides[side]);
+            is_key &= tn_is_made_of(operands[side], sides[side]);
         }
         if (is_key) return true;
     }

@@ -6,12 +6,7 @@
 
 #include <math.h>
 
-static bool is_of(const tn_expr *operand, tn_column_set side) {
-    return tn_uses_any(operand, side) && tn_uses_only(operand, side);
-}
-
-/* Sets its operands, the lower first. */
-static bool is_inequality(const tn_expr *test, const tn_expr *operands[2]) {
+bool tn_is_inequality(const tn_expr *test, const tn_expr *operands[2]) {
     if (test->kind < TN_LESS || test->kind > TN_GREATER_EQUAL) return false;
     for (size_t i = 0; i < 2; i++)
         operands[i ^ (test->kind >= TN_GREATER)] = test->operands.items[i];
@@ -20,9 +15,10 @@ static bool is_inequality(const tn_expr *test, const tn_expr *operands[2]) {
 
 tn_inequality tn_inequality_of(const tn_expr *test, const tn_column_set sides[2]) {
     const tn_expr *operands[2];
-    if (!is_inequality(test, operands)) return (tn_inequality){0};
+    if (!tn_is_inequality(test, operands)) return (tn_inequality){0};
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        if (is_of(operands[0], sides[side]) && is_of(operands[1], sides[tn_other(side)]))
+        if (tn_is_made_of(operands[0], sides[side]) &&
+            tn_is_made_of(operands[1], sides[tn_other(side)]))
             return (tn_inequality){test, operands[0], operands[1], side,
                                    test->kind == TN_LESS || test->kind == TN_GREATER};
     return (tn_inequality){0};
@@ -58,13 +54,13 @@ static tn_status add_moved(tn_context *ctx, tn_exprs *list, const tn_expr *diffe
 static tn_status add_band(tn_context *ctx, const tn_expr *test, tn_exprs conjuncts,
                           tn_exprs *list) {
     const tn_expr *upper[2], *lower[2];
-    if (!is_inequality(test, upper) || !is_finite_constant(upper[1])) return TN_OK;
+    if (!tn_is_inequality(test, upper) || !is_finite_constant(upper[1])) return TN_OK;
     const bool is_absolute = is_call(upper[0], "abs", 1);
     const tn_expr *difference = is_absolute ? *upper[0]->operands.items : upper[0];
     if (!is_exact_difference(difference)) return TN_OK;
     if (is_absolute) TN_TRY(add_moved(ctx, list, difference, TN_GREATER_EQUAL, "-", upper[1]));
     for (size_t i = 0; i < conjuncts.count; i++)
-        if (is_inequality(conjuncts.items[i], lower) && is_finite_constant(lower[0]) &&
+        if (tn_is_inequality(conjuncts.items[i], lower) && is_finite_constant(lower[0]) &&
             tn_expr_same(lower[1], difference))
             TN_TRY(add_moved(ctx, list, difference, TN_GREATER_EQUAL, "+", lower[0]));
     return add_moved(ctx, list, difference, TN_LESS_EQUAL, "+", upper[1]);
@@ -95,7 +91,7 @@ static tn_status add_open_end(tn_context *ctx, const tn_expr *test, tn_exprs *li
     const bool null_is_first = (*test->operands.items)->kind == TN_IS_NULL;
     const tn_expr *is_null = test->operands.items[!null_is_first], *operands[2];
     if (is_null->kind != TN_IS_NULL ||
-        !is_inequality(test->operands.items[null_is_first], operands))
+        !tn_is_inequality(test->operands.items[null_is_first], operands))
         return TN_OK;
     void *end = (void *)*is_null->operands.items;
     const bool is_high = tn_expr_is_strict(operands[1], is_column, end);

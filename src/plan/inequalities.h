@@ -11,6 +11,9 @@ typedef struct {
     bool is_strict;
 } tn_inequality;
 
+/* If it is one, sets its operands, the lower first. */
+bool tn_is_inequality(const tn_expr *test, const tn_expr *operands[2]);
+
 /* Has no test if `test` is none between the sides. */
 tn_inequality tn_inequality_of(const tn_expr *test, const tn_column_set sides[2]);
 

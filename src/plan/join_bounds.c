@@ -132,9 +132,7 @@ static const tn_expr *guarded(const tn_join_draft *join, tn_side side, const tn_
             return NULL;
     const tn_expr *guard;
     if (tn_conjoin(ctx, guards, &guard) != TN_OK) return NULL;
-    if (!guard) return bound;
-    return TN_EXPR(ctx, TN_CASE, guard, bound,
-                   tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_TEXT), NULL));
+    return guard ? tn_expr_only_if(ctx, guard, bound) : bound;
 }
 
 /* The columns of an as-of join put its rows in order, so their cells must be readable. */

@@ -77,6 +77,19 @@ tn_relation *tn_relation_project(tn_context *ctx, tn_relation *input, tn_exprs v
     return project;
 }
 
+tn_status tn_relation_compute(tn_context *ctx, tn_relation **input, tn_exprs values) {
+    tn_exprs all = {0};
+    for (size_t i = 0; i < values.count; i++)
+        if (values.items[i]->kind != TN_COLUMN) TN_TRY(tn_exprs_add(ctx, &all, values.items[i]));
+    if (!all.count) return TN_OK;
+    TN_TRY(tn_exprs_add_all(ctx, &all, (*input)->columns));
+    if (!(*input = tn_relation_project(ctx, *input, all))) return TN_FAILED;
+    for (size_t i = 0, computed = 0; i < values.count; i++)
+        if (values.items[i]->kind != TN_COLUMN)
+            values.items[i] = (*input)->columns.items[computed++];
+    return TN_OK;
+}
+
 tn_relation *tn_relation_join(tn_context *ctx, tn_join_kind kind, tn_relation *left,
                               tn_relation *right, const tn_expr *condition) {
     if (!left || !right || tn_failed(ctx)) return NULL; /* a NULL condition may be a failed one */
@@ -92,11 +105,27 @@ tn_relation *tn_relation_join(tn_context *ctx, tn_join_kind kind, tn_relation *l
     return join;
 }
 
-tn_status tn_relation_add_merged(tn_context *ctx, tn_relation *join, tn_merged_column merged) {
-    join->merged = tn_grown(ctx, join->merged, join->merged_count, sizeof merged);
-    if (!join->merged) return TN_FAILED;
-    join->merged[join->merged_count++] = merged;
-    return TN_OK;
+static const tn_expr *add_merged(tn_context *ctx, const tn_expr *column, const tn_expr *left,
+                                 const tn_expr *right) {
+    if (!column || !left || !right) return NULL;
+    tn_relation *join = tn_about(column)->source;
+    tn_merged_column *all = tn_grown(ctx, join->merged, join->merged_count, sizeof *all);
+    if (!all) return NULL;
+    all[join->merged_count++] = (tn_merged_column){column, {left, right}};
+    join->merged = all;
+    return column;
+}
+
+const tn_expr *tn_merged_in_form(tn_context *ctx, const tn_expr *column, tn_form form,
+                                 const tn_expr *left, const tn_expr *right) {
+    return add_merged(ctx, (const tn_expr *)tn_column_in_form(ctx, column, form), left, right);
+}
+
+const tn_merged_column *tn_merged_of(const tn_expr *column) {
+    const tn_relation *join = column->kind == TN_COLUMN ? tn_about(column)->source : NULL;
+    for (size_t i = 0; join && i < join->merged_count; i++)
+        if (join->merged[i].column == column) return &join->merged[i];
+    return NULL;
 }
 
 static const tn_expr *add_to_join(tn_context *ctx, tn_relation *join, const char *name,
@@ -117,11 +146,7 @@ const tn_expr *tn_relation_merge(tn_context *ctx, tn_relation *join, const tn_ex
     if (!join || !left || !right ||
         tn_common_type(ctx, (const tn_expr *[]){left, right}, 2, "JOIN/USING", &type) != TN_OK)
         return NULL;
-    const tn_expr *column = add_to_join(ctx, join, left->name, type);
-    if (!column ||
-        tn_relation_add_merged(ctx, join, (tn_merged_column){column, {left, right}}) != TN_OK)
-        return NULL;
-    return column;
+    return add_merged(ctx, add_to_join(ctx, join, left->name, type), left, right);
 }
 
 const tn_expr *tn_relation_sides(tn_context *ctx, tn_relation *join) {
@@ -203,6 +228,12 @@ tn_relation *tn_relation_group(tn_context *ctx, tn_relation *input, tn_exprs key
     return group;
 }
 
+tn_relation *tn_relation_count(tn_context *ctx, tn_relation *input, tn_exprs keys) {
+    tn_aggregation *count = NEW(tn_aggregation, 1);
+    if (!count || tn_aggregation_init(ctx, count, TN_COUNT_ROWS, NULL, false) != TN_OK) return NULL;
+    return tn_relation_group(ctx, input, keys, count, 1);
+}
+
 tn_relation *tn_relation_sort(tn_context *ctx, tn_relation *input, const tn_order_item *order,
                               size_t count) {
     tn_relation *sort = with_same_columns(ctx, TN_SORT_RELATION, input);
@@ -222,9 +253,7 @@ tn_relation *tn_relation_union(tn_context *ctx, tn_relation **inputs, size_t cou
     tn_relation *all = new_relation(ctx, TN_UNION_RELATION, inputs, count, width);
     if (!all) return NULL;
     for (size_t input = 0; input < count; input++)
-        for (size_t i = 0; i < width; i++)
-            if (tn_exprs_add(ctx, &all->values, inputs[input]->columns.items[i]) != TN_OK)
-                return NULL;
+        if (tn_exprs_add_all(ctx, &all->values, inputs[input]->columns) != TN_OK) return NULL;
     for (size_t i = 0; i < width; i++)
         if (!add_own_column(ctx, all, inputs[0]->columns.items[i])) return NULL;
     return all;

@@ -96,6 +96,9 @@ tn_relation *tn_relation_filter(tn_context *ctx, tn_relation *input, const tn_ex
 /* A value that is a column stays that column. Any other gets a new one. */
 tn_relation *tn_relation_project(tn_context *ctx, tn_relation *input, tn_exprs values);
 
+/* Has `*input` give a column for each of the values too, and puts those in the values' places. */
+TN_CHECKED tn_status tn_relation_compute(tn_context *ctx, tn_relation **input, tn_exprs values);
+
 /* Has the left's columns and, unless it is a semi or anti join, the right's. The planner finds the
  * keys in `condition`, which is NULL for a cross join. NOT IN is an anti join on
  * NOT((a = b) IS FALSE). */
@@ -107,8 +110,12 @@ tn_relation *tn_relation_join(tn_context *ctx, tn_join_kind kind, tn_relation *l
 const tn_expr *tn_relation_merge(tn_context *ctx, tn_relation *join, const tn_expr *left,
                                  const tn_expr *right);
 
-TN_CHECKED tn_status tn_relation_add_merged(tn_context *ctx, tn_relation *join,
-                                            tn_merged_column merged);
+/* Another form of a merged column, from those forms of its sides. */
+const tn_expr *tn_merged_in_form(tn_context *ctx, const tn_expr *column, tn_form form,
+                                 const tn_expr *left, const tn_expr *right);
+
+/* What a join merges a column from; NULL if it is no merged column. */
+const tn_merged_column *tn_merged_of(const tn_expr *column);
 
 /* A join's column that says which sides each row has. It is added when first asked for. */
 const tn_expr *tn_relation_sides(tn_context *ctx, tn_relation *join);
@@ -140,6 +147,9 @@ TN_CHECKED tn_status tn_aggregation_init(tn_context *ctx, tn_aggregation *aggreg
  */
 tn_relation *tn_relation_group(tn_context *ctx, tn_relation *input, tn_exprs keys,
                                const tn_aggregation *aggregations, size_t count);
+
+/* A grouping whose one aggregation, and so its last column, is count(*). */
+tn_relation *tn_relation_count(tn_context *ctx, tn_relation *input, tn_exprs keys);
 
 /* The order lasts through projections, filters and limits. */
 tn_relation *tn_relation_sort(tn_context *ctx, tn_relation *input, const tn_order_item *order,

@@ -42,8 +42,7 @@ static size_t key_ordered_as(const tn_join_draft *join, const tn_expr *value) {
 static const tn_expr *ordered_value(const tn_join_draft *join, tn_side side, size_t key) {
     const tn_expr *column = column_of(join, side, key);
     if (!has_pattern(column, TN_CELLS_TIMES)) return column;
-    return tn_expr_cast(join->planner->ctx, join->compared[side].items[key],
-                        tn_type_of_kind(TN_SQL_TEXT), TN_EXPLICIT_CAST);
+    return tn_expr_as_text(join->planner->ctx, join->compared[side].items[key]);
 }
 
 /* NULL in the rows that cannot match. */

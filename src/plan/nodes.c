@@ -223,9 +223,8 @@ static tn_plan *plan_group(tn_planner *self, tn_relation *group, tn_exprs column
 
 static tn_plan *plan_sort(tn_planner *self, tn_relation *sort, tn_exprs columns) {
     tn_exprs keyed = {0};
-    for (size_t i = 0; i < columns.count; i++)
-        if (tn_exprs_add(self->ctx, &keyed, columns.items[i]) != TN_OK) return NULL;
-    if (tn_exprs_add(self->ctx, &keyed,
+    if (tn_exprs_add_all(self->ctx, &keyed, columns) != TN_OK ||
+        tn_exprs_add(self->ctx, &keyed,
                      tn_expr_sort_key(self->ctx, sort->order, sort->order_count)) != TN_OK)
         return NULL;
     tn_relation *below = sort->inputs[0];
@@ -272,10 +271,9 @@ static tn_plan *plan_limit(tn_planner *self, tn_relation *limit, tn_exprs column
 
 static tn_plan *plan_watch(tn_planner *self, tn_relation *watch, tn_exprs columns) {
     tn_exprs all = {0};
-    for (size_t i = 0; i < columns.count; i++)
-        if (tn_exprs_add(self->ctx, &all, columns.items[i]) != TN_OK) return NULL;
-    for (size_t i = 0; i < watch->tapped.count; i++)
-        if (tn_exprs_add(self->ctx, &all, watch->tapped.items[i]) != TN_OK) return NULL;
+    if (tn_exprs_add_all(self->ctx, &all, columns) != TN_OK ||
+        tn_exprs_add_all(self->ctx, &all, watch->tapped) != TN_OK)
+        return NULL;
     tn_plan *plan = tn_plan_values(self, watch->inputs[0], all);
     if (!plan || !(plan->op = tn_tee_new(plan->op, columns.count, watch->taps))) return NULL;
     plan->layout = plan->outputs = columns;

@@ -10,30 +10,19 @@ static bool is_in_a_file(const tn_expr *value) {
 }
 
 bool tn_has_only_file_cells(const tn_expr *column) {
-    const tn_relation *join = column->kind == TN_COLUMN ? tn_about(column)->source : NULL;
-    for (size_t i = 0; join && i < join->merged_count; i++)
-        if (join->merged[i].column == column)
-            return tn_has_only_file_cells(join->merged[i].sides[TN_LEFT]) &&
-                   tn_has_only_file_cells(join->merged[i].sides[TN_RIGHT]);
-    return is_in_a_file(column);
+    const tn_merged_column *merged = tn_merged_of(column);
+    return merged ? tn_has_only_file_cells(merged->sides[TN_LEFT]) &&
+                        tn_has_only_file_cells(merged->sides[TN_RIGHT])
+                  : is_in_a_file(column);
 }
 
 /* A file's column in another form, or one that joins merge from such; NULL if it is neither. */
 static const tn_expr *file_form(tn_context *ctx, const tn_expr *column, tn_form form) {
-    if (column->kind != TN_COLUMN) return NULL;
-    tn_relation *join = tn_about(column)->source;
     if (is_in_a_file(column)) return (const tn_expr *)tn_column_in_form(ctx, column, form);
-    for (size_t i = 0; join && i < join->merged_count; i++) {
-        tn_merged_column merged = join->merged[i];
-        if (merged.column != column) continue;
-        const tn_expr *left = file_form(ctx, merged.sides[TN_LEFT], form);
-        const tn_expr *right = left ? file_form(ctx, merged.sides[TN_RIGHT], form) : NULL;
-        tn_plan_column *other = right ? tn_column_in_form(ctx, column, form) : NULL;
-        if (other && tn_relation_add_merged(
-                         ctx, join, (tn_merged_column){&other->expr, {left, right}}) == TN_OK)
-            return &other->expr;
-    }
-    return NULL;
+    const tn_merged_column *merged = tn_merged_of(column);
+    const tn_expr *left = merged ? file_form(ctx, merged->sides[TN_LEFT], form) : NULL;
+    const tn_expr *right = left ? file_form(ctx, merged->sides[TN_RIGHT], form) : NULL;
+    return right ? tn_merged_in_form(ctx, column, form, left, right) : NULL;
 }
 
 /* A file's cell as it was spelled, through groupings and unions too; or else the value itself. */

@@ -26,7 +26,7 @@ static tn_status push_filter(tn_context *ctx, tn_relation **at, tn_exprs above,
                              const later_tests *later) {
     tn_exprs all = {0};
     TN_TRY(tn_add_conjuncts(ctx, &all, (*at)->condition));
-    for (size_t i = 0; i < above.count; i++) TN_TRY(tn_exprs_add(ctx, &all, above.items[i]));
+    TN_TRY(tn_exprs_add_all(ctx, &all, above));
     *at = (*at)->inputs[0];
     return push(ctx, at, all, later);
 }
@@ -55,8 +55,7 @@ static tn_status push_past_values(tn_context *ctx, tn_relation **at, tn_exprs co
     if (!passed.words) return TN_FAILED;
     for (size_t i = 0; i < conjuncts.count; i++) {
         const tn_expr *one = conjuncts.items[i];
-        if (tn_uses_any(one, passed) && tn_uses_only(one, passed) &&
-            !(above.count && tn_expr_can_fail(one)))
+        if (tn_is_made_of(one, passed) && !(above.count && tn_expr_can_fail(one)))
             TN_TRY(tn_exprs_add(ctx, &below, tn_expr_replace(ctx, one, value_of_column, relation)));
         else
             TN_TRY(tn_exprs_add(ctx, &above, one));
@@ -113,8 +112,7 @@ static tn_status guard_keys(const distribution *self, tn_exprs on, tn_side side)
         if (!guards.count || !tn_is_key(one, self->sides, keys) || !tn_expr_can_fail(keys[side]))
             continue;
         TN_TRY(tn_conjoin(ctx, guards, &guard));
-        const tn_expr *null = tn_expr_constant(ctx, keys[side]->type, NULL);
-        keys[side] = TN_EXPR(ctx, TN_CASE, guard, keys[side], null);
+        keys[side] = tn_expr_only_if(ctx, guard, keys[side]);
         if (!(on.items[i] = tn_expr_make(ctx, one->kind, keys, 2))) return TN_FAILED;
     }
     return TN_OK;

@@ -81,7 +81,7 @@ static tn_status sample_side(tn_range_sample *self, tn_side side, const tn_relat
         (side_sample){scan->table->rows, .hashes = TN_NEW(ctx, &self->arena, uint64_t, self->room),
                       .bounds = TN_NEW(ctx, &self->arena, tn_text, self->count * self->room)};
     tn_exprs values = {0};
-    for (size_t i = 0; i < keys.count; i++) TN_TRY(tn_exprs_add(ctx, &values, keys.items[i]));
+    TN_TRY(tn_exprs_add_all(ctx, &values, keys));
     const tn_expr *null = tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_TEXT), NULL);
     for (size_t i = 0; i < self->count; i++) {
         const tn_expr *operand = tn_operand_from(self->inequalities[i], side);

@@ -139,22 +139,6 @@ static tn_status describe_table(FILE *out, void *argument) {
     return TN_OK;
 }
 
-/* In place, as SQL reads a name: folded, or within double quotes. */
-static const char *fold(char *name) {
-    char *to = name;
-    bool quoted = false;
-    for (const char *from = name; *from; from++) {
-        if (*from == '"' && !(quoted && from[1] == '"')) {
-            quoted = !quoted;
-            continue;
-        }
-        from += *from == '"';
-        *to++ = quoted ? *from : (char)tolower((unsigned char)*from);
-    }
-    *to = '\0';
-    return name;
-}
-
 tn_status tn_run_command(tn_session *session, tn_text command) {
     while (command.data[command.size - 1] == ';' ||
            isspace((unsigned char)command.data[command.size - 1]))
@@ -170,7 +154,7 @@ tn_status tn_run_command(tn_session *session, tn_text command) {
                             "the command %.*s is not supported; \\d, \\d NAME and \\q are",
                             (int)tn_min(command.size, 100), command.data);
     if (!has_name) return tn_print(session, "text", list_tables, session);
-    return tn_placed(
-        session, (int)(name - word),
-        tn_print(session, "text", describe_table, &(description){session, fold(name)}));
+    tn_fold_name(name);
+    return tn_placed(session, (int)(name - word),
+                     tn_print(session, "text", describe_table, &(description){session, name}));
 }

@@ -4,40 +4,13 @@
 #include "io/input.h"
 #include "sql/parser.h"
 
-#include <ctype.h>
 #include <errno.h>
 
 #define LEAST_READ (32 * TN_KIB)
 
-static bool starts_with(tn_text text, size_t at, const char *start) {
-    return at + strlen(start) <= text.size && memcmp(text.data + at, start, strlen(start)) == 0;
-}
-
-/* The size of the comment that starts the text; 0 if there is none, or its end is not there. */
-static size_t comment_size(tn_text text) {
-    if (starts_with(text, 0, "--")) {
-        for (size_t at = 0; at < text.size; at++)
-            if (text.data[at] == '\n' || text.data[at] == '\r') return at;
-        return 0;
-    }
-    if (!starts_with(text, 0, "/*")) return 0;
-    for (size_t at = 2, depth = 1; at < text.size;) {
-        bool opens = starts_with(text, at, "/*"), closes = starts_with(text, at, "*/");
-        at += opens || closes ? 2 : 1;
-        depth = depth + opens - closes;
-        if (!depth) return at;
-    }
-    return 0;
-}
-
-static size_t gap_size(tn_text text) {
-    if (starts_with(text, 0, "\xef\xbb\xbf")) return 3; /* a byte-order mark */
-    return text.size && isspace((unsigned char)*text.data) ? 1 : comment_size(text);
-}
-
 static void advance(tn_script *script, tn_text *rest, size_t size) {
     for (size_t at = 0; at < size; at++) script->lines_done += rest->data[at] == '\n';
-    *rest = (tn_text){rest->data + size, rest->size - size};
+    *rest = tn_text_after(*rest, size);
 }
 
 /* As tn_sql_split, for a command too. */
@@ -67,7 +40,7 @@ static tn_status run_held(tn_script *script, bool is_all) {
     tn_text rest = {script->held.data, script->size}, statement;
     *script->place.text = '\0';
     while (!script->has_ended) {
-        for (size_t gap; (gap = gap_size(rest));) advance(script, &rest, gap);
+        for (size_t gap; (gap = tn_sql_gap(rest));) advance(script, &rest, gap);
         if (!rest.size) break;
         if (!split(rest, &statement) && !is_all &&
             rest.size <= tn_longest_statement(&script->ctx->limits))

@@ -1,4 +1,5 @@
 #include "session/syntax.h"
+#include "sql/tree.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -62,7 +63,7 @@ tn_status tn_name_of_table(tn_session *session, const PgQuery__RangeVar *table,
                            tn_placed_name *name) {
     *name =
         (tn_placed_name){tn_statement_name(&session->statement, table->relname), table->location};
-    if (*table->catalogname || (*table->schemaname && strcmp(table->schemaname, "public") != 0))
+    if (tn_is_in_other_schema(table))
         return tn_refuse_here(session, table->location, "a name with a schema");
     return TN_OK;
 }

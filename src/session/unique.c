@@ -1,4 +1,5 @@
 #include "session/unique.h"
+#include "join/bloom.h"
 
 #include "base/text.h"
 #include "data/key.h"
@@ -6,7 +7,8 @@
 #include "plan/plan.h"
 #include "session/settings.h"
 
-#define BITS_PER_KEY 6 /* all in one word, so that one atomic step tests and sets them */
+/* The filter is far sparser than a join's, as each false alarm costs a pass over the table. */
+#define BITS_PER_KEY 5
 #define BYTES_PER_KEY 32
 #define LEAST_FILTER (4 * TN_KIB)
 #define SMALL_INSERT 8 /* it adds less than one part in so many */
@@ -48,24 +50,19 @@ static tn_status run(tn_session *session, tn_relation *relation, tn_sink *sink) 
 static tn_relation *repeated_key(tn_context *ctx, const tn_entry *entry,
                                  const tn_declared_index *index) {
     tn_relation *rows = scan_of(ctx, entry);
-    tn_aggregation *count = TN_NEW(ctx, &ctx->arena, tn_aggregation, 1);
-    if (!rows || !count || tn_aggregation_init(ctx, count, TN_COUNT_ROWS, NULL, false) != TN_OK)
-        return NULL;
+    if (!rows) return NULL;
     tn_exprs keys = {0}, shown = {0};
     for (size_t i = 0; rows && i < index->columns.count; i++) {
         const tn_expr *key = rows->columns.items[index->columns.items[i]];
         if (tn_exprs_add(ctx, &keys, key) != TN_OK) return NULL;
         rows = tn_relation_filter(ctx, rows, TN_EXPR(ctx, TN_NOT, TN_EXPR(ctx, TN_IS_NULL, key)));
     }
-    if (!(rows = tn_relation_group(ctx, rows, keys, count, 1))) return NULL;
+    if (!(rows = tn_relation_count(ctx, rows, keys))) return NULL;
     for (size_t i = 0; i < keys.count; i++)
-        if (tn_exprs_add(ctx, &shown,
-                         tn_expr_cast(ctx, rows->columns.items[i],
-                                      (tn_sql_type){.kind = TN_SQL_TEXT}, TN_EXPLICIT_CAST)) !=
-            TN_OK)
+        if (tn_exprs_add(ctx, &shown, tn_expr_as_text(ctx, rows->columns.items[i])) != TN_OK)
             return NULL;
-    rows = tn_relation_filter(ctx, rows,
-                              TN_EXPR(ctx, TN_GREATER, count->column, tn_expr_number(ctx, "1")));
+    const tn_expr *count = rows->columns.items[keys.count];
+    rows = tn_relation_filter(ctx, rows, TN_EXPR(ctx, TN_GREATER, count, tn_expr_number(ctx, "1")));
     return tn_relation_project(ctx, tn_relation_limit(ctx, rows, 0, 1), shown);
 }
 
@@ -123,9 +120,8 @@ static tn_status start_watcher(tn_key_watch *self, unsigned worker) {
 
 /* Adds a hash to the filter, and returns whether it may have been there. */
 static bool add_hash(tn_buffer filter, uint64_t hash) {
-    uint64_t *word = (uint64_t *)filter.data + ((hash >> 32) * (filter.capacity / 8) >> 32);
-    uint64_t bits = 0, mixed = hash * 0x9e3779b97f4a7c15;
-    for (int i = 0; i < BITS_PER_KEY; i++, mixed <<= 6) bits |= (uint64_t)1 << (mixed >> 58);
+    uint64_t *word = (uint64_t *)filter.data + tn_bloom_word(hash, filter.capacity / 8);
+    const uint64_t bits = tn_bloom_bits(hash, BITS_PER_KEY);
     return (__atomic_fetch_or(word, bits, __ATOMIC_RELAXED) & bits) == bits;
 }
 

@@ -42,8 +42,7 @@ static const tn_expr *bind_aggregated(tn_clause *clause, const PgQuery__FuncCall
     const tn_expr *operand = call->agg_star ? tn_expr_integer(ctx, TN_SQL_INTEGER, 1)
                                             : tn_settled(ctx, tn_bind_expr(clause, call->args[0]));
     if (!operand || !call->agg_filter) return operand;
-    const tn_expr *condition = tn_bind_boolean(clause, call->agg_filter, "FILTER");
-    return TN_EXPR(ctx, TN_CASE, condition, operand, tn_expr_constant(ctx, operand->type, NULL));
+    return tn_expr_only_if(ctx, tn_bind_boolean(clause, call->agg_filter, "FILTER"), operand);
 }
 
 static tn_status check_aggregate(const tn_clause *clause, const PgQuery__FuncCall *call,

@@ -179,8 +179,7 @@ static const tn_expr *bind_collation(tn_clause *clause, const PgQuery__CollateCl
     const tn_expr *value = tn_bind_expr(clause, node->arg);
     if (!value || value->type.kind == TN_SQL_TEXT || value->type.kind == TN_SQL_UNKNOWN)
         return value;
-    if (value->type.kind == TN_SQL_CELL)
-        return tn_expr_cast(ctx, value, tn_type_of_kind(TN_SQL_TEXT), TN_EXPLICIT_CAST);
+    if (value->type.kind == TN_SQL_CELL) return tn_expr_as_text(ctx, value);
     const char *type = tn_sql_type_name(ctx, value->type);
     if (type) (void)tn_fail_misuse(ctx, "collations are not supported by type %s", type);
     return NULL;

@@ -36,18 +36,18 @@ static tn_status join_on(joining *join, const tn_scope *outer, tn_from *from) {
 /* A column that USING or NATURAL names. */
 typedef struct {
     tn_named *sides[2];
-    const tn_expr *values[2]; /* of one kind, as the join's own column has it */
 } shared_column;
 
 typedef struct {
     shared_column *items;
     size_t count;
+    tn_exprs values[2]; /* by side: of one kind, as the join's own column has it */
     tn_exprs equalities;
 } shared_columns;
 
 static tn_status find_shared(joining *join, const char *name, tn_side side, tn_named **column) {
     const char *side_name = side == TN_LEFT ? "left" : "right";
-    tn_match match;
+    tn_name_match match;
     TN_TRY(tn_ranges_find(join->binder->ctx, join->sides[side].ranges, name, &match));
     *column = match.column;
     if (!match.column)
@@ -82,18 +82,20 @@ static tn_status unify_shared(const joining *join, const tn_expr *values[2]) {
 static tn_status share(joining *join, const char *name, shared_columns *shared) {
     tn_binder *binder = join->binder;
     shared_column column;
+    const tn_expr *values[2];
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         TN_TRY(find_shared(join, name, side, &column.sides[side]));
-        column.values[side] = column.sides[side]->value;
+        values[side] = column.sides[side]->value;
     }
     if (column.sides[TN_LEFT]->is_shared)
         return tn_reject(binder, join->location,
                          "column name \"%s\" appears more than once in USING clause", name);
     column.sides[TN_LEFT]->is_shared = column.sides[TN_RIGHT]->is_shared = true;
-    TN_TRY(tn_exprs_add(
-        binder->ctx, &shared->equalities,
-        tn_bind_comparison(binder, column.values[TN_LEFT], "=", column.values[TN_RIGHT])));
-    TN_TRY(unify_shared(join, column.values));
+    TN_TRY(tn_exprs_add(binder->ctx, &shared->equalities,
+                        tn_bind_comparison(binder, values[TN_LEFT], "=", values[TN_RIGHT])));
+    TN_TRY(unify_shared(join, values));
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        TN_TRY(tn_exprs_add(binder->ctx, &shared->values[side], values[side]));
     shared->items = tn_grown(binder->ctx, shared->items, shared->count, sizeof column);
     if (!shared->items) return TN_FAILED;
     shared->items[shared->count++] = column;
@@ -109,29 +111,10 @@ static tn_status share_all(joining *join, shared_columns *shared) {
     tn_range left = {0};
     TN_TRY(tn_range_add_visible(ctx, &left, join->sides[TN_LEFT].ranges));
     for (size_t i = 0; i < left.count; i++) {
-        tn_match match;
+        tn_name_match match;
         TN_TRY(tn_ranges_find(ctx, join->sides[TN_RIGHT].ranges, left.columns[i].name, &match));
         if (match.count) TN_TRY(share(join, left.columns[i].name, shared));
     }
-    return TN_OK;
-}
-
-/* Only columns can be merged, so a side computes the values that are not. */
-static tn_status compute_shared(joining *join, tn_side side, shared_columns shared) {
-    tn_context *ctx = join->binder->ctx;
-    tn_relation **input = &join->sides[side].relation;
-    tn_exprs values = {0};
-    for (size_t i = 0; i < shared.count; i++)
-        if (shared.items[i].values[side]->kind != TN_COLUMN)
-            TN_TRY(tn_exprs_add(ctx, &values, shared.items[i].values[side]));
-    if (!values.count) return TN_OK;
-    for (size_t i = 0; i < (*input)->columns.count; i++)
-        TN_TRY(tn_exprs_add(ctx, &values, (*input)->columns.items[i]));
-    *input = tn_relation_project(ctx, *input, values);
-    if (!*input) return TN_FAILED;
-    for (size_t i = 0, computed = 0; i < shared.count; i++)
-        if (shared.items[i].values[side]->kind != TN_COLUMN)
-            shared.items[i].values[side] = (*input)->columns.items[computed++];
     return TN_OK;
 }
 
@@ -148,20 +131,22 @@ static tn_status join_using(joining *join, tn_from *from, tn_range *joined, size
     shared_columns shared = {0};
     TN_TRY(share_all(join, &shared));
     *shared_count = shared.count;
+    /* Only columns can be merged. */
     for (tn_side side = TN_LEFT; side <= TN_RIGHT && join->kind == TN_FULL_JOIN; side++)
-        TN_TRY(compute_shared(join, side, shared));
+        TN_TRY(tn_relation_compute(ctx, &join->sides[side].relation, shared.values[side]));
     const tn_expr *condition = tn_all_of(ctx, shared.equalities);
     if (!condition) return TN_FAILED;
     from->relation = tn_relation_join(ctx, join->kind, join->sides[TN_LEFT].relation,
                                       join->sides[TN_RIGHT].relation, condition);
     if (!from->relation) return TN_FAILED;
     for (size_t i = 0; i < shared.count; i++) {
-        const tn_expr **values = shared.items[i].values;
+        const tn_expr *left = shared.values[TN_LEFT].items[i],
+                      *right = shared.values[TN_RIGHT].items[i];
         tn_named column = *shared.items[i].sides[TN_LEFT];
-        column.value =
-            join->kind == TN_FULL_JOIN
-                ? tn_relation_merge(ctx, from->relation, values[TN_LEFT], values[TN_RIGHT])
-                : values[join->kind == TN_RIGHT_JOIN ? TN_RIGHT : TN_LEFT];
+        column.value = join->kind == TN_FULL_JOIN
+                           ? tn_relation_merge(ctx, from->relation, left, right)
+                       : join->kind == TN_RIGHT_JOIN ? right
+                                                     : left;
         TN_TRY(tn_range_add(ctx, joined, column));
     }
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)

@@ -48,7 +48,7 @@ tn_status tn_query_find_output(tn_binder *binder, tn_query *query, const tn_node
     const PgQuery__ColumnRef *reference = TN_NODE_AS(item, COLUMN_REF, column_ref);
     if (!reference || reference->n_fields > 1) return TN_OK;
     const char *name = tn_node_name(binder->statement, reference->fields[0]);
-    tn_match match;
+    tn_name_match match;
     TN_TRY(tn_ranges_find(binder->ctx, &query->outputs, name, &match));
     *output = match.column;
     return match.differ ? tn_reject(binder, location, "%s \"%s\" is ambiguous", clause, name)

@@ -69,7 +69,7 @@ static tn_status bind_key(selection *s, const tn_node *node) {
         return TN_OK;
     }
     const PgQuery__ColumnRef *reference = TN_NODE_AS(node, COLUMN_REF, column_ref);
-    tn_match input = {0};
+    tn_name_match input = {0};
     if (reference && reference->n_fields == 1)
         TN_TRY(tn_ranges_find(binder->ctx, s->scope.ranges,
                               tn_node_name(binder->statement, reference->fields[0]), &input));

@@ -139,8 +139,7 @@ const tn_expr *tn_bind_subquery_value(tn_clause *clause, const PgQuery__SubLink 
 
 static tn_status add_join(tn_context *ctx, tn_conjuncts *conjuncts, bool is_anti,
                           const tn_query *query, tn_exprs tests) {
-    for (size_t i = 0; i < query->correlation.count; i++)
-        TN_TRY(tn_exprs_add(ctx, &tests, query->correlation.items[i]));
+    TN_TRY(tn_exprs_add_all(ctx, &tests, query->correlation));
     tn_subquery_join join = {is_anti ? TN_ANTI_JOIN : TN_SEMI_JOIN, query->relation,
                              tn_all_of(ctx, tests)};
     conjuncts->joins = tn_grown(ctx, conjuncts->joins, conjuncts->join_count, sizeof join);

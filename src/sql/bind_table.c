@@ -1,4 +1,5 @@
 /* bind_table.c: what can be joined: a table, a file, a function or a subquery. */
+#include "base/path.h"
 #include "sql/bind_from.h"
 #include "sql/bind_query.h"
 #include "sql/bind_series.h"
@@ -44,26 +45,13 @@ static tn_status scan_source(table_item *item, tn_source_table source, const cha
     return take_scan(item, tn_relation_scan(ctx, source.table, alias_or(item, name), source.types));
 }
 
-/* "orders" for "data/orders.csv.gz". */
-static const char *stem_of(tn_context *ctx, const char *path) {
-    const char *slash = strrchr(path, '/');
-    char *stem = tn_arena_string(ctx, &ctx->arena, tn_text_of(slash ? slash + 1 : path));
-    for (bool was_compressed = stem != NULL; was_compressed;) {
-        char *dot = strrchr(stem, '.');
-        if (!dot || dot == stem) break;
-        was_compressed = strcasecmp(dot, ".gz") == 0 || strcasecmp(dot, ".zst") == 0;
-        *dot = '\0';
-    }
-    return stem;
-}
-
 static tn_status scan_file(table_item *item, tn_text path_text, const tn_named_argument *arguments,
                            size_t count) {
     tn_binder *binder = item->binder;
     tn_context *ctx = binder->ctx;
     TN_TRY(tn_count_table(binder, item->location));
     const char *path = tn_arena_string(ctx, &ctx->arena, path_text);
-    const char *stem = path ? stem_of(ctx, path) : NULL;
+    const char *stem = path ? tn_arena_string(ctx, &ctx->arena, tn_stem_of(path)) : NULL;
     if (!stem) return TN_FAILED;
     tn_source_table source;
     TN_TRY(binder->catalog->open_file(binder->catalog, path, arguments, count, &source));
@@ -105,7 +93,7 @@ static tn_status bind_named(table_item *item, const PgQuery__RangeVar *node) {
     tn_binder *binder = item->binder;
     const char *path = tn_statement_file(binder->statement, node);
     if (path) return scan_file(item, tn_text_of(path), NULL, 0);
-    if (*node->catalogname || (*node->schemaname && strcmp(node->schemaname, "public") != 0))
+    if (tn_is_in_other_schema(node))
         return tn_refuse(binder, item->location, "a name with a schema");
     const char *name = tn_statement_name(binder->statement, node->relname);
     tn_scope scope;

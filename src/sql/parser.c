@@ -4,6 +4,7 @@
  * pg_query_exit is never called, as the library cannot parse after it. What the library keeps is
  * small, and is freed when its thread ends. */
 #include "sql/parser.h"
+#include "base/utf8.h"
 
 #include "base/text.h"
 #include "sql/tokens.h"
@@ -158,16 +159,22 @@ static const char *string_value(tn_context *ctx, tn_statement *statement, tn_tex
         ->res_target->val->a_const->sval->sval;
 }
 
-static const char *name_value(tn_context *ctx, tn_statement *statement, tn_text token) {
-    char *name = tn_arena_bytes(ctx, &statement->state->arena, token.size + 1), *to = name;
-    if (!name) return NULL;
-    bool quoted = token.data[0] == '"';
-    for (size_t at = quoted; at < token.size - quoted; at++) {
-        char c = token.data[at];
-        *to++ = quoted || c & 0x80 ? c : (char)tolower((unsigned char)c);
-        at += c == '"';
+void tn_fold_name(char *name) {
+    bool quoted = false;
+    for (const char *from = name; *from; from++) {
+        if (*from == '"' && !(quoted && from[1] == '"')) {
+            quoted = !quoted;
+            continue;
+        }
+        from += *from == '"';
+        *name++ = (char)(quoted ? *from : tn_lower(*from));
     }
-    *to = '\0';
+    *name = '\0';
+}
+
+static const char *name_value(tn_context *ctx, tn_statement *statement, tn_text token) {
+    char *name = tn_arena_string(ctx, &statement->state->arena, token);
+    if (name) tn_fold_name(name);
     return name;
 }
 

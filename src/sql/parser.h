@@ -17,6 +17,9 @@ static inline size_t tn_longest_statement(const tn_limits *limits) {
     return tn_min(limits->memory / 256, 16 * TN_MIB);
 }
 
+/* The size of the blank, byte-order mark or whole comment that starts `script`; 0 if none does. */
+size_t tn_sql_gap(tn_text script);
+
 /* The first statement of `script`, with its semicolon, in time that depends on its length alone.
  * Returns false if the script ends before a semicolon does; the statement is then all of it. */
 bool tn_sql_split(tn_text script, tn_text *statement);
@@ -35,6 +38,9 @@ void tn_statement_free(tn_context *ctx, tn_statement *statement);
 /* Notes a node's location as the place of the error that has been raised, unless one is noted
  * already. Returns TN_FAILED. */
 tn_status tn_statement_blame(tn_statement *statement, int location);
+
+/* Reads an identifier in place, as SQL does: in lower case, but for what double quotes enclose. */
+void tn_fold_name(char *name);
 
 /* An identifier of the tree in full, however long it is. */
 const char *tn_statement_name(const tn_statement *statement, const char *identifier);

@@ -75,10 +75,10 @@ static size_t first_not_below(const tn_range *range, const char *name) {
 }
 
 typedef struct {
-    tn_match exact, in_any_case;
+    tn_name_match exact, in_any_case;
 } matches;
 
-static tn_match best_of(matches found) {
+static tn_name_match best_of(matches found) {
     return found.exact.count ? found.exact : found.in_any_case;
 }
 
@@ -89,14 +89,14 @@ static tn_status match_in(tn_context *ctx, tn_range *range, const char *name, ma
         if (strcasecmp(column->name, name) != 0) break;
         bool is_exact = strcmp(column->name, name) == 0;
         if (!is_exact && !column->any_case) continue;
-        tn_match *match = is_exact ? &found->exact : &found->in_any_case;
+        tn_name_match *match = is_exact ? &found->exact : &found->in_any_case;
         if (!match->count++) match->column = column;
         match->differ |= !tn_expr_same(match->column->value, column->value);
     }
     return TN_OK;
 }
 
-tn_status tn_ranges_find(tn_context *ctx, tn_range *list, const char *name, tn_match *match) {
+tn_status tn_ranges_find(tn_context *ctx, tn_range *list, const char *name, tn_name_match *match) {
     matches found = {0};
     for (; list; list = list->next)
         if (!list->only_qualified) TN_TRY(match_in(ctx, list, name, &found));
@@ -178,7 +178,7 @@ const tn_named *tn_scope_column(tn_binder *binder, const tn_scope *scope,
         return TN_NULL_AFTER(tn_refuse(binder, location, "a whole row as a value"));
     const char *name = tn_node_name(binder->statement, reference->fields[reference->n_fields - 1]);
     tn_range *range = NULL;
-    tn_match match = {0};
+    tn_name_match match = {0};
     if (reference->n_fields > 1) {
         matches found = {0};
         range = tn_scope_range(binder, scope, reference, home);

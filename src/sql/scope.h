@@ -50,11 +50,11 @@ typedef struct {
     tn_named *column; /* NULL if there is none */
     size_t count;
     bool differ; /* several have the name, and not all have one value */
-} tn_match;
+} tn_name_match;
 
 /* Looks for a bare name in a list of ranges. */
 TN_CHECKED tn_status tn_ranges_find(tn_context *ctx, tn_range *list, const char *name,
-                                    tn_match *match);
+                                    tn_name_match *match);
 
 /* The range that qualifies a reference such as t.a or t.*, and the scope that it is in. */
 tn_range *tn_scope_range(tn_binder *binder, const tn_scope *scope,

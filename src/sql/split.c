@@ -32,26 +32,39 @@ static const char *skip_dollar_quoted(const char *start, const char *end) {
     return closing ? closing + (at - start) : end;
 }
 
-static const char *skip_block_comment(const char *at, const char *end) {
+/* `at` if no comment starts there; NULL if its end has not come. */
+static const char *skip_comment(const char *at, const char *end) {
+    if (is_at(at, end, "--")) {
+        while (at < end && *at != '\n' && *at != '\r') at++;
+        return at < end ? at : NULL;
+    }
+    if (!is_at(at, end, "/*")) return at;
     size_t depth = 0;
     do {
         bool opens = is_at(at, end, "/*"), closes = is_at(at, end, "*/");
         depth = depth + opens - closes;
         at += opens || closes ? 2 : 1;
     } while (depth && at < end);
-    return at;
+    return depth ? NULL : at;
 }
 
 static const char *skip_token(const char *at, const char *end) {
     if (*at == '\'' || *at == '"') return skip_quoted(at, end, false);
     if (is_at(at, end, "e'") || is_at(at, end, "E'")) return skip_quoted(at + 1, end, true);
     if (*at == '$') return skip_dollar_quoted(at, end);
-    if (is_at(at, end, "/*")) return skip_block_comment(at, end);
-    if (is_at(at, end, "--"))
-        while (at < end && *at != '\n' && *at != '\r') at++;
-    else if (starts_word(*at++))
+    const char *after = skip_comment(at, end);
+    if (after != at) return after ? after : end;
+    if (starts_word(*at++))
         while (at < end && (is_in_tag(*at) || *at == '$')) at++;
     return at;
+}
+
+size_t tn_sql_gap(tn_text script) {
+    if (!script.size) return 0;
+    if (isspace((unsigned char)*script.data)) return 1;
+    if (script.size >= 3 && memcmp(script.data, "\xef\xbb\xbf", 3) == 0) return 3;
+    const char *after = skip_comment(script.data, script.data + script.size);
+    return after ? (size_t)(after - script.data) : 0;
 }
 
 bool tn_sql_split(tn_text script, tn_text *statement) {

@@ -27,6 +27,11 @@ static inline const char *tn_node_name(const tn_statement *statement, const tn_n
  * PostgreSQL's own. */
 const char *tn_builtin_name(const tn_statement *statement, tn_node *const *parts, size_t count);
 
+/* All tables are in PostgreSQL's default schema. */
+static inline bool tn_is_in_other_schema(const PgQuery__RangeVar *table) {
+    return *table->catalogname || (*table->schemaname && strcmp(table->schemaname, "public") != 0);
+}
+
 /* Whether the node is an integer literal. */
 bool tn_is_integer_literal(const tn_node *node, int32_t *value);
 

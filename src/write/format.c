@@ -1,24 +1,15 @@
 #include "write/format.h"
+#include "base/path.h"
 
 #include "io/compressor.h"
 #include "io/parquet/load.h"
 #include "write/parquet.h"
 
-#include <strings.h>
 #include <unistd.h>
 
-/* Takes `extension` off the end of `name`, if it is there. */
-static bool strip(tn_text *name, const char *extension) {
-    size_t size = strlen(extension);
-    bool found =
-        name->size >= size && strncasecmp(name->data + name->size - size, extension, size) == 0;
-    if (found) name->size -= size;
-    return found;
-}
-
 static tn_output_compression strip_compression(tn_text *name) {
-    if (strip(name, ".gz")) return TN_GZIP_COMPRESSED;
-    return strip(name, ".zst") || strip(name, ".zstd") ? TN_ZSTD_COMPRESSED : TN_UNCOMPRESSED;
+    if (tn_strip_gzip(name)) return TN_GZIP_COMPRESSED;
+    return tn_strip_zstd(name) ? TN_ZSTD_COMPRESSED : TN_UNCOMPRESSED;
 }
 
 tn_format tn_format_of(tn_format_kind asked, const char *path) {
@@ -34,7 +25,7 @@ tn_format tn_format_of(tn_format_kind asked, const char *path) {
     tn_text name = tn_text_of(path);
     tn_format format = {.kind = asked, .compression = strip_compression(&name)};
     for (size_t i = 0; !format.kind && i < TN_COUNT(known); i++)
-        if (strip(&name, known[i].extension)) format.kind = known[i].kind;
+        if (tn_strip_extension(&name, known[i].extension)) format.kind = known[i].kind;
     return format;
 }
 
@@ -57,7 +48,7 @@ static tn_status check_name(tn_context *ctx, const char *path) {
     tn_text name = tn_text_of(path);
     strip_compression(&name);
     for (size_t i = 0; i < TN_COUNT(unwritten); i++)
-        if (strip(&name, unwritten[i].extension))
+        if (tn_strip_extension(&name, unwritten[i].extension))
             return tn_fail_misuse(ctx, "%s: tenon does not write %s files; %s", path,
                                   unwritten[i].extension, unwritten[i].remedy);
     return TN_OK;

@@ -28,7 +28,7 @@ tn_status tn_keyed_side(tn_context *ctx, const tn_plan *join, tn_side side, bool
     const tn_exprs columns = read.columns;
     if (columns.count) qsort(columns.items, columns.count, sizeof *columns.items, compare_columns);
     tn_exprs wanted = {0};
-    for (size_t i = 0; i < columns.count; i++) TN_TRY(tn_exprs_add(ctx, &wanted, columns.items[i]));
+    TN_TRY(tn_exprs_add_all(ctx, &wanted, columns));
     for (size_t i = 0; i < key_count; i++)
         TN_TRY(tn_exprs_add(ctx, &wanted, tn_expr_equality_key(ctx, join->keys[side].items[i])));
     tn_scan *scan = tn_scan_of(ctx, input->relation, columns);
