@@ -6,7 +6,7 @@ MAKEFLAGS += --no-print-directory
 
 BUILD_PACKAGES := gcc libc6-dev cmake libxxhash-dev libpg-query-dev libprotobuf-c-dev libedit-dev \
 	libisal-dev libzstd-dev libutf8proc-dev
-PARQUET_PACKAGES := g++ libsnappy-dev
+PARQUET_PACKAGES := g++ libsnappy-dev patchelf
 TEST_PACKAGES := libcmocka-dev python3 postgresql zstd zsh groff-base \
 	dpkg-dev file git pkg-config time
 C_FILES = $(shell find cli examples include modules python src tests -name '*.[ch]' -o -name '*.cc')
