@@ -14,6 +14,8 @@ dependencies:
   - pyarrow
   - python-duckdb>=1.5
   - distributed
+  - cloudpickle
+  - matplotlib-base
   - libparquet>=25
   - ruff=0.16
   - mypy=1.20

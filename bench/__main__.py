@@ -1,6 +1,7 @@
-"""Benchmark tenon, and print the figures as Markdown.
+"""Benchmark tenon, print the figures as Markdown, and keep them in a report with a chart beside it.
 
 speed       CSV to CSV beside DuckDB and Polars
+interfaces  features and forms of file, through tenon join, tenon sql, C and Python
 memory      peak memory and time under --memory, beside DuckDB and GNU sort + join
 sql         star and snowflake queries beside DuckDB, and two outer joins beside PostgreSQL
 algorithms  the planner's choices, sorted files, range and as-of joins, and index look-ups
@@ -25,9 +26,11 @@ from typing import Any
 
 from bench import (
     algorithms,
+    chart,
     checks,
     cluster,
     frames,
+    interfaces,
     memory,
     options,
     parquet,
@@ -37,6 +40,7 @@ from bench import (
     shapes,
     speed,
     sql,
+    variations,
     writing,
 )
 from bench.process import GNU_TIME, BenchError
@@ -44,6 +48,7 @@ from bench.settings import Settings
 
 SUITES: dict[str, tuple[Callable[[Settings, Sequence[Any]], None], Sequence[Any]]] = {
     "speed": (speed.run, shapes.SPEED),
+    "interfaces": (interfaces.run, variations.SHAPES),
     "memory": (memory.run, shapes.MEMORY),
     "sql": (sql.run, sql.SHAPES),
     "algorithms": (algorithms.run, algorithms.SHAPES),
@@ -62,16 +67,10 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m bench",
         description=__doc__,
-        epilog=f"speed shapes: {', '.join(shape.name for shape in shapes.SPEED)}\n"
-        f"sql shapes: {', '.join(shape.name for shape in sql.SHAPES)}\n"
-        f"algorithms shapes: {', '.join(shape.name for shape in algorithms.SHAPES)}\n"
-        f"reading shapes: {', '.join(shape.name for shape in reading.SHAPES)}\n"
-        f"options shapes: {', '.join(shape.name for shape in options.SHAPES)}\n"
-        f"checks shapes: {', '.join(shape.name for shape in checks.SHAPES)}\n"
-        f"writing shapes: {', '.join(shape.name for shape in writing.SHAPES)}\n"
-        f"parquet shapes: {', '.join(shape.name for shape in parquet.SHAPES)}\n"
-        f"frames shapes: {', '.join(shape.name for shape in frames.SHAPES)}\n"
-        f"memory and scale shapes: {', '.join(shape.name for shape in shapes.MEMORY)}",
+        epilog="\n".join(
+            f"{suite} shapes: {', '.join(shape.name for shape in offered)}"
+            for suite, (_, offered) in SUITES.items()
+        ),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
@@ -81,6 +80,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--runs", type=int, default=3, metavar="N", help="the best of N counts (%(default)s)")
     add("--tenon", type=Path, default="build/tenon", metavar="PATH", help="(%(default)s)")
     add("--data", type=Path, default="build/bench-data", metavar="DIR", help="(%(default)s)")
+    add("--report", type=Path, default="build/bench.md", metavar="PATH", help="(%(default)s)")
     add("--no-peers", action="store_true", help="run tenon alone")
     add("--size", type=float, default=1.0, metavar="FACTOR", help="scale the inputs' row counts")
     args = parser.parse_args()
@@ -119,6 +119,9 @@ def main() -> None:
             run, offered = SUITES[suite]
             if chosen := [shape for shape in offered if shape.name in args.shapes]:
                 run(settings, chosen)
+    args.report.write_text(report.text())
+    if leads := chart.read_leads(report.text()):
+        chart.draw(leads, args.report.with_suffix(".svg"))
 
 
 if __name__ == "__main__":

@@ -35,10 +35,11 @@ def read_rows(path: Path) -> Rows:
         table = pl.scan_parquet(path).cast(pl.String)
     else:
         table = pl.scan_csv(tsv_as_csv(path) if path.suffix == ".tsv" else path, infer_schema=False)
-    row = pl.concat_str(pl.all().fill_null(""), separator="\x1f")
+    names = sorted(table.collect_schema())  # SQL dialects differ on the place of a key
+    row = pl.concat_str(pl.col(names).fill_null(""), separator="\x1f")
     totals = table.select(pl.len(), checksum=row.hash().cast(pl.Int128).sum())
     try:
-        return Rows(tuple(table.collect_schema()), *totals.collect(engine="streaming").row(0))
+        return Rows(tuple(names), *totals.collect(engine="streaming").row(0))
     except (OSError, pl.exceptions.PolarsError) as error:
         raise BenchError(f"the result is not readable: {error}") from error
 

@@ -1,12 +1,14 @@
 """Time a join or a query by tenon or a peer: the best of `settings.runs` runs, for all alike."""
 
-import pickle
 import shlex
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
+
+import cloudpickle
 
 from bench.check import Rows, expect_rows
 from bench.join import Join
@@ -60,10 +62,15 @@ def whole_process(settings: Settings, command: list[str]) -> Run:
     return best(measure(settings, shlex.join(command), command)[0] for _ in range(settings.runs))
 
 
-def without_start_up(settings: Settings, name: Peer, query: AnyQuery) -> Run:
-    command = [sys.executable, "-m", "bench.query"]
-    whole, seconds = measure(settings, name, command, pickle.dumps(query))
-    return replace(whole, seconds=float(seconds))
+def repeated(settings: Settings, name: str, query: AnyQuery, count: int) -> list[Run]:
+    """Calls in one new process, whose start-up is not timed."""
+    command = [sys.executable, "-m", "bench.query", str(count)]
+    whole, times = measure(settings, name, command, cloudpickle.dumps(query))
+    return [replace(whole, seconds=float(seconds)) for seconds in times.split()]
+
+
+def without_start_up(settings: Settings, name: str, query: AnyQuery) -> Run:
+    return repeated(settings, name, query, 1)[0]
 
 
 def duckdb_sql(settings: Settings, text: str, files: dict[str, Path]) -> Run:
@@ -74,27 +81,41 @@ def duckdb_sql(settings: Settings, text: str, files: dict[str, Path]) -> Run:
 def peer(
     settings: Settings, join: Join, name: Peer, rows: Rows, memory_limit: str | None = None
 ) -> Run:
+    return faster_typing(
+        settings,
+        name,
+        lambda all_text: Query(name, join, settings.output, all_text, memory_limit),
+        lambda: expect_rows(settings.output, rows, f"{join.name}, {name}"),
+        may_fail=memory_limit is not None,
+    )
+
+
+def faster_typing(
+    settings: Settings,
+    name: Peer,
+    query: Callable[[bool], AnyQuery],
+    check: Callable[[], None],
+    may_fail: bool = False,
+) -> Run:
     """Try all-text and inferred types once each, then repeat the faster.
 
-    The all-text result must hold `rows`; inferred types respell numbers. Runs that fail
-    are left out, and CommandError is raised if both typings fail.
+    Only the all-text result is checked, as inferred types respell numbers. With `may_fail`, runs
+    that fail are left out, and CommandError is raised if both typings fail.
     """
 
     def run(all_text: bool) -> Run:
-        query = Query(name, join, settings.output, all_text, memory_limit)
-        return without_start_up(settings, name, query)
+        return without_start_up(settings, name, query(all_text))
 
     trials: dict[bool, Run] = {}
     for all_text in (True, False):
         try:
             trials[all_text] = run(all_text)
         except CommandError:
-            # Without a limit there is no excuse, and the rows would go unchecked.
-            if not memory_limit or not (all_text or trials):
+            if not may_fail or not (all_text or trials):
                 raise
         else:
             if all_text:
-                expect_rows(settings.output, rows, f"{join.name}, {name}")
+                check()
 
     faster = min(trials, key=lambda all_text: trials[all_text].seconds)
     runs = [trials[faster]]

@@ -2,6 +2,8 @@
 
 import os
 import time
+from collections.abc import Iterable
+from pathlib import Path
 
 from bench.join import Join
 from bench.process import settle
@@ -10,13 +12,17 @@ from bench.settings import Settings
 BLOCK_BYTES = 256 * 1024
 
 
-def read_inputs(join: Join) -> None:
+def read_files(paths: Iterable[Path]) -> None:
     """Also serves to bring them into the page cache."""
     block = bytearray(BLOCK_BYTES)
-    for path in (join.left, join.right):
+    for path in paths:
         with path.open("rb", buffering=0) as file:
             while file.readinto(block):
                 pass
+
+
+def read_inputs(join: Join) -> None:
+    read_files((join.left, join.right))
 
 
 def seconds(settings: Settings, join: Join, output_bytes: int) -> float:

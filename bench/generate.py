@@ -3,6 +3,7 @@
 Remove the data directory after changing how a table is generated.
 """
 
+import gzip
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,9 +26,13 @@ class Table:
     rows: int  # at size 1
     columns: Callable[[Cells], Columns]
     shuffled: bool = True  # or else the row numbers ascend
+    all_quoted: bool = False
+    line_end: str = "\n"
+    gzipped: bool = False
 
     def file(self, settings: Settings) -> Path:
-        path = settings.data / f"{self.name}-seed{settings.seed}-x{settings.size:g}.csv"
+        suffix = "csv.gz" if self.gzipped else "csv"
+        path = settings.data / f"{self.name}-seed{settings.seed}-x{settings.size:g}.{suffix}"
         if not path.exists():
             partial = path.with_suffix(".partial")
             self._write(partial, settings.seed, settings.size)
@@ -39,7 +44,12 @@ class Table:
         ids = np.arange(scaled(self.rows, size), dtype=np.uint32)
         if self.shuffled:
             rng.shuffle(ids)
-        with path.open("wb") as file:
+        with gzip.open(path, "wb", 6) if self.gzipped else path.open("wb") as file:
             for start in range(0, len(ids), SLICE_ROWS):
                 cells = Cells(rng, ids[start : start + SLICE_ROWS].astype(np.int64), size)
-                pl.DataFrame(self.columns(cells)).write_csv(file, include_header=start == 0)
+                text = pl.DataFrame(self.columns(cells)).write_csv(
+                    include_header=start == 0,
+                    quote_style="always" if self.all_quoted else "necessary",
+                    line_terminator=self.line_end,
+                )
+                file.write(text.encode())

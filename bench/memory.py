@@ -32,7 +32,8 @@ def within_budgets(settings: Settings, shapes: Sequence[Shape]) -> list[Budgeted
 
 def beside_peers(settings: Settings, joins: Sequence[Budgeted]) -> None:
     memory = f"{COMPARED_BUDGET}M"
-    report.paragraph(f"### At {memory}, beside DuckDB given {DUCKDB_LIMIT} and sort -S {memory}")
+    report.paragraph("### Beside the peers")
+    report.paragraph(f"tenon has {memory}, DuckDB {DUCKDB_LIMIT} and sort -S {memory}.")
     table = report.Table(
         "Shape",
         *("Ordered s", "Unordered s", "DuckDB s", "DuckDB MiB", "Ratio ordered", "Ratio unordered"),

@@ -1,17 +1,16 @@
 """The options suite: what shapes a join's result, and joins of several files, beside the peers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 import polars as pl
 
-from bench import check, contenders, report
+from bench import contenders, floor, report
 from bench import tables as t
+from bench.case import Case, Job, peer_seconds
 from bench.cells import Cells
 from bench.generate import Columns, Table
-from bench.process import BenchError, Run, best
-from bench.query import Peer, connect_duckdb, literal
+from bench.process import BenchError, Run
 from bench.settings import Settings
 from bench.speed import PEERS
 
@@ -60,17 +59,6 @@ SALES = (
 )
 
 
-@dataclass(frozen=True)
-class Option:
-    """The peers' inputs are a, b, c and d."""
-
-    name: str
-    tables: tuple[Table, ...]
-    arguments: str
-    sql: tuple[str, ...]  # the result, then any unmatched rows
-    frames: Callable[..., list[pl.LazyFrame]]  # likewise
-
-
 def with_indicator(a: pl.LazyFrame, b: pl.LazyFrame) -> list[pl.LazyFrame]:
     rows = a.join(b.with_columns(_match=pl.lit("both")), on="customer_id", how="left")
     return [rows.with_columns(pl.col("_match").fill_null("left"))]
@@ -93,14 +81,14 @@ def look_up(key: str) -> Callable[..., list[pl.LazyFrame]]:
 FILLED = ", ".join(f"coalesce({name}, 'none') AS {name}" for name in ("name", "city", "segment"))
 SIDES = "if(b.customer_id IS NULL, 'left', 'both')"
 SHAPES = (
-    Option(
+    Case(
         "no-option",
         ORDERS,
         "--on customer_id --left",
         ("FROM a LEFT JOIN b USING (customer_id)",),
         lambda a, b: [a.join(b, on="customer_id", how="left")],
     ),
-    Option(
+    Case(
         "suffix",
         (t.ORDERS, t.TINY_ORDERS),
         "--on customer_id=order_id --left --suffix _2",
@@ -116,7 +104,7 @@ SHAPES = (
             )
         ],
     ),
-    Option(
+    Case(
         "fill",
         ORDERS,
         "--on customer_id --left --fill none",
@@ -127,49 +115,49 @@ SHAPES = (
             )
         ],
     ),
-    Option(
+    Case(
         "indicator",
         ORDERS,
         "--on customer_id --left --indicator",
         (f"SELECT *, {SIDES} AS _match FROM a LEFT JOIN b USING (customer_id)",),
         with_indicator,
     ),
-    Option(
+    Case(
         "unmatched",
         ORDERS,
         "--on customer_id --unmatched",
         ("FROM a JOIN b USING (customer_id)", "FROM a ANTI JOIN b USING (customer_id)"),
         with_unmatched,
     ),
-    Option(
+    Case(
         "first",
         VIEWS,
         "--on article_id --left --first",
         first_of("article_id"),
         look_up("article_id"),
     ),
-    Option(
+    Case(
         "first-of-many",
         (t.WATCHLIST, t.EVENTS),
         "--on user_id --left --first",
         first_of("user_id"),
         look_up("user_id"),
     ),
-    Option(
+    Case(
         "count",
         VIEWS,
         "--on article_id --count",
         ("SELECT count(*) FROM a JOIN b USING (article_id)",),
         lambda a, b: [a.join(b, on="article_id").select(pl.len())],
     ),
-    Option(
+    Case(
         "three-files",
         SALES[:3],
         "--on customer_id --on product_id",
         ("FROM a JOIN b USING (customer_id) JOIN c USING (product_id)",),
         lambda a, b, c: [a.join(b, on="customer_id").join(c, on="product_id")],
     ),
-    Option(
+    Case(
         "three-full",
         (month("jan"), month("feb"), month("mar")),
         "--on account --full",
@@ -180,7 +168,7 @@ SHAPES = (
             )
         ],
     ),
-    Option(
+    Case(
         "four-files",
         SALES,
         "--on customer_id --on product_id --on maker_id",
@@ -192,80 +180,24 @@ SHAPES = (
 )
 
 
-@dataclass(frozen=True)
-class Work:
-    """What a peer's process is sent. Functions cannot be, so the option goes by its name."""
-
-    peer: Peer
-    name: str
-    inputs: list[Path]
-    outputs: list[Path]
-    all_text: bool
-
-    def prepare(self) -> Callable[[], object]:
-        option = next(option for option in SHAPES if option.name == self.name)
-        return {"DuckDB": self.for_duckdb, "Polars": self.for_polars}[self.peer](option)
-
-    def for_duckdb(self, option: Option) -> Callable[[], object]:
-        connection = connect_duckdb()
-        for name, path in zip("abcd", self.inputs, strict=False):
-            reading = f"read_csv({literal(path)}, all_varchar = {self.all_text})"
-            connection.execute(f"CREATE VIEW {name} AS FROM {reading}")
-        copies = zip(option.sql, map(literal, self.outputs), strict=True)
-        script = ";".join(f"COPY ({rows}) TO {path}" for rows, path in copies)
-        return lambda: connection.execute(script)
-
-    def for_polars(self, option: Option) -> Callable[[], object]:
-        def run() -> None:
-            scans = (pl.scan_csv(path, infer_schema=not self.all_text) for path in self.inputs)
-            sinks = [
-                rows.sink_csv(path, maintain_order=False, lazy=True)
-                for rows, path in zip(option.frames(*scans), self.outputs, strict=True)
-            ]
-            pl.collect_all(sinks, engine="streaming")
-
-        return run
-
-
-def read_back(option: Option, outputs: list[Path]) -> object:
-    if "--count" in option.arguments:
-        return int(outputs[0].read_text().split()[-1])
-    return [check.read_rows(path) for path in outputs]
-
-
-def time_peer(settings: Settings, option: Option, work: Work, expected: object) -> Run:
-    """As in the speed suite: both typings once, then the faster again."""
-
-    def run(all_text: bool) -> Run:
-        return contenders.without_start_up(settings, work.peer, replace(work, all_text=all_text))
-
-    trials = {True: run(True)}
-    if (found := read_back(option, work.outputs)) != expected:
-        raise BenchError(f"{option.name}, {work.peer}: {found}, but tenon has {expected}")
-    trials[False] = run(False)
-    faster = min(trials, key=lambda all_text: trials[all_text].seconds)
-    return best([trials[faster], *(run(faster) for _ in range(settings.runs - 1))])
-
-
 def time_tenon(settings: Settings, *arguments: object) -> Run:
     words = (settings.tenon, "join", *arguments, "-o", settings.output)
     return contenders.whole_process(settings, list(map(str, words)))
 
 
-def compare(settings: Settings, option: Option, table: report.Table) -> float | None:
+def compare(settings: Settings, option: Case, table: report.Table) -> float | None:
     """Print a row. Returns how many times faster tenon is than the faster peer."""
     inputs = [each.file(settings) for each in option.tables]
-    size = sum(len(path.read_bytes()) for path in inputs)  # which puts them in the page cache
+    floor.read_files(inputs)
     outputs = [settings.output, settings.scratch / "unmatched.csv"][: len(option.sql)]
     times = [time_tenon(settings, *inputs, *option.arguments.split(), *outputs[1:]).seconds]
-    expected = read_back(option, outputs)
-    for peer in PEERS if settings.peers else ():
-        work = Work(peer, option.name, inputs, outputs, all_text=True)
-        times.append(time_peer(settings, option, work, expected).seconds)
+    job = Job(option, inputs, outputs)
+    expected = job.read_back()
+    times += [peer_seconds(settings, job, peer, expected) for peer in PEERS if settings.peers]
     lead = report.lead(times[0], times[1:])
     table.row(
         option.name,
-        report.megabytes(size),
+        report.megabytes(sum(path.stat().st_size for path in inputs)),
         *map(report.seconds, times),
         *[report.MISSING] * (1 + len(PEERS) - len(times)),
         report.ratio(lead),
@@ -288,7 +220,7 @@ def count_one_key(settings: Settings) -> None:
     )
 
 
-def run(settings: Settings, options: Sequence[Option]) -> None:
+def run(settings: Settings, options: Sequence[Case]) -> None:
     report.paragraph("## Options")
     report.paragraph(
         "Timed as in the speed suite. `fill`, `indicator` and `unmatched` join the files of "

@@ -46,6 +46,8 @@ def measure(
     peak = settings.scratch / "peak"
     wrapped = [str(GNU_TIME), "--format=%M", f"--output={peak}", *command]
     environment = os.environ | {"TMPDIR": str(settings.scratch)}
+    if settings.polars_threads:
+        environment["POLARS_MAX_THREADS"] = str(settings.polars_threads)
     settle(settings.output)
     start = time.perf_counter()
     done = subprocess.run(wrapped, input=stdin, capture_output=True, env=environment, check=False)

@@ -1,6 +1,6 @@
-"""The child process of a peer: read a pickled query, run it, and print the seconds it took.
+"""The child process of a library: read a pickled query, and print the seconds of each of N runs.
 
-Only the peer in question is imported, and neither that nor connecting is timed.
+Neither importing nor connecting is timed.
 """
 
 import pickle
@@ -140,12 +140,13 @@ def sink(rows: "LazyFrame", output: Path) -> None:
 def main() -> None:
     query: AnyQuery = pickle.load(sys.stdin.buffer)
     run = query.prepare()
-    start = time.perf_counter()
-    try:
-        run()
-    except Exception as error:  # noqa: BLE001 - the report shows the first line
-        sys.exit(str(error).partition("\n")[0])
-    print(time.perf_counter() - start)
+    for _ in range(int(sys.argv[1])):
+        start = time.perf_counter()
+        try:
+            run()
+        except Exception as error:  # noqa: BLE001 - the report shows the first line
+            sys.exit(str(error).partition("\n")[0])
+        print(time.perf_counter() - start)
 
 
 if __name__ == "__main__":

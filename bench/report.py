@@ -12,27 +12,43 @@ from bench.settings import Settings
 
 MISSING = "-"
 
+_lines: list[str] = []
+
+
+def write(line: str) -> None:
+    _lines.append(line)
+    print(line, flush=True)
+
+
+def text() -> str:
+    """All that has been written."""
+    return "".join(f"{line}\n" for line in _lines)
+
 
 class Table:
     """The first column is a name, and the others are figures."""
 
     def __init__(self, *headings: str) -> None:
         self._widths = [20, *(max(7, len(heading)) for heading in headings[1:])]
-        print()
+        write("")
         self.row(*headings)
         self.row("-" * self._widths[0], *("-" * (width - 1) + ":" for width in self._widths[1:]))
 
     def row(self, name: str, *figures: str) -> None:
         padded = (cell.rjust(width) for cell, width in zip(figures, self._widths[1:], strict=True))
-        print("|", " | ".join([name.ljust(self._widths[0]), *padded]), "|", flush=True)
+        write(f"| {' | '.join([name.ljust(self._widths[0]), *padded])} |")
 
 
 def paragraph(text: str) -> None:
-    print(f"\n{text}", flush=True)
+    write(f"\n{text}")
 
 
 def seconds(value: float) -> str:
     return f"{value:.3f}"
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{seconds * 1000:.{2 if seconds < 0.1 else 0}f}"
 
 
 def lead(own: float, peers: Collection[float]) -> float | None:
@@ -73,12 +89,11 @@ def program_version(program: str | Path) -> str:
 def preamble(settings: Settings) -> None:
     cores = len(os.sched_getaffinity(0))
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    print(
+    write(
         "# Benchmarks\n\n"
         f"- {processor()}, {cores} cores, {memory:.0f} GiB, Linux {platform.release()}\n"
         f"- {program_version(settings.tenon)}, DuckDB {version('duckdb')}, "
         f"Polars {version('polars')}, {program_version('sort')}\n"
         f"- Seed {settings.seed}, size {settings.size:g}. Times are the best of {settings.runs}, "
-        "with the inputs in the page cache; memory is the highest peak resident size.",
-        flush=True,
+        "with the inputs in the page cache; memory is the highest peak resident size."
     )

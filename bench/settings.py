@@ -14,6 +14,7 @@ class Settings:
     runs: int
     peers: bool
     extension: str = "csv"  # of the result, which tells every contender its format
+    polars_threads: int | None = None  # which is fixed when its process starts
 
     @property
     def output(self) -> Path:

@@ -85,7 +85,7 @@ def run(settings: Settings) -> None:
         f"ratio is to the best forced one. Nested loops over more than {LOOP_PAIRS:,} pairs are "
         f"left out, and an algorithm {CONTENDING}x slower than the best is run only once."
     )
-    table = report.Table("Rows", "Budget", "Chosen", "auto", *ALGORITHMS, "Ratio")
+    table = report.Table("Rows", "Budget", "Chosen", "auto", *ALGORITHMS, "To best")
     ratios = {}
     for sizes, layout, budget in product(SIZES, LAYOUTS, BUDGETS):
         join = prepare(settings, sizes, layout)

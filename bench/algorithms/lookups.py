@@ -55,6 +55,6 @@ def run(settings: Settings) -> None:
         f"{report.mebibytes(built.peak_bytes)} MiB. The planner is left to find the index; that "
         f"time is of the whole process, and the median of {INDEXED_RUNS}. The scan is a hash join."
     )
-    table = report.Table("Keys", "Indexed ms", "Scan ms", "Ratio")
+    table = report.Table("Keys", "Indexed ms", "Scan ms", "Gain")
     for join in joins:
         compare(settings, join, table)

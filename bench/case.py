@@ -1,0 +1,121 @@
+"""A job that each contender is given in its own terms, and the peers' ways of doing it."""
+
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from bench import check, contenders
+from bench.generate import Table
+from bench.process import BenchError
+from bench.query import Peer, connect_duckdb, delimiter_of, literal
+from bench.settings import Settings
+
+INPUT_NAMES = "abcd"
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    tables: tuple[Table, ...]
+    arguments: str  # of tenon join
+    sql: tuple[str, ...]  # over INPUT_NAMES: the result, then any unmatched rows
+    frames: Callable[..., list[pl.LazyFrame]]  # likewise
+    threads: int | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """A case with its files."""
+
+    case: Case
+    inputs: list[Path]
+    outputs: list[Path]
+    piped: Path | None = None  # if set, the first input is a named pipe that carries this file
+
+    @contextmanager
+    def one_run(self) -> Iterator[None]:
+        """A run starts without outputs, and has its pipe fed."""
+        for path in self.outputs:
+            path.unlink(missing_ok=True)
+        if not self.piped:
+            yield
+            return
+        with subprocess.Popen(["cp", self.piped, self.inputs[0]]) as feeder:
+            try:
+                yield
+            finally:
+                feeder.kill()
+
+    def read_back(self) -> object:
+        """What every contender's outputs must agree in."""
+        if "--count" in self.case.arguments:
+            return int(self.outputs[0].read_text().split()[-1])
+        return [check.read_rows(path) for path in self.outputs]
+
+    def expect(self, expected: object, who: str) -> None:
+        if (found := self.read_back()) != expected:
+            raise BenchError(f"{self.case.name}, {who}: {found}, but tenon join has {expected}")
+
+
+@dataclass(frozen=True)
+class Call:
+    """A job for a library, as its process is sent it."""
+
+    job: Job
+    make: Callable[[Job], Callable[[], object]]
+
+    def prepare(self) -> Callable[[], object]:
+        work = self.make(self.job)
+
+        def run() -> None:
+            with self.job.one_run():
+                work()
+
+        return run
+
+
+def in_duckdb(job: Job, all_text: bool) -> Callable[[], object]:
+    connection = connect_duckdb()
+    if job.case.threads:
+        connection.execute(f"SET threads = {job.case.threads}")
+    inputs = ", ".join(
+        f"{name} AS NOT MATERIALIZED (FROM read_csv({literal(path)}, all_varchar = {all_text}))"
+        for name, path in zip(INPUT_NAMES, job.inputs, strict=False)
+    )
+    script = ";".join(
+        f"COPY (WITH {inputs} FROM ({rows})) TO {literal(path)} (DELIMITER '{delimiter_of(path)}')"
+        for rows, path in zip(job.case.sql, job.outputs, strict=True)
+    )
+    return lambda: connection.execute(script)
+
+
+def in_polars(job: Job, all_text: bool) -> Callable[[], object]:
+    assert job.case.threads in (None, pl.thread_pool_size())
+
+    def run() -> None:
+        # Polars cannot scan a pipe.
+        sources = (path.read_bytes() if path.is_fifo() else path for path in job.inputs)
+        scans = (pl.scan_csv(source, infer_schema=not all_text) for source in sources)
+        sinks = [
+            rows.sink_csv(path, separator=delimiter_of(path), maintain_order=False, lazy=True)
+            for rows, path in zip(job.case.frames(*scans), job.outputs, strict=True)
+        ]
+        pl.collect_all(sinks, engine="streaming")
+
+    return run
+
+
+def peer_call(job: Job, peer: Peer, all_text: bool) -> Call:
+    make = {"DuckDB": in_duckdb, "Polars": in_polars}[peer]
+    return Call(job, partial(make, all_text=all_text))
+
+
+def peer_seconds(settings: Settings, job: Job, peer: Peer, expected: object) -> float:
+    return contenders.faster_typing(
+        settings, peer, partial(peer_call, job, peer), lambda: job.expect(expected, peer)
+    ).seconds
