@@ -54,6 +54,7 @@ endif
 
 bench: with-env
 	@scripts/install-packages time postgresql zstd
+	@cmake --build build -j $(JOBS) --target tenon_shared
 	PYTHONPATH=build/python $(ENV)/bin/python -m bench $(BENCH)
 
 # CMake takes DESTDIR from the environment, where make puts it.
