@@ -200,19 +200,30 @@ static TN_ALWAYS_INLINE void write_plain(pen *out, value_kind kind, const char *
     }
 }
 
+/* Whether a cell is a JSON string already. `irregular` has a bit for each of its bytes. */
+static TN_ALWAYS_INLINE bool is_only_quoted(const char *cell, size_t size, uint64_t irregular) {
+    return size > 2 && irregular == (1 | (uint64_t)1 << (size - 1)) && *cell == '"' &&
+           cell[size - 1] == '"';
+}
+
 static TN_ALWAYS_INLINE tn_status write_cells(pen *out, const member *column, const member *last,
                                               tn_text cells, char delimiter, tn_match_fn *match) {
     const char *at = cells.data, *end = at + cells.size;
     while (column < last) {
         const char *base = at;
         const window next = look_at(base, (size_t)(end - base), delimiter, match);
-        const uint64_t irregular = next.irregular & ~next.delimiters;
-        for (uint64_t ends = next.delimiters & (irregular ^ (irregular - 1)); ends;
-             ends &= ends - 1) {
-            const char *cell_end = base + __builtin_ctzll(ends);
+        uint64_t irregular = next.irregular & ~next.delimiters;
+        for (uint64_t ends = next.delimiters; ends; ends &= ends - 1) {
+            const size_t size = (size_t)(base + __builtin_ctzll(ends) - at);
+            const uint64_t in_cell = irregular & (ends ^ (ends - 1));
+            if (in_cell && !is_only_quoted(at, size, in_cell >> (at - base))) break;
             TN_TRY(write_key(out, column->key));
-            write_plain(out, column->kind, at, (size_t)(cell_end - at));
-            at = cell_end + 1;
+            if (in_cell)
+                out->to = copy_short(out->to, at, size, WINDOW / 2);
+            else
+                write_plain(out, column->kind, at, size);
+            irregular ^= in_cell;
+            at += size + 1;
             if (++column == last) return TN_OK;
         }
         if (at != base && (at == end || *at != '"')) continue;

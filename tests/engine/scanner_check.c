@@ -15,6 +15,8 @@ typedef struct {
 
 typedef enum { FIELD_START, AFTER_BLANKS, PLAIN, OPENED, QUOTED, AFTER_QUOTE } reader_state;
 
+static bool is_blank(char byte) { return byte == ' ' || byte == '\t'; }
+
 static void expect(tn_text text, tn_csv_dialect dialect, expectation *expected) {
     *expected = (expectation){0};
     reader_state state = FIELD_START;
@@ -22,13 +24,16 @@ static void expect(tn_text text, tn_csv_dialect dialect, expectation *expected) 
         char byte = text.data[at];
         bool ends_line =
             byte == '\n' || (byte == '\r' && at + 1 < text.size && text.data[at + 1] != '\n');
-        bool odd = dialect.delimiter != dialect.output_delimiter &&
-                   (byte == '"' || byte == dialect.output_delimiter);
+        const bool converts = dialect.delimiter != dialect.output_delimiter;
+        const char before = at ? text.data[at - 1] : '\n';
+        bool odd = converts && byte == dialect.output_delimiter;
+        expected->summary.has_quotes |= byte == '"';
         expected->summary.line_ends += ends_line;
         expected->summary.has_cr |= byte == '\r';
         if (state == OPENED || state == QUOTED) {
             odd |= dialect.bare_nulls && state == OPENED && byte == '"';
-            odd |= dialect.delimiter != dialect.output_delimiter && tn_csv_is_line_end(byte);
+            odd |= converts && (tn_csv_is_line_end(byte) || (before == '"' && is_blank(byte)) ||
+                                (is_blank(before) && byte == '"'));
             state = byte == '"' ? AFTER_QUOTE : QUOTED;
         } else if (byte == dialect.delimiter || byte == '\n' || byte == '\r') {
             expected->marked[TN_CSV_SEPARATORS][at] = byte == dialect.delimiter || ends_line;
@@ -36,12 +41,12 @@ static void expect(tn_text text, tn_csv_dialect dialect, expectation *expected) 
             if (ends_line) expected->summary.whole_size = at + 1;
             state = FIELD_START;
         } else if (byte == '"') {
-            odd |= state == AFTER_BLANKS || state == PLAIN;
+            odd |= state == AFTER_BLANKS || state == PLAIN || (converts && state == AFTER_QUOTE);
             state = state == PLAIN ? PLAIN : state == FIELD_START ? OPENED : QUOTED;
         } else {
             odd |= state == AFTER_QUOTE;
             bool leads = state == FIELD_START || state == AFTER_BLANKS;
-            state = leads && (byte == ' ' || byte == '\t') ? AFTER_BLANKS : PLAIN;
+            state = leads && is_blank(byte) ? AFTER_BLANKS : PLAIN;
         }
         expected->marked[TN_CSV_ODD][at] = odd;
         expected->summary.has_odd |= odd;
@@ -54,7 +59,7 @@ static bool index_agrees(tn_csv_summary got, const tn_csv_marks *marks, const ex
     tn_csv_summary wanted = expected->summary;
     bool agrees = got.whole_size == wanted.whole_size && got.line_ends == wanted.line_ends &&
                   got.ends_in_quotes == wanted.ends_in_quotes && got.has_cr == wanted.has_cr &&
-                  got.has_odd == wanted.has_odd;
+                  got.has_quotes == wanted.has_quotes && got.has_odd == wanted.has_odd;
     for (size_t mark = 0; mark < 3; mark++)
         for (size_t at = 0; at < tn_round_up(size, 64); at++)
             agrees &= (marks[at / 64].bits[mark] >> at % 64 & 1) ==
@@ -77,6 +82,14 @@ static bool list_agrees(const tn_csv_scanner *scanner, const tn_csv_marks *marks
     return listed == count && ends == listed_ends;
 }
 
+static bool copy_agrees(const tn_csv_scanner *scanner, tn_text text) {
+    char copy[MAX_SIZE + TN_SLACK];
+    const char *end = scanner->drop_quotes(copy, text), *next = copy;
+    for (size_t at = 0; at < text.size; at++)
+        if (text.data[at] != '"' && *next++ != text.data[at]) return false;
+    return next == end;
+}
+
 int main(void) {
     static const char *const alphabets[] = {
         "aaaaaaaaaaaaaaaaaaaa,,,\n",
@@ -86,8 +99,8 @@ int main(void) {
         "        \"a,",
     };
     static const tn_csv_dialect dialects[] = {
-        {',', ',', false}, {'\t', '\t', false}, {',', '\t', false},
-        {';', ',', false}, {',', ',', true},    {'\t', '\t', true},
+        {',', ',', false}, {'\t', '\t', false}, {',', '\t', false}, {';', ',', false},
+        {'\t', ',', true}, {',', ',', true},    {'\t', '\t', true},
     };
     uint64_t random = 1;
     for (int trial = 0; trial < TEXTS; trial++) {
@@ -105,7 +118,8 @@ int main(void) {
             tn_csv_marks marks[MAX_SIZE / 64 + 1];
             if (trial == 0) printf("checking %s\n", scanner->name);
             if (index_agrees(scanner->index(text, dialect, marks), marks, &expected, text.size) &&
-                list_agrees(scanner, marks, &expected, text.size, &random))
+                list_agrees(scanner, marks, &expected, text.size, &random) &&
+                copy_agrees(scanner, text))
                 continue;
             printf("%s is wrong in trial %d\n", scanner->name, trial);
             return 1;

@@ -3,6 +3,8 @@
 #include "base/context.h"
 #include "base/utf8.h"
 
+#define SHORT_FIELD 32 /* is searched faster by a loop than by calls */
+
 tn_text tn_csv_trim(tn_text text, char delimiter) {
     while (text.size && tn_csv_is_blank(*text.data, delimiter)) text.data++, text.size--;
     while (text.size && tn_csv_is_blank(text.data[text.size - 1], delimiter)) text.size--;
@@ -10,6 +12,9 @@ tn_text tn_csv_trim(tn_text text, char delimiter) {
 }
 
 static bool holds_a_separator(tn_text text, char delimiter) {
+    if (text.size > SHORT_FIELD)
+        return memchr(text.data, delimiter, text.size) || memchr(text.data, '\n', text.size) ||
+               memchr(text.data, '\r', text.size);
     for (size_t i = 0; i < text.size; i++)
         if (text.data[i] == delimiter || tn_csv_is_line_end(text.data[i])) return true;
     return false;
@@ -65,13 +70,16 @@ tn_status tn_csv_add_null(tn_context *ctx, const tn_csv_null **list, tn_text tex
 }
 
 char *tn_csv_field_value(char *to, tn_csv_field field) {
-    if (!field.escaped) return mempcpy(to, field.text.data, field.text.size);
-    for (size_t i = 0; i < field.text.size; i += 1 + (field.text.data[i] == '"'))
-        *to++ = field.text.data[i];
-    return to;
+    tn_text rest = field.text;
+    for (const char *quote; field.escaped && (quote = memchr(rest.data, '"', rest.size));) {
+        to = mempcpy(to, rest.data, (size_t)(quote - rest.data) + 1);
+        rest = tn_text_after(rest, (size_t)(quote - rest.data) + 2);
+    }
+    return mempcpy(to, rest.data, rest.size);
 }
 
 static bool needs_quotes(tn_csv_field field, char delimiter) {
+    if (field.escaped && delimiter != '\t') return true;
     tn_text text = tn_csv_trim(field.text, delimiter);
     if (holds_a_separator(text, delimiter) || (field.quoted && text.size < field.text.size))
         return true;

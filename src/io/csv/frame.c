@@ -184,7 +184,7 @@ tn_status tn_csv_pad_rows(tn_csv_parser *parser, const tn_csv_block *block, size
         parser->starts[row] = start;
     }
     parser->padded.bytes = bytes;
-    parser->padded.summary.has_odd = false;
+    parser->padded.summary = (tn_csv_summary){.has_quotes = block->summary.has_quotes};
     if (!block->summary.has_odd && !parser->empties_nulls) return TN_OK;
     return tn_csv_block_index(file, &parser->padded, bytes, (size_t)(to - bytes));
 }

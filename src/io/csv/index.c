@@ -65,12 +65,22 @@ static TN_ALWAYS_INLINE uint64_t second_quotes(quote_state *state, uint64_t quot
     return quotes & after_open;
 }
 
+/* The doubled quotes, and the blanks next to a quote, in fields that may need their quotes for
+ * them. `before` is the byte before the stretch. Of two bytes, the second is marked. */
+static TN_ALWAYS_INLINE uint64_t kept_by_quotes(const char *bytes, char before, uint64_t quotes,
+                                                uint64_t inside, tn_match_fn *match) {
+    const uint64_t blanks = match(bytes, TN_BYTES_EQUAL, ' ') | match(bytes, TN_BYTES_EQUAL, '\t');
+    const uint64_t after_quote = quotes << 1 | (before == '"'),
+                   after_blank = blanks << 1 | (before == ' ') | (before == '\t');
+    return (inside & after_quote & (quotes | blanks)) | (~inside & after_blank & quotes);
+}
+
 static TN_ALWAYS_INLINE tn_csv_summary index_text(tn_text text, tn_csv_dialect dialect,
                                                   tn_csv_marks *restrict marks,
                                                   tn_match_fn *match) {
     const bool converting = dialect.delimiter != dialect.output_delimiter;
     quote_state state = {.after_break = 1};
-    uint64_t all_cr = 0, all_odd = 0;
+    uint64_t all_cr = 0, all_quotes = 0, all_odd = 0;
     size_t line_ends = 0, count = 0;
     for (size_t base = 0; base < text.size; base += 64) {
         const char *bytes = text.data + base;
@@ -84,8 +94,7 @@ static TN_ALWAYS_INLINE tn_csv_summary index_text(tn_text text, tn_csv_dialect d
             delimiters &= valid, quotes &= valid, lf &= valid, cr &= valid;
         }
         uint64_t ends = lf, breaks = delimiters | lf | cr;
-        uint64_t odd =
-            converting ? quotes | match(bytes, TN_BYTES_EQUAL, dialect.output_delimiter) : 0;
+        uint64_t odd = converting ? match(bytes, TN_BYTES_EQUAL, dialect.output_delimiter) : 0;
         if (cr) {
             ends |= cr & followed & ~(lf >> 1 | (uint64_t)(bytes[64] == '\n') << 63);
             all_cr = 1;
@@ -95,7 +104,10 @@ static TN_ALWAYS_INLINE tn_csv_summary index_text(tn_text text, tn_csv_dialect d
             uint64_t inside =
                 follow_quotes(&state, text.data, base, dialect.delimiter, quotes, breaks, &odd);
             if (dialect.bare_nulls) odd |= second_quotes(&state, quotes, inside, breaks);
-            if (converting) odd |= inside & (lf | cr);
+            if (converting)
+                odd |= (inside & (lf | cr)) |
+                       kept_by_quotes(bytes, base ? bytes[-1] : '\n', quotes, inside, match);
+            all_quotes |= quotes;
             delimiters &= ~inside;
             ends &= ~inside;
         }
@@ -110,6 +122,7 @@ static TN_ALWAYS_INLINE tn_csv_summary index_text(tn_text text, tn_csv_dialect d
         .line_ends = line_ends,
         .ends_in_quotes = state.inside != 0,
         .has_cr = all_cr != 0,
+        .has_quotes = all_quotes != 0,
         .has_odd = all_odd != 0,
     };
 }
@@ -130,6 +143,29 @@ static TN_ALWAYS_INLINE size_t list_separators(const tn_csv_marks *marks, size_t
     }
     *ends = end_count;
     return count;
+}
+
+/* A bit for each of the next 64 bytes that is among `size`. */
+static TN_ALWAYS_INLINE uint64_t first_bits(size_t size) {
+    return size < 64 ? ((uint64_t)1 << size) - 1 : UINT64_MAX;
+}
+
+static TN_ALWAYS_INLINE char *copy_between_quotes(char *to, tn_text text, tn_match_fn *match) {
+    size_t from = 0;
+    for (size_t base = 0; base < text.size; base += 64) {
+        uint64_t quotes =
+            match(text.data + base, TN_BYTES_EQUAL, '"') & first_bits(text.size - base);
+        for (; quotes; quotes &= quotes - 1) {
+            const size_t quote = base + (size_t)__builtin_ctzll(quotes);
+            to = tn_copy(to, (tn_text){text.data + from, quote - from});
+            from = quote + 1;
+        }
+    }
+    return tn_copy(to, tn_text_after(text, from));
+}
+
+static char *drop_quotes_anywhere(char *to, tn_text from) {
+    return copy_between_quotes(to, from, tn_match_anywhere);
 }
 
 static inline void spread_portable(uint64_t bits, size_t count, uint32_t base, uint32_t *offsets) {
@@ -165,6 +201,21 @@ static TN_AVX2 size_t list_avx2(const tn_csv_marks *marks, size_t from, size_t t
     return list_separators(marks, from, to, wanted, offsets, ends, spread_portable);
 }
 
+static TN_AVX2 char *drop_quotes_avx2(char *to, tn_text from) {
+    return copy_between_quotes(to, from, tn_match_avx2);
+}
+
+static TN_AVX512 char *drop_quotes_avx512(char *to, tn_text from) {
+    for (size_t base = 0; base < from.size; base += 64) {
+        const uint64_t kept =
+            ~tn_match_avx512(from.data + base, TN_BYTES_EQUAL, '"') & first_bits(from.size - base);
+        _mm512_storeu_si512(to,
+                            _mm512_maskz_compress_epi8(kept, _mm512_loadu_si512(from.data + base)));
+        to += __builtin_popcountll(kept);
+    }
+    return to;
+}
+
 static inline TN_AVX512 void spread_avx512(uint64_t bits, size_t count, uint32_t base,
                                            uint32_t *offsets) {
     const __m512i numbers = _mm512_setr_epi64(
@@ -191,9 +242,9 @@ static TN_AVX512 size_t list_avx512(const tn_csv_marks *marks, size_t from, size
 }
 
 static const tn_csv_scanner scanners[] = {
-    {"avx512", index_avx512, list_avx512},
-    {"avx2", index_avx2, list_avx2},
-    {"portable", index_portable, list_portable},
+    {"avx512", index_avx512, list_avx512, drop_quotes_avx512},
+    {"avx2", index_avx2, list_avx2, drop_quotes_avx2},
+    {"portable", index_portable, list_portable, drop_quotes_anywhere},
 };
 
 static size_t first_usable(void) { return tn_has_avx512() ? 0 : tn_has_avx2() ? 1 : 2; }
@@ -205,15 +256,16 @@ static tn_csv_summary index_neon(tn_text text, tn_csv_dialect dialect, tn_csv_ma
 }
 
 static const tn_csv_scanner scanners[] = {
-    {"neon", index_neon, list_portable},
-    {"portable", index_portable, list_portable},
+    {"neon", index_neon, list_portable, drop_quotes_anywhere},
+    {"portable", index_portable, list_portable, drop_quotes_anywhere},
 };
 
 static size_t first_usable(void) { return 0; }
 
 #else
 
-static const tn_csv_scanner scanners[] = {{"portable", index_portable, list_portable}};
+static const tn_csv_scanner scanners[] = {
+    {"portable", index_portable, list_portable, drop_quotes_anywhere}};
 
 static size_t first_usable(void) { return 0; }
 

@@ -17,7 +17,9 @@ typedef struct {
 typedef enum {
     TN_CSV_SEPARATORS, /* delimiters and record ends, outside quotes */
     TN_CSV_ENDS,       /* record ends: the LF of a CRLF */
-    TN_CSV_ODD,        /* bytes that keep their field from being copied to the output as it is */
+    /* Bytes that keep their field from being copied to the output: as it is, or without its quotes
+     * if the output has another delimiter. */
+    TN_CSV_ODD,
 } tn_csv_mark;
 
 /* For 64 bytes, a bit for each byte and mark. */
@@ -29,7 +31,7 @@ typedef struct {
     size_t whole_size;   /* up to and with the last record end */
     size_t line_ends;    /* in all the bytes, quoted ones too */
     bool ends_in_quotes; /* the bytes after the last record hold an open quote */
-    bool has_cr, has_odd;
+    bool has_cr, has_quotes, has_odd;
 } tn_csv_summary;
 
 typedef struct {
@@ -41,6 +43,8 @@ typedef struct {
      * number; `*ends` of them end records. `offsets` has room for `wanted` + TN_CSV_LIST_SLACK. */
     size_t (*list)(const tn_csv_marks *marks, size_t from, size_t to, size_t wanted,
                    uint32_t *offsets, size_t *ends);
+    /* Copies all bytes but the quotes, between buffers with slack. Returns the copy's end. */
+    char *(*drop_quotes)(char *to, tn_text from);
 } tn_csv_scanner;
 
 #define TN_CSV_LIST_SLACK 80

@@ -1,6 +1,6 @@
 /* parser.h: turns a block's records into batches.
  * Cells that are only passed on stay where they are, a slice for each run of neighbours. Only those
- * that the index marks as odd are written anew. Values are unquoted and trimmed; an empty one is
+ * that the output cannot take are written anew. Values are unquoted and trimmed; an empty one is
  * NULL, and so is one among the file's nulls. */
 #ifndef TN_CSV_PARSER_H
 #define TN_CSV_PARSER_H
@@ -17,6 +17,13 @@ typedef struct {
     uint64_t first_line;
 } tn_csv_rejected;
 
+/* A field that cannot be copied to the output. */
+typedef struct {
+    size_t number; /* in its row */
+    tn_text cell;
+    tn_csv_field read;
+} tn_csv_odd_field;
+
 /* One worker's. */
 typedef struct {
     const tn_csv_file *file;
@@ -25,10 +32,12 @@ typedef struct {
     bool passes_over_faults;
     bool empties_nulls; /* raw cells that spell NULL are written anew, as empty fields */
     tn_vectors vectors;
-    tn_arena arena, rewritten;
+    tn_arena arena;
+    tn_buffer mended;   /* holds the first of a batch's cells that are written anew, */
+    tn_arena rewritten; /* and this any others */
     uint32_t starts[TN_BATCH_ROWS + 1]; /* of each row */
     uint32_t *ends;                     /* of each field, row after row */
-    bool *odd_fields;                   /* of one row */
+    tn_csv_odd_field *odd_fields;       /* of one row */
     bool may_start_no_row[256];
     uint32_t fields[TN_BATCH_ROWS]; /* of each row, if some are short */
     tn_csv_block padded;            /* a copy of such rows */
@@ -36,6 +45,19 @@ typedef struct {
     tn_csv_rejected rejected;
     uint64_t blank_rows;
 } tn_csv_parser;
+
+/* Whether a column is raw, in the dialect that blocks are indexed for. */
+static inline bool tn_csv_is_for_result(const tn_scan_spec *spec, size_t index) {
+    return spec->columns[index].form == TN_AS_OUTPUT && !spec->schema.fields[index].dialect;
+}
+
+/* Neighbouring cells of one of the rows that were last found in `bytes`. */
+static inline tn_text tn_csv_cells_at(const tn_csv_parser *parser, const char *bytes, size_t row,
+                                      size_t first, size_t cells) {
+    const uint32_t *ends = parser->ends + row * parser->file->column_count + first;
+    uint32_t start = first ? ends[-1] + 1 : parser->starts[row];
+    return (tn_text){bytes + start, ends[cells - 1] - start};
+}
 
 /* It is safe to destroy the parser whether or not this fails, and while it is zeroed. */
 TN_CHECKED tn_status tn_csv_parser_init(tn_csv_parser *parser, const tn_csv_file *file,
