@@ -23,10 +23,8 @@ static tn_status split_key(tn_context *ctx, const char *on, key *self) {
 }
 
 static tn_status find_key(tn_context *ctx, const tn_table *table, const char *on, key *self) {
-    const char **items = TN_NEW(ctx, &ctx->arena, const char *, table->column_count);
-    if (!items) return TN_FAILED;
-    for (size_t i = 0; i < table->column_count; i++) items[i] = table->columns[i].name;
-    const tn_names names = {.items = items, .count = table->column_count};
+    tn_names names;
+    TN_TRY(tn_names_of_table(ctx, table, &names));
     if (tn_find_name(names, on) != TN_NAME_MISSING) *self->names = on, self->count = 1;
     for (size_t i = 0; i < self->count; i++) {
         if ((self->columns[i] = tn_find_name(names, self->names[i])) >= TN_NAME_AMBIGUOUS)

@@ -6,8 +6,6 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#define NEW(type, count) TN_NEW(ctx, &ctx->arena, type, count)
-
 /* Of a glob, what comes before the pattern. Empty for standard input and the shell's pipes. */
 static tn_text stem_of(const char *path) {
     if (strcmp(path, "-") == 0 || (strncmp(path, "/dev/", 5) == 0 && !strchr(path, '.')))
@@ -48,24 +46,22 @@ static tn_status open_input(tn_context *ctx, const tn_request *request, tn_input
     options.keys = on->names[side];
     options.key_count = on->count;
     options.keeps_first_values = tn_request_reads_cells(request);
-    TN_TRY(request->streams[index] ? tn_arrow_input_open(request->streams[index], &input->table)
-           : request->paths[side]
-               ? tn_table_open_sliceable(ctx, request->inputs[index], *request->paths[side],
-                                         &options, &input->table, &input->findings)
-               : tn_table_open(ctx, request->inputs[index], &options, &input->table,
-                               &input->findings));
-
-    const tn_table *table = input->table;
-    const char **names = NEW(const char *, table->column_count);
-    if (!names) return TN_FAILED;
-    for (size_t i = 0; i < table->column_count; i++) names[i] = table->columns[i].name;
-    input->names = (tn_names){.items = names, .count = table->column_count};
-    inputs->column_count += table->column_count;
+    const char *path = request->inputs[index];
+    if (request->streams[index])
+        TN_TRY(tn_arrow_input_open(request->streams[index], &input->table));
+    else if (request->paths[side])
+        TN_TRY(tn_table_open_sliceable(ctx, path, *request->paths[side], &options, &input->table,
+                                       &input->findings));
+    else
+        TN_TRY(tn_table_open(ctx, path, &options, &input->table, &input->findings));
+    TN_TRY(tn_names_of_table(ctx, input->table, &input->names));
+    inputs->column_count += input->names.count;
     return name_input(ctx, request, inputs, index);
 }
 
 tn_status tn_inputs_open(tn_context *ctx, const tn_request *request, tn_inputs *inputs) {
-    if (!(inputs->items = NEW(tn_join_input, request->input_count))) return TN_FAILED;
+    inputs->items = TN_NEW(ctx, &ctx->arena, tn_join_input, request->input_count);
+    if (!inputs->items) return TN_FAILED;
     inputs->count = request->input_count;
     for (size_t i = 1; request->on_count && i < inputs->count; i++)
         TN_TRY(tn_split_keys(ctx, request->on[request->on_count > 1 ? i - 1 : 0],

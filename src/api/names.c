@@ -62,6 +62,14 @@ tn_name_slot *tn_name_slot_of(const tn_name_table *table, const char *name) {
             return &table->slots[at];
 }
 
+tn_status tn_names_of_table(tn_context *ctx, const tn_table *table, tn_names *names) {
+    const char **items = TN_NEW(ctx, &ctx->arena, const char *, table->column_count);
+    if (!items) return TN_FAILED;
+    for (size_t i = 0; i < table->column_count; i++) items[i] = table->columns[i].name;
+    *names = (tn_names){.items = items, .count = table->column_count};
+    return TN_OK;
+}
+
 tn_status tn_index_names(tn_context *ctx, tn_arena *arena, tn_names *names) {
     tn_name_table *index = TN_NEW(ctx, arena, tn_name_table, 2);
     if (!index) return TN_FAILED;

@@ -2,9 +2,9 @@
 #ifndef TN_NAMES_H
 #define TN_NAMES_H
 
-#include "base/context.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "data/table.h"
 
 /* Takes the text before the first `separator` that is outside double quotes off `*rest`, and trims
  * it. `rest->data` becomes NULL if there was no separator. */
@@ -50,6 +50,9 @@ typedef struct {
 
 #define TN_NAME_MISSING SIZE_MAX
 #define TN_NAME_AMBIGUOUS (SIZE_MAX - 1)
+
+/* The names of a table's columns. They last as the query does. */
+TN_CHECKED tn_status tn_names_of_table(tn_context *ctx, const tn_table *table, tn_names *names);
 
 /* For many look-ups: makes each take constant time, for as long as `arena` lasts. */
 TN_CHECKED tn_status tn_index_names(tn_context *ctx, tn_arena *arena, tn_names *names);

@@ -1,4 +1,5 @@
 #include "api/relation.h"
+#include "api/condition.h"
 
 #include "expr/declared.h"
 #include "expr/inspect.h"
@@ -6,12 +7,6 @@
 #include "join/sides.h"
 #include "plan/columns.h"
 #include "plan/outputs.h"
-
-#ifdef TN_WITH_SQL
-#include "sql/bind.h"
-#endif
-
-#include <ctype.h>
 
 typedef struct {
     tn_context *ctx;
@@ -38,86 +33,31 @@ static const tn_expr *value_of(const builder *self, tn_column_source source) {
                                            : column_of(self, source.input, source.column);
 }
 
-#ifdef TN_WITH_SQL
-
-typedef struct {
-    tn_catalog catalog;
-    tn_visible_column *columns;
-    size_t count;
-} scope;
-
-static tn_status refuse_table(tn_catalog *catalog, const char *name, tn_source_table *table) {
-    (void)table;
-    return tn_fail_misuse(catalog->ctx,
-                          "only the join's inputs can be read, not \"%s\"; use tenon sql", name);
-}
-
-static tn_status refuse_file(tn_catalog *catalog, const char *path,
-                             const tn_named_argument *arguments, size_t count,
-                             tn_source_table *table) {
-    (void)arguments, (void)count;
-    return refuse_table(catalog, path, table);
-}
-
-static tn_status open_scope(const builder *self, size_t input_count, size_t bare_count, scope *in) {
-    *in = (scope){
-        .catalog = {self->ctx, refuse_table, refuse_file},
-        .columns = TN_NEW(self->ctx, &self->ctx->arena, tn_visible_column,
-                          self->inputs->column_count + bare_count),
-    };
-    if (!in->columns) return TN_FAILED;
-    for (size_t input = 0; input < input_count; input++) {
-        const tn_join_input *own = &self->inputs->items[input];
-        char *alias = tn_arena_string(self->ctx, &self->ctx->arena, tn_text_of(own->alias));
-        if (!alias) return TN_FAILED;
-        for (char *at = alias; *at; at++) *at = (char)tolower((unsigned char)*at); /* as SQL does */
-        for (size_t i = 0; i < own->names.count; i++)
-            in->columns[in->count++] =
-                (tn_visible_column){alias, own->names.items[i], column_of(self, input, i)};
-    }
-    return TN_OK;
-}
-
 /* A key with one name needs no qualifier: both sides spell it the same. */
 static tn_status bind_when(const builder *self, const tn_expr **condition) {
+    tn_context *ctx = self->ctx;
     const tn_step *step = self->steps->items;
-    scope in;
-    TN_TRY(open_scope(self, 2, step->key_count, &in));
+    const char **names = TN_NEW(ctx, &ctx->arena, const char *, step->key_count);
+    if (!names) return TN_FAILED;
+    tn_condition_scope scope = {self->inputs->items, self->scans, 2, .bare_names = names};
     for (size_t i = 0; i < step->key_count; i++) {
+        if (!step->keys[i].has_one_name) continue;
         const tn_expr *key = value_of(self, step->keys[i].left);
-        if (step->keys[i].has_one_name)
-            in.columns[in.count++] = (tn_visible_column){NULL, key->name, key};
+        names[scope.bare.count] = key->name;
+        TN_TRY(tn_exprs_add(ctx, &scope.bare, key));
     }
-    return tn_bind_condition(&in.catalog, "--when", self->request->when, in.columns, in.count,
-                             condition);
+    return tn_read_condition(ctx, "--when", self->request->when, scope, condition);
 }
 
 /* Bare names are those of the result as it is before --select. */
 static tn_status bind_where(const builder *self, const tn_expr **condition) {
     const tn_result_columns *all = &self->steps->columns;
-    scope in;
-    TN_TRY(open_scope(self, tn_rules_of(self->request->kind).pairs ? self->inputs->count : 1,
-                      all->count, &in));
+    const size_t shown = tn_rules_of(self->request->kind).pairs ? self->inputs->count : 1;
+    tn_condition_scope scope = {self->inputs->items, self->scans, shown, .bare_names = all->names};
     for (size_t i = 0; i < all->count; i++)
-        in.columns[in.count++] =
-            (tn_visible_column){NULL, all->names[i], value_of(self, all->sources[i])};
-    return tn_bind_condition(&in.catalog, "--where", self->request->where, in.columns, in.count,
-                             condition);
+        TN_TRY(tn_exprs_add(self->ctx, &scope.bare, value_of(self, all->sources[i])));
+    return tn_read_condition(self->ctx, "--where", self->request->where, scope, condition);
 }
-
-#else
-
-static tn_status bind_when(const builder *self, const tn_expr **condition) {
-    *condition = NULL;
-    return tn_fail_misuse(self->ctx, "--when needs SQL, and this tenon was built without it");
-}
-
-static tn_status bind_where(const builder *self, const tn_expr **condition) {
-    *condition = NULL;
-    return tn_fail_misuse(self->ctx, "--where needs SQL, and this tenon was built without it");
-}
-
-#endif
 
 /* A text file's column with the blanks around its values, also where steps have merged it. */
 static const tn_expr *with_blanks(tn_context *ctx, const tn_expr *column) {

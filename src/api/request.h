@@ -58,7 +58,7 @@ static inline bool tn_request_reads_cells(const tn_request *request) {
     return request->when || request->where || request->as_of;
 }
 
-/* Sets an option by its name. `value` is copied. */
+/* options.c: sets an option by its name. `value` is copied. */
 TN_CHECKED tn_status tn_request_set(tn_context *ctx, tn_request *request, const char *name,
                                     const char *value);
 

@@ -2,10 +2,10 @@
 #ifndef TN_CHECK_STEP_H
 #define TN_CHECK_STEP_H
 
-#include "check/near_miss.h"
-#include "check/pair_count.h"
+#include "check/census/pair_count.h"
+#include "check/census/stand_in.h"
+#include "check/near_miss/near_miss.h"
 #include "check/row_at.h"
-#include "check/stand_in.h"
 
 typedef struct {
     tn_join_kind kind;

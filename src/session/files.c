@@ -1,7 +1,7 @@
 #include "session/files.h"
 
 #include "io/open.h"
-#include "session/catalog.h"
+#include "session/tables/catalog.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -30,8 +30,8 @@ static tn_status execute(tn_script *script, tn_text statement) {
     if (status != TN_FAILED) return TN_OK;
     /* In a script, an error without a place is shown at its statement's start. */
     if (script->name || error_at != SIZE_MAX)
-        tn_place_describe(&script->place, script->name, script->lines_done + 1, statement,
-                          error_at == SIZE_MAX ? 0 : error_at);
+        tn_caret_draw(&script->place, script->name, script->lines_done + 1, statement,
+                      error_at == SIZE_MAX ? 0 : error_at);
     return TN_FAILED;
 }
 

@@ -4,7 +4,7 @@
 #ifndef TN_SESSION_SCRIPT_H
 #define TN_SESSION_SCRIPT_H
 
-#include "session/place.h"
+#include "session/caret.h"
 #include "session/session.h"
 
 /* Zeroed but for the first two, it is ready. */
@@ -16,7 +16,7 @@ typedef struct {
     size_t size;         /* of what is held */
     uint64_t lines_done; /* before that */
     bool has_ended;      /* no more statements are wanted */
-    tn_place place;      /* of the last error; may be empty */
+    tn_caret place;      /* of the last error; may be empty */
 } tn_script;
 
 /* These stop at the first statement that fails, and drop the text after it. */

@@ -1,8 +1,9 @@
-/* statements.h: what each kind of statement does. The statement is the session's current one. */
+/* statements.h: what each kind of statement does. The statement is the session's current one.
+ * These are in statements/. */
 #ifndef TN_STATEMENTS_H
 #define TN_STATEMENTS_H
 
-#include "session/catalog.h"
+#include "session/tables/catalog.h"
 
 /* query.c */
 TN_CHECKED tn_status tn_run_select(tn_session *session, const PgQuery__SelectStmt *select);

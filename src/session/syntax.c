@@ -20,7 +20,7 @@ int tn_locate(const tn_session *session, const char *word, int from) {
     return locate(session, tn_text_of(word), from);
 }
 
-tn_status tn_refuse_clauses(tn_session *session, const tn_clause *clauses, size_t count) {
+tn_status tn_refuse_clauses(tn_session *session, const tn_refused_clause *clauses, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const char *name = clauses[i].name;
         if (clauses[i].is_given)

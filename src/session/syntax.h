@@ -18,13 +18,15 @@ int tn_locate(const tn_session *session, const char *word, int from);
 typedef struct {
     bool is_given;
     const char *name;
-} tn_clause;
+} tn_refused_clause;
 
 /* Refuses the first that is given, at the first word of its name. */
-TN_CHECKED tn_status tn_refuse_clauses(tn_session *session, const tn_clause *clauses, size_t count);
+TN_CHECKED tn_status tn_refuse_clauses(tn_session *session, const tn_refused_clause *clauses,
+                                       size_t count);
 
 #define TN_REFUSE_CLAUSES(session, ...)                                                            \
-    tn_refuse_clauses(session, (tn_clause[]){__VA_ARGS__}, TN_COUNT(((tn_clause[]){__VA_ARGS__})))
+    tn_refuse_clauses(session, (tn_refused_clause[]){__VA_ARGS__},                                 \
+                      TN_COUNT(((tn_refused_clause[]){__VA_ARGS__})))
 
 /* Refuses the statement by its first words. */
 tn_status tn_refuse_statement(tn_session *session);

@@ -1,6 +1,6 @@
 /* The counting is a grouping's. Its input has the keys, then a column for each side that is NULL in
  * the other's rows, and then the parts that are shown. The first side's column holds its places. */
-#include "check/findings.h"
+#include "check/census/findings.h"
 #include "exec/aggregate/grouping.h"
 #include "expr/inspect.h"
 #include "expr/program.h"

@@ -1,5 +1,5 @@
-#include "session/fill.h"
 #include "session/statements.h"
+#include "session/tables/fill.h"
 
 static tn_status refuse_extras(tn_session *session, const PgQuery__InsertStmt *insert) {
     TN_TRY(TN_REFUSE_CLAUSES(
@@ -19,7 +19,8 @@ static tn_status refuse_extras(tn_session *session, const PgQuery__InsertStmt *i
 }
 
 static tn_status bind_rows(tn_session *session, const PgQuery__InsertStmt *insert,
-                           const tn_entry *entry, tn_column_list columns, tn_bound_query *query) {
+                           const tn_entry *entry, tn_column_numbers columns,
+                           tn_bound_query *query) {
     tn_sql_type *targets = TN_STATEMENT_NEW(session, tn_sql_type, columns.count);
     if (!targets) return TN_FAILED;
     for (size_t i = 0; i < columns.count; i++)
@@ -41,7 +42,7 @@ static tn_status bind_rows(tn_session *session, const PgQuery__InsertStmt *inser
 tn_status tn_run_insert(tn_session *session, const PgQuery__InsertStmt *insert) {
     TN_TRY(refuse_extras(session, insert));
     tn_entry *entry;
-    tn_column_list columns;
+    tn_column_numbers columns;
     TN_TRY(
         tn_find_target(session, insert->relation, insert->cols, insert->n_cols, &entry, &columns));
     tn_bound_query query;

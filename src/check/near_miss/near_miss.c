@@ -5,10 +5,10 @@
  *   Then each further row is compared loosely with the first's sample, until there are suspects or
  *   many true matches.
  * - Otherwise it is sampled thinly too, provided that the first is known in full. */
-#include "check/near_miss.h"
+#include "check/near_miss/near_miss.h"
 
-#include "check/key_sample.h"
 #include "check/key_text.h"
+#include "check/near_miss/key_sample.h"
 #include "exec/tap.h"
 #include "value/matching.h"
 

@@ -4,7 +4,7 @@
 #ifndef TN_STAND_IN_H
 #define TN_STAND_IN_H
 
-#include "check/census.h"
+#include "check/census/census.h"
 #include "join/hash/hash_join.h"
 
 typedef struct tn_stand_in tn_stand_in;

@@ -1,7 +1,7 @@
-#include "session/catalog.h"
+#include "session/tables/catalog.h"
 
 #include "base/suggest.h"
-#include "session/indexes.h"
+#include "session/tables/indexes.h"
 
 #include <strings.h>
 
@@ -57,11 +57,11 @@ tn_status tn_entry_named(tn_session *session, tn_placed_name name, tn_entry **en
 
 tn_status tn_find_target(tn_session *session, const PgQuery__RangeVar *table,
                          PgQuery__Node *const *nodes, size_t count, tn_entry **entry,
-                         tn_column_list *columns) {
+                         tn_column_numbers *columns) {
     tn_placed_name name;
     TN_TRY(tn_name_of_table(session, table, &name));
     TN_TRY(tn_entry_named(session, name, entry));
-    return tn_list_columns(session, (*entry)->table, nodes, count, table->location, columns);
+    return tn_find_columns(session, (*entry)->table, nodes, count, table->location, columns);
 }
 
 bool tn_name_is_taken(const tn_session *session, const char *name) {
@@ -99,8 +99,8 @@ static bool find_in_any_case(const tn_session *session, const tn_table *table, c
     return count == 1;
 }
 
-tn_status tn_find_column(tn_session *session, const tn_table *table, tn_placed_name name,
-                         size_t *column) {
+static tn_status find_column(tn_session *session, const tn_table *table, tn_placed_name name,
+                             size_t *column) {
     for (*column = 0; *column < table->column_count; ++*column)
         if (strcmp(table->columns[*column].name, name.text) == 0) return TN_OK;
     if (find_in_any_case(session, table, name.text, column)) return TN_OK;
@@ -125,15 +125,15 @@ static const char *identifier_in(const PgQuery__Node *node) {
     }
 }
 
-tn_status tn_list_columns(tn_session *session, const tn_table *table, PgQuery__Node *const *nodes,
-                          size_t count, int from, tn_column_list *list) {
+tn_status tn_find_columns(tn_session *session, const tn_table *table, PgQuery__Node *const *nodes,
+                          size_t count, int from, tn_column_numbers *list) {
     list->count = count ? count : table->column_count;
     if (!(list->items = TN_STATEMENT_NEW(session, size_t, list->count))) return TN_FAILED;
     for (size_t i = 0; i < list->count; i++) list->items[i] = i;
     for (size_t i = 0; i < count; i++) {
         tn_placed_name name = tn_name_after(session, identifier_in(nodes[i]), from + 1);
         from = name.location;
-        TN_TRY(tn_find_column(session, table, name, &list->items[i]));
+        TN_TRY(find_column(session, table, name, &list->items[i]));
         for (size_t before = 0; before < i; before++)
             if (list->items[before] == list->items[i]) return fail_repeated(session, name);
     }
@@ -203,7 +203,7 @@ tn_status tn_entry_add(tn_session *session, const char *name, const tn_placed_na
 
 /* As PostgreSQL does: "t_pkey", "t_a_b_key", "t_a_idx1". */
 static const char *make_up_name(tn_session *session, const tn_table *table, tn_index_kind kind,
-                                tn_column_list columns) {
+                                tn_column_numbers columns) {
     tn_context *ctx = session->ctx;
     const char *stem = table->name, *name = NULL;
     for (size_t i = 0; stem && kind != TN_PRIMARY_KEY && i < columns.count; i++)
@@ -220,7 +220,7 @@ static const char *make_up_name(tn_session *session, const tn_table *table, tn_i
 }
 
 tn_status tn_index_add(tn_session *session, tn_entry *entry, const char *name, tn_index_kind kind,
-                       tn_column_list columns, tn_declared_index **index) {
+                       tn_column_numbers columns, tn_declared_index **index) {
     tn_context *ctx = session->ctx;
     if (!name && !(name = make_up_name(session, entry->table, kind, columns))) return TN_FAILED;
     name = tn_arena_string(ctx, &entry->arena, tn_text_of(name));

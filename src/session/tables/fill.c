@@ -1,8 +1,8 @@
-#include "session/fill.h"
+#include "session/tables/fill.h"
 
 #include "plan/plan.h"
-#include "session/indexes.h"
-#include "session/unique.h"
+#include "session/tables/indexes.h"
+#include "session/tables/unique.h"
 
 /* An operator that passes its input on, and looks at it on the way. */
 typedef struct {
@@ -88,7 +88,7 @@ tn_status tn_fill_from_query(tn_session *session, tn_entry *entry, tn_relation *
     return tn_fill(session, entry, plan->op, NULL);
 }
 
-tn_status tn_complete_row(tn_session *session, const tn_entry *entry, tn_column_list columns,
+tn_status tn_complete_row(tn_session *session, const tn_entry *entry, tn_column_numbers columns,
                           tn_exprs given, tn_exprs *row) {
     size_t count = entry->table->column_count;
     *row = (tn_exprs){TN_STATEMENT_NEW(session, const tn_expr *, count), count};

@@ -3,7 +3,7 @@
 #ifndef TN_SESSION_INDEXES_H
 #define TN_SESSION_INDEXES_H
 
-#include "session/catalog.h"
+#include "session/tables/catalog.h"
 
 /* Lets the planner find the table's indexes. */
 void tn_offer_indexes(tn_session *session, tn_entry *entry);

@@ -1,4 +1,4 @@
-#include "session/place.h"
+#include "session/caret.h"
 
 #include "base/text.h"
 #include "base/utf8.h"
@@ -25,8 +25,8 @@ static char *show_label(char *to, const char *script, uint64_t line) {
     return to + sprintf(to, ":%" PRIu64 ": ", line);
 }
 
-void tn_place_describe(tn_place *place, const char *script, uint64_t first_line, tn_text statement,
-                       size_t at) {
+void tn_caret_draw(tn_caret *caret, const char *script, uint64_t first_line, tn_text statement,
+                   size_t at) {
     const char *start = statement.data, *end = start + statement.size;
     while (end > start && tn_csv_is_line_end(end[-1])) end--;
     const char *spot = start + tn_min(at, (size_t)(end - start));
@@ -39,10 +39,10 @@ void tn_place_describe(tn_place *place, const char *script, uint64_t first_line,
     while (cut_after && to > spot && tn_continues_character(*to)) to--;
 
     for (const char *byte = start; byte < spot; byte++) first_line += *byte == '\n';
-    char *text = show_label(place->text, script, first_line);
+    char *text = show_label(caret->text, script, first_line);
     text = show(stpcpy(text, cut_before ? "..." : ""), from, spot);
     int column = 0;
-    for (const char *byte = place->text; byte < text; byte++)
+    for (const char *byte = caret->text; byte < text; byte++)
         column += !tn_continues_character(*byte);
     text = stpcpy(show(text, spot, to), cut_after ? "...\n" : "\n");
     sprintf(text, "%*s^\n", column, "");

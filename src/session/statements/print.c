@@ -1,4 +1,4 @@
-#include "session/print.h"
+#include "session/statements/print.h"
 
 #include "io/arrow/lines.h"
 #include "io/output.h"

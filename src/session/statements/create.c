@@ -1,5 +1,5 @@
-#include "session/fill.h"
 #include "session/statements.h"
+#include "session/tables/fill.h"
 
 #define CONSTRAINT(name) PG_QUERY__CONSTR_TYPE__CONSTR_##name
 
@@ -26,7 +26,7 @@ static const char *name_of_refused(const PgQuery__Constraint *constraint) {
 }
 
 static tn_status add_key(tn_session *session, tn_entry *entry,
-                         const PgQuery__Constraint *constraint, tn_column_list columns) {
+                         const PgQuery__Constraint *constraint, tn_column_numbers columns) {
     bool is_primary = constraint->contype == CONSTRAINT(PRIMARY), exists;
     if (is_primary && tn_primary_key(entry))
         return tn_fail_here(session, constraint->location,
@@ -48,8 +48,8 @@ static tn_status constrain_table(tn_session *session, tn_entry *entry,
                                  const PgQuery__Constraint *constraint) {
     const char *refused = name_of_refused(constraint);
     if (refused) return tn_refuse_here(session, constraint->location, refused);
-    tn_column_list columns;
-    TN_TRY(tn_list_columns(session, entry->table, constraint->keys, constraint->n_keys,
+    tn_column_numbers columns;
+    TN_TRY(tn_find_columns(session, entry->table, constraint->keys, constraint->n_keys,
                            constraint->location, &columns));
     return add_key(session, entry, constraint, columns);
 }
@@ -66,7 +66,7 @@ static tn_status constrain_column(tn_session *session, tn_entry *entry,
         else if (constraint->contype == CONSTRAINT(NOTNULL))
             not_null = entry->not_null[column] = true;
         else
-            TN_TRY(add_key(session, entry, constraint, (tn_column_list){&column, 1}));
+            TN_TRY(add_key(session, entry, constraint, (tn_column_numbers){&column, 1}));
         if (null && not_null)
             return tn_fail_here(session, constraint->location,
                                 "conflicting NULL/NOT NULL declarations for column \"%s\"",

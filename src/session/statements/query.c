@@ -1,6 +1,6 @@
 #include "plan/explain.h"
-#include "session/print.h"
 #include "session/statements.h"
+#include "session/statements/print.h"
 #include "write/writer.h"
 
 static tn_status plan_select(tn_session *session, const PgQuery__SelectStmt *select,

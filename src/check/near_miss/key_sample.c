@@ -1,4 +1,4 @@
-#include "check/key_sample.h"
+#include "check/near_miss/key_sample.h"
 
 #include "check/key_text.h"
 #include "data/key.h"

@@ -1,6 +1,6 @@
 /* A left row's pairs are a run. Runs at a morsel's ends may go on in the next, so they are kept,
  * and put together in the end. */
-#include "check/pair_count.h"
+#include "check/census/pair_count.h"
 
 #include <stdlib.h>
 

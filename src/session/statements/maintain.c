@@ -1,6 +1,6 @@
 #include "session/files.h"
 #include "session/statements.h"
-#include "session/unique.h"
+#include "session/tables/unique.h"
 
 static tn_status refuse_index_extras(tn_session *session, const PgQuery__IndexStmt *create) {
     const char *method = create->access_method;
@@ -23,7 +23,7 @@ static tn_status refuse_index_extras(tn_session *session, const PgQuery__IndexSt
 tn_status tn_run_create_index(tn_session *session, const PgQuery__IndexStmt *create) {
     TN_TRY(refuse_index_extras(session, create));
     tn_entry *entry;
-    tn_column_list columns;
+    tn_column_numbers columns;
     TN_TRY(tn_find_target(session, create->relation, create->index_params, create->n_index_params,
                           &entry, &columns));
     tn_placed_name name = {0};
@@ -111,8 +111,8 @@ tn_status tn_run_analyze(tn_session *session, const PgQuery__VacuumStmt *analyze
         tn_source_table source;
         TN_TRY(tn_placed(session, name.location,
                          tn_open_named(&session->catalog, name.text, &source)));
-        tn_column_list columns;
-        TN_TRY(tn_list_columns(session, source.table, target->va_cols, target->n_va_cols,
+        tn_column_numbers columns;
+        TN_TRY(tn_find_columns(session, source.table, target->va_cols, target->n_va_cols,
                                name.location, &columns));
     }
     return TN_OK;

@@ -1,4 +1,4 @@
-#include "check/difference.h"
+#include "check/near_miss/difference.h"
 
 #include "value/matching.h"
 #include "value/moment.h"

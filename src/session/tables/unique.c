@@ -1,4 +1,4 @@
-#include "session/unique.h"
+#include "session/tables/unique.h"
 #include "join/bloom.h"
 
 #include "base/text.h"
@@ -69,7 +69,7 @@ static tn_relation *repeated_key(tn_context *ctx, const tn_entry *entry,
 typedef struct {
     tn_sink sink;
     const tn_table *table;
-    tn_column_list columns;
+    tn_column_numbers columns;
     bool is_found;
     tn_phrase names, values;
 } finding;

@@ -2,7 +2,7 @@
 #ifndef TN_FINDINGS_H
 #define TN_FINDINGS_H
 
-#include "check/census.h"
+#include "check/census/census.h"
 #include "join/hash/hits.h"
 
 /* A batch of different keys. */

@@ -1,4 +1,4 @@
-#include "session/indexes.h"
+#include "session/tables/indexes.h"
 
 #include "exec/project.h"
 #include "exec/tree/builder.h"

@@ -1,4 +1,4 @@
-#include "check/findings.h"
+#include "check/census/findings.h"
 
 #include "check/key_text.h"
 #include "value/format.h"

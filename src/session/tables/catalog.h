@@ -10,7 +10,7 @@
 typedef struct {
     size_t *items;
     size_t count;
-} tn_column_list;
+} tn_column_numbers;
 
 typedef enum {
     TN_PLAIN_INDEX,
@@ -24,7 +24,7 @@ struct tn_declared_index {
     tn_declared_index *next;
     const char *name;
     tn_index_kind kind;
-    tn_column_list columns;
+    tn_column_numbers columns;
     tn_buffer filter; /* if not empty, a Bloom filter of all the table's keys */
     bool is_built;    /* `tree`, in `file`, has the table's present rows */
     unsigned offers;  /* to joins, since the table last changed */
@@ -56,10 +56,10 @@ tn_status tn_fail_no_table(tn_session *session, const char *name);
 /* For a statement that changes the table. */
 TN_CHECKED tn_status tn_entry_named(tn_session *session, tn_placed_name name, tn_entry **entry);
 
-/* The same, with its columns as tn_list_columns gives them. */
+/* The same, with its columns as tn_find_columns gives them. */
 TN_CHECKED tn_status tn_find_target(tn_session *session, const PgQuery__RangeVar *table,
                                     PgQuery__Node *const *nodes, size_t count, tn_entry **entry,
-                                    tn_column_list *columns);
+                                    tn_column_numbers *columns);
 
 /* Fails if the name is taken, or with `may_exist` makes a note and sets `*exists`. */
 TN_CHECKED tn_status tn_check_name_is_free(tn_session *session, tn_placed_name name, bool may_exist,
@@ -68,20 +68,17 @@ TN_CHECKED tn_status tn_check_name_is_free(tn_session *session, tn_placed_name n
 /* Notes that IF [NOT] EXISTS has spared the statement. */
 void tn_note_skipping(tn_session *session, const char *kind, const char *name, const char *why);
 
-TN_CHECKED tn_status tn_find_column(tn_session *session, const tn_table *table, tn_placed_name name,
-                                    size_t *column);
-
 /* The columns that `nodes` name after `from`, each once; all of them if there are no nodes. */
-TN_CHECKED tn_status tn_list_columns(tn_session *session, const tn_table *table,
+TN_CHECKED tn_status tn_find_columns(tn_session *session, const tn_table *table,
                                      PgQuery__Node *const *nodes, size_t count, int from,
-                                     tn_column_list *list);
+                                     tn_column_numbers *list);
 
 /* These copy what they are given. An index's `name` is made up if it is NULL. */
 TN_CHECKED tn_status tn_entry_add(tn_session *session, const char *name,
                                   const tn_placed_name *names, const tn_sql_type *types,
                                   size_t count, tn_entry **entry);
 TN_CHECKED tn_status tn_index_add(tn_session *session, tn_entry *entry, const char *name,
-                                  tn_index_kind kind, tn_column_list columns,
+                                  tn_index_kind kind, tn_column_numbers columns,
                                   tn_declared_index **index);
 
 void tn_entry_drop(tn_session *session, tn_entry *entry);

@@ -3,7 +3,7 @@
 #ifndef TN_KEY_SAMPLE_H
 #define TN_KEY_SAMPLE_H
 
-#include "check/difference.h"
+#include "check/near_miss/difference.h"
 #include "check/place.h"
 #include "join/kind.h"
 

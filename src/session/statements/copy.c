@@ -1,8 +1,8 @@
 #include "expr/program.h"
 #include "io/csv/strict.h"
 #include "session/files.h"
-#include "session/fill.h"
 #include "session/statements.h"
+#include "session/tables/fill.h"
 
 #define CELLS_PER_BATCH 8192
 
@@ -146,7 +146,7 @@ static const tn_expr *cast_field(tn_context *ctx, const tn_expr *field, tn_sql_t
                         type.kind == TN_SQL_TEXT ? TN_ASSIGNMENT_CAST : TN_EXPLICIT_CAST);
 }
 
-static tn_status prepare(tn_session *session, const tn_entry *entry, tn_column_list columns,
+static tn_status prepare(tn_session *session, const tn_entry *entry, tn_column_numbers columns,
                          loader *self) {
     tn_context *ctx = session->ctx;
     const tn_table *table = entry->table;
@@ -176,7 +176,7 @@ tn_status tn_run_copy(tn_session *session, const PgQuery__CopyStmt *copy) {
                              {!*copy->filename, "STDIN in COPY"},
                              {copy->where_clause != NULL, "WHERE in COPY"}));
     tn_entry *entry;
-    tn_column_list columns;
+    tn_column_numbers columns;
     TN_TRY(
         tn_find_target(session, copy->relation, copy->attlist, copy->n_attlist, &entry, &columns));
     loader self = {0};

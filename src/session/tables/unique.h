@@ -5,7 +5,7 @@
 #ifndef TN_SESSION_UNIQUE_H
 #define TN_SESSION_UNIQUE_H
 
-#include "session/catalog.h"
+#include "session/tables/catalog.h"
 
 /* Puts rows that have the table's columns through one index's filter. */
 typedef struct tn_key_watch tn_key_watch;

@@ -1,6 +1,6 @@
-#include "check/stand_in.h"
+#include "check/census/stand_in.h"
 
-#include "check/findings.h"
+#include "check/census/findings.h"
 
 struct tn_stand_in {
     tn_hit_listener listener;

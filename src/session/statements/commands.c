@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "session/files.h"
-#include "session/print.h"
 #include "session/statements.h"
+#include "session/statements/print.h"
 
 #include <ctype.h>
 #include <stdlib.h>
