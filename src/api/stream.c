@@ -229,6 +229,7 @@ tenon_status tenon_stream(tenon_query *query, struct ArrowArrayStream *result) {
                             .most = ARRAYS_AHEAD};
     *result = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, self};
     query->holders++;
+    query->ctx.budget.keeps_pages = true;
     query->request.format = TN_ARROW_FORMAT;
     query->request.consumer = &self->consumer;
     tenon_status status = tn_conclude(query, start(self));

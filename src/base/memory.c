@@ -3,7 +3,6 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #ifdef TN_SANITIZED
@@ -16,22 +15,10 @@
 
 static size_t charge_of(tn_buffer buffer) { return buffer.capacity + TN_SLACK; }
 
-char *tn_map_pages(size_t size) {
-    size_t margin = size >= TN_HUGE_PAGE ? TN_HUGE_PAGE : 0;
-    char *start =
-        mmap(NULL, size + margin, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED) return NULL;
-    if (!margin) return start;
-    size_t lead = tn_round_up((uintptr_t)start, margin) - (uintptr_t)start;
-    if (lead) munmap(start, lead);
-    munmap(start + lead + size, margin - lead);
-    madvise(start + lead, size, MADV_HUGEPAGE);
-    return start + lead;
-}
-
 static size_t drop_idle(tn_budget *budget) {
     tn_buffer buffer = budget->idle[--budget->idle_count];
-    munmap(buffer.data, charge_of(buffer));
+    tn_pages_give(buffer.data, charge_of(buffer),
+                  budget->keeps_pages ? tn_pages_worth_keeping(budget->limit) : 0);
     budget->used -= charge_of(buffer);
     return charge_of(buffer);
 }
@@ -83,7 +70,7 @@ static tn_status allocate(tn_context *ctx, size_t capacity, tn_buffer *buffer) {
     pthread_mutex_unlock(&budget->lock);
     if (!charged) return refuse(ctx);
     if (!buffer->data)
-        buffer->data = size >= MAP_FROM ? tn_map_pages(size) : aligned_alloc(TN_CACHE_LINE, size);
+        buffer->data = size >= MAP_FROM ? tn_pages_take(size) : aligned_alloc(TN_CACHE_LINE, size);
     if (buffer->data) return TN_OK;
 
     tn_refund(ctx, size);

@@ -5,11 +5,9 @@
 #ifndef TN_MEMORY_H
 #define TN_MEMORY_H
 
-#include "base/common.h"
+#include "base/pages.h"
 
 #include <pthread.h>
-
-#define TN_HUGE_PAGE (2 * TN_MIB)
 
 /* Aligned to a cache line, and followed by TN_SLACK bytes. Zeroed, it is empty. */
 typedef struct {
@@ -24,6 +22,7 @@ typedef struct {
      * again. They are given up before anything new is allocated, so they never raise the peak. */
     tn_buffer idle[64];
     size_t idle_count;
+    bool keeps_pages; /* those that are given up stay with the process, for its next query */
 } tn_budget;
 
 void tn_budget_drop_idle(tn_budget *budget); /* for when no task is running */
@@ -31,9 +30,6 @@ void tn_budget_destroy(tn_budget *budget);
 
 /* The bytes in use, without idle ones. For when no task is running. */
 size_t tn_budget_live(const tn_budget *budget);
-
-/* Whole pages that are not charged, huge if there are enough. NULL if the system has none. */
-char *tn_map_pages(size_t size);
 
 /* For memory that a library takes by itself. */
 TN_CHECKED tn_status tn_charge(tn_context *ctx, size_t size);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #define MOST_OWN_BUFFERS 4
-#define AMPLE_MEMORY (1024 * TN_MIB)
 
 /* One allocation holds this, the children and the dictionary, and the lists of them and of buffers.
  */
@@ -14,11 +13,8 @@ typedef struct {
 } holdings;
 
 static bool renew_slab(tn_arrow_maker *maker, size_t needed) {
-    /* Under a tight budget, only about as much is kept as a reader hands back between two arrays.
-     */
-    const size_t memory = maker->ctx->limits.memory;
     tn_slab *fresh = tn_slab_new(needed, tn_min(maker->given, 2 * maker->most),
-                                 memory / (memory >= AMPLE_MEMORY ? 4 : 32));
+                                 tn_pages_worth_keeping(maker->ctx->limits.memory));
     if (!fresh) return false;
     tn_shared_drop(maker->slab);
     maker->slab = &fresh->shared;

@@ -1,7 +1,4 @@
-/* slab.h: the memory that the buffers of results are cut from.
- * Having the system clear fresh pages takes as long as all the rest of a join in memory. So a slab
- * that its arrays have let go of is kept for the next result, as the allocators of other data frame
- * libraries do. The system may take back all but a few megabytes at any time. */
+/* slab.h: the memory that the buffers of results are cut from. */
 #ifndef TN_ARROW_SLAB_H
 #define TN_ARROW_SLAB_H
 
