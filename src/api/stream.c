@@ -1,10 +1,11 @@
 /* stream.c: a query's result as an Arrow C stream.
  * The engine pushes its rows and a stream is pulled, so the query runs on a thread of its own, and
- * waits whenever it is a few arrays ahead. A join that cannot give many rows is simply run first.
- */
+ * waits whenever it is a few arrays ahead. Starting that thread and taking turns with it would
+ * double the time of a small join in memory, so the caller's own thread tries such a join first. */
 #include "api/query.h"
 #include "io/arrow/array.h"
 #include "io/arrow/schema.h"
+#include "io/arrow/table.h"
 
 #include <errno.h>
 #include <math.h>
@@ -12,7 +13,9 @@
 #include <unistd.h>
 
 #define ARRAYS_AHEAD 4
-#define TINY_RESULT (8.0 * TN_MIB)
+#define TRIAL_ROWS (512 * TN_KIB)  /* of all inputs */
+#define TRIAL_PAIRS (4.0 * TN_MIB) /* where a condition may have to be tested on each */
+#define TRIAL_BYTES (64 * TN_MIB)
 #define WAIT_SECONDS 0.05
 
 typedef struct waiting_array waiting_array;
@@ -35,7 +38,7 @@ typedef struct {
     tn_arena arena;
     tn_arrow_type rows;
     waiting_array *first, *last;
-    size_t count, most;
+    size_t count, trial_bytes;
     bool has_schema, is_abandoned, has_ended;
     tenon_status status;
 } result_stream;
@@ -62,19 +65,22 @@ static tn_status take_schema(tn_arrow_consumer *consumer, struct ArrowSchema *sc
 
 static tn_status take_array(tn_arrow_consumer *consumer, struct ArrowArray *array) {
     result_stream *self = (result_stream *)consumer;
+    tn_context *ctx = &self->query->ctx;
     waiting_array *added = malloc(sizeof *added);
-    if (!added) return tn_arrow_release(array), tn_fail_for_memory(&self->query->ctx);
+    if (!added) return tn_arrow_release(array), tn_fail_for_memory(ctx);
+    if (ctx->deadline && (self->trial_bytes += tn_arrow_size(&self->rows, array)) >
+                             tn_min(TRIAL_BYTES, ctx->limits.memory / 8))
+        ctx->is_given_up = true;
     *added = (waiting_array){tn_arrow_move(array), NULL};
     pthread_mutex_lock(&self->lock);
     *(self->first ? &self->last->next : &self->first) = added;
     self->last = added;
     self->count++;
     pthread_cond_broadcast(&self->changed);
-    while (self->count >= self->most && !self->is_abandoned)
+    while (self->count >= ARRAYS_AHEAD && !ctx->deadline && !self->is_abandoned)
         pthread_cond_wait(&self->changed, &self->lock);
-    bool is_abandoned = self->is_abandoned;
     pthread_mutex_unlock(&self->lock);
-    return is_abandoned ? tn_check_cancelled(&self->query->ctx) : TN_OK;
+    return tn_check_cancelled(ctx);
 }
 
 static void *run(void *argument) {
@@ -95,6 +101,13 @@ static struct ArrowArray pop(result_stream *self) {
     return taken.array;
 }
 
+static void drop_arrays(result_stream *self) {
+    while (self->first) {
+        struct ArrowArray array = pop(self);
+        array.release(&array);
+    }
+}
+
 /* Ends the query, if it has not ended, and drops what has not been read. */
 static void stop(result_stream *self) {
     pthread_mutex_lock(&self->lock);
@@ -104,10 +117,7 @@ static void stop(result_stream *self) {
     if (self->has_thread) pthread_join(self->thread, NULL);
     self->has_thread = false;
     if (self->first && self->status == TENON_OK) self->status = TENON_CANCELLED;
-    while (self->first) {
-        struct ArrowArray array = pop(self);
-        array.release(&array);
-    }
+    drop_arrays(self);
 }
 
 /* Waits until there is an array, or only the schema, or the end. Returns with the lock held. */
@@ -173,16 +183,26 @@ static void release(struct ArrowArrayStream *stream) {
     free(self);
 }
 
-/* Even if every row matched every other. */
-static bool is_tiny(const tn_request *request) {
-    double rows = 1, width = 0;
+static bool is_worth_trying(const tn_request *request) {
+    if (request->command != TENON_JOIN_COMMAND || request->task || request->unmatched ||
+        request->trace)
+        return false;
+    double rows = 0, pairs = 1;
     for (size_t i = 0; i < request->input_count; i++) {
         if (!request->streams[i]) return false;
-        tn_input_size size = tn_arrow_input_size(request->streams[i]);
-        rows *= size.rows + 1;
-        width += size.bytes / (size.rows + 1);
+        rows += tn_arrow_input_rows(request->streams[i]);
+        pairs *= tn_arrow_input_rows(request->streams[i]);
     }
-    return request->command == TENON_JOIN_COMMAND && rows * width <= TINY_RESULT;
+    return rows <= TRIAL_ROWS && (!request->when || request->on_count || pairs <= TRIAL_PAIRS);
+}
+
+/* A trial ends by the time that the caller's on_wait is due. */
+static bool try_here(result_stream *self) {
+    if (tn_try_run(self->query, WAIT_SECONDS, &self->status)) return self->has_ended = true;
+    drop_arrays(self);
+    self->has_schema = false;
+    self->rows = tn_arrow_type_of("+s");
+    return false;
 }
 
 static tn_status start(result_stream *self) {
@@ -191,11 +211,7 @@ static tn_status start(result_stream *self) {
     pthread_condattr_setclock(&clock, CLOCK_MONOTONIC);
     pthread_cond_init(&self->changed, &clock);
     pthread_condattr_destroy(&clock);
-    if (is_tiny(&self->query->request)) {
-        self->most = SIZE_MAX;
-        run(self);
-        return TN_OK;
-    }
+    if (is_worth_trying(&self->query->request) && try_here(self)) return TN_OK;
     self->process = getpid();
     int error = tn_start_thread(&self->thread, run, self);
     self->has_thread = !error;
@@ -225,8 +241,7 @@ tenon_status tenon_stream(tenon_query *query, struct ArrowArrayStream *result) {
                             query,
                             .next_call = tn_now() + WAIT_SECONDS,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .rows = tn_arrow_type_of("+s"),
-                            .most = ARRAYS_AHEAD};
+                            .rows = tn_arrow_type_of("+s")};
     *result = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, self};
     query->holders++;
     query->ctx.budget.keeps_pages = true;

@@ -107,7 +107,8 @@ tenon_status tenon_set(tenon_query *query, const char *name, const char *value) 
 }
 
 static void pass_note_on(void *listener, const char *note) {
-    const tenon_query *query = listener;
+    tenon_query *query = listener;
+    if (query->notes_made++ < query->notes_repeated) return;
     if (query->on_note && !query->request.quiet) query->on_note(query->note_data, note);
 }
 
@@ -151,16 +152,36 @@ static tn_status run(tenon_query *query) {
     return tn_run_request(ctx, &query->request, &query->plan_text);
 }
 
+static tenon_status end_run(tenon_query *query, tn_status status) {
+    query->has_run = true;
+    query->request.quiet = false; /* the number of rejects is always said */
+    if (status == TN_OK) status = tn_rejects_commit(&query->ctx, &query->rejects);
+    wind_up(query);
+    return tn_conclude(query, status);
+}
+
 tenon_status tenon_run(tenon_query *query) {
     if (tn_check_not_run(query) != TN_OK) return tn_conclude(query, TN_FAILED);
     query->has_run = true;
     tn_progress_start(&query->ctx.progress);
     tn_status status = run(query);
     tn_progress_stop(&query->ctx.progress);
-    query->request.quiet = false; /* the number of rejects is always said */
-    if (status == TN_OK) status = tn_rejects_commit(&query->ctx, &query->rejects);
-    wind_up(query);
-    return tn_conclude(query, status);
+    return end_run(query, status);
+}
+
+bool tn_try_run(tenon_query *query, double seconds, tenon_status *status) {
+    tn_context *ctx = &query->ctx;
+    ctx->deadline = tn_now() + seconds;
+    const tn_status outcome = run(query);
+    ctx->deadline = 0;
+    if (!atomic_exchange(&ctx->is_given_up, false)) return *status = end_run(query, outcome), true;
+    ctx->error.raised = false;
+    tn_progress_reset(&ctx->progress);
+    free(query->plan_text);
+    query->plan_text = NULL;
+    query->notes_repeated = query->notes_made;
+    query->notes_made = 0;
+    return false;
 }
 
 tenon_status tenon_feed(tenon_query *query, const char *text) {

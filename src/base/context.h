@@ -35,6 +35,9 @@ struct tn_context {
     void *listener;
     FILE *trace;           /* NULL unless an account was asked for */
     atomic_bool cancelled; /* set by any thread, or a signal handler */
+    /* If not 0, the run is a trial that is expected to be brief, and is given up at this time. */
+    double deadline;
+    atomic_bool is_given_up;
     tn_progress progress;
     size_t library_bytes; /* charged for code that was loaded */
 };
@@ -75,13 +78,16 @@ static inline bool tn_failed(const tn_context *ctx) {
     return atomic_load_explicit(&ctx->error.raised, memory_order_relaxed);
 }
 
-/* Fails once the query is cancelled. For every loop that can go on for long. */
-static inline TN_CHECKED tn_status tn_check_cancelled(tn_context *ctx) {
-    bool cancelled = atomic_load_explicit(&ctx->cancelled, memory_order_relaxed);
-    return TN_UNLIKELY(cancelled) ? tn_fail(ctx, "cancelled") : TN_OK;
-}
-
 /* Seconds on a clock that never goes back. */
 double tn_now(void);
+
+/* Fails once the query is cancelled, or a trial given up. For every loop that can go on for long.
+ */
+static inline TN_CHECKED tn_status tn_check_cancelled(tn_context *ctx) {
+    if (ctx->deadline && tn_now() > ctx->deadline) ctx->is_given_up = true;
+    bool cancelled = atomic_load_explicit(&ctx->cancelled, memory_order_relaxed) |
+                     atomic_load_explicit(&ctx->is_given_up, memory_order_relaxed);
+    return TN_UNLIKELY(cancelled) ? tn_fail(ctx, "cancelled") : TN_OK;
+}
 
 #endif

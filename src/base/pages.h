@@ -17,7 +17,7 @@ void tn_pages_give(char *pages, size_t size, size_t most_kept);
 
 /* Under a tight budget, only about as much as a reader hands back between two arrays. */
 static inline size_t tn_pages_worth_keeping(size_t memory) {
-    return memory / (memory >= 1024 * TN_MIB ? 4 : 32);
+    return memory / (memory > 1024 * TN_MIB ? 4 : 32);
 }
 
 #endif

@@ -13,6 +13,7 @@
 
 #define MORSELS_PER_WORKER 3 /* each becomes an array, which has its price for the reader too */
 #define LEAST_MORSEL_ROWS 4096
+#define LEAST_TRIAL_MORSEL_ROWS (24 * TN_KIB) /* fewer are joined before a thread has started */
 #define SAMPLE_STRETCHES 64
 
 struct tn_arrow_input {
@@ -95,9 +96,8 @@ void tn_arrow_input_free(tn_arrow_input *input) {
     tn_arena_free(input->ctx, &input->arena);
 }
 
-tn_input_size tn_arrow_input_size(const tn_arrow_input *input) {
-    return input->is_whole ? (tn_input_size){(double)input->held->rows, input->bytes}
-                           : (tn_input_size){INFINITY, INFINITY};
+double tn_arrow_input_rows(const tn_arrow_input *input) {
+    return input->is_whole ? (double)input->held->rows : INFINITY;
 }
 
 typedef struct {
@@ -258,7 +258,7 @@ static tn_status describe(tn_arrow_input *input, input_table *self) {
     self->input = input;
     self->morsel_rows = tn_clamp(
         tn_round_up((size_t)rows / MORSELS_PER_WORKER / ctx->limits.threads + 1, TN_BATCH_ROWS),
-        LEAST_MORSEL_ROWS, TN_ARROW_MORSEL_ROWS);
+        ctx->deadline ? LEAST_TRIAL_MORSEL_ROWS : LEAST_MORSEL_ROWS, TN_ARROW_MORSEL_ROWS);
     bool can_gather =
         input->is_whole && held->longest <= UINT32_MAX &&
         held->count * tn_gatherer_chunk_bytes(&input->rows) <= tn_spare_memory(&ctx->limits) / 16;

@@ -18,10 +18,7 @@ void tn_arrow_input_free(tn_arrow_input *input); /* accepts NULL */
 /* The table lies in the context's arena, and the input outlives it. */
 TN_CHECKED tn_status tn_arrow_input_open(tn_arrow_input *input, tn_table **table);
 
-typedef struct {
-    double rows, bytes; /* infinite unless the input is held */
-} tn_input_size;
-
-tn_input_size tn_arrow_input_size(const tn_arrow_input *input);
+/* Infinite unless the input is held. */
+double tn_arrow_input_rows(const tn_arrow_input *input);
 
 #endif
