@@ -8,6 +8,7 @@
 #include "join/kind.h"
 
 #define TN_NO_COLUMN SIZE_MAX
+#define TN_MOST_SIGNATURES 32
 
 typedef struct {
     tn_side side;
@@ -33,6 +34,9 @@ typedef struct {
      * of the residual is left to test, which may be NULL. */
     size_t lows[2], highs[2];
     const tn_expr *beyond_bounds;
+    /* For an any-key join, how many integer columns follow those in `layouts`; see
+     * expr/signature.h. Rows can match only if one of these is equal for them. */
+    size_t signature_count;
     /* A left row takes only one match: that with the greatest low, and of equals the last. */
     bool as_of;
     bool takes_first; /* or only its first match. The join is ordered, and the left drives it. */

@@ -19,7 +19,8 @@ typedef enum {
     TN_ANTI_JOIN,
 } tn_join_kind;
 
-/* In the order of --algorithm's values. A range join is the merge of a condition with bounds. */
+/* In the order of --algorithm's values. A range join is the merge of a condition with bounds.
+ * An any-key join is a loop over just the rows that meet one of several alternatives. */
 typedef enum {
     TN_ANY_ALGORITHM,
     TN_HASH_ALGORITHM,
@@ -29,11 +30,13 @@ typedef enum {
     TN_BLOCK_NESTED_LOOP_ALGORITHM,
     TN_INDEX_ALGORITHM,
     TN_RANGE_ALGORITHM,
+    TN_ANY_KEY_ALGORITHM,
 } tn_algorithm;
 
 static inline const char *tn_algorithm_name(tn_algorithm algorithm) {
-    static const char *const names[] = {
-        "auto", "hash", "grace", "merge", "nested-loop", "block-nested-loop", "index", "range"};
+    static const char *const names[] = {"auto",  "hash",        "grace",
+                                        "merge", "nested-loop", "block-nested-loop",
+                                        "index", "range",       "any-key"};
     return names[algorithm];
 }
 

@@ -123,6 +123,7 @@ static tn_status run_sweep(tn_sweep *sweep, tn_side outer, bool is_second) {
         [TN_BLOCK_NESTED_LOOP_ALGORITHM] = tn_sweep_block_nested_loop,
         [TN_INDEX_ALGORITHM] = tn_sweep_index,
         [TN_RANGE_ALGORITHM] = tn_sweep_range,
+        [TN_ANY_KEY_ALGORITHM] = tn_sweep_nested_loop,
     };
     sweep->outer = outer;
     sweep->is_second = is_second;

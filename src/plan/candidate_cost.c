@@ -10,6 +10,7 @@
 #include <math.h>
 
 #define TREE_ENTRY_BYTES 46 /* while it is sorted, without its key */
+#define INDEXED_BYTES 25    /* of a row, for each signature */
 #define RUN_FOOTPRINT 1.1   /* of a sorted run in memory, for each byte of its rows */
 
 static double row_size_of(tn_load load) { return load.rows >= 1 ? load.bytes / load.rows : 0; }
@@ -183,6 +184,21 @@ static void charge_loops(sweep *self) {
     self->in_order = false;
 }
 
+/* The inner rows are indexed if they fit, and otherwise one block of the outer after another. */
+static void charge_any_key(sweep *self) {
+    const tn_load outer = looped_load(self, self->side),
+                  inner = looped_load(self, tn_other(self->side));
+    const double tables = (double)self->setting.alternatives, indexing = tables * INDEXED_BYTES;
+    const bool fits = inner.bytes + inner.rows * indexing <= self->memory;
+    const double blocks = fits ? 0 : ceil((outer.bytes + outer.rows * indexing) / self->memory);
+    const tn_load held = fits ? inner : outer;
+    charge(self, outer.bytes + (1 + blocks) * inner.bytes,
+           self->outer_scan + (1 + blocks) * self->inner_scan +
+               cost_of(store, tables * held.rows, held.bytes) +
+               cost_of(probe_miss, tables * (fits ? outer.rows : blocks * inner.rows), 0));
+    self->in_order = fits;
+}
+
 /* Where one match is all that counts, rows are read until one passes. */
 static double share_fetched(const sweep *self, tn_index_yield yield) {
     if (self->needs_all_matches || yield.rows < 1) return 1;
@@ -248,6 +264,7 @@ static void charge_sweep(const tn_join_spec *spec, tn_join_setting setting, tn_s
     case TN_INDEX_ALGORITHM: charge_index(&self, is_first ? setting.index : NULL); break;
     case TN_MERGE_ALGORITHM: charge_merge(&self); break;
     case TN_RANGE_ALGORITHM: charge_range(&self); break;
+    case TN_ANY_KEY_ALGORITHM: charge_any_key(&self); break;
     default: charge_loops(&self);
     }
     if (!is_first) return;
@@ -273,7 +290,9 @@ tn_candidate tn_cost_candidate(const tn_join_spec *spec, tn_join_setting setting
         setting.algorithm <= TN_MERGE_ALGORITHM || setting.algorithm == TN_INDEX_ALGORITHM;
     if (spec->residual) {
         double tested = spec->key_count ? spec->pairs : loads[TN_LEFT].rows * loads[TN_RIGHT].rows;
-        sum.cost = cost_of(pair_test, tests_equal_keys ? tested : plain.pairs, 0);
+        if (!tests_equal_keys)
+            tested = setting.algorithm == TN_ANY_KEY_ALGORITHM ? setting.candidates : plain.pairs;
+        sum.cost = cost_of(pair_test, tested, 0);
     }
     if (setting.algorithm > TN_GRACE_ALGORITHM) {
         charge_sweep(&plain, setting, setting.outer, spec->residual, &sum);

@@ -6,9 +6,14 @@ static bool is_equality(const tn_expr *expr) {
     return expr->kind == TN_EQUAL || expr->kind == TN_NOT_DISTINCT;
 }
 
-/* `at` is where the condition stands, and outlives the list. */
-static tn_exprs parts_of(const tn_expr **at) {
+tn_exprs tn_parts_of(const tn_expr **at) {
     return (*at)->kind == TN_AND ? (*at)->operands : (tn_exprs){at, 1};
+}
+
+const tn_expr *tn_test_unless_false(const tn_expr *condition) {
+    if (condition->kind != TN_NOT) return NULL;
+    const tn_expr *negated = *condition->operands.items;
+    return negated->kind == TN_IS_FALSE ? *negated->operands.items : NULL;
 }
 
 static bool holds(tn_exprs list, const tn_expr *wanted) {
@@ -28,18 +33,18 @@ static tn_status add_all(tn_context *ctx, tn_exprs *list, tn_expr_kind kind, tn_
 }
 
 static tn_status add_factored(tn_context *ctx, tn_exprs *list, const tn_expr *either) {
-    tn_exprs arms = either->operands, first = parts_of(arms.items), common = {0}, rests = {0};
+    tn_exprs arms = either->operands, first = tn_parts_of(arms.items), common = {0}, rests = {0};
     for (size_t i = 0; i < first.count; i++) {
         /* One that can fail may rely on what stands before it in its arm. */
         bool is_common = i == 0 || !tn_expr_can_fail(first.items[i]);
         for (size_t arm = 1; is_common && arm < arms.count; arm++)
-            is_common = holds(parts_of(&arms.items[arm]), first.items[i]);
+            is_common = holds(tn_parts_of(&arms.items[arm]), first.items[i]);
         if (is_common) TN_TRY(tn_exprs_add(ctx, &common, first.items[i]));
     }
     if (!common.count) return tn_exprs_add(ctx, list, either);
     TN_TRY(tn_exprs_add_all(ctx, list, common));
     for (size_t arm = 0; arm < arms.count; arm++) {
-        tn_exprs parts = parts_of(&arms.items[arm]), rest = {0};
+        tn_exprs parts = tn_parts_of(&arms.items[arm]), rest = {0};
         for (size_t i = 0; i < parts.count; i++)
             if (!holds(common, parts.items[i])) TN_TRY(tn_exprs_add(ctx, &rest, parts.items[i]));
         if (!rest.count) return TN_OK;
@@ -49,7 +54,7 @@ static tn_status add_factored(tn_context *ctx, tn_exprs *list, const tn_expr *ei
 }
 
 tn_status tn_add_conjuncts(tn_context *ctx, tn_exprs *list, const tn_expr *condition) {
-    tn_exprs parts = condition ? parts_of(&condition) : (tn_exprs){0};
+    tn_exprs parts = condition ? tn_parts_of(&condition) : (tn_exprs){0};
     for (size_t i = 0; i < parts.count; i++) {
         const tn_expr *part = parts.items[i];
         if (part->kind == TN_CONSTANT && !part->is_null && part->value.integer) continue;
@@ -69,7 +74,7 @@ tn_status tn_add_implied(tn_context *ctx, tn_exprs *list, const tn_expr *conditi
     if (condition->kind != TN_OR) return TN_OK;
     tn_exprs arms = {0};
     for (size_t arm = 0; arm < condition->operands.count; arm++) {
-        tn_exprs parts = parts_of(&condition->operands.items[arm]), own = {0};
+        tn_exprs parts = tn_parts_of(&condition->operands.items[arm]), own = {0};
         for (size_t i = 0; i < parts.count; i++)
             if (tn_uses_only(parts.items[i], columns) && !tn_expr_can_fail(parts.items[i]))
                 TN_TRY(tn_exprs_add(ctx, &own, parts.items[i]));

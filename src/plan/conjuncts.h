@@ -4,6 +4,13 @@
 
 #include "plan/columns.h"
 
+/* The operands of an AND, or else just the condition. `at` is where that stands, and outlives the
+ * list. */
+tn_exprs tn_parts_of(const tn_expr **at);
+
+/* The test in NOT (test IS FALSE), as NOT IN and ALL have it. NULL for any other condition. */
+const tn_expr *tn_test_unless_false(const tn_expr *condition);
+
 /* Appends the conjuncts of `condition`, which may be NULL. What all arms of an OR have in common
  * becomes conjuncts of its own, so that it can be a key or be pushed down. */
 TN_CHECKED tn_status tn_add_conjuncts(tn_context *ctx, tn_exprs *list, const tn_expr *condition);

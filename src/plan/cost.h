@@ -45,6 +45,8 @@ typedef struct {
     double scans[2];                   /* the cost of reading each input once */
     bool seems_sorted[2], gives_order; /* of a merge: an input is in order; its result must be */
     tn_bounds_seen bounds[2];
+    size_t alternatives;   /* of an any-key join, */
+    double candidates;     /* and the pairs that meet one */
     const tn_index *index; /* of the inner input; NULL if one would have to be built */
     tn_index_yield yield;  /* of that index */
 } tn_join_setting;

@@ -23,8 +23,16 @@ static double distinct_values(const tn_estimator *self, const tn_expr *value, co
 }
 
 double tn_pair_selectivity(const tn_estimator *self, const tn_expr *conjunct, double rows) {
-    if (conjunct->kind == TN_NOT && (*conjunct->operands.items)->kind == TN_IS_FALSE) /* NOT IN */
-        conjunct = *(*conjunct->operands.items)->operands.items;
+    if (tn_test_unless_false(conjunct)) conjunct = tn_test_unless_false(conjunct);
+    if (conjunct->kind == TN_OR || conjunct->kind == TN_AND) {
+        double sum = 0, least = 1;
+        for (size_t i = 0; i < conjunct->operands.count && sum < 1; i++) {
+            const double share = tn_pair_selectivity(self, conjunct->operands.items[i], rows);
+            sum += conjunct->kind == TN_OR ? share : 0;
+            least = fmin(least, share);
+        }
+        return fmin(fmax(sum, least), TN_UNKNOWN_SELECTIVITY);
+    }
     if (conjunct->kind != TN_EQUAL && conjunct->kind != TN_NOT_DISTINCT)
         return TN_UNKNOWN_SELECTIVITY;
     double most = 1;

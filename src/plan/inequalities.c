@@ -2,6 +2,7 @@
 
 #include "expr/inspect.h"
 #include "expr/kernel.h"
+#include "plan/conjuncts.h"
 #include "value/calendar.h"
 
 #include <math.h>
@@ -14,13 +15,16 @@ bool tn_is_inequality(const tn_expr *test, const tn_expr *operands[2]) {
 }
 
 tn_inequality tn_inequality_of(const tn_expr *test, const tn_column_set sides[2]) {
-    const tn_expr *operands[2];
-    if (!tn_is_inequality(test, operands)) return (tn_inequality){0};
+    const tn_expr *operands[2], *unless_false = tn_test_unless_false(test),
+                                *core = unless_false ? unless_false : test;
+    const bool is_negated = core->kind == TN_NOT;
+    if (is_negated) core = *core->operands.items;
+    if (!tn_is_inequality(core, operands)) return (tn_inequality){0};
+    const tn_expr *low = operands[is_negated], *high = operands[!is_negated];
+    const bool is_strict = (core->kind == TN_LESS || core->kind == TN_GREATER) != is_negated;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
-        if (tn_is_made_of(operands[0], sides[side]) &&
-            tn_is_made_of(operands[1], sides[tn_other(side)]))
-            return (tn_inequality){test, operands[0], operands[1], side,
-                                   test->kind == TN_LESS || test->kind == TN_GREATER};
+        if (tn_is_made_of(low, sides[side]) && tn_is_made_of(high, sides[tn_other(side)]))
+            return (tn_inequality){test, low, high, side, is_strict, unless_false != NULL};
     return (tn_inequality){0};
 }
 

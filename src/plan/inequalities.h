@@ -9,6 +9,7 @@ typedef struct {
     const tn_expr *low, *high; /* its operands */
     tn_side low_side;
     bool is_strict;
+    bool passes_null; /* as the test of ALL does */
 } tn_inequality;
 
 /* If it is one, sets its operands, the lower first. */

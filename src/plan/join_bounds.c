@@ -54,6 +54,8 @@ static tn_status find_rest_beyond_bounds(tn_join_draft *join) {
 static void set_estimate(tn_join_draft *join, bool is_sampled, double share) {
     tn_relation *relation = join->relation;
     const double left = relation->inputs[TN_LEFT]->rows, right = relation->inputs[TN_RIGHT]->rows;
+    const bool has_both = join->bounds[TN_LEFT].test && join->bounds[TN_RIGHT].test;
+    join->bounded_share = is_sampled ? share : has_both ? 0 : TN_UNKNOWN_SELECTIVITY;
     if (join->spec.beyond_bounds) share *= TN_UNKNOWN_SELECTIVITY;
     if (is_sampled) relation->pairs = fmin(left * right * share, 1e18);
     if (relation->as_of) relation->pairs = fmin(relation->pairs, left);
@@ -142,6 +144,7 @@ static const tn_expr *bound_of(const tn_join_draft *join, tn_inequality one, tn_
         tn_expr_bound(ctx, tn_operand_from(one, side), nudge_for(join, one, side));
     if (one.test != join->relation->as_of)
         bound = tn_expr_attempt(ctx, bound, tn_expr_unreadable_bound(ctx));
+    if (one.passes_null) bound = TN_EXPR(ctx, TN_COALESCE, bound, tn_expr_unreadable_bound(ctx));
     return guarded(join, side, bound);
 }
 

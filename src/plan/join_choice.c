@@ -83,6 +83,10 @@ typedef struct {
     double sort;     /* of the result, if an order is wanted */
 } chooser;
 
+static double all_pairs(const tn_join_spec *spec) {
+    return spec->inputs[TN_LEFT]->estimate.rows * spec->inputs[TN_RIGHT]->estimate.rows;
+}
+
 static tn_join_setting setting_for(const chooser *self, tn_algorithm algorithm, tn_side outer) {
     const tn_join_draft *join = self->join;
     return (tn_join_setting){.algorithm = algorithm,
@@ -92,6 +96,8 @@ static tn_join_setting setting_for(const chooser *self, tn_algorithm algorithm, 
                              .bounds = {join->bounds_seen[0], join->bounds_seen[1]},
                              .gives_order =
                                  algorithm == TN_MERGE_ALGORITHM && join->order_keys[TN_LEFT],
+                             .alternatives = join->alternatives.count,
+                             .candidates = all_pairs(&join->spec) * join->alternatives_share,
                              .index = join->indexes[tn_other(outer)],
                              .yield = join->yields[tn_other(outer)]};
 }
@@ -99,6 +105,9 @@ static tn_join_setting setting_for(const chooser *self, tn_algorithm algorithm, 
 static tn_candidate candidate_for(const chooser *self, tn_join_setting setting) {
     tn_candidate candidate = tn_cost_candidate(&self->join->spec, setting);
     if (!setting.gives_order) candidate.cost += self->sort;
+    /* Beside alternatives, it matters how many pairs the bounds leave to be tested. */
+    if (setting.algorithm == TN_RANGE_ALGORITHM && setting.alternatives)
+        candidate.cost += tn_filter_cost(self->join->bounded_share * all_pairs(&self->join->spec));
     return candidate;
 }
 
@@ -127,7 +136,8 @@ static bool can_take_first(const tn_join_draft *join, tn_algorithm algorithm, tn
     }
     if (!tn_keeps_untaken_rows(&join->spec)) return true;
     if (algorithm == TN_HASH_ALGORITHM) return can_hash_for_untaken(join);
-    return algorithm == TN_MERGE_ALGORITHM || algorithm == TN_NESTED_LOOP_ALGORITHM;
+    return algorithm == TN_MERGE_ALGORITHM || algorithm == TN_NESTED_LOOP_ALGORITHM ||
+           algorithm == TN_ANY_KEY_ALGORITHM;
 }
 
 /* A merge goes through every pair, where a hash table knows how many rows a key has. */
@@ -169,6 +179,8 @@ static void offer_all(chooser *self) {
     const bool has_few_pairs = join->relation->pairs <= join->relation->inputs[TN_RIGHT]->rows;
     if (join->inequalities.count && rules.pairs && (has_few_pairs || !spec->ordered))
         offer(self, TN_RANGE_ALGORITHM, TN_RIGHT);
+    if (join->alternatives.count) offer(self, TN_ANY_KEY_ALGORITHM, TN_LEFT);
+    if (join->alternatives.count && rules.pairs) offer(self, TN_ANY_KEY_ALGORITHM, TN_RIGHT);
     bool has_keys = spec->key_count && !spec->null_aware;
     if (has_keys) offer(self, TN_MERGE_ALGORITHM, TN_LEFT);
     for (tn_algorithm algorithm = TN_HASH_ALGORITHM; algorithm <= TN_INDEX_ALGORITHM; algorithm++) {
@@ -251,6 +263,7 @@ static const char *reason_for(const tn_join_draft *join, const tn_choice *choice
                    ? "it costs least: samples say that the left input is sorted"
                    : "it costs least";
     case TN_RANGE_ALGORITHM: return "it costs least: sorted bounds spare trying most pairs";
+    case TN_ANY_KEY_ALGORITHM: return "it costs least: each alternative has a hash table";
     case TN_INDEX_ALGORITHM:
         return "it costs least: few rows are looked up, and the rest of the table is not read";
     default: return "it costs least: nothing rules out most pairs beforehand";
@@ -284,14 +297,14 @@ tn_status tn_choose_algorithm(tn_join_draft *join) {
     /* The estimate of the result counts the bounds, but the algorithms differ in what they must
      * try. */
     double result = spec->pairs;
-    if (join->inequalities.count && !tn_sample_join(join))
-        spec->pairs = spec->inputs[TN_LEFT]->estimate.rows * spec->inputs[TN_RIGHT]->estimate.rows;
+    const bool narrows = join->inequalities.count || join->alternatives.count;
+    if (narrows && !tn_sample_join(join)) spec->pairs = all_pairs(spec) * join->keyed_share;
     if (join->order_keys[TN_LEFT])
         self.sort = tn_order_cost(spec, join->relation->rows, join->relation->sort_above->limit);
     rank_all(&self);
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
         if (index_contends(&self, side) && tn_sharpen_yield(join, side)) rank_all(&self);
-    if (!join->is_sampled || join->inequalities.count) spec->pairs = result;
+    if (!join->is_sampled || narrows) spec->pairs = result;
     join->setting = setting_for(&self, choice->candidates->algorithm, choice->candidates->outer);
     for (const tn_candidate *one = choice->candidates; one < choice->candidates + choice->count;
          one++)

@@ -4,13 +4,9 @@
 #include "plan/join_draft.h"
 
 static const tn_expr *equality_of_not_in(const tn_relation *join, tn_exprs conjuncts) {
-    if (join->join_kind != TN_ANTI_JOIN || conjuncts.count != 1 ||
-        (*conjuncts.items)->kind != TN_NOT)
-        return NULL;
-    const tn_expr *test = *(*conjuncts.items)->operands.items;
-    return test->kind == TN_IS_FALSE && (*test->operands.items)->kind == TN_EQUAL
-               ? *test->operands.items
-               : NULL;
+    if (join->join_kind != TN_ANTI_JOIN || conjuncts.count != 1) return NULL;
+    const tn_expr *test = tn_test_unless_false(*conjuncts.items);
+    return test && test->kind == TN_EQUAL ? test : NULL;
 }
 
 tn_status tn_split_condition(tn_join_draft *join) {
@@ -35,6 +31,7 @@ tn_status tn_split_condition(tn_join_draft *join) {
     }
     join->spec.nulls_equal = nulls_equal;
     TN_TRY(tn_choose_bounds(join));
+    TN_TRY(tn_find_alternatives(join));
     return tn_conjoin(self->ctx, join->rest, &join->spec.residual);
 }
 

@@ -17,6 +17,10 @@ typedef struct {
     tn_exprs key_checks[2];        /* computed only so that they fail where the keys would */
     tn_inequality bounds[2]; /* that a range join searches by, by the side of the low operand */
     tn_exprs inequalities;   /* their tests, as they were written */
+    double bounded_share;    /* of all pairs, that have equal keys and are within the bounds */
+    tn_exprs alternatives;   /* if there are any, a match meets one of them */
+    double keyed_share, alternatives_share; /* of all pairs: with equal keys; that meet one */
+    tn_exprs signatures[2];                 /* of the alternatives, for an any-key join */
 
     /* What the tables have to offer. */
     bool seems_sorted[2]; /* by the keys of a merge */
@@ -45,6 +49,12 @@ TN_CHECKED tn_status tn_split_condition(tn_join_draft *join);
 
 /* Part of that: picks the narrowest bounds among the rest, and sharpens the estimates by them. */
 TN_CHECKED tn_status tn_choose_bounds(tn_join_draft *join);
+
+/* Another part: finds the alternatives. */
+TN_CHECKED tn_status tn_find_alternatives(tn_join_draft *join);
+
+/* Makes their signatures, and tells the spec how many those are. */
+TN_CHECKED tn_status tn_make_signatures(tn_join_draft *join);
 
 /* Appends a side's bounds to what its input gives, and tells the spec where they are. */
 TN_CHECKED tn_status tn_add_bounds(tn_join_draft *join, tn_side side, tn_exprs *wanted);

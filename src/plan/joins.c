@@ -57,6 +57,8 @@ static tn_status plan_input(tn_join_draft *join, tn_side side) {
     for (size_t i = 0; i < payload.count; i++)
         TN_TRY(tn_exprs_add(self->ctx, &wanted, payload.items[i]));
     TN_TRY(tn_add_bounds(join, side, &wanted));
+    for (size_t i = 0; i < join->signatures[side].count; i++)
+        TN_TRY(tn_exprs_add(self->ctx, &wanted, join->signatures[side].items[i]));
     for (size_t i = 0; i < join->key_checks[side].count; i++)
         TN_TRY(tn_exprs_add(self->ctx, &wanted, join->key_checks[side].items[i]));
     for (size_t i = 0; i < keys.count; i++) TN_TRY(tn_exprs_add(self->ctx, &wanted, keys.items[i]));
@@ -322,7 +324,8 @@ static tn_status adapt_condition(tn_join_draft *join, tn_candidate chosen) {
     join->inequalities.count = 0;
     join->bounds[TN_LEFT] = join->bounds[TN_RIGHT] = (tn_inequality){0};
     join->spec.beyond_bounds = NULL;
-    if (chosen.algorithm == TN_NESTED_LOOP_ALGORITHM ||
+    if (chosen.algorithm == TN_ANY_KEY_ALGORITHM) TN_TRY(tn_make_signatures(join));
+    if (chosen.algorithm == TN_ANY_KEY_ALGORITHM || chosen.algorithm == TN_NESTED_LOOP_ALGORITHM ||
         chosen.algorithm == TN_BLOCK_NESTED_LOOP_ALGORITHM)
         return tn_drop_keys(join);
     if (!join->setting.gives_order) return TN_OK;

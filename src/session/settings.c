@@ -83,7 +83,8 @@ static unsigned algorithms_of(const char *name) {
         const char *name;
         unsigned algorithms;
     } switches[] = {
-        {"enable_hashjoin", 1U << TN_HASH_ALGORITHM | 1U << TN_GRACE_ALGORITHM},
+        {"enable_hashjoin",
+         1U << TN_HASH_ALGORITHM | 1U << TN_GRACE_ALGORITHM | 1U << TN_ANY_KEY_ALGORITHM},
         {"enable_mergejoin", 1U << TN_MERGE_ALGORITHM | 1U << TN_RANGE_ALGORITHM},
         {"enable_nestloop", 1U << TN_NESTED_LOOP_ALGORITHM | 1U << TN_BLOCK_NESTED_LOOP_ALGORITHM},
         {"enable_indexscan", 1U << TN_INDEX_ALGORITHM},

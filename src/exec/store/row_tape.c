@@ -25,6 +25,7 @@ tn_status tn_tape_init(tn_context *ctx, tn_row_tape *tape, tn_tape_settings sett
                              .pool = &tape->pool,
                              .partition_count = 1,
                              .limit = settings.memory,
+                             .row_overhead = settings.row_overhead,
                              .never_spills = !settings.traffic,
                              .is_tape = true,
                              .traffic = settings.traffic,

@@ -9,6 +9,7 @@ typedef struct {
     const tn_row_layout *layout;
     double row_size; /* expected */
     size_t memory;
+    size_t row_overhead; /* as for a store */
     /* Beyond its memory the whole tape goes to a temporary file. If this is NULL it ends there
      * instead, though never before its first row. */
     tn_spill_traffic *traffic;

@@ -1,11 +1,13 @@
 /* block_nested_loop.c: holds a block of the outer input in memory, and runs the inner input past
  * it. A block's rows meet all inner rows, so their marks are final when the pass ends. */
 #include "join/loop/outer_blocks.h"
+#include "join/loop/signature_index.h"
 
 typedef struct {
     tn_stage stage;
     const tn_sweep *sweep;
     const tn_row_tape *block;
+    tn_signature_index index; /* of the block, if the join has signatures */
 } pass;
 
 /* As many of the block's rows as stay in the cache while a batch is tested against them. */
@@ -26,6 +28,8 @@ static void drop_marked(tn_row_list *list) {
 static tn_status join_batch(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     const pass *self = (const pass *)sink;
     const tn_sweep *sweep = self->sweep;
+    if (self->index.sweep)
+        return tn_signature_index_join(&self->index, worker, tn_other(sweep->outer), batch);
     tile some;
     tn_matches candidates;
     tn_select_all(&candidates.tried, batch->count);
@@ -52,9 +56,14 @@ static tn_status emit_alone(tn_sink *sink, unsigned worker, const tn_batch *batc
 
 static tn_status join_block(const tn_sweep *sweep, tn_row_tape *block) {
     const tn_operator *inner = sweep->inputs[tn_other(sweep->outer)];
-    pass self = {tn_order_stage(&sweep->emitter->order, join_batch), sweep, block};
+    pass self = {tn_order_stage(&sweep->emitter->order, join_batch), sweep, .block = block};
     sweep->join->stats->passes++;
-    TN_TRY(inner->run(inner, &self.stage.sink));
+    tn_status status = sweep->join->spec.signature_count
+                           ? tn_signature_index_build(&self.index, sweep, sweep->outer, block)
+                           : TN_OK;
+    if (status == TN_OK) status = inner->run(inner, &self.stage.sink);
+    tn_signature_index_free(&self.index);
+    TN_TRY(status);
 
     tn_alone alone = sweep->rules.alone[sweep->outer];
     if (alone == TN_NONE_ALONE) return TN_OK;

@@ -1,8 +1,10 @@
 /* nested_loop.c: the plain nested loop, which the other algorithms are measured against.
- * The inner input is stored once, in its order, and read again for each outer row. */
+ * The inner input is stored once, in its order, and read again for each outer row. With signatures
+ * it is indexed instead; if it is too large for that, the block nested loop takes over. */
 #include "exec/in_turn.h"
 #include "exec/store/row_tape.h"
 #include "join/candidates.h"
+#include "join/loop/signature_index.h"
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_tape_reader reader;
@@ -13,24 +15,36 @@ typedef struct {
     tn_stage stage;
     tn_sweep *sweep;
     tn_row_tape inner;
+    bool is_too_large; /* for memory, and its tape has ended */
+    tn_signature_index index;
     loop_worker *workers;
 } nested_loop;
 
-static tn_status store_batch(void *tape, const tn_batch *batch) {
-    return tn_tape_write(tape, batch, &(size_t){0});
+static tn_status store_batch(void *argument, const tn_batch *batch) {
+    nested_loop *self = argument;
+    if (self->is_too_large) return TN_OK;
+    size_t next = 0;
+    TN_TRY(tn_tape_write(&self->inner, batch, &next));
+    self->is_too_large = next < batch->count;
+    return TN_OK;
 }
 
 static tn_status store_inner(nested_loop *self) {
-    const tn_sweep *sweep = self->sweep;
+    tn_sweep *sweep = self->sweep;
+    const tn_join_spec *spec = &sweep->join->spec;
     const tn_side side = tn_other(sweep->outer);
+    /* Blocks cannot tell a row's first match. */
+    const bool may_end = spec->signature_count && !spec->takes_first;
+    if (may_end) TN_TRY(tn_sweep_make_repeatable(sweep, side));
     TN_TRY(tn_tape_init(sweep->ctx, &self->inner,
                         (tn_tape_settings){
                             .layout = &sweep->emitter->layouts[side],
-                            .row_size = tn_join_row_size(&sweep->join->spec, side),
+                            .row_size = tn_join_row_size(spec, side),
                             .memory = sweep->memory,
-                            .traffic = &sweep->join->stats->traffic,
+                            .row_overhead = tn_signature_index_row_bytes(spec),
+                            .traffic = may_end ? NULL : &sweep->join->stats->traffic,
                         }));
-    TN_TRY(tn_run_in_turn(sweep->inputs[side], store_batch, &self->inner));
+    TN_TRY(tn_run_in_turn(sweep->inputs[side], store_batch, self));
     return tn_tape_finish(&self->inner);
 }
 
@@ -54,6 +68,8 @@ static tn_status pass_over_inner(tn_tape_reader *reader, tn_candidates *found, u
 static tn_status join_batch(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     nested_loop *self = (nested_loop *)sink;
     const tn_sweep *sweep = self->sweep;
+    if (self->index.sweep)
+        return tn_signature_index_join(&self->index, worker, sweep->outer, batch);
     loop_worker *own = &self->workers[worker];
     tn_candidates found;
     tn_candidates_begin(&found, sweep, worker, batch);
@@ -69,6 +85,9 @@ static tn_status join_batch(tn_sink *sink, unsigned worker, const tn_batch *batc
 static tn_status run(nested_loop *self) {
     tn_sweep *sweep = self->sweep;
     TN_TRY(store_inner(self));
+    if (self->is_too_large) return TN_OK;
+    if (sweep->join->spec.signature_count && !tn_tape_is_spilled(&self->inner))
+        TN_TRY(tn_signature_index_build(&self->index, sweep, tn_other(sweep->outer), &self->inner));
     TN_TRY(tn_sweep_start_emitting(sweep, true));
     self->stage = tn_order_stage(&sweep->emitter->order, join_batch);
     const tn_operator *outer = sweep->inputs[sweep->outer];
@@ -89,7 +108,8 @@ tn_status tn_sweep_nested_loop(tn_sweep *sweep) {
         stats->revisited += self.workers[i].reader.resident_bytes;
         tn_buffer_free(ctx, &self.workers[i].reader.loaded);
     }
+    tn_signature_index_free(&self.index);
     tn_tape_destroy(&self.inner);
     tn_arena_free(ctx, &arena);
-    return status;
+    return status == TN_OK && self.is_too_large ? tn_sweep_block_nested_loop(sweep) : status;
 }

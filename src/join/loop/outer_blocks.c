@@ -1,6 +1,7 @@
 #include "join/loop/outer_blocks.h"
 
 #include "exec/in_turn.h"
+#include "join/loop/signature_index.h"
 
 /* The textbook's two pages, for the input and the output. The overflow's buffer lies in them. */
 #define BUFFER_BYTES (16 * TN_KIB)
@@ -14,6 +15,7 @@ static tn_status begin_block(tn_outer_blocks *self) {
     const tn_sweep *sweep = self->sweep;
     tn_tape_settings settings = settings_for(sweep);
     settings.memory = sweep->memory - tn_min(BUFFER_BYTES, sweep->memory / 2);
+    settings.row_overhead = tn_signature_index_row_bytes(&sweep->join->spec);
     tn_tape_destroy(&self->block);
     return tn_tape_init(sweep->ctx, &self->block, settings);
 }

@@ -63,6 +63,12 @@ static inline bool tn_any_unreadable(const tn_batch *batch, size_t low, size_t h
     return any;
 }
 
+/* Whether all candidates of an outer batch are certain to be within its bounds. */
+static inline bool tn_bounds_hold(tn_range_columns columns, const tn_batch *outer) {
+    return !columns.has_unreadable_rows &&
+           !tn_any_unreadable(outer, columns.floor, columns.ceiling);
+}
+
 static inline bool tn_has_null_limit(tn_range_columns columns, const tn_batch *outer, size_t row) {
     return (columns.ceiling != TN_NO_COLUMN && tn_is_null(&outer->columns[columns.ceiling], row)) ||
            (columns.floor != TN_NO_COLUMN && tn_is_null(&outer->columns[columns.floor], row));

@@ -2,8 +2,8 @@
 #ifndef TN_DESCENT_H
 #define TN_DESCENT_H
 
+#include "join/offers.h"
 #include "join/range/block_reaches.h"
-#include "join/range/offers.h"
 
 typedef struct {
     tn_text head;

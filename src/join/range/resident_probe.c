@@ -1,5 +1,5 @@
+#include "join/offers.h"
 #include "join/range/earliest.h"
-#include "join/range/offers.h"
 #include "join/range/probes.h"
 
 #define LOOKAHEAD 12 /* rows */
@@ -168,7 +168,8 @@ static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     const probing *self = (probing *)sink;
     probing_worker *own = &self->workers[worker];
     find_limits(self, own, batch);
-    tn_offers_begin(&own->offers, self->sweep, self->directory->columns, worker, batch);
+    tn_offers_begin(&own->offers, self->sweep, worker, batch,
+                    tn_bounds_hold(self->directory->columns, batch));
     if (self->earliest.buffer.data && own->offers.candidates.emission.bounds_hold)
         TN_TRY(give_earliest(self, own, batch->count));
     else if (self->sorts)

@@ -149,7 +149,7 @@ static tn_status turn_to_key(const probing *self, probing_worker *own, uint64_t 
 static tn_status probe(const probing *self, unsigned worker, const tn_batch *batch,
                        const tn_text *keys, const uint64_t *hashes) {
     probing_worker *own = &self->workers[worker];
-    tn_offers_begin(&own->offers, self->sweep, self->columns, worker, batch);
+    tn_offers_begin(&own->offers, self->sweep, worker, batch, tn_bounds_hold(self->columns, batch));
     window rows = {0};
     for (size_t row = 0, served = 0; row < batch->count; row++) {
         if (!tn_key_may_match(keys[row]) || tn_has_null_limit(self->columns, batch, row)) continue;

@@ -4,7 +4,6 @@
 #define TN_OFFERS_H
 
 #include "join/candidates.h"
-#include "join/range/columns.h"
 
 /* Testing this many candidates in vain costs about as much as emitting a short batch. */
 #define TN_FIRST_QUOTA 4
@@ -21,12 +20,11 @@ static inline bool tn_one_match_settles(const tn_sweep *sweep) {
     return !sweep->rules.pairs || sweep->join->spec.as_of;
 }
 
-static inline void tn_offers_begin(tn_offers *self, const tn_sweep *sweep, tn_range_columns columns,
-                                   unsigned worker, const tn_batch *batch) {
+/* `bounds_hold` as for an emission. */
+static inline void tn_offers_begin(tn_offers *self, const tn_sweep *sweep, unsigned worker,
+                                   const tn_batch *batch, bool bounds_hold) {
     tn_candidates_begin(&self->candidates, sweep, worker, batch);
     self->first_quota = tn_one_match_settles(sweep) ? TN_FIRST_QUOTA : SIZE_MAX;
-    const bool bounds_hold =
-        !columns.has_unreadable_rows && !tn_any_unreadable(batch, columns.floor, columns.ceiling);
     self->candidates.emission.bounds_hold = bounds_hold;
     self->first_is_match =
         tn_one_match_settles(sweep) && bounds_hold && !sweep->join->spec.beyond_bounds;

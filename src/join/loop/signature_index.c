@@ -1,0 +1,167 @@
+#include "join/loop/signature_index.h"
+
+#include "join/offers.h"
+
+#define LOOKAHEAD 16 /* rows */
+
+typedef struct tn_signature_table table;
+
+typedef struct {
+    uint32_t tag;  /* the low half of the signature; 0 for NULL */
+    uint32_t next; /* until the row is linked, its bucket */
+} chain_link;
+
+size_t tn_signature_index_row_bytes(const tn_join_spec *spec) {
+    const size_t tables = spec->signature_count;
+    return tables ? sizeof(tn_row *) + tables * (sizeof(uint32_t) + sizeof(chain_link)) : 0;
+}
+
+/* A NULL holds 0, and no signature is even. */
+static const uint64_t *signatures_in(const tn_signature_index *self, tn_side side,
+                                     const tn_batch *batch, size_t which) {
+    return batch->columns[self->sweep->join->spec.layouts[side].count + which].values;
+}
+
+/* There are as many buckets as rows. */
+static uint32_t bucket_of(const tn_signature_index *self, uint64_t signature) {
+    return (uint32_t)((signature >> 32) * self->count >> 32);
+}
+
+static tn_status list_rows(tn_signature_index *self, tn_side side, const tn_row_tape *tape,
+                           tn_arena *arena) {
+    const tn_sweep *sweep = self->sweep;
+    tn_row_decoder decoder;
+    TN_TRY(tn_row_decoder_init(sweep->ctx, arena, &decoder, &sweep->emitter->layouts[side]));
+    tn_tape_reader reader = {0};
+    tn_tape_rewind(&reader, tape);
+    for (size_t first = 0, count; first < self->count; first += count) {
+        tn_row **rows = (tn_row **)self->rows.data + first;
+        TN_TRY(tn_tape_read(&reader, rows, sweep->ctx->batch_rows, &count));
+        const tn_batch batch = tn_rows_decode(&decoder, rows, count, 0);
+        for (size_t i = 0; i < sweep->join->spec.signature_count; i++) {
+            const uint64_t *signatures = signatures_in(self, side, &batch, i);
+            chain_link *links = (chain_link *)self->tables[i].links.data + first;
+            for (size_t row = 0; row < count; row++)
+                links[row] =
+                    (chain_link){(uint32_t)signatures[row], bucket_of(self, signatures[row])};
+        }
+    }
+    return TN_OK;
+}
+
+static void link_rows(table *self, uint32_t count) {
+    uint32_t *heads = (uint32_t *)self->heads.data;
+    chain_link *links = (chain_link *)self->links.data;
+    for (uint32_t i = 0; i < count; i++) heads[i] = count;
+    for (uint32_t row = count; row-- > 0;) {
+        if (row >= LOOKAHEAD) __builtin_prefetch(&heads[links[row - LOOKAHEAD].next], 1);
+        if (!links[row].tag) continue;
+        uint32_t *head = &heads[links[row].next];
+        links[row].next = *head;
+        *head = row;
+        self->has_rows = true;
+    }
+}
+
+typedef struct {
+    tn_signature_index *index;
+    atomic_size_t next;
+} linking;
+
+static tn_status link_tables(void *argument, unsigned worker) {
+    (void)worker;
+    linking *self = argument;
+    for (size_t i; (i = self->next++) < self->index->sweep->join->spec.signature_count;)
+        link_rows(&self->index->tables[i], self->index->count);
+    return TN_OK;
+}
+
+tn_status tn_signature_index_build(tn_signature_index *index, const tn_sweep *sweep, tn_side side,
+                                   const tn_row_tape *tape) {
+    tn_context *ctx = sweep->ctx;
+    const size_t count = tape->store.partitions->rows, tables = sweep->join->spec.signature_count;
+    *index = (tn_signature_index){.sweep = sweep, .count = (uint32_t)count};
+    if (count > UINT32_MAX) return tn_fail(ctx, "too many rows to hash at once; lower --work-mem");
+    TN_TRY(tn_buffer_reserve(ctx, &index->rows, count * sizeof(tn_row *)));
+    for (table *one = index->tables; one < index->tables + tables; one++) {
+        TN_TRY(tn_buffer_reserve(ctx, &one->heads, count * sizeof(uint32_t)));
+        TN_TRY(tn_buffer_reserve(ctx, &one->links, count * sizeof(chain_link)));
+    }
+    tn_arena arena = {0};
+    tn_status status = list_rows(index, side, tape, &arena);
+    tn_arena_free(ctx, &arena);
+    TN_TRY(status);
+    return tn_parallel(ctx, tn_min(tables, count / TN_BATCH_ROWS + 1), link_tables,
+                       &(linking){.index = index});
+}
+
+void tn_signature_index_free(tn_signature_index *index) {
+    if (!index->sweep) return;
+    tn_context *ctx = index->sweep->ctx;
+    tn_buffer_free(ctx, &index->rows);
+    for (table *one = index->tables; one < index->tables + TN_MOST_SIGNATURES; one++) {
+        tn_buffer_free(ctx, &one->heads);
+        tn_buffer_free(ctx, &one->links);
+    }
+}
+
+/* A batch's way along the chains of one table. */
+typedef struct {
+    const chain_link *links;
+    const uint64_t *signatures;
+    uint32_t at[TN_BATCH_ROWS];
+} walk;
+
+static void begin_walk(const tn_signature_index *self, const table *in, const uint64_t *signatures,
+                       size_t count, walk *along) {
+    const uint32_t *heads = (const uint32_t *)in->heads.data;
+    along->links = (const chain_link *)in->links.data;
+    along->signatures = signatures;
+    for (size_t row = 0; row < count; row++)
+        __builtin_prefetch(&heads[along->at[row] = bucket_of(self, signatures[row])]);
+    for (size_t row = 0; row < count; row++) {
+        along->at[row] = signatures[row] ? heads[along->at[row]] : self->count;
+        __builtin_prefetch(&along->links[along->at[row]]);
+    }
+}
+
+/* The first stored row, from the number `from` on, that has one of the row's signatures. */
+static uint32_t next_candidate(walk *walks, size_t count, size_t row, uint32_t from, uint32_t end) {
+    uint32_t least = end;
+    for (walk *one = walks; one < walks + count; one++) {
+        uint32_t at = one->at[row];
+        while (at != end && (at < from || one->links[at].tag != (uint32_t)one->signatures[row]))
+            at = one->links[at].next;
+        one->at[row] = at;
+        least = at < least ? at : least;
+    }
+    return least;
+}
+
+tn_status tn_signature_index_join(const tn_signature_index *index, unsigned worker, tn_side side,
+                                  const tn_batch *batch) {
+    tn_sweep sweep = *index->sweep;
+    walk walks[TN_MOST_SIGNATURES];
+    size_t count = 0;
+    for (size_t i = 0; i < sweep.join->spec.signature_count; i++)
+        if (index->tables[i].has_rows)
+            begin_walk(index, &index->tables[i], signatures_in(index, side, batch, i), batch->count,
+                       &walks[count++]);
+
+    /* Where the stored rows are the outer ones, one match may be all that counts for each. */
+    const bool skips_marked = side != sweep.outer && !sweep.rules.pairs;
+    sweep.outer = side;
+    tn_offers offers;
+    tn_offers_begin(&offers, &sweep, worker, batch, false);
+    if (sweep.rules.takes_first) offers.first_quota = TN_FIRST_QUOTA;
+    tn_row *const *stored = (tn_row *const *)index->rows.data;
+    for (size_t row = 0; row < batch->count; row++) {
+        tn_offers_turn_to(&offers, row);
+        for (uint32_t at = 0; tn_offers_are_wanted(&offers); at++) {
+            if ((at = next_candidate(walks, count, row, at, index->count)) == index->count) break;
+            if (!(skips_marked && tn_row_is_marked(stored[at])))
+                TN_TRY(tn_offer(&offers, stored[at]));
+        }
+    }
+    return tn_offers_end(&offers);
+}
