@@ -1,5 +1,6 @@
 # engine/ holds white-box tests in C; command/ drives the built command from Python; python/ needs
-# the packages of environment.yml; install/ uses installed copies.
+# the packages of environment.yml; install/ uses installed copies. fuzz/ holds the targets
+# of `make fuzz`.
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
@@ -14,6 +15,8 @@ foreach(source IN LISTS engine_tests)
   target_link_libraries(${name} PRIVATE tenon_engine ${CMOCKA_LIBRARY})
   add_test(NAME engine/${name} COMMAND ${name})
 endforeach()
+
+add_subdirectory(fuzz)
 
 # add_python_test(folder/name interpreter arguments...)
 function(add_python_test path)
