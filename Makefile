@@ -11,6 +11,9 @@ TEST_PACKAGES := libcmocka-dev python3 postgresql zstd zsh groff-base \
 	dpkg-dev file git pkg-config time
 C_FILES = $(shell find cli examples include modules python src tests -name '*.[ch]' -o -name '*.cc')
 
+FUZZ ?= csv index sql
+FUZZ_SECONDS ?= 60
+
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 ENV := build/env/dev
 # Where that environment exists it serves for Parquet too; otherwise a smaller one is made.
@@ -18,7 +21,7 @@ PARQUET_ENV := $(if $(wildcard $(ENV)),$(ENV),build/env/parquet)
 CONFIGURE := cmake -S . -B build -G 'Unix Makefiles'
 WITH_ENV := -DTENON_PYTHON='$(CURDIR)/$(ENV)/bin/python' -DTENON_PARQUET='$(CURDIR)/$(ENV)'
 
-.PHONY: all parquet with-env with-tests demo test bench install lint format clean
+.PHONY: all parquet with-env with-tests demo test fuzz bench install lint format clean
 .PHONY: $(ENV) build/env/parquet
 .NOTPARALLEL:
 
@@ -52,6 +55,15 @@ ifeq ($(CONDA),)
 		'They take packages from conda-forge. Put micromamba, mamba or conda on PATH to run them.' >&2
 endif
 
+# The sanitizers can fail to start where addresses are randomised, so setarch turns that off.
+fuzz:
+	@scripts/install-packages $(BUILD_PACKAGES) clang libclang-rt-dev llvm libcmocka-dev python3
+	@cmake -S . -B build/fuzz --log-level=WARNING -DCMAKE_C_COMPILER=clang -DTENON_TESTS=ON \
+		-DTENON_SANITIZE=fuzzer-no-link,address,undefined -DTENON_LIBRARIES=OFF -DTENON_MODULES=OFF
+	@cmake --build build/fuzz -j $(JOBS) --target $(FUZZ:%=fuzz_%)
+	$(shell setarch -R true 2>/dev/null && echo setarch -R) python3 tests/fuzz/run.py \
+		$(FUZZ:%=build/fuzz/tests/fuzz/fuzz_%) -max_total_time=$(FUZZ_SECONDS) $(FUZZ_FLAGS)
+
 bench: with-env
 	@scripts/install-packages time postgresql zstd
 	@cmake --build build -j $(JOBS) --target tenon_shared
@@ -63,7 +75,7 @@ install: all
 	cmake --install build --prefix '$(PREFIX)'
 
 lint: with-env with-tests
-	@scripts/install-packages clang-format clang-tidy
+	@scripts/install-packages clang-format clang-tidy libclang-rt-dev
 	@echo clang-format; clang-format --dry-run -Werror $(C_FILES)
 	@echo clang-tidy; echo $(filter %.c %.cc,$(C_FILES)) | xargs -n 1 -P $(JOBS) clang-tidy --quiet -p build --extra-arg=-UNDEBUG
 	$(ENV)/bin/ruff format --check

@@ -5,8 +5,8 @@
  * a line: its name, then a blank and its value if it has one. */
 #include "rig.h"
 
+#include "btree/page.h"
 #include "io/csv/index.h"
-#include "io/index/page.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,8 +42,8 @@ static void check_scanners(tn_text text, uint64_t choice) {
     static const char delimiters[] = ",;\t|";
     const tn_csv_dialect dialect = {delimiters[choice % 4], delimiters[choice / 4 % 4],
                                     choice / 16 % 2};
-    char *padded = memset(malloc(text.size + TN_SLACK), "\"\n\r,"[choice / 32 % 4],
-                          text.size + TN_SLACK);
+    char *padded =
+        memset(malloc(text.size + TN_SLACK), "\"\n\r,"[choice / 32 % 4], text.size + TN_SLACK);
     text.data = memcpy(padded, text.data, text.size);
     for (size_t i = 0; tn_csv_scanner_at(i + 1); i++) /* the last is the portable one */
         compare_scanners(tn_csv_scanner_at(i), tn_csv_scanner_at(i + 1), text, dialect);

@@ -1,7 +1,7 @@
 /* index.c: joins through an index file that has been edited.
  * - Whatever checksums can tell must cost no row.
- * - With the checksums made right again, nothing can tell that an entry is gone. Such a join may lack
- *   rows or fail, but stays within its buffers, and ends.
+ * - With the checksums made right again, nothing can tell that an entry is gone. Such a join may
+ * lack rows or fail, but stays within its buffers, and ends.
  *
  * An input is a byte that chooses the join, and then edits. */
 #include "rig.h"
@@ -21,10 +21,10 @@
 #define HEIGHT_AT 176
 
 typedef struct {
-    uint8_t page;          /* counted back from the root, with the header before it */
-    uint8_t width : 2;     /* its logarithm */
-    uint8_t adds : 1;      /* to what is there */
-    uint8_t in_entry : 1;  /* `at` chooses an entry */
+    uint8_t page;           /* counted back from the root, with the header before it */
+    uint8_t width : 2;      /* its logarithm */
+    uint8_t adds : 1;       /* to what is there */
+    uint8_t in_entry : 1;   /* `at` chooses an entry */
     uint8_t before_end : 4; /* of that entry */
     uint16_t at;
     uint8_t value[8];

@@ -1,4 +1,5 @@
-/* rig.h: what the fuzz targets share: a folder to work in, and runs through the public interface. */
+/* rig.h: what the fuzz targets share: a folder to work in, and runs through the public interface.
+ */
 #ifndef TN_FUZZ_RIG_H
 #define TN_FUZZ_RIG_H
 

@@ -33,7 +33,7 @@ def cases():
 def csv_seeds(rng):
     for case in cases():
         if case.get("args", "").startswith("join ") and "l" in case:
-            options = " ".join(shlex.split(case["args"])).split(" --")[1:]
+            options = re.split(" --| -o ", " ".join(shlex.split(case["args"])))[1:]
             yield encode(SEPARATOR.join(["\n".join(options), case["l"], case.get("r", "")]))
 
 
@@ -69,6 +69,7 @@ def fuzz(program, seeds, flags):
         (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
     # A run meets so many features that weighing them by entropy would take half the time.
     usual = [f"-artifact_prefix={work}/", "-max_len=4096", "-timeout=60", "-entropic=0"]
+    usual += ["-len_control=0", "-mutate_depth=2"]  # a third change seldom leaves an input valid
     return subprocess.call([program, corpus, *usual, *flags])
 
 

@@ -3,7 +3,6 @@
  * An input's parts are the script, and perhaps l.csv and r.csv. */
 #include "rig.h"
 
-
 #include <stdlib.h>
 
 static const char left[] = "k,a,t\n1,x,2024-01-02\n2,\"y,\",2024-02-29\n2,,\n,z,1999-12-31\n",
