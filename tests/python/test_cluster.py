@@ -361,7 +361,9 @@ def test_segments_spill_within_their_share_of_the_worker(client):
         os.unlink(path)
 
 
-def test_tasks_take_turns_if_their_shares_would_exceed_the_worker(client):
+def most_memory_taken(client, path, **options):
+    """By the tasks that ran at once on one worker, in a join of `path`'s 1000 keys."""
+
     def most_taken():
         from tenon.cluster import _task
 
@@ -378,16 +380,26 @@ def test_tasks_take_turns_if_their_shares_would_exceed_the_worker(client):
 
         _task.time = Clock
 
-    pq.write_table(pa.table({"k": range(1000)}), "l.parquet", row_group_size=100)
     client.run(watch)
     try:
-        report = tenon.cluster.join(
-            client, "l.parquet", "l.parquet", on="k", count=True, segments=8
-        )
+        report = tenon.cluster.join(client, path, path, on="k", count=True, segments=8, **options)
     finally:
         client.run(lambda: setattr(sys.modules["tenon.cluster._task"], "time", time))
     assert report.rows == 1000
-    assert max(client.run(most_taken).values()) == 128 << 20  # two do not fit in WORKER_MEMORY
+    return max(client.run(most_taken).values())
+
+
+def test_tasks_take_turns_if_their_shares_would_exceed_the_worker(client):
+    pq.write_table(pa.table({"k": range(1000)}), "l.parquet", row_group_size=100)
+    assert most_memory_taken(client, "l.parquet") == 128 << 20  # two do not fit in WORKER_MEMORY
+
+
+def test_the_memory_that_is_asked_for_stays_within_the_worker(client):
+    write("l.csv", "k", range(1000))
+    assert most_memory_taken(client, "l.csv", memory="100G") <= 0.75 * WORKER_MEMORY
+    write("long.csv", "k,v", [f"1,{'x' * (16 << 20)}"])  # 100G would allow it
+    with pytest.raises(tenon.Error, match="long.csv:2"):
+        tenon.cluster.join(client, "long.csv", "l.csv", on="k", output="out", memory="100G")
 
 
 def arm(client, action, trap):

@@ -46,6 +46,7 @@ class Job:
     places: Places
     tables: Sequence[Table] = ()
     threads: int = 1  # of all workers
+    memory: int | None = None  # the option, once the library has read it
     seed: int = field(default_factory=lambda: secrets.randbits(64))
     begun: float = 0  # by a worker's clock
     phases: dict[str, float] = field(default_factory=dict)
@@ -85,6 +86,7 @@ class Job:
             " ".join([*words, *orders]),
             output or self.places.result(),
             may_use_parquet=self.places.is_parquet or not is_text,
+            memory=self.memory,
         )
 
     def task_on(self, side: int, split: Split, action: str, *orders: str) -> Task:

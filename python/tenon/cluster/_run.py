@@ -41,6 +41,8 @@ def _plan(job: Job) -> Report:
     job.begun = checked["begun"]
     job.tables = tables = [Table.described_by(one) for one in listed["inputs"]]
     job.threads = job.cluster.threads()
+    if any(name == "memory" for name, *_ in request.settings):
+        job.memory = listed["budget"]
     count = _planner.segment_count(request, tables, job.threads)
     copied = _planner.broadcast_side(request, tables, count, listed["keys"] > 0, listed["work_mem"])
     remarks = []

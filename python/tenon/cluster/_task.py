@@ -39,6 +39,7 @@ class Task:
     orders: str
     output: str | None  # tells every task the format, and is written by those that make the result
     may_use_parquet: bool
+    memory: int | None  # what the user asked for, in bytes
 
     def query(self, **defaults: object) -> _core.Query:
         query = _core.Query(_core.JOIN)
@@ -63,7 +64,10 @@ def _room(worker: Any) -> int:
 
 
 def perform(task: Task) -> Answer:
-    """A task has its thread's share of the room. If it needs more, fewer tasks run at once."""
+    """A task has its thread's share of the room, or what the user says up to all of it.
+
+    If that is more than its share, fewer tasks run at once.
+    """
     from distributed import get_worker
 
     global _memory_taken
@@ -73,6 +77,9 @@ def perform(task: Task) -> Answer:
         least = _LEAST_FOR_PARQUET if task.may_use_parquet else _LEAST_MEMORY
         memory = max(room // worker.state.nthreads, least)
         query = task.query(memory=memory, threads=1, temp_dir=worker.local_directory)
+        if task.memory:
+            memory = min(task.memory, max(room, least))
+            query.set("memory", b"%d" % memory)
         _running[query] = task.run
         _changed.wait_for(lambda: not _memory_taken or _memory_taken + memory <= room)
         _memory_taken += memory

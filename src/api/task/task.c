@@ -166,8 +166,9 @@ static tn_status take_inputs(tn_run_hooks *hooks, tn_inputs *inputs) {
 }
 
 static void describe(const task *self) {
-    SAY("\"keys\":%zu,\"work_mem\":%zu,\"inputs\":[", tn_routing_key_count(join_of(self)),
-        self->ctx->limits.work_mem);
+    const tn_limits *limits = &self->ctx->limits;
+    SAY("\"keys\":%zu,\"budget\":%zu,\"work_mem\":%zu,\"inputs\":[",
+        tn_routing_key_count(join_of(self)), limits->memory, limits->work_mem);
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         SAY("%s", comma(side));
         list_files(self, self->tables[side]);
