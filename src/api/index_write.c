@@ -4,7 +4,6 @@
 #include "io/output.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 static tn_status write_page(void *output, const tn_tree_page *page) {
     return tn_output_write(output, (tn_text){(const char *)page, sizeof *page});
@@ -14,21 +13,15 @@ static tn_status fail_at_file(tn_context *ctx, const char *name) {
     return tn_fail(ctx, "%s: %s", name, strerror(errno));
 }
 
-/* An index holds the file's keys, so nobody may read it who cannot read the file. */
-static bool copy_permissions(int fd, const struct stat *about) {
-    if (fchmod(fd, 0600) != 0) return false;
-    bool same_group =
-        fchown(fd, about->st_uid, about->st_gid) == 0 || fchown(fd, -1, about->st_gid) == 0;
-    return !same_group || fchmod(fd, 0600 | (about->st_mode & 0044)) == 0;
-}
-
 static tn_status write_to(tn_output *output, const tn_indexed_file *file,
                           const tn_index_subject *subject, tn_tree_source source, tn_tree *tree) {
     tn_context *ctx = file->ctx;
     const char *name = file->table->name;
     struct stat about;
     if (fstat(file->fd, &about) != 0) return fail_at_file(ctx, name);
-    if (!copy_permissions(output->file.fd, &about)) return fail_at_file(ctx, output->name);
+    /* An index holds the file's keys. */
+    if (!tn_new_file_copy_access(&output->file, &about, 0600 | (about.st_mode & 0044)))
+        return fail_at_file(ctx, output->name);
     *tree = (tn_tree){.identity = tn_index_identity(subject)};
     TN_TRY(tn_tree_build(source, write_page, output, tree));
     if (fstat(file->fd, &about) != 0) return fail_at_file(ctx, name);

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define MIN_RESERVED_STEP TN_MIB
@@ -82,6 +82,22 @@ bool tn_write(int fd, const void *from, size_t size) {
     return tn_write_stream(NULL, fd, from, size);
 }
 
+/* Describes the regular file at `path`, and gives ""; or, if nothing is there, its folder, and
+ * gives its name. NULL otherwise. */
+static const char *locate(const char *path, struct stat *about) {
+    if (stat(path, about) == 0) return S_ISREG(about->st_mode) ? "" : NULL;
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+    return stat(folder, about) == 0 ? name : NULL;
+}
+
+bool tn_lead_to_one_file(const char *a, const char *b) {
+    struct stat one, two;
+    const char *first = locate(a, &one), *second = locate(b, &two);
+    return first && second && strcmp(first, second) == 0 && tn_is_same_file(&one, &two);
+}
+
 static char *hidden_path(const char *folder) {
     char *path;
     return asprintf(&path, "%s/.tenon-%08x%08x", folder, arc4random(), arc4random()) < 0 ? NULL
@@ -112,6 +128,12 @@ bool tn_new_file_append(tn_new_file *file, const void *from, size_t size) {
     }
     file->size += size;
     return tn_write(file->fd, from, size);
+}
+
+bool tn_new_file_copy_access(const tn_new_file *file, const struct stat *model, mode_t mode) {
+    bool same_group = fchown(file->fd, model->st_uid, model->st_gid) == 0 ||
+                      fchown(file->fd, -1, model->st_gid) == 0;
+    return fchmod(file->fd, mode & (same_group ? 0777 : 0707)) == 0;
 }
 
 static bool link_as(const tn_new_file *file, const char *path) {

@@ -6,6 +6,7 @@
 #include "base/common.h"
 
 #include <stdatomic.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 /* Whatever takes `cancelled` may wait for another process, and gives up with ECANCELED once that
@@ -25,6 +26,13 @@ TN_CHECKED bool tn_write_stream(const atomic_bool *cancelled, int fd, const void
                                 size_t size);
 TN_CHECKED bool tn_write(int fd, const void *from, size_t size);
 
+static inline bool tn_is_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* Whether two paths name one regular file, or would once it is made. */
+bool tn_lead_to_one_file(const char *a, const char *b);
+
 /* A new regular file that is written from start to end. */
 typedef struct {
     int fd;
@@ -36,6 +44,10 @@ typedef struct {
 
 TN_CHECKED bool tn_new_file_open(tn_new_file *file, const char *folder, mode_t mode);
 TN_CHECKED bool tn_new_file_append(tn_new_file *file, const void *from, size_t size);
+
+/* Gives the file the owner and group of `model` as far as it may, and `mode`, less the group's part
+ * if the group differs. So nobody can read it who cannot read the model. */
+bool tn_new_file_copy_access(const tn_new_file *file, const struct stat *model, mode_t mode);
 
 /* Puts the file at `path`, which is in `folder`, in one step. */
 TN_CHECKED bool tn_new_file_publish(tn_new_file *file, const char *folder, const char *path);

@@ -4,38 +4,18 @@
 
 #include <stdio.h>
 
-/* The character that `text` starts with if it would break a line or reorder it, else 0. */
-static unsigned line_mark(tn_text text) {
-    const unsigned char *bytes = (const unsigned char *)text.data;
-    if (text.size < 3 || bytes[0] != 0xe2 || bytes[1] >> 1 != 0x40 || bytes[2] >> 6 != 2) return 0;
-    unsigned code = 0x2000 | (bytes[1] & 1U) << 6 | (bytes[2] & 0x3fU);
-    return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ? code : 0;
-}
-
 char *tn_escape(char *to, tn_text text, bool keep_layout) {
-    const unsigned char *bytes = (const unsigned char *)text.data;
-    for (size_t i = 0; i < text.size; i++) {
-        unsigned byte = bytes[i], next = i + 1 < text.size ? bytes[i + 1] : 0;
-        unsigned mark = keep_layout ? 0 : line_mark(tn_text_after(text, i));
-        if (mark) {
-            to += snprintf(to, sizeof "\\u202e", "\\u%04x", mark);
-            i += 2;
-            continue;
-        }
-        bool layout = byte == '\t' || byte == '\n' || (byte == '\r' && next == '\n');
-        bool control = (byte < ' ' || byte == 0x7f) && !(keep_layout && layout);
-        if (byte == 0xc2 && next >= 0x80 && next < 0xa0) { /* U+0080 to U+009F */
-            byte = bytes[++i];
-            control = true;
-        }
-        if (!control) {
-            *to++ = (char)byte;
-            continue;
-        }
-        *to++ = '\\';
-        *to++ = 'x';
-        *to++ = "0123456789abcdef"[byte >> 4];
-        *to++ = "0123456789abcdef"[byte & 15];
+    for (size_t size; text.size; text = tn_text_after(text, size)) {
+        size = tn_utf8_character_size(text);
+        const uint32_t code = size ? tn_code_point((tn_text){text.data, size}) : '?';
+        const bool is_layout = code == '\t' || code == '\n' || tn_is_line_mark(code) ||
+                               (code == '\r' && text.size > 1 && text.data[1] == '\n');
+        size = tn_max(size, 1);
+        if (!tn_is_obeyed(code) || (keep_layout && is_layout))
+            to = mempcpy(to, text.data, size);
+        else
+            to = code > UINT8_MAX ? tn_put_code_escape(to, code)
+                                  : tn_put_byte_escape(to, (uint8_t)code);
     }
     return to;
 }

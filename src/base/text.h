@@ -4,6 +4,32 @@
 
 #include "base/common.h"
 
+static inline char *tn_put_hex(char *to, uint8_t byte) {
+    static const char digits[] = "0123456789abcdef";
+    *to++ = digits[byte / 16];
+    *to++ = digits[byte % 16];
+    return to;
+}
+
+/* "\x1b" and "\u202e". The second takes a code of 16 bits. */
+static inline char *tn_put_byte_escape(char *to, uint8_t byte) {
+    return tn_put_hex(mempcpy(to, "\\x", 2), byte);
+}
+
+static inline char *tn_put_code_escape(char *to, uint32_t code) {
+    return tn_put_hex(tn_put_hex(mempcpy(to, "\\u", 2), (uint8_t)(code >> 8)), (uint8_t)code);
+}
+
+/* Whether a character breaks a line or reorders it, though it is no control character. */
+static inline bool tn_is_line_mark(uint32_t code) {
+    return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+/* Whether a terminal would act on a character, and not show it. */
+static inline bool tn_is_obeyed(uint32_t code) {
+    return code < ' ' || (code >= 0x7f && code < 0xa0) || tn_is_line_mark(code);
+}
+
 #define TN_ESCAPE_GROWTH 4
 
 /* Copies `text` with its control characters spelled out ("\x1b"), so that a terminal shows them

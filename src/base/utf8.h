@@ -41,6 +41,14 @@ static inline size_t tn_utf8_character_size(tn_text text) {
     return is_valid ? size : 0;
 }
 
+/* Of one well-formed character. */
+static inline uint32_t tn_code_point(tn_text character) {
+    uint32_t code =
+        (uint8_t)*character.data & (character.size == 1 ? 0x7f : 0x7f >> character.size);
+    for (size_t i = 1; i < character.size; i++) code = code << 6 | (character.data[i] & 0x3f);
+    return code;
+}
+
 static inline bool tn_is_utf8(tn_text text) {
     for (size_t size; text.size; text = tn_text_after(text, size)) {
         bool is_ascii = text.size >= 8 && !(tn_load64(text.data) & 0x8080808080808080);

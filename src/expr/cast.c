@@ -66,21 +66,13 @@ static tn_status to_doubles(tn_call *call) {
     return TN_OK;
 }
 
-static int64_t nanoseconds_in(tn_sql_kind kind) {
-    return kind == TN_SQL_DATE ? 1000 * TN_DAY_MICROSECONDS : kind == TN_SQL_TIMESTAMP ? 1000 : 1;
-}
-
 static tn_status to_coarser_times(tn_call *call) {
     bool from_nanoseconds = tn_operand_type(call, 0).kind == TN_SQL_NANOSTAMP;
     bool to_date = call->expr->type.kind == TN_SQL_DATE;
     TN_EACH_ROW (row, call->rows) {
         int64_t time = tn_integer_at(call->operands[0], row);
         if (from_nanoseconds) time = tn_divide_down(time, 1000);
-        if (to_date && tn_is_infinite_timestamp(time))
-            time = time < 0 ? -TN_INFINITE_DATE : TN_INFINITE_DATE;
-        else if (to_date)
-            time = tn_day_of_timestamp(time);
-        call->result.integers[row] = time;
+        call->result.integers[row] = to_date ? tn_date_of_timestamp(time) : time;
     }
     return TN_OK;
 }
@@ -88,7 +80,7 @@ static tn_status to_coarser_times(tn_call *call) {
 /* A date beyond microseconds becomes infinity, which keeps it in order with every timestamp. */
 static tn_status to_finer_times(tn_call *call) {
     tn_sql_kind kind = call->expr->type.kind;
-    int64_t unit = nanoseconds_in(tn_operand_type(call, 0).kind) / nanoseconds_in(kind);
+    int64_t unit = tn_nanoseconds_in(tn_operand_type(call, 0).kind) / tn_nanoseconds_in(kind);
     TN_EACH_ROW (row, call->rows) {
         int64_t time = tn_integer_at(call->operands[0], row), *finer = &call->result.integers[row];
         if (!__builtin_mul_overflow(time, unit, finer)) continue;

@@ -1,24 +1,14 @@
 #include "expr/cells.h"
 
 #include "base/text.h"
+#include "expr/bad_cell.h"
 #include "expr/coerce.h"
 #include "expr/declared.h"
-#include "expr/inspect.h"
 #include "expr/node.h"
-#include "expr/spell.h"
 #include "expr/values.h"
 #include "value/cell.h"
 #include "value/digits.h"
-#include "value/format.h"
 #include "value/likeness.h"
-#include "value/parse.h"
-#include "value/short_number.h"
-
-#include <math.h>
-
-tn_phrase tn_name_of_origin(const tn_cell_origin *origin) {
-    return tn_excerpt(tn_text_of(origin->table->columns[origin->column].name));
-}
 
 static void find_pattern(const tn_table_column *column, tn_cell_origin *origin) {
     size_t count = 0, numbers = 0, times = 0, local_numbers = 0, local_times = 0;
@@ -108,7 +98,10 @@ static tn_status find_twins(tn_scratch *scratch, const tn_table_column *column, 
 
 tn_status tn_column_type(tn_context *ctx, const tn_table *table, size_t column, tn_sql_type *type) {
     const tn_table_column *cells = &table->columns[column];
-    if (cells->arrow) return *type = tn_declared_type(cells->arrow), TN_OK;
+    if (cells->arrow) {
+        *type = tn_declared_type(cells->arrow);
+        return TN_OK;
+    }
     tn_cell_origin *origin = TN_NEW(ctx, &ctx->arena, tn_cell_origin, 1);
     if (!origin) return TN_FAILED;
     *origin = (tn_cell_origin){.table = table, .column = column};
@@ -184,146 +177,4 @@ tn_status tn_merge_cell_types(tn_context *ctx, tn_sql_type *type, tn_sql_type ot
     if (origin->pattern != TN_CELLS_NUMBERS) memset(origin->twins, 0, sizeof origin->twins);
     type->origin = origin;
     return TN_OK;
-}
-
-/* Each search reads a file again. */
-#define MOST_SEARCHES 16
-
-/* Moves `*origin` to the column that holds the cell. 0 if none is known to. */
-static uint64_t find_cell(const tn_cell_origin **origin, tn_text cell, const char **file,
-                          unsigned *searches) {
-    const tn_cell_origin *here = *origin;
-    if (!here->merged[0]) {
-        ++*searches;
-        const tn_table *table = here->table;
-        *file = table->name;
-        return table->find_line ? table->find_line(table, here->column, cell, file) : 0;
-    }
-    for (size_t i = 0; i < 2 && *searches < MOST_SEARCHES; i++) {
-        const tn_cell_origin *part = here->merged[i];
-        uint64_t line = find_cell(&part, cell, file, searches);
-        if (!line) continue;
-        *origin = part;
-        return line;
-    }
-    return 0;
-}
-
-static const char *remedy_for(tn_text cell) {
-    switch (tn_likeness_of(cell)) {
-    case TN_LIKE_NULL: return "if it stands for a missing value, give it with --null or nullif()";
-    case TN_LIKE_COMMA_NUMBER:
-        return "it has a decimal comma, so read it with replace(replace(x, '.', ''), ',', "
-               "'.')::numeric, or use ::text for its spelling";
-    case TN_LIKE_GROUPED_NUMBER:
-        return "drop a thousands separator as in replace(x, ',', '')::numeric, change a decimal "
-               "comma with replace(x, ',', '.')::numeric, or use ::text for its spelling";
-    case TN_LIKE_MARKED_NUMBER:
-        return "it has a currency, percent or other sign, so drop that as in replace(x, '$', "
-               "'')::numeric, or use ::text for its spelling";
-    case TN_LIKE_DATE:
-        return "dates are read as YYYY-MM-DD only, as day-first and month-first ones look alike, "
-               "so reorder it as in concat_ws('-', split_part(x, '/', 3), split_part(x, '/', 2), "
-               "split_part(x, '/', 1))::date, or use ::text for its spelling";
-    default: return "use ::text for its spelling, or make it NULL with nullif() or --null";
-    }
-}
-
-void tn_raise_bad_cell(tn_context *ctx, const tn_cell_origin *origin, tn_text cell,
-                       const char *fault, const char *remedy) {
-    if (tn_errors_are_ignored()) return; /* finding the line takes a pass over the file */
-    unsigned searches = 0;
-    const char *file = NULL;
-    uint64_t line = find_cell(&origin, cell, &file, &searches);
-    tn_phrase column = tn_name_of_origin(origin);
-    tn_phrase value = tn_excerpt(cell);
-    char message[TN_MESSAGE_SIZE];
-    if (!remedy) remedy = remedy_for(cell);
-    snprintf(message, sizeof message, "\"%s\" in column \"%s\"%s %s; %s", value.text, column.text,
-             origin->merged[0] ? ", or one merged with it," : "", fault, remedy);
-    if (line)
-        tn_raise(ctx, false, file, line, "%s", message);
-    else
-        tn_raise(ctx, false, NULL, 0, "%s: %s", origin->table->name, message);
-}
-
-typedef enum { NUMBERS, PADDED_NUMBERS, TIMES, DOUBLES, FLOATS, BOOLEANS } canon;
-
-static tn_text respelled(tn_text cell, canon values, char *room) {
-    double real;
-    int64_t truth;
-    char *end = NULL;
-    if (values == DOUBLES && tn_parse_double(cell, &real) == TN_PARSED)
-        end = tn_format_double(room, real == 0 ? 0 : real);
-    if (values == FLOATS && tn_parse_double(cell, &real) == TN_PARSED &&
-        !isinf((float)real) == !isinf(real) && ((float)real == 0) == (real == 0))
-        end = tn_format_float(room, real == 0 ? 0 : (float)real);
-    if (values == BOOLEANS && tn_parse_boolean(cell, &truth) == TN_PARSED)
-        end = tn_format_boolean(room, truth);
-    return end ? (tn_text){room, (size_t)(end - room)} : cell;
-}
-
-static tn_status make_canonical(tn_call *call) {
-    tn_vector cells = call->operands[0];
-    canon values = (canon)tn_variant(call);
-    if (values <= PADDED_NUMBERS && cells.mask &&
-        tn_are_plain_integers(cells.values, tn_rows_if_sparse(call->rows), call->rows.count)) {
-        call->result.values = (void *)cells.values;
-        return TN_OK;
-    }
-    TN_EACH_ROW (row, call->rows) {
-        tn_text cell = tn_text_at(cells, row);
-        if (values <= PADDED_NUMBERS && TN_LIKELY(tn_trim_short_number(&cell))) {
-            call->result.texts[row] = cell;
-            continue;
-        }
-        size_t room_size = tn_canonical_room(cell.size);
-        char *room = tn_scratch_room(call->scratch, room_size);
-        if (!room) return TN_FAILED;
-        tn_text text = values <= PADDED_NUMBERS ? tn_canonical_number(cell, values != NUMBERS, room)
-                       : values == TIMES        ? tn_canonical_time(cell, room)
-                                                : respelled(cell, values, room);
-        if ((uintptr_t)text.data - (uintptr_t)room < room_size)
-            tn_scratch_keep(call->scratch, text.data + text.size);
-        call->result.texts[row] = text;
-    }
-    return TN_OK;
-}
-
-#define CANONICAL(values)                                                                          \
-    [values] = {                                                                                   \
-        .kernel = make_canonical, .result = TN_SQL_TEXT, .traits = TN_UNSEEN, .variant = (values)}
-
-static const tn_function canonicals[] = {
-    CANONICAL(NUMBERS), CANONICAL(PADDED_NUMBERS), CANONICAL(TIMES),
-    CANONICAL(DOUBLES), CANONICAL(FLOATS),         CANONICAL(BOOLEANS),
-};
-
-const tn_expr *tn_column_of_key(const tn_expr *key, bool *by_value) {
-    *by_value = false;
-    for (; key->kind == TN_FUNCTION; key = *key->operands.items) {
-        const tn_function *function = key->function;
-        bool is_canonical = function == &canonicals[NUMBERS] ||
-                            function == &canonicals[PADDED_NUMBERS] ||
-                            function == &canonicals[TIMES];
-        if (function->kernel && !is_canonical) return NULL;
-        *by_value |= is_canonical;
-    }
-    return key->kind == TN_COLUMN ? key : NULL;
-}
-
-const tn_function *tn_canonical_among(tn_sql_type type) {
-    switch (type.origin->pattern) {
-    case TN_CELLS_NUMBERS: return &canonicals[NUMBERS];
-    case TN_CELLS_TIMES: return &canonicals[TIMES];
-    default: return NULL;
-    }
-}
-
-const tn_function *tn_canonical_against(tn_sql_type type) {
-    tn_sql_kind kind = type.kind;
-    if (kind == TN_SQL_BOOLEAN) return &canonicals[BOOLEANS];
-    if (kind == TN_SQL_DOUBLE) return &canonicals[tn_is_short_float(type) ? FLOATS : DOUBLES];
-    if (tn_is_number_kind(kind)) return &canonicals[PADDED_NUMBERS];
-    return tn_is_time_kind(kind) ? &canonicals[TIMES] : NULL;
 }

@@ -6,7 +6,9 @@
 #include "expr/kernel.h"
 
 /* The column's name, for a message. */
-tn_phrase tn_name_of_origin(const tn_cell_origin *origin);
+static inline tn_phrase tn_name_of_origin(const tn_cell_origin *origin) {
+    return tn_excerpt(tn_text_of(origin->table->columns[origin->column].name));
+}
 
 /* Says once, of cells that are read as numbers, that their points may separate thousands. */
 void tn_note_thousands(tn_context *ctx, tn_sql_type type);
@@ -21,18 +23,7 @@ const tn_function *tn_order_guard(tn_sql_type type);
 /* The value as what these cells are ordered as. */
 const tn_expr *tn_ordered_like(tn_context *ctx, const tn_expr *value, tn_sql_type cells);
 
-/* Gives equal text for cells of this type that are equal. NULL if their spelling does that. */
-const tn_function *tn_canonical_among(tn_sql_type type);
-
-/* The same for any cells and the text of values of `type`. It never fails: a cell that is no such
- * value stands for itself. */
-const tn_function *tn_canonical_against(tn_sql_type type);
-
 /* Widens `*type` to hold the cells of `other` too. */
 TN_CHECKED tn_status tn_merge_cell_types(tn_context *ctx, tn_sql_type *type, tn_sql_type other);
-
-/* Says where the cell is, that it `fault` ("is not a number"), and `remedy` or the usual ones. */
-void tn_raise_bad_cell(tn_context *ctx, const tn_cell_origin *origin, tn_text cell,
-                       const char *fault, const char *remedy);
 
 #endif

@@ -1,5 +1,6 @@
 #include "expr/coerce.h"
 
+#include "expr/canonical.h"
 #include "expr/cells.h"
 #include "expr/declared.h"
 #include "expr/node.h"

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
-#include "expr/cells.h"
+#include "expr/canonical.h"
 #include "expr/coerce.h"
 #include "expr/node.h"
 #include "expr/spell.h"

@@ -1,6 +1,8 @@
 /* keys.c: values as what joins and groupings hash, and as what sorts order. */
 #include "expr/keys.h"
 
+#include "expr/bad_cell.h"
+#include "expr/canonical.h"
 #include "expr/cells.h"
 #include "expr/coerce.h"
 #include "expr/declared.h"

@@ -3,16 +3,14 @@
 #include "expr/functions.h"
 #include "expr/values.h"
 #include "value/format.h"
-#include "value/parse.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #define LEAST_SIGNIFICANT_DIGITS 16
 #define INEXACT_DIGITS 19 /* what a long double is good for */
 
 #define fail_negative_root(ctx) tn_fail(ctx, "cannot take square root of a negative number")
-
-static int greater(int a, int b) { return a > b ? a : b; }
 
 static tn_status root_doubles(tn_call *call) {
     TN_EACH_ROW (row, call->rows) {
@@ -48,7 +46,7 @@ static bool square_root(tn_decimal value, tn_decimal *result) {
     const tn_int128 most_root = (tn_int128)1e35; /* the next remainder still fits */
     digit_string digits = digits_of(value);
     int whole = digits.count - value.scale, weight = value.digits ? weight_of(whole) : 0;
-    int scale = greater(LEAST_SIGNIFICANT_DIGITS - 2 * weight - 1, value.scale);
+    int scale = MAX(LEAST_SIGNIFICANT_DIGITS - 2 * weight - 1, value.scale);
     int place = -(whole & 1);
     tn_decimal root = {.scale = (place - whole) / 2};
     for (tn_int128 rest = 0; root.scale <= scale && root.digits < most_root; place += 2) {
@@ -112,13 +110,6 @@ static bool raise_exactly(tn_decimal base, int32_t exponent, tn_decimal *result)
     return true;
 }
 
-static bool decimal_near(long double value, tn_decimal *result) {
-    char text[TN_FORMAT_ROOM + TN_SLACK] = "";
-    if (fabsl(value) < 1e-1000L) value = 0;
-    int size = snprintf(text, TN_FORMAT_ROOM, "%.*Le", INEXACT_DIGITS - 1, value);
-    return tn_parse_decimal((tn_text){text, (size_t)size}, result) == TN_PARSED;
-}
-
 static tn_status raise_decimal(tn_context *ctx, tn_decimal base, tn_decimal exponent,
                                tn_decimal *result) {
     long double x = approximate(base), y = approximate(exponent);
@@ -128,13 +119,14 @@ static tn_status raise_decimal(tn_context *ctx, tn_decimal base, tn_decimal expo
         return tn_decimal_from_double((double)near, result) ? TN_OK : tn_fail_numeric_overflow(ctx);
     bool is_whole = floorl(y) == y && fabsl(y) <= INT32_MAX;
     bool is_exact = is_whole && y >= 0 && raise_exactly(base, (int32_t)y, result);
-    if (!is_exact && (isinf(near) || !decimal_near(near, result)))
+    if (!is_exact && (isinf(near) ||
+                      !tn_decimal_near(fabsl(near) < 1e-1000L ? 0 : near, INEXACT_DIGITS, result)))
         return tn_fail_numeric_overflow(ctx);
     int magnitude = near == 0 ? 0 : (int)log10l(fabsl(near));
-    int scale = greater(LEAST_SIGNIFICANT_DIGITS - (is_whole ? 0 : magnitude), base.scale);
-    if (!is_whole) scale = greater(scale, exponent.scale);
+    int scale = MAX(LEAST_SIGNIFICANT_DIGITS - (is_whole ? 0 : magnitude), base.scale);
+    if (!is_whole) scale = MAX(scale, exponent.scale);
     int known_digits = is_exact ? TN_DECIMAL_DIGITS : INEXACT_DIGITS;
-    if (scale + magnitude >= known_digits) scale = greater(known_digits - 1 - magnitude, 0);
+    if (scale + magnitude >= known_digits) scale = MAX(known_digits - 1 - magnitude, 0);
     return tn_decimal_round(*result, scale, TN_HALF_AWAY, result) ? TN_OK
                                                                   : tn_fail_numeric_overflow(ctx);
 }

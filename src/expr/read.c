@@ -1,6 +1,7 @@
 #include "expr/read.h"
 
 #include "base/text.h"
+#include "expr/bad_cell.h"
 #include "expr/cells.h"
 #include "expr/node.h"
 #include "expr/values.h"
@@ -107,17 +108,13 @@ static tn_status read_whole_days(tn_call *call) {
     TN_TRY(read_kind(call, TN_SQL_TIMESTAMP));
     int64_t *values = call->result.integers;
     TN_EACH_ROW (row, call->rows) {
-        if (tn_is_infinite_timestamp(values[row])) {
-            values[row] = values[row] < 0 ? -TN_INFINITE_DATE : TN_INFINITE_DATE;
-            continue;
-        }
-        if (values[row] % TN_DAY_MICROSECONDS) {
+        if (values[row] % TN_DAY_MICROSECONDS && !tn_is_infinite_timestamp(values[row])) {
             tn_raise_bad_cell(call->ctx, tn_operand_type(call, 0).origin,
                               tn_text_at(call->operands[0], row), "is not a date",
                               "use ::date to drop its time, or ::timestamp to keep it");
             return TN_FAILED;
         }
-        values[row] /= TN_DAY_MICROSECONDS;
+        values[row] = tn_date_of_timestamp(values[row]);
     }
     return TN_OK;
 }
@@ -147,9 +144,7 @@ const tn_expr *tn_read_text(tn_context *ctx, const tn_expr *text, tn_sql_kind ki
 static tn_status make_instants(tn_call *call) {
     tn_vector times = call->operands[0];
     tn_sql_kind kind = tn_operand_type(call, 0).kind;
-    int64_t unit = kind == TN_SQL_DATE        ? 1000 * TN_DAY_MICROSECONDS
-                   : kind == TN_SQL_TIMESTAMP ? 1000
-                                              : 1;
+    int64_t unit = tn_nanoseconds_in(kind);
     TN_EACH_ROW (row, call->rows) {
         tn_decimal *instant = &call->result.decimals[row];
         tn_parse_result result = TN_PARSED;

@@ -1,5 +1,6 @@
 #include "expr/spell.h"
 
+#include "base/text.h"
 #include "expr/declared.h"
 #include "expr/node.h"
 #include "expr/uuid.h"
@@ -59,7 +60,7 @@ static tn_status spell_bytes(tn_call *call) {
         char *to = tn_scratch_room(call->scratch, 2 * bytes.size + 2);
         if (!to) return TN_FAILED;
         to = mempcpy(to, "\\x", 2);
-        for (size_t i = 0; i < bytes.size; i++) to = tn_format_byte(to, bytes.data[i]);
+        for (size_t i = 0; i < bytes.size; i++) to = tn_put_hex(to, (uint8_t)bytes.data[i]);
         call->result.texts[row] = tn_scratch_keep(call->scratch, to);
     }
     return TN_OK;

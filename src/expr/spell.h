@@ -9,13 +9,6 @@ static inline char *tn_format_boolean(char *to, int64_t truth) {
     return to + 1;
 }
 
-static inline char *tn_format_byte(char *to, char byte) {
-    static const char digits[] = "0123456789abcdef";
-    to[0] = digits[(uint8_t)byte / 16];
-    to[1] = digits[(uint8_t)byte % 16];
-    return to + 2;
-}
-
 /* Writes a value that is not text, with the room that value/format.h asks for. */
 char *tn_format_value(char *to, tn_sql_type type, tn_vector values, size_t row);
 

@@ -6,8 +6,7 @@
 
 #include <strings.h>
 
-#define SECOND_DIGITS 6
-#define SECOND_LENGTH INT64_C(1000000)
+#define SECOND_LENGTH TN_SECOND_MICROSECONDS
 #define MINUTE_LENGTH (60 * SECOND_LENGTH)
 #define HOUR_LENGTH (60 * MINUTE_LENGTH)
 
@@ -90,7 +89,7 @@ static tn_status extract(tn_call *call) {
     time_unit unit = unit_named(tn_text_at(call->operands[0], 0));
     tn_vector times = call->operands[1];
     bool is_date = tn_operand_type(call, 1).kind == TN_SQL_DATE;
-    int scale = !is_date && (unit == SECOND || unit == EPOCH) ? SECOND_DIGITS : 0;
+    int scale = !is_date && (unit == SECOND || unit == EPOCH) ? TN_MICROSECOND_DIGITS : 0;
     TN_EACH_ROW (row, call->rows) {
         int64_t time = tn_integer_at(times, row);
         if (!tn_is_in_calendar(is_date ? time : tn_day_of_timestamp(time)))

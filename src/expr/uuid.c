@@ -1,7 +1,6 @@
 #include "expr/uuid.h"
 
 #include "base/text.h"
-#include "expr/spell.h"
 
 #define UUID_SIZE 16
 #define SPELLED_SIZE 36
@@ -15,7 +14,7 @@ static tn_status spell_uuids(tn_call *call) {
         if (!to) return TN_FAILED;
         for (size_t i = 0; i < bytes.size; i++) {
             if (follows_hyphen(i)) *to++ = '-';
-            to = tn_format_byte(to, bytes.data[i]);
+            to = tn_put_hex(to, (uint8_t)bytes.data[i]);
         }
         call->result.texts[row] = tn_scratch_keep(call->scratch, to);
     }

@@ -3,6 +3,7 @@
 #define TN_EXPR_VALUES_H
 
 #include "expr/expr.h"
+#include "value/calendar.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -39,6 +40,11 @@ static inline bool tn_integer_fits(int64_t value, tn_sql_kind kind) {
     return kind == TN_SQL_SMALLINT  ? value == (int16_t)value
            : kind == TN_SQL_INTEGER ? value == (int32_t)value
                                     : true;
+}
+
+/* In the unit of a date or a timestamp. */
+static inline int64_t tn_nanoseconds_in(tn_sql_kind kind) {
+    return kind == TN_SQL_DATE ? 1000 * TN_DAY_MICROSECONDS : kind == TN_SQL_TIMESTAMP ? 1000 : 1;
 }
 
 #define tn_fail_out_of_range(ctx, kind) tn_fail(ctx, "%s out of range", tn_sql_kind_name(kind))

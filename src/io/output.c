@@ -49,11 +49,7 @@ static tn_status open_replacement(tn_output *output, const struct stat *old) {
     if (!tn_new_file_open(&output->file, output->folder, old ? 0600 : 0666))
         return tn_fail(output->ctx, "cannot create %s in %s: %s; write elsewhere with -o",
                        output->name, output->folder, strerror(errno));
-    if (!old) return TN_OK;
-    /* Nobody may read the new file who could not read the old one. */
-    int fd = output->file.fd;
-    bool same_group = fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, -1, old->st_gid) == 0;
-    fchmod(fd, old->st_mode & (same_group ? 0777 : 0707));
+    if (old) tn_new_file_copy_access(&output->file, old, old->st_mode);
     return TN_OK;
 }
 
@@ -98,30 +94,19 @@ tn_status tn_output_open_standard_error(tn_context *ctx, tn_output *output) {
     return write_in_place(output, fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-static const char *last_part(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 bool tn_outputs_collide(const tn_output *a, const tn_output *b) {
     const tn_output *replacing = a->path ? a : b, *other = a->path ? b : a;
     struct stat one, two;
     if (!replacing->path) return false;
-    if (!other->path)
-        return stat(replacing->path, &one) == 0 && fstat(other->file.fd, &two) == 0 &&
-               is_same_file(&one, &two);
-    return strcmp(last_part(a->path), last_part(b->path)) == 0 && stat(a->folder, &one) == 0 &&
-           stat(b->folder, &two) == 0 && is_same_file(&one, &two);
+    if (other->path) return tn_lead_to_one_file(a->path, b->path);
+    return stat(replacing->path, &one) == 0 && fstat(other->file.fd, &two) == 0 &&
+           tn_is_same_file(&one, &two);
 }
 
 bool tn_outputs_mingle(const tn_output *a, const tn_output *b) {
     struct stat one, two;
     return !a->path && !b->path && fstat(a->file.fd, &one) == 0 && fstat(b->file.fd, &two) == 0 &&
-           is_same_file(&one, &two) && (!S_ISCHR(one.st_mode) || a->is_terminal);
+           tn_is_same_file(&one, &two) && (!S_ISCHR(one.st_mode) || a->is_terminal);
 }
 
 static tn_status write_bytes(void *argument, tn_text bytes) {

@@ -4,8 +4,6 @@
 #include "io/output.h"
 
 #include <inttypes.h>
-#include <linux/limits.h>
-#include <sys/stat.h>
 
 #define COPY_SIZE (16 * TN_KIB)
 
@@ -28,32 +26,15 @@ tn_status tn_rejects_spare(tn_context *ctx, tn_rejects *rejects, const char *pat
     return TN_OK;
 }
 
-/* Describes the regular file at `path`, and gives ""; or, if nothing is there, its folder, and
- * gives its name. NULL otherwise. */
-static const char *locate(const char *path, struct stat *about) {
-    if (stat(path, about) == 0) return S_ISREG(about->st_mode) ? "" : NULL;
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
-    return stat(folder, about) == 0 ? name : NULL;
-}
-
-static bool lead_to_one_file(const char *a, const char *b) {
-    struct stat one, two;
-    const char *first = locate(a, &one), *second = locate(b, &two);
-    return first && second && strcmp(first, second) == 0 && one.st_dev == two.st_dev &&
-           one.st_ino == two.st_ino;
-}
-
 tn_status tn_rejects_check(tn_context *ctx, const char *path, const char *other) {
-    if (!lead_to_one_file(path, other)) return TN_OK;
+    if (!tn_lead_to_one_file(path, other)) return TN_OK;
     return tn_fail_misuse(ctx, "--rejects would replace %s; give it a file of its own", other);
 }
 
 static tn_status file_for(tn_context *ctx, tn_rejects *rejects, const char *path,
                           struct tn_reject_file **found) {
     for (*found = rejects->files; *found; *found = (*found)->next)
-        if (strcmp((*found)->path, path) == 0 || lead_to_one_file((*found)->path, path))
+        if (strcmp((*found)->path, path) == 0 || tn_lead_to_one_file((*found)->path, path))
             return TN_OK;
     for (const struct tn_spared_path *spared = rejects->spared; spared; spared = spared->next)
         TN_TRY(tn_rejects_check(ctx, path, spared->path));

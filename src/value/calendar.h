@@ -6,6 +6,7 @@
 
 #include "base/common.h"
 
+#define TN_SECOND_MICROSECONDS INT64_C(1000000)
 #define TN_DAY_MICROSECONDS INT64_C(86400000000)
 #define TN_DAY_MILLISECONDS INT64_C(86400000)
 #define TN_FIRST_DAY (-719162)
@@ -63,6 +64,12 @@ static inline bool tn_is_in_calendar(int64_t day) {
 
 static inline int64_t tn_day_of_timestamp(int64_t microseconds) {
     return tn_divide_down(microseconds, TN_DAY_MICROSECONDS);
+}
+
+/* The same, but an infinity stays one. */
+static inline int64_t tn_date_of_timestamp(int64_t microseconds) {
+    if (!tn_is_infinite_timestamp(microseconds)) return tn_day_of_timestamp(microseconds);
+    return microseconds < 0 ? -TN_INFINITE_DATE : TN_INFINITE_DATE;
 }
 
 #endif

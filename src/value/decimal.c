@@ -2,6 +2,8 @@
 
 #include "value/wide.h"
 
+#include <sys/param.h>
+
 const uint64_t tn_powers_of_ten[] = {
     1U,
     10U,
@@ -26,9 +28,6 @@ const uint64_t tn_powers_of_ten[] = {
 };
 
 static const tn_decimal not_a_number = {.number_class = TN_NOT_A_NUMBER};
-
-static int greater_of(int a, int b) { return a > b ? a : b; }
-static int lesser_of(int a, int b) { return a < b ? a : b; }
 
 static bool is_finite(tn_decimal value) { return value.number_class == TN_FINITE; }
 
@@ -131,8 +130,7 @@ static digit_group leading_group(tn_decimal value) {
 static int quotient_scale(tn_decimal a, tn_decimal b) {
     digit_group dividend = leading_group(a), divisor = leading_group(b);
     int weight = dividend.weight - divisor.weight - (dividend.value <= divisor.value);
-    return lesser_of(greater_of(16 - 4 * weight, greater_of(a.scale, b.scale)),
-                     TN_DECIMAL_MAX_SCALE);
+    return MIN(MAX(16 - 4 * weight, MAX(a.scale, b.scale)), TN_DECIMAL_MAX_SCALE);
 }
 
 bool tn_decimal_divide(tn_decimal a, tn_decimal b, tn_decimal *quotient) {
@@ -157,7 +155,7 @@ bool tn_decimal_remainder(tn_decimal a, tn_decimal b, tn_decimal *remainder) {
         *remainder = is_finite(a) && sign_of(b) ? a : not_a_number;
         return true;
     }
-    int scale = greater_of(a.scale, b.scale);
+    int scale = MAX(a.scale, b.scale);
     tn_uint128 divisor = magnitude_at(b, scale);
     tn_wide wide;
     widen(&wide, a, scale);
@@ -172,7 +170,7 @@ static int rank_of(tn_decimal value) {
 
 int tn_decimal_compare_any(tn_decimal a, tn_decimal b) {
     if (rank_of(a) != rank_of(b)) return rank_of(a) > rank_of(b) ? 1 : -1;
-    int scale = greater_of(a.scale, b.scale);
+    int scale = MAX(a.scale, b.scale);
     tn_uint128 first = magnitude_at(a, scale), second = magnitude_at(b, scale);
     return sign_of(a) * ((first > second) - (first < second));
 }
@@ -187,14 +185,14 @@ bool tn_decimal_round(tn_decimal value, int scale, tn_rounding rounding, tn_deci
         *rounded = value;
         return true;
     }
-    scale = lesser_of(greater_of(scale, -TN_DECIMAL_DIGITS - 1), TN_DECIMAL_MAX_SCALE);
+    scale = MIN(MAX(scale, -TN_DECIMAL_DIGITS - 1), TN_DECIMAL_MAX_SCALE);
     tn_wide wide;
     bool exact = widen(&wide, value, scale + 1);
     unsigned next_digit = (unsigned)tn_wide_divide(&wide, 10);
     tn_wide_add(&wide, rounds_away(rounding, sign_of(value), next_digit, exact));
     if (scale < 0) tn_wide_scale(&wide, 0, -scale);
     if (tn_wide_clamped(&wide) > TN_DECIMAL_MAX) return false;
-    *rounded = finite_of(sign_of(value), tn_wide_clamped(&wide), greater_of(scale, 0));
+    *rounded = finite_of(sign_of(value), tn_wide_clamped(&wide), MAX(scale, 0));
     return true;
 }
 

@@ -7,6 +7,8 @@
 
 #include "base/common.h"
 
+#include <float.h>
+
 #define TN_DECIMAL_DIGITS 38
 #define TN_DECIMAL_MAX_SCALE 1000
 
@@ -127,6 +129,12 @@ bool tn_decimal_round(tn_decimal value, int scale, tn_rounding rounding, tn_deci
 
 bool tn_decimal_to_integer(tn_decimal value, int64_t *integer); /* rounds half away from zero */
 double tn_decimal_to_double(tn_decimal value);
-bool tn_decimal_from_double(double value, tn_decimal *decimal); /* to 15 digits */
+
+/* Rounds to `significant` digits, 19 at most. */
+bool tn_decimal_near(long double value, int significant, tn_decimal *decimal);
+
+static inline bool tn_decimal_from_double(double value, tn_decimal *decimal) {
+    return tn_decimal_near(value, DBL_DIG, decimal);
+}
 
 #endif

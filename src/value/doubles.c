@@ -1,13 +1,13 @@
 #include "value/doubles.h"
 
+#include "value/digits.h"
+#include "value/format.h"
+#include "value/wide.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#include "value/digits.h"
-#include "value/format.h"
-#include "value/wide.h"
 
 #define HIDDEN_BIT (UINT64_C(1) << (DBL_MANT_DIG - 1))
 #define LEAST_TWOS (DBL_MIN_EXP - DBL_MANT_DIG)
@@ -91,18 +91,19 @@ tn_numeral tn_numeral_of_float(float value, char *room) {
                             room);
 }
 
-bool tn_decimal_from_double(double value, tn_decimal *decimal) {
+bool tn_decimal_near(long double value, int significant, tn_decimal *decimal) {
     char text[TN_FORMAT_ROOM];
     uint64_t digits = 0;
     int exponent = 0;
     if (isfinite(value)) {
-        snprintf(text, sizeof text, "%.*e", DBL_DIG - 1, value);
+        snprintf(text, sizeof text, "%.*Le", significant - 1, value);
         const char *mark = strrchr(text, 'e');
         for (const char *at = text; at < mark; at++) /* the point is the locale's */
             if (tn_is_digit(*at)) digits = digits * 10 + (unsigned)(*at - '0');
-        exponent = (int)strtol(mark + 1, NULL, 10) - (DBL_DIG - 1);
+        exponent = (int)strtol(mark + 1, NULL, 10) - (significant - 1);
     }
-    tn_numeral numeral = numeral_like(value, digits, exponent, text);
+    const long double sign = isfinite(value) ? copysignl(1, value) : value; /* fits a double */
+    tn_numeral numeral = numeral_like((double)sign, digits, exponent, text);
     return tn_numeral_to_decimal(&numeral, decimal);
 }
 

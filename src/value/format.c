@@ -1,10 +1,11 @@
 #include "value/format.h"
 
+#include "value/calendar.h"
+#include "value/digits.h"
+#include "value/doubles.h"
+
 #include <float.h>
 #include <stdlib.h>
-
-#include "value/doubles.h"
-#include "value/moment.h"
 
 #define EIGHT_DIGITS 100000000
 #define SECOND_NANOSECONDS 1000000000
@@ -139,6 +140,7 @@ char *tn_format_timestamp(char *to, int64_t microseconds) {
     if (tn_is_infinite_timestamp(microseconds)) return put_infinite_time(to, microseconds);
     return put_moment(to, microseconds, 1000);
 }
+
 char *tn_format_nanostamp(char *to, int64_t nanoseconds) { return put_moment(to, nanoseconds, 1); }
 
 char *tn_format_time_of_day(char *to, tn_decimal seconds) {

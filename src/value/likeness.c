@@ -126,7 +126,7 @@ static bool is_like_date(tn_text rest) {
 
 static bool has_digit(tn_text cell) {
     for (size_t i = 0; i < cell.size; i++)
-        if (cell.data[i] >= '0' && cell.data[i] <= '9') return true;
+        if (tn_is_digit(cell.data[i])) return true;
     return false;
 }
 

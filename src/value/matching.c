@@ -7,7 +7,6 @@ tn_text tn_matched_form(tn_text key, unsigned matching, char *room) {
         tn_text number = tn_without_padding(key);
         if (TN_LIKELY(tn_trim_short_number(&number))) return number;
         key = tn_canonical_number(key, true, room);
-
         if (key.data == room) return key; /* a number, and all its spellings have come to this */
     }
     if (!(matching & TN_MATCH_CASE)) return key;
@@ -16,5 +15,5 @@ tn_text tn_matched_form(tn_text key, unsigned matching, char *room) {
 
 const char *tn_matching_name(unsigned matching) {
     return (const char *[]){"",      "case",       "number",       "case,number",
-                            "exact", "case,exact", "number,exact", TN_MATCHING_NAMES}[matching];
+                            "exact", "case,exact", "number,exact", "case,number,exact"}[matching];
 }

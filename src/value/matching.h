@@ -13,8 +13,6 @@ enum {
     TN_MATCH_EXACT = 4, /* the reader's part: it leaves the blanks around a key */
 };
 
-#define TN_MATCHING_NAMES "case,number,exact"
-
 static inline size_t tn_matched_room(size_t key_size) {
     return tn_unicode_room(key_size) + tn_canonical_room(key_size);
 }

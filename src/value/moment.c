@@ -83,6 +83,6 @@ tn_parse_result tn_moment_read(tn_text text, tn_moment *moment) {
     int64_t seconds = seconds_of(time) + (west ? seconds_of(offset) : -seconds_of(offset));
     moment->days = tn_days_of(date);
     moment->microseconds = moment->days * TN_DAY_MICROSECONDS + seconds * TN_SECOND_MICROSECONDS;
-    int64_t day = tn_day_of_timestamp(moment->microseconds);
-    return day >= TN_FIRST_DAY && day <= TN_LAST_DAY ? TN_PARSED : TN_OUT_OF_RANGE;
+    return tn_is_in_calendar(tn_day_of_timestamp(moment->microseconds)) ? TN_PARSED
+                                                                        : TN_OUT_OF_RANGE;
 }

@@ -7,7 +7,6 @@
 #include "value/parse.h"
 
 #define TN_DATE_SIZE (sizeof "YYYY-MM-DD" - 1)
-#define TN_SECOND_MICROSECONDS 1000000
 
 typedef struct {
     int64_t days;         /* as spelled */

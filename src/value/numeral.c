@@ -1,10 +1,10 @@
 #include "value/numeral.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 #include "value/digits.h"
 #include "value/format.h"
+
+#include <math.h>
+#include <stdlib.h>
 
 #define EXPONENT_LIMIT INT64_C(1000000000000000000)
 

@@ -1,10 +1,10 @@
 #include "value/ordering.h"
 
-#include <math.h>
-
 #include "value/digits.h"
 #include "value/format.h"
 #include "value/numeral.h"
+
+#include <math.h>
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 

@@ -1,10 +1,10 @@
 #include "value/parse.h"
 
-#include <math.h>
-
 #include "value/moment.h"
 #include "value/numeral.h"
 #include "value/short_number.h"
+
+#include <math.h>
 
 tn_parse_result tn_parse_boolean(tn_text text, int64_t *value) {
     text = tn_without_spaces(text);

@@ -1,15 +1,15 @@
 #include "value/unicode.h"
 
-bool tn_is_ascii(tn_text text) {
-    char seen = 0;
-    for (size_t i = 0; i < text.size; i++) seen = (char)(seen | text.data[i]);
-    return !(seen & 0x80);
-}
-
 #ifdef TN_WITH_UNICODE
 
 #include <stdatomic.h>
 #include <utf8proc.h>
+
+static bool is_ascii(tn_text text) {
+    char seen = 0;
+    for (size_t i = 0; i < text.size; i++) seen = (char)(seen | text.data[i]);
+    return !(seen & 0x80);
+}
 
 /* The size of the first character, or 0 if the text does not start with one. */
 static size_t decode(tn_text text, int32_t *character) {
@@ -31,7 +31,7 @@ static bool normalise(tn_text text, utf8proc_option_t options, char *room, tn_te
 }
 
 tn_text tn_composed(tn_text text, char *room) {
-    if (!tn_is_ascii(text)) normalise(text, 0, room, &text);
+    if (!is_ascii(text)) normalise(text, 0, room, &text);
     return text;
 }
 

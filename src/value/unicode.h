@@ -6,8 +6,6 @@
 
 #include "base/common.h"
 
-bool tn_is_ascii(tn_text text);
-
 static inline size_t tn_unicode_room(size_t text_size) { return 8 * text_size + 16; }
 
 /* These return the form: the text itself, or else it starts at `room`. */

@@ -3,44 +3,44 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
-#ifdef TN_WITH_UNICODE
-#include <utf8proc.h>
-#endif
+#include <locale.h>
+#include <pthread.h>
+#include <wchar.h>
 
 typedef struct {
-    char bytes[12];
+    char bytes[TN_ESCAPE_GROWTH * 3];
     size_t size, width;
 } glyph;
 
-static glyph spelled_out(uint8_t byte) {
-    glyph shown;
-    shown.size = shown.width = (size_t)snprintf(shown.bytes, sizeof shown.bytes, "\\x%02x", byte);
-    return shown;
+static locale_t utf8;
+
+static void load_locale(void) { utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL); }
+
+/* wcwidth is what terminals go by. It needs a locale, and the program's own is left alone. */
+static size_t columns_of(uint32_t code) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_locale);
+    locale_t before = uselocale(utf8);
+    int columns = wcwidth((wchar_t)code);
+    uselocale(before);
+    return columns < 0 ? 1 : (size_t)columns;
 }
 
+/* A byte that is not UTF-8 comes as a character of size 0. */
 static glyph glyph_of(tn_text character) {
-    glyph shown = {.width = 1};
-    shown.size = (size_t)(tn_escape(shown.bytes, character, false) - shown.bytes);
-    if (shown.size > character.size) shown.width = shown.size;
-#ifdef TN_WITH_UNICODE
-    if (shown.size == 1 || shown.size > character.size) return shown;
-    utf8proc_int32_t code;
-    utf8proc_iterate((const uint8_t *)character.data, (utf8proc_ssize_t)character.size, &code);
-    const utf8proc_property_t *about = utf8proc_get_property(code);
-    /* Terminals give a spacing mark a column, and none to the later parts of a Hangul syllable. */
-    bool joins_syllable =
-        about->boundclass == UTF8PROC_BOUNDCLASS_V || about->boundclass == UTF8PROC_BOUNDCLASS_T;
-    shown.width = about->category == UTF8PROC_CATEGORY_MC ? 1
-                  : joins_syllable                        ? 0
-                                                          : about->charwidth;
-#endif
+    glyph shown;
+    const char *end = character.size ? tn_escape(shown.bytes, character, false)
+                                     : tn_put_byte_escape(shown.bytes, (uint8_t)*character.data);
+    shown.width = shown.size = (size_t)(end - shown.bytes);
+    if (shown.size == character.size && shown.size > 1)
+        shown.width = columns_of(tn_code_point(character));
     return shown;
 }
 
 static glyph take_glyph(tn_csv_field *cell) {
     const char first = *cell->text.data;
     const size_t size = tn_utf8_character_size(cell->text);
-    glyph shown = size ? glyph_of((tn_text){cell->text.data, size}) : spelled_out((uint8_t)first);
+    glyph shown = glyph_of((tn_text){cell->text.data, size});
     cell->text = tn_text_after(cell->text, cell->escaped && first == '"' ? 2 : tn_max(size, 1));
     return shown;
 }

@@ -3,6 +3,7 @@
  * few, cut to its width, and the others are only counted. Anything else gets every cell whole. */
 #include "base/text.h"
 #include "exec/turns.h"
+#include "value/numeral.h"
 #include "write/glyphs.h"
 #include "write/row_spool.h"
 #include "write/table_layout.h"
@@ -48,18 +49,11 @@ static tn_csv_field take_cell(tn_text *cells, char delimiter) {
     return quoted ? tn_csv_field_read(cell, delimiter) : (tn_csv_field){.text = cell};
 }
 
-static bool looks_like_a_number(tn_text text) {
-    size_t at = *text.data == '-' || *text.data == '+', points = 0;
-    for (size_t i = at; i < text.size; i++)
-        if (text.data[i] == '.' ? points++ : text.data[i] < '0' || text.data[i] > '9') return false;
-    return text.size > at + points;
-}
-
 static void measure(table_writer *self, tn_text cells) {
     for (size_t i = 0; i < self->result.count; i++) {
         tn_csv_field cell = take_cell(&cells, self->result.delimiter);
         self->widths[i] = tn_clamp(tn_shown_width(cell), self->widths[i], WIDEST_COLUMN);
-        if (!self->has_text[i] && cell.text.size && !looks_like_a_number(cell.text))
+        if (!self->has_text[i] && cell.text.size && !tn_numeral_read(cell.text, &(tn_numeral){0}))
             self->has_text[i] = !tn_is_number_kind(tn_result_kind(&self->result, i));
     }
 }
@@ -149,29 +143,20 @@ static tn_status print_row(void *writer, tn_text cells) {
     return self->status;
 }
 
-/* Breaks the line between words where it would pass the edge. */
-static void print_wrapped(const table_writer *self, const char *text, size_t room) {
+static void print_footer(const table_writer *self, size_t columns, bool is_cut, size_t room) {
+    static const char advice[] = "for all, use -o FILE, a pipe or --format csv";
+    const uint64_t rows = self->all_rows;
     set_style(self, FAINT);
-    for (size_t used = 0, size; *text; text += size + (text[size] == ' ')) {
-        size = strcspn(text, " ");
-        bool fits = used + 1 + size <= room;
-        fprintf(self->out, "%s%.*s", !used ? "" : fits ? " " : "\n", (int)size, text);
-        used = used && fits ? used + 1 + size : size;
-    }
+    int size = fprintf(self->out, "(%" PRIu64 " row%s", rows, tn_plural(rows));
+    if (self->kept_rows < rows)
+        size += fprintf(self->out, ", the first %d shown", ROWS_ON_A_TERMINAL);
+    if (columns < self->result.count)
+        size += fprintf(self->out, "; %zu of %zu columns", columns, self->result.count);
+    const bool fits = (size_t)size + strlen("; )") + strlen(advice) <= room;
+    if (self->kept_rows < rows || is_cut) fprintf(self->out, ";%c%s", fits ? ' ' : '\n', advice);
+    fputc(')', self->out);
     set_style(self, PLAIN);
     fputc('\n', self->out);
-}
-
-static void print_footer(const table_writer *self, size_t columns, bool is_cut, size_t room) {
-    const uint64_t rows = self->all_rows;
-    char text[256], *to = text;
-    to += sprintf(to, "(%" PRIu64 " row%s", rows, tn_plural(rows));
-    if (self->kept_rows < rows) to += sprintf(to, ", the first %d shown", ROWS_ON_A_TERMINAL);
-    if (columns < self->result.count)
-        to += sprintf(to, "; %zu of %zu columns", columns, self->result.count);
-    bool is_all = self->kept_rows == rows && !is_cut;
-    sprintf(to, "%s)", is_all ? "" : "; for all, use -o FILE, a pipe or --format csv");
-    print_wrapped(self, text, room);
 }
 
 static size_t terminal_width(const tn_output *output) {

@@ -4,8 +4,6 @@
 
 #include "base/common.h"
 
-#define TN_COLUMN_GAP 3 /* " | " */
-
 /* Narrows the widest columns, and if that is not enough leaves out some in the middle, whose width
  * becomes 0: a join's last columns matter as much as its first. One column of width 1 is to stand
  * for them. Returns how many are left. */

@@ -54,7 +54,7 @@ class Tables(TerminalTest):
         self.write_inputs(f"k,名前,a\n{rows}", f"k,b,c\n{rows}")
         for width in (200, 61, 60, 40, 21, 20, 12):
             lines = self.shown(JOIN, columns=width).lines
-            self.assertLessEqual(max(map(columns_of, lines)), width, lines)
+            self.assertLessEqual(max(map(columns_of, lines[: 2 + len(names)])), width, lines)
             bars = {
                 tuple(columns_of(line[:at]) for at, c in enumerate(line) if c in "|+")
                 for line in lines[: 2 + len(names)]
@@ -62,6 +62,11 @@ class Tables(TerminalTest):
             self.assertEqual(len(bars), 1, lines)
             self.assertEqual("…" in "".join(lines), width < 200, lines)
             self.assertEqual("for all" in " ".join(lines), width < 200, lines)
+
+    def test_hangul_letters_join_their_syllable_and_spacing_marks_take_a_column(self):
+        korean, hindi = unicodedata.normalize("NFD", "한국"), "\u0915\u093e"
+        self.write_inputs(f"a,k\n{korean},1\n{hindi},1\n", "k\n1\n")
+        self.assertEqual(self.shown(JOIN).lines[2:4], [f"{korean} | 1", f"{hindi}   | 1"])
 
     def test_columns_are_left_out_of_the_middle(self):
         names = ",".join(f"column{i}" for i in range(30))

@@ -191,6 +191,7 @@ static void test_conversions(void **state) {
     assert_true(tn_decimal_from_double(NAN, &value));
     assert_decimal(value, "NaN");
     assert_false(tn_decimal_from_double(1e38, &value));
+    assert_false(tn_decimal_near(1e400L, 19, &value));
 }
 
 static void test_decimal_spellings(void **state) {

@@ -86,7 +86,7 @@ static tn_status survey_part(survey *self, tn_part *part) {
 static tn_status survey_parts(void *argument, unsigned worker) {
     (void)worker;
     survey *self = argument;
-    tn_error unheard = {.lock = PTHREAD_MUTEX_INITIALIZER}, *before = tn_divert_errors(&unheard);
+    tn_error *before = tn_ignore_errors();
     for (size_t i; (i = self->next++) < self->table->count;)
         if (survey_part(self, &self->table->parts[i]) != TN_OK) break;
     tn_divert_errors(before);
