@@ -1,9 +1,10 @@
 """The man page under groff, and the completions in real shells."""
 
 import re
+import shlex
 import subprocess
 
-from harness import CommandTest
+from harness import COMMAND, HAS_SQL, CommandTest
 from terminal import Terminal
 
 
@@ -29,12 +30,19 @@ class Completions:
     """Presses Tab and then Enter, where tenon is a function that prints its arguments."""
 
     def check(self, command, start):
-        self.write("orders 2024.csv", "")
+        self.write("orders 2024.csv", "id;customer;a $(id)\n")
+        self.write("tenon", f'#!/bin/sh\nexec {shlex.join(map(str, COMMAND))} "$@"\n')
+        (self.folder / "tenon").chmod(0o755)
         (self.folder / "spill").mkdir()
         self.write("spilled.csv", "")
         shell = Terminal(self, command, columns=200, env={"TERM": "dumb", "INPUTRC": "/dev/null"})
+        shell.type("PATH=$PWD:$PATH\n")
         shell.type(f"{start}; tenon() {{ printf '<%s>' \"$@\"; echo $((++calls))th; }}; tenon\n")
         shell.expect("1th")
+        columns = {
+            r"join orders\ 2024.csv --on id,cu": "<--on><id,customer>",
+            "join 'orders 2024.csv' --select a": "<--select><a $(id)>",
+        }
         for number, (typed, completed) in enumerate(
             {
                 "jo": "<join>",
@@ -42,6 +50,8 @@ class Completions:
                 "join a b --nulls-e": "<join><a><b><--nulls-equal>",
                 "join --algorithm bl": "<join><--algorithm><block-nested-loop>",
                 "join --format=j": "<join><--format=jsonl>",
+                "join --match case,nu": "<join><--match><case,number>",
+                **(columns if HAS_SQL else {}),
                 "join --on ord": "<join><--on><ord>",
                 "join -o ord": "<join><-o><orders 2024.csv>",
                 "sql --nulls-e": "<sql><--nulls-e>",
