@@ -96,3 +96,16 @@ void tn_bloom_filter(const tn_bloom *bloom, tn_bloom_trial *trial, const tn_keys
     if (trial->trial_rejected < trial->trial_tested / WORTHWHILE_SHARE) trial->pause = PAUSE_ROWS;
     trial->trial_tested = trial->trial_rejected = 0;
 }
+
+void tn_bloom_sift(const tn_bloom *bloom, tn_bloom_trial *trial, const tn_keys *keys,
+                   tn_selection *rows) {
+    static const uint16_t one_partition[TN_BATCH_ROWS];
+    bool passes[TN_BATCH_ROWS];
+    tn_bloom_filter(bloom, trial, keys, one_partition, rows, passes);
+    size_t count = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        uint16_t row = rows->rows[count] = rows->rows[i];
+        count += passes[row];
+    }
+    rows->count = count;
+}

@@ -54,4 +54,8 @@ bool tn_bloom_is_paused(tn_bloom_trial *trial, size_t rows);
 void tn_bloom_filter(const tn_bloom *bloom, tn_bloom_trial *trial, const tn_keys *keys,
                      const uint16_t *partitions, const tn_selection *selection, bool *passes);
 
+/* The same in a filter of one partition, which leaves in `rows` those that may be present. */
+void tn_bloom_sift(const tn_bloom *bloom, tn_bloom_trial *trial, const tn_keys *keys,
+                   tn_selection *rows);
+
 #endif

@@ -13,8 +13,6 @@
 #define INDEXED_BYTES 25    /* of a row, for each signature */
 #define RUN_FOOTPRINT 1.1   /* of a sorted run in memory, for each byte of its rows */
 
-static double row_size_of(tn_load load) { return load.rows >= 1 ? load.bytes / load.rows : 0; }
-
 static double pages_of(double bytes) { return bytes / TN_PAGE_BYTES; }
 
 /* How many times each row is written and read back, on average. */
@@ -31,7 +29,7 @@ static double hash_trips(const tn_join_spec *spec, tn_side build_side, bool grac
                open = partitions * (double)layout.shape.block_size * ctx->limits.threads;
         if (!(grace && first))
             share *= share_beyond(fmax((double)layout.limit - open, 0), tn_load_footprint(load));
-        trips += share * tn_block_use_of(layout.shape.block_size, row_size_of(load)).traffic;
+        trips += share * tn_block_use_of(layout.shape.block_size, tn_load_row_size(load)).traffic;
         if (first && tn_load_footprint(other) < tn_load_footprint(load)) load = other;
         load = (tn_load){load.rows / fmax(partitions, 2), load.bytes / fmax(partitions, 2), false};
     }
@@ -56,8 +54,8 @@ static void charge(const sweep *self, double bytes, double cost) {
 }
 
 static void charge_sort(const sweep *self, tn_load load, double memory) {
-    double trips = tn_expected_trips(self->spec->inputs[TN_LEFT]->ctx, load.rows, row_size_of(load),
-                                     (size_t)memory);
+    double trips = tn_expected_trips(self->spec->inputs[TN_LEFT]->ctx, load.rows,
+                                     tn_load_row_size(load), (size_t)memory);
     charge(self, 2 * trips * load.bytes,
            cost_of(key_sort, load.rows, load.bytes) +
                trips * cost_of(spill, load.rows, load.bytes));
@@ -175,7 +173,7 @@ static void charge_loops(sweep *self) {
                            outer.rows * inner.bytes));
         return;
     }
-    const double block = tn_tape_capacity(self->spec->inputs[TN_LEFT]->ctx, row_size_of(outer),
+    const double block = tn_tape_capacity(self->spec->inputs[TN_LEFT]->ctx, tn_load_row_size(outer),
                                           (size_t)self->memory - 2 * TN_PAGE_BYTES);
     const double blocks = fmax(ceil(outer.bytes / block), 1);
     charge(self, outer.bytes + blocks * inner.bytes,
@@ -221,7 +219,7 @@ static void charge_index(sweep *self, const tn_index *index) {
         self->sum->cost = before.cost + build_share * (self->sum->cost - before.cost);
         if (index) self->sum->pages = before.pages; /* they are the table's, not the join's */
     }
-    const double width = row_size_of(inner), share = share_fetched(self, yield),
+    const double width = tn_load_row_size(inner), share = share_fetched(self, yield),
                  found = share * yield.rows;
     /* A file's index is checked first, by a pass that reads every leaf of the keys. */
     const double checks = index && !index->is_temporary;

@@ -19,7 +19,7 @@ TN_CHECKED tn_status tn_run_create_index(tn_session *session, const PgQuery__Ind
 TN_CHECKED tn_status tn_run_drop(tn_session *session, const PgQuery__DropStmt *drop);
 TN_CHECKED tn_status tn_run_analyze(tn_session *session, const PgQuery__VacuumStmt *analyze);
 
-/* insert.c, copy.c, settings.c */
+/* insert.c, copy.c, set.c */
 TN_CHECKED tn_status tn_run_insert(tn_session *session, const PgQuery__InsertStmt *insert);
 TN_CHECKED tn_status tn_run_copy(tn_session *session, const PgQuery__CopyStmt *copy);
 TN_CHECKED tn_status tn_run_set(tn_session *session, const PgQuery__VariableSetStmt *set);

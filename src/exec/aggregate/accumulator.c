@@ -44,7 +44,7 @@ tn_accumulator tn_merger_of(const tn_accumulator *accumulator, size_t input) {
     };
 }
 
-static void count_values(const tn_slice *slice, size_t offset, tn_column column) {
+static void count_values(const tn_group_slice *slice, size_t offset, tn_column column) {
     const size_t first = slice->first, end = slice->end;
     if (column.validity) {
         for (size_t row = first; row < end; row++)
@@ -56,7 +56,7 @@ static void count_values(const tn_slice *slice, size_t offset, tn_column column)
     }
 }
 
-static tn_status add_counts(tn_context *ctx, const tn_slice *slice, size_t offset,
+static tn_status add_counts(tn_context *ctx, const tn_group_slice *slice, size_t offset,
                             const int64_t *counts) {
     bool overflows = false;
     for (size_t row = slice->first, end = slice->end; row < end; row++) {
@@ -79,7 +79,7 @@ static TN_ALWAYS_INLINE bool add(state *held, tn_type type, const void *values, 
     return true;
 }
 
-static TN_ALWAYS_INLINE bool add_all(const tn_slice *slice, size_t offset, tn_column column,
+static TN_ALWAYS_INLINE bool add_all(const tn_group_slice *slice, size_t offset, tn_column column,
                                      tn_type type) {
     for (size_t row = slice->first, end = slice->end; row < end; row++) {
         if (tn_is_null(&column, row)) continue;
@@ -90,8 +90,8 @@ static TN_ALWAYS_INLINE bool add_all(const tn_slice *slice, size_t offset, tn_co
     return true;
 }
 
-static tn_status sum_values(tn_context *ctx, const tn_accumulator *self, const tn_slice *slice,
-                            tn_column column) {
+static tn_status sum_values(tn_context *ctx, const tn_accumulator *self,
+                            const tn_group_slice *slice, tn_column column) {
     if (self->type == TN_DOUBLE)
         return add_all(slice, self->offset, column, TN_DOUBLE)
                    ? TN_OK
@@ -135,9 +135,9 @@ static TN_ALWAYS_INLINE tn_status keep(state *held, tn_type type, const tn_colum
     return TN_OK;
 }
 
-static TN_ALWAYS_INLINE tn_status keep_all(const tn_slice *slice, size_t offset, tn_column column,
-                                           const tn_selection *chosen, tn_pile *texts,
-                                           tn_type type) {
+static TN_ALWAYS_INLINE tn_status keep_all(const tn_group_slice *slice, size_t offset,
+                                           tn_column column, const tn_selection *chosen,
+                                           tn_pile *texts, tn_type type) {
     for (size_t i = 0; i < chosen->count; i++) {
         size_t row = chosen->rows[i];
         TN_TRY(keep(state_at(slice->groups[row], offset), type, &column, row, texts));
@@ -145,8 +145,8 @@ static TN_ALWAYS_INLINE tn_status keep_all(const tn_slice *slice, size_t offset,
     return TN_OK;
 }
 
-static tn_status keep_chosen(const tn_accumulator *self, const tn_slice *slice, tn_column column,
-                             const tn_selection *chosen, tn_pile *texts) {
+static tn_status keep_chosen(const tn_accumulator *self, const tn_group_slice *slice,
+                             tn_column column, const tn_selection *chosen, tn_pile *texts) {
     switch (self->type) {
     case TN_INT64:
     case TN_DOUBLE: return keep_all(slice, self->offset, column, chosen, texts, TN_INT64);
@@ -165,7 +165,7 @@ static TN_ALWAYS_INLINE bool is_below(tn_type type, const void *a, const void *b
     }
 }
 
-static TN_ALWAYS_INLINE tn_status contest(const tn_accumulator *self, tn_slice *slice,
+static TN_ALWAYS_INLINE tn_status contest(const tn_accumulator *self, tn_group_slice *slice,
                                           tn_pile *texts, tn_type type) {
     const tn_column column = slice->columns[self->input], partner = slice->columns[self->partner];
     const bool wants_least = self->fold == TN_FOLD_LEAST;
@@ -185,7 +185,7 @@ static TN_ALWAYS_INLINE tn_status contest(const tn_accumulator *self, tn_slice *
     return TN_OK;
 }
 
-static tn_status keep_extremes(const tn_accumulator *self, tn_slice *slice, tn_pile *texts) {
+static tn_status keep_extremes(const tn_accumulator *self, tn_group_slice *slice, tn_pile *texts) {
     switch (self->type) {
     case TN_INT64: return contest(self, slice, texts, TN_INT64);
     case TN_DOUBLE: return contest(self, slice, texts, TN_DOUBLE);
@@ -194,7 +194,7 @@ static tn_status keep_extremes(const tn_accumulator *self, tn_slice *slice, tn_p
     }
 }
 
-tn_status tn_accumulate(const tn_accumulator *accumulator, tn_slice *slice, tn_pile *texts) {
+tn_status tn_accumulate(const tn_accumulator *accumulator, tn_group_slice *slice, tn_pile *texts) {
     tn_column column = {0};
     if (accumulator->fold != TN_FOLD_COUNT || accumulator->input != TN_NO_INPUT)
         column = slice->columns[accumulator->input];

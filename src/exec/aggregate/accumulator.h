@@ -45,10 +45,10 @@ typedef struct {
     char *groups[TN_BATCH_ROWS]; /* by row */
     tn_selection founders;       /* the rows that began a group */
     tn_selection winners;
-} tn_slice;
+} tn_group_slice;
 
 /* Text that a state keeps is copied to `texts`. */
-TN_CHECKED tn_status tn_accumulate(const tn_accumulator *accumulator, tn_slice *slice,
+TN_CHECKED tn_status tn_accumulate(const tn_accumulator *accumulator, tn_group_slice *slice,
                                    tn_pile *texts);
 
 /* Fills a column with the partial results of `count` groups. Text stays where it is. */

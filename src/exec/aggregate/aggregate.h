@@ -23,10 +23,10 @@ typedef enum {
 typedef struct {
     tn_aggregate_function function;
     size_t value;
-    size_t order; /* what a minimum or maximum goes by: the value itself, or text whose bytes rank
-                     it */
-    size_t
-        distinct; /* an integer or text; of rows in which it is equal, one counts. Or TN_NO_INPUT */
+    /* What a minimum or maximum goes by: the value itself, or text whose bytes rank it. */
+    size_t order;
+    /* An integer or text; of rows in which it is equal, one counts. Or TN_NO_INPUT. */
+    size_t distinct;
     tn_type result; /* a sum of integers is an integer or a decimal; their average is a decimal */
 } tn_aggregate_call;
 

@@ -52,7 +52,7 @@ void tn_group_table_clear(tn_group_table *table, size_t expected) {
                                      tn_power_of_two_below(table->limit / 8 / sizeof(uint64_t)));
 }
 
-size_t tn_group_table_bytes(const tn_group_table *table) {
+static size_t bytes_in(const tn_group_table *table) {
     return table->slots.capacity + table->groups.bytes + table->texts.bytes;
 }
 
@@ -147,7 +147,7 @@ static void prefetch_groups(const tn_group_table *table, const uint64_t *hashes,
 }
 
 /* Finds or makes the groups of the slice's rows up to `end`. */
-static tn_status find_groups(tn_group_table *table, const tn_keys *keys, tn_slice *slice,
+static tn_status find_groups(tn_group_table *table, const tn_keys *keys, tn_group_slice *slice,
                              size_t end) {
     TN_TRY(reserve_slots(table));
     if (table->slot_count > CACHED_SLOTS)
@@ -170,7 +170,7 @@ static tn_status find_groups(tn_group_table *table, const tn_keys *keys, tn_slic
     return TN_OK;
 }
 
-static tn_status find_only_group(tn_group_table *table, tn_slice *slice) {
+static tn_status find_only_group(tn_group_table *table, tn_group_slice *slice) {
     TN_TRY(find_groups(table, &no_key, slice, slice->first + 1));
     char *group = slice->groups[slice->first];
     for (size_t row = slice->first; row < slice->end; row++) slice->groups[row] = group;
@@ -205,7 +205,7 @@ static size_t next_slice_size(const tn_group_table *table, const tn_feed *feed) 
 
 tn_status tn_group_table_take(tn_group_table *table, tn_feed *feed) {
     const tn_batch *batch = feed->batch;
-    tn_slice slice;
+    tn_group_slice slice;
     slice.columns = batch->columns;
     slice.first = feed->taken;
     slice.end = feed->taken += next_slice_size(table, feed);
@@ -215,7 +215,7 @@ tn_status tn_group_table_take(tn_group_table *table, tn_feed *feed) {
     for (size_t i = 0; i < table->recipe->partial.count; i++)
         if (tn_accumulator_takes(&feed->accumulators[i], feed->distinct))
             TN_TRY(tn_accumulate(&feed->accumulators[i], &slice, &table->texts));
-    table->peak = tn_max(table->peak, tn_group_table_bytes(table));
+    table->peak = tn_max(table->peak, bytes_in(table));
     return TN_OK;
 }
 

@@ -46,8 +46,6 @@ bool tn_group_table_is_full(const tn_group_table *table);
 /* Whether the groups differ in their hashes, so that partitioning can part them. */
 bool tn_group_table_can_split(const tn_group_table *table);
 
-size_t tn_group_table_bytes(const tn_group_table *table);
-
 /* Makes the next groups a batch of partial rows with keys, in the decoder's storage. It has no rows
  * after the last. The cursor is one of `table->groups`. */
 tn_batch tn_group_table_export(const tn_group_table *table, tn_pile_cursor *cursor,

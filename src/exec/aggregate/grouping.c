@@ -173,11 +173,6 @@ static tn_status claim_partition(tn_source *source, unsigned worker, bool *claim
     return TN_OK;
 }
 
-static tn_block_cursor blocks_of(tn_row_store *store, size_t partition) {
-    return tn_block_cursor_of(store, partition, partition + 1,
-                              store->partitions[partition].spilled);
-}
-
 /* TN_STOP if the groups are too many for the table. */
 static tn_status merge_block(tn_grouping *self, tn_grouping_worker *own, const tn_block *block) {
     for (tn_row *row = tn_block_first_row(block), *end = tn_block_end(block); row < end;) {
@@ -198,7 +193,7 @@ static tn_status merge_block(tn_grouping *self, tn_grouping_worker *own, const t
 static tn_status merge_partition(tn_grouping *self, tn_grouping_worker *own, tn_row_store *store) {
     size_t rows = store->partitions[own->partition].rows;
     tn_group_table_clear(&own->table, tn_min(rows, TRIAL_GROUPS));
-    for (tn_block_cursor cursor = blocks_of(store, own->partition);
+    for (tn_block_cursor cursor = tn_blocks_of(store, own->partition);
          !tn_block_cursor_is_done(&cursor);) {
         tn_block_ref ref;
         TN_TRY(tn_block_cursor_next(&cursor, &ref));
@@ -247,7 +242,7 @@ static tn_status regroup(tn_grouping *self, tn_grouping_round *parent, size_t pa
     regrouping next = {.sink = {.push = push_partials}, .grouping = self};
     begin_round(self, &next.round, parent->store.level + 1,
                 (double)parent->store.rows.partitions[partition].rows);
-    tn_block_cursor cursor = blocks_of(&parent->store.rows, partition);
+    tn_block_cursor cursor = tn_blocks_of(&parent->store.rows, partition);
     tn_store_reader reader = tn_store_reader_of(&cursor, self->memory);
     tn_status status = reader.op.run(&reader.op, &next.sink);
     if (status == TN_OK) status = finish_round(self, &next.round, sink);

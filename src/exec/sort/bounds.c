@@ -6,7 +6,7 @@
 
 static int compare_keys(const void *a, const void *b) { return tn_compare_keys(a, b); }
 
-void tn_key_sample_sort(tn_key_sample sample) {
+void tn_order_sample(tn_sort_sample sample) {
     qsort(sample.keys, sample.count, sizeof *sample.keys, compare_keys);
 }
 
@@ -35,7 +35,7 @@ tn_status tn_bounds_by_quantile(tn_context *ctx, tn_bounds *bounds, size_t parti
 }
 
 tn_status tn_bounds_by_sample(tn_context *ctx, tn_bounds *bounds, size_t partitions,
-                              tn_key_sample sample, bool by_bytes) {
+                              tn_sort_sample sample, bool by_bytes) {
     assert(partitions <= sample.count);
     TN_TRY(allocate(ctx, bounds, partitions));
     if (by_bytes && !(bounds->keys = TN_NEW(ctx, &bounds->arena, tn_whole_key, partitions)))

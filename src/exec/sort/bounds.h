@@ -12,9 +12,9 @@ typedef tn_sort_key tn_quantile_fn(const void *argument, double fraction);
 typedef struct {
     tn_whole_key *keys;
     size_t count;
-} tn_key_sample;
+} tn_sort_sample;
 
-void tn_key_sample_sort(tn_key_sample sample);
+void tn_order_sample(tn_sort_sample sample);
 
 /* Zeroed, it can be freed. */
 typedef struct {
@@ -32,7 +32,7 @@ TN_CHECKED tn_status tn_bounds_by_quantile(tn_context *ctx, tn_bounds *bounds, s
 
 /* There are no more partitions than keys. If there are several, none takes all the keys. */
 TN_CHECKED tn_status tn_bounds_by_sample(tn_context *ctx, tn_bounds *bounds, size_t partitions,
-                                         tn_key_sample sample, bool by_bytes);
+                                         tn_sort_sample sample, bool by_bytes);
 
 void tn_bounds_free(tn_context *ctx, tn_bounds *bounds);
 

@@ -26,14 +26,14 @@ static tn_status add_held_rows(tn_lazy_sorter *lazy, unsigned worker, tn_arena *
 
 static tn_status start_with(tn_lazy_sorter *lazy, unsigned worker, tn_arena *arena) {
     tn_sort_settings settings = lazy->settings;
-    settings.sample =
-        (tn_key_sample){TN_NEW(lazy->ctx, arena, tn_whole_key, lazy->held_count), lazy->held_count};
+    settings.sample = (tn_sort_sample){TN_NEW(lazy->ctx, arena, tn_whole_key, lazy->held_count),
+                                       lazy->held_count};
     if (!settings.sample.keys) return TN_FAILED;
     const tn_row *row = (const tn_row *)lazy->held.data;
     for (size_t i = 0; i < lazy->held_count; i++, row = tn_row_after(row))
         settings.sample.keys[i] =
             (tn_whole_key){tn_row_long_key(settings.layout, row), tn_row_position(row)};
-    tn_key_sample_sort(settings.sample);
+    tn_order_sample(settings.sample);
     TN_TRY(tn_sorter_init(lazy->ctx, &lazy->sorter, settings));
     return add_held_rows(lazy, worker, arena);
 }

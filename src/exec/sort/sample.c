@@ -7,7 +7,7 @@
 typedef struct {
     tn_row_store *store;
     tn_arena *arena;
-    tn_key_sample *sample;
+    tn_sort_sample *sample;
     size_t room; /* for more bytes of keys */
     tn_buffer loaded;
 } sampling;
@@ -53,17 +53,16 @@ static tn_status take_keys(sampling *self, tn_block_cursor cursor, size_t blocks
 }
 
 tn_status tn_sample_partition(tn_row_store *store, size_t partition, bool by_bytes, size_t memory,
-                              tn_arena *arena, tn_key_sample *sample) {
+                              tn_arena *arena, tn_sort_sample *sample) {
     const tn_partition *about = &store->partitions[partition];
     size_t blocks = about->blocks_written + about->blocks_held;
     size_t key_size = sizeof(tn_whole_key) + (by_bytes ? about->bytes / about->rows : 0);
     size_t wanted = tn_clamp(memory / key_size, 2, tn_min(blocks, MOST_KEYS));
-    *sample = (tn_key_sample){.keys = TN_NEW(store->ctx, arena, tn_whole_key, wanted)};
+    *sample = (tn_sort_sample){.keys = TN_NEW(store->ctx, arena, tn_whole_key, wanted)};
     if (!sample->keys) return TN_FAILED;
     sampling self = {store, arena, sample, .room = memory};
-    tn_block_cursor cursor = tn_block_cursor_of(store, partition, partition + 1, about->spilled);
-    tn_status status = take_keys(&self, cursor, blocks, wanted);
+    tn_status status = take_keys(&self, tn_blocks_of(store, partition), blocks, wanted);
     tn_buffer_free(store->ctx, &self.loaded);
-    tn_key_sample_sort(*sample);
+    tn_order_sample(*sample);
     return status;
 }

@@ -103,8 +103,7 @@ static tn_status claim(tn_source *source, unsigned worker, bool *claimed) {
 
 static tn_status list_rows(tn_row_store *store, size_t partition, tn_sort_entry *entry,
                            char *room) {
-    tn_block_cursor cursor =
-        tn_block_cursor_of(store, partition, partition + 1, store->partitions[partition].spilled);
+    tn_block_cursor cursor = tn_blocks_of(store, partition);
     while (!tn_block_cursor_is_done(&cursor)) {
         tn_block_ref ref;
         const tn_block *block;
@@ -222,8 +221,7 @@ static tn_status drain(tn_sorter *sorter, size_t memory, tn_sink *sink);
 
 static tn_status drain_by_splitting(tn_sorter *sorter, size_t index, size_t memory, tn_sink *sink) {
     splitting finer = {.sink = {.push = split}};
-    tn_block_cursor cursor = tn_block_cursor_of(&sorter->store, index, index + 1,
-                                                sorter->store.partitions[index].spilled);
+    tn_block_cursor cursor = tn_blocks_of(&sorter->store, index);
     tn_store_reader reader = tn_store_reader_of(&cursor, memory);
     tn_status status = prepare_split(sorter, index, memory, &finer.sorter);
     if (status == TN_OK) status = reader.op.run(&reader.op, &finer.sink);

@@ -26,7 +26,7 @@ typedef struct {
     /* The partitions' ranges come from `quantile`, which is for integers, or else from `sample`. */
     tn_quantile_fn *quantile;
     const void *argument;
-    tn_key_sample sample;
+    tn_sort_sample sample;
     tn_sort_stats *stats;
 } tn_sort_settings;
 

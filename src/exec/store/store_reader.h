@@ -22,6 +22,12 @@ typedef struct {
 
 tn_block_cursor tn_block_cursor_of(tn_row_store *store, size_t partition, size_t end, bool spilled);
 
+/* One partition's, wherever they are. */
+static inline tn_block_cursor tn_blocks_of(tn_row_store *store, size_t partition) {
+    return tn_block_cursor_of(store, partition, partition + 1,
+                              store->partitions[partition].spilled);
+}
+
 static inline bool tn_block_cursor_is_done(const tn_block_cursor *cursor) {
     return cursor->partition == cursor->end;
 }

@@ -9,8 +9,7 @@ typedef struct {
 } pair;
 
 static tn_block_cursor cursor_of(const pair *self, tn_side side) {
-    return tn_block_cursor_of(&self->parent->stores[side], self->partition, self->partition + 1,
-                              true);
+    return tn_blocks_of(&self->parent->stores[side], self->partition);
 }
 
 static tn_round_settings settings_for(const pair *self, tn_side build_side, tn_join_rules rules) {

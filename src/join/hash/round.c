@@ -112,18 +112,6 @@ tn_status tn_round_sift(tn_round *round, const tn_operator *probe) {
     return probe->run(probe, &stage.stage.sink);
 }
 
-static void sift(const tn_round *round, const tn_batch *batch, tn_selection *rows) {
-    static const uint16_t one_partition[TN_BATCH_ROWS];
-    bool passes[TN_BATCH_ROWS];
-    tn_bloom_filter(&round->sieve, &(tn_bloom_trial){0}, batch->keys, one_partition, rows, passes);
-    size_t count = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        uint16_t row = rows->rows[count] = rows->rows[i];
-        count += passes[row];
-    }
-    rows->count = count;
-}
-
 static tn_status build(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     tn_round *round = ((round_stage *)sink)->round;
     tn_side side = round->settings.build_side;
@@ -134,7 +122,7 @@ static tn_status build(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     if (round->settings.rules.alone[side] != TN_UNMATCHED_ALONE &&
         memchr(batch->keys->classes, TN_KEY_NULL, batch->count))
         tn_keys_drop_nulls(batch->keys, &kept);
-    if (round->sieve.exists) sift(round, batch, &kept);
+    if (round->sieve.exists) tn_bloom_sift(&round->sieve, &(tn_bloom_trial){0}, batch->keys, &kept);
     return store_rows(round, side, worker, batch, &kept, partitions);
 }
 

@@ -12,10 +12,8 @@
 
 double tn_load_footprint(tn_load load) { return load.bytes + load.rows * TN_TABLE_ROW_OVERHEAD; }
 
-static double row_size_of(tn_load load) { return load.rows >= 1 ? load.bytes / load.rows : 0; }
-
 static bool fits(const tn_context *ctx, tn_load load, tn_round_layout layout) {
-    double block = (double)layout.shape.block_size, row = row_size_of(load);
+    double block = (double)layout.shape.block_size, row = tn_load_row_size(load);
     /* A block's tail is unused where the next row did not fit, and so is part of each open block.
      */
     double waste = row < block / 2 ? (row + 2 * TN_SLACK) / block : 0.5;
@@ -42,7 +40,7 @@ tn_round_layout tn_round_layout_for(const tn_context *ctx, size_t memory, tn_loa
         .wanted = build.is_guess ? PARTITIONS_IF_GUESSING
                                  : tn_min(rows / CACHED_ROWS, MAX_CACHED_PARTITIONS),
         .bytes = build.bytes,
-        .row_size = row_size_of(build),
+        .row_size = tn_load_row_size(build),
     };
     layout.shape = tn_store_shape_for(ctx, layout.limit / 8, wishes);
     layout.fits = fits(ctx, build, layout);

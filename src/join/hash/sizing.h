@@ -11,6 +11,10 @@ typedef struct {
     bool is_guess;
 } tn_load;
 
+static inline double tn_load_row_size(tn_load load) {
+    return load.rows >= 1 ? load.bytes / load.rows : 0;
+}
+
 /* The memory that a load takes with its hash table. */
 double tn_load_footprint(tn_load load);
 
