@@ -116,6 +116,11 @@ def awkward_text(rng, table):
     return text.rstrip("\r\n") if rng.random() < 0.3 else text
 
 
+def numbered_table(name, keys, width=0):
+    """The text of columns k and `name`, which numbers the rows in at least `width` digits."""
+    return f"k,{name}\n" + "".join(f"{key},{i:0{width}}\n" for i, key in enumerate(keys))
+
+
 def plain_table(name, keys, width=12):
     """Columns k and `name`, a row for each key. The cells differ, and a few span two lines."""
     rows = []

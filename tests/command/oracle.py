@@ -78,6 +78,16 @@ class OracleTest(CommandTest):
             failure.add_note(shlex.join(["tenon", "sql", "-f", "query.sql", *options.split()]))
             raise
 
+    def check_both_ways(self, tables, settings, queries, answers, options, indexes=""):
+        """Checks the queries on tables that are created, and then on files."""
+        with self.subTest(tables="created"):
+            created = "".join(table.sql() for table in tables)
+            self.check(settings + created + indexes, queries, answers, options)
+        files = [self.write(f"{table.name}.csv", table.csv()).name for table in tables]
+        options += "".join(f" -t {table.name}={table.name}.csv" for table in tables)
+        with self.subTest(tables="files"):
+            self.check(settings, queries, answers, options, files)
+
     def check(self, setup, queries, answers, options="", files=()):
         """Runs the queries in one process. Of those that go wrong, the shortest is shown."""
         cases = list(zip(queries, answers, strict=True))

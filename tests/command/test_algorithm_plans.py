@@ -5,6 +5,7 @@ import random
 import re
 import resource
 
+from generate import numbered_table
 from harness import ROOT, CommandTest
 
 JOIN = "join l.csv r.csv --on k"
@@ -15,15 +16,11 @@ NO_FILES = {resource.RLIMIT_FSIZE: 0}
 ALTERNATIVE = r"Alternative: (.+?) +pages=(\d+) +cost=([\d.]+)"
 
 
-def table(name, keys):
-    return f"k,{name}\n" + "".join(f"{key},{name}{i}\n" for i, key in enumerate(keys))
-
-
 class Plans(CommandTest):
     def setUp(self):
         super().setUp()
         self.keys = random.Random(1).sample(range(5000), 5000)
-        self.write_inputs(table("a", self.keys), table("b", self.keys[::2]))
+        self.write_inputs(numbered_table("a", self.keys), numbered_table("b", self.keys[::2]))
 
     def sql(self, script):
         return self.succeed("sql", stdin=script).out
@@ -74,7 +71,7 @@ class Plans(CommandTest):
     def test_a_merge_under_order_by_on_its_key_needs_no_sort_above_it(self):
         for spell in (int, "k{}".format):
             keys = list(map(spell, self.keys))
-            self.write_inputs(table("a", keys), table("b", keys[::2]))
+            self.write_inputs(numbered_table("a", keys), numbered_table("b", keys[::2]))
             rows = sorted((key, f"b{i}") for i, key in enumerate(keys[::2]))
             expected = "k,b\n" + "".join(f"{key},{b}\n" for key, b in rows)
             for settings in (ONLY_MERGE, f"{ONLY_MERGE} set work_mem = '64kB';"):

@@ -6,6 +6,7 @@ import random
 import subprocess
 from collections import Counter
 
+from generate import numbered_table
 from harness import COMMAND, HAS_SQL, SEEDS, CommandTest
 
 ALGORITHMS = ["hash", "grace", "merge", "nested-loop", "block-nested-loop", "index"]
@@ -15,10 +16,6 @@ PLANS = QUICK_PLANS + [f"--algorithm {name} --chunk-size 200" for name in ALGORI
 KINDS = ["", "--left", "--right", "--full", "--semi", "--anti"]
 FILES, PIPES = ("file", "file"), ("stdin", "fifo")
 SOURCES = [FILES, FILES, PIPES, ("stdin", "file"), ("file", "fifo")]
-
-
-def table(header, keys):
-    return "".join([f"k,{header}\n", *(f"{key},{i}\n" for i, key in enumerate(keys))])
 
 
 def plural(count, noun="row"):
@@ -46,7 +43,10 @@ class Checks(CommandTest):
         return run.err.removeprefix("tenon: ").removesuffix("\n")
 
     def test_a_repeated_key(self):
-        left, right = table("a", "abcbcb"), table("b", ["x", '"y\n"', "", "", "z", "x"])
+        left, right = (
+            numbered_table("a", "abcbcb"),
+            numbered_table("b", ["x", '"y\n"', "", "", "z", "x"]),
+        )
         on_left = (
             'l.csv:3: the key "b" is in 3 rows, the first on line 3 and the last on line 7, and 1 '
             "more key is repeated; --validate 1:m wants each key once on the left"
@@ -68,20 +68,22 @@ class Checks(CommandTest):
             with self.subTest(plan=plan):
                 self.assertEqual(
                     self.refusal(
-                        table("a", "azaqz"), table("b", "ba"), f"--require-match {plan} --on k"
+                        numbered_table("a", "azaqz"),
+                        numbered_table("b", "ba"),
+                        f"--require-match {plan} --on k",
                     ),
                     'l.csv:3: the key "z" has no partner in r.csv; --require-match wants one for '
                     "each left row, and 3 of 5 have none",
                 )
 
     def test_kept_promises_change_nothing(self):
-        texts = [table("a", "abab"), table("b", ["a", "", "b", "", "c"])]
+        texts = [numbered_table("a", "abab"), numbered_table("b", ["a", "", "b", "", "c"])]
         for sources in [FILES, PIPES]:
             run = self.join_from(sources, texts, ["--on k --validate m:1 --require-match"])
             self.assertEqual((run.out, run.err), ("k,a,b\na,0,0\nb,1,2\na,2,0\nb,3,2\n", ""))
 
     def test_keys_are_compared_as_the_join_compares_them(self):
-        left, right = table("a", ["", "Q"]), table("b", ["Ab", "", "aB", ""])
+        left, right = numbered_table("a", ["", "Q"]), numbered_table("b", ["Ab", "", "aB", ""])
         self.assertIn(
             '"Ab" is in 2 rows', self.refusal(left, right, "--on k --validate m:1 --match case")
         )
@@ -101,17 +103,19 @@ class Checks(CommandTest):
         )
 
     def test_nothing_is_written_before_files_are_checked(self):
-        self.write_inputs(table("a", ["k"] * 60_000 + ["z"]), table("b", ["k"] * 60_000))
+        self.write_inputs(
+            numbered_table("a", ["k"] * 60_000 + ["z"]), numbered_table("b", ["k"] * 60_000)
+        )
         for option in ["--validate 1:m", "--validate m:1", "--require-match"]:
             run = self.tenon(f"join l.csv r.csv --on k {option}")
             self.assertEqual((run.status, run.out), (3, ""))
 
     def test_a_reader_that_leaves_early_spares_no_check(self):
-        self.write("r.csv", table("b", range(100_000)))
+        self.write("r.csv", numbered_table("b", range(100_000)))
         for last, status in [(100_000, 3), (5, 3), (0, 0)]:
             check = "--validate 1:1" if last == 5 else "--require-match"
             with (
-                self.fifo("l.fifo", table("a", [*range(1, 100_000), last])),
+                self.fifo("l.fifo", numbered_table("a", [*range(1, 100_000), last])),
                 self.started(f"join l.fifo r.csv --on k {check} --chunk-size 4096") as process,
             ):
                 process.stdout.readline()
@@ -120,7 +124,10 @@ class Checks(CommandTest):
 
     def test_more_keys_than_fit(self):
         keys = [f"account-{n:012}" for n in random.Random(1).sample(range(10**9), 40_000)]
-        left, right = table("a", [*keys[:30_000], "stray", keys[20_000]]), table("b", keys)
+        left, right = (
+            numbered_table("a", [*keys[:30_000], "stray", keys[20_000]]),
+            numbered_table("b", keys),
+        )
         for plan in QUICK_PLANS:
             with self.subTest(plan=plan):
                 self.assertIn(
@@ -165,7 +172,7 @@ class Checks(CommandTest):
 
     def test_the_files_of_a_glob_are_told_apart(self):
         for name, keys in [("a", "xy"), ("b", "z"), ("c", "wz")]:
-            self.write(f"part-{name}.csv", table("b", keys))
+            self.write(f"part-{name}.csv", numbered_table("b", keys))
         self.write("l.csv", "k\n")
         run = self.tenon("join l.csv 'part-*.csv' --on k --validate m:1")
         self.assert_refused(
@@ -208,7 +215,7 @@ class Summary(CommandTest):
                 f"in l.csv and {counts[1][key]} in r.csv"
             )
         with self.subTest(kind=kind, plan=plan, sources=sources):
-            texts = [table("a", left), table("b", right)]
+            texts = [numbered_table("a", left), numbered_table("b", right)]
             lines, rows = self.summary(texts, f"--on k {kind} {plan}", sources)
             self.assertEqual(lines, [*expected, f"{plural(rows)} out"])
 
@@ -249,7 +256,7 @@ class Summary(CommandTest):
             for plan in ["", "--work-mem 64K", "--work-mem 512K --threads 7"]:
                 for sources in [FILES, PIPES]:
                     with self.subTest(option=option, plan=plan, sources=sources):
-                        texts = [table("a", left), table("b", right)]
+                        texts = [numbered_table("a", left), numbered_table("b", right)]
                         lines, _ = self.summary(texts, f"--on k {option} {plan}", sources)
                         self.assertEqual(lines[:2], expected)
 
@@ -261,7 +268,7 @@ class Summary(CommandTest):
             self.assertIn('key, ("a", ""), has 1 row in l.csv and 2 in r.csv', lines[2])
 
     def test_options_that_shape_the_result_leave_the_matches(self):
-        texts = [table("a", "aabcz"), table("b", "abbdd")]
+        texts = [numbered_table("a", "aabcz"), numbered_table("b", "abbdd")]
         for plan in PLANS:
             for option in ["--count", "--first", "--unmatched u.csv", "--semi --unmatched u.csv"]:
                 with self.subTest(plan=plan, option=option):
@@ -275,7 +282,7 @@ class Summary(CommandTest):
             self.skipTest("needs SQL")
         rng = random.Random(1)
         left, right = (rng.choices(["", *"abcdefghijklmnopqrstuvwxyz"], k=70) for _ in "lr")
-        texts = [table("a", left), table("b", right)]
+        texts = [numbered_table("a", left), numbered_table("b", right)]
         pairs = [
             (i, j) for i, a in enumerate(left) for j, b in enumerate(right[:i]) if a == b != ""
         ]
@@ -309,7 +316,7 @@ class Summary(CommandTest):
     def test_a_filter_changes_only_the_rows_out(self):
         if not HAS_SQL:
             self.skipTest("needs SQL")
-        texts = [table("a", "abc") + "\n,\n", table("b", "bc")]
+        texts = [numbered_table("a", "abc") + "\n,\n", numbered_table("b", "bc")]
         self.assertEqual(
             self.summary(texts, "--on k --where 'a = 1'")[0],
             [
@@ -320,7 +327,7 @@ class Summary(CommandTest):
         )
 
     def test_an_index_is_not_read_for_its_sake(self):
-        self.write_inputs(table("a", "abz"), table("b", "abbc"))
+        self.write_inputs(numbered_table("a", "abz"), numbered_table("b", "abbc"))
         self.succeed("index r.csv --on k")
         self.assertEqual(
             self.succeed("join l.csv r.csv --on k --algorithm index --summary").err,
@@ -335,9 +342,11 @@ class Summary(CommandTest):
             self.assertIn("tenon: l.csv: 3 rows\n", run.err)
 
     def test_three_inputs(self):
-        self.write("s.csv", table("c", "bd"))
+        self.write("s.csv", numbered_table("c", "bd"))
         self.assertEqual(
-            self.summary([table("a", "abc"), table("b", "ab")], "s.csv --on k")[0],
+            self.summary([numbered_table("a", "abc"), numbered_table("b", "ab")], "s.csv --on k")[
+                0
+            ],
             [
                 "l.csv: 3 rows, 2 matched, 1 unmatched",
                 "r.csv: 2 rows, 2 matched, 0 unmatched",
@@ -348,7 +357,9 @@ class Summary(CommandTest):
         )
 
     def test_it_never_fails_a_join(self):
-        self.write_inputs(table("a", range(50_000)), table("b", range(0, 50_000, 100)))
+        self.write_inputs(
+            numbered_table("a", range(50_000)), numbered_table("b", range(0, 50_000, 100))
+        )
         run = self.succeed("join l.csv r.csv --on k --summary --memory 16M --temp-dir missing")
         self.assertIn("l.csv: 50000 rows", run.err)
         self.assertIn("500 rows out", run.err)
@@ -366,7 +377,7 @@ class Summary(CommandTest):
             os.close(theirs)
             return said.decode().removesuffix("end")
 
-        self.write_inputs(table("a", "ab"), table("b", "b"))
+        self.write_inputs(numbered_table("a", "ab"), numbered_table("b", "b"))
         self.assertIn("l.csv: 2 rows, 1 matched, 1 unmatched", said_on_terminal())
         self.assertEqual(said_on_terminal("--quiet"), "")
         self.assertEqual(self.succeed("join l.csv r.csv --on k").err, "")

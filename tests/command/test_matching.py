@@ -4,6 +4,7 @@ import random
 import unicodedata
 from decimal import Decimal, InvalidOperation
 
+from generate import numbered_table
 from harness import SEEDS, CommandTest
 
 ALGORITHMS = ["hash", "grace", "merge", "nested-loop", "block-nested-loop", "index"]
@@ -34,10 +35,6 @@ NUMBERS = [
 NUMBERS += ["12345678901234567890123", "012345678901234567890123.0", "12345678901234567890124"]
 
 
-def table(header, keys):
-    return "".join([f"k,{header}\n", *(f"{key},{i}\n" for i, key in enumerate(keys))])
-
-
 def matched_form(key, matching):
     key = key if "exact" in matching else key.strip(" ")
     if "number" in matching:
@@ -62,7 +59,7 @@ class Match(CommandTest):
             for matching in ["case", "number", "exact", "case,number", "exact,number,case"]:
                 rng = random.Random(f"{seed}{matching}")
                 left, right = ([random_key(rng) for _ in range(400)] for _ in "lr")
-                self.write_inputs(table("a", left), table("b", right))
+                self.write_inputs(numbered_table("a", left), numbered_table("b", right))
                 forms = [matched_form(key, matching) for key in right]
                 expected = "k,a,b\n" + "".join(
                     f"{key},{i},{j}\n"
@@ -113,7 +110,7 @@ class Match(CommandTest):
 
 class NearMiss(CommandTest):
     def note(self, left, right, options="", sources=("file", "file")):
-        texts = [table("a", left), table("b", right)]
+        texts = [numbered_table("a", left), numbered_table("b", right)]
         return self.join_from(sources, texts, ["--on k", options]).err
 
     def test_the_whole_note(self):
@@ -176,7 +173,7 @@ class NearMiss(CommandTest):
                     self.assertRegex(note, r'"Z" \(.*:4\) and "z" \(r\.\w+:3\)')
 
     def test_a_join_through_an_index(self):
-        self.write_inputs(table("a", ["x", "Z"]), table("b", ["x", "z"]))
+        self.write_inputs(numbered_table("a", ["x", "Z"]), numbered_table("b", ["x", "z"]))
         self.succeed("index r.csv --on k")
         self.assertIn("--match case", self.succeed("join l.csv r.csv --on k --algorithm index").err)
 

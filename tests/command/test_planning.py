@@ -1,16 +1,17 @@
 """The side that is hashed, and advice on memory that holds when it is followed."""
 
+import functools
 import gzip
 import random
 import re
 
+from generate import numbered_table
 from harness import CommandTest
 
 JOIN = "join l.csv r.csv --on k"
 
 
-def table(name, keys, width=8):
-    return f"k,{name}\n" + "".join(f"{key},{i:0{width}}\n" for i, key in enumerate(keys))
+table = functools.partial(numbered_table, width=8)
 
 
 def hashed(plan):

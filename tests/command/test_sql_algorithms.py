@@ -32,15 +32,11 @@ class Settings(OracleTest):
         created = "".join(table.sql() for table in tables)
         indexes = "".join(table.indexes() for table in tables)
         answers = self.ask(created + indexes, queries)
-        files = [self.write(f"{table.name}.csv", table.csv()).name for table in tables]
-        named = "".join(f" -t {table.name}={table.name}.csv" for table in tables)
         for methods in ALLOWED:
             settings = "set work_mem = '64kB';\n" * large + allowing(methods)
             options = f"--threads {rng.randint(1, 4)}"
-            with self.subTest(seed=seed, methods=methods, tables="created"):
-                self.check(settings + created + indexes, queries, answers, options)
-            with self.subTest(seed=seed, methods=methods, tables="files"):
-                self.check(settings, queries, answers, options + named, files)
+            with self.subTest(seed=seed, methods=methods):
+                self.check_both_ways(tables, settings, queries, answers, options, indexes)
 
     def test_small_tables(self):
         for seed in range(1000, 1000 + 8 * SEEDS):

@@ -25,12 +25,8 @@ class Joins(OracleTest):
 
         settings = "set work_mem = '64kB';\n" if large else ""
         options = f"--threads {rng.randint(1, 4)}"
-        with self.subTest(seed=seed, tables="created"):
-            self.check(settings + created, queries, answers, options)
-        files = [self.write(f"{table.name}.csv", table.csv()).name for table in tables]
-        options += "".join(f" -t {table.name}={table.name}.csv" for table in tables)
-        with self.subTest(seed=seed, tables="files"):
-            self.check(settings, queries, answers, options, files)
+        with self.subTest(seed=seed):
+            self.check_both_ways(tables, settings, queries, answers, options)
 
     def test_small_tables(self):
         for seed in range(40 * SEEDS):

@@ -109,6 +109,10 @@ def as_long_stream(table):
     return pa.RecordBatchReader.from_batches(table.schema, batches)
 
 
+def columns_of(result):
+    return pa.table(result).to_pydict()
+
+
 def values_of(column):
     """Equal only for values that are the same, down to the sign of zero and the nanosecond."""
     if pa.types.is_temporal(column.type) and not pa.types.is_interval(column.type):

@@ -11,15 +11,12 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from arrow_data import columns_of
 
 import tenon
 
 FRAME = pd.DataFrame({"id": [1, 2, 3], "a": ["x", "y", "z"]})
 ONE, TWO = "0123abcd-4567-89ef-0a1b-2c3d4e5f6a7b", "ffffffff-0000-0000-0000-000000000002"
-
-
-def rows(result):
-    return pa.table(result).to_pydict()
 
 
 @pytest.mark.parametrize(
@@ -34,12 +31,12 @@ def rows(result):
     ],
 )
 def test_a_named_index_is_a_column_and_row_numbers_are_not(frame):
-    assert rows(tenon.join(pa.table({"id": [2]}), frame, on="id")) == {"id": [2], "a": ["y"]}
+    assert columns_of(tenon.join(pa.table({"id": [2]}), frame, on="id")) == {"id": [2], "a": ["y"]}
 
 
 def test_an_index_of_labels_is_kept_without_a_name():
     result = tenon.join(pa.table({"id": [2]}), FRAME.set_axis(["p", "q", "r"]), on="id")
-    assert rows(result)["__index_level_0__"] == ["q"]
+    assert columns_of(result)["__index_level_0__"] == ["q"]
 
 
 def test_refusals_name_a_remedy():
@@ -47,7 +44,7 @@ def test_refusals_name_a_remedy():
         tenon.join(pl.LazyFrame({"id": [1]}), FRAME)
     wide = pl.DataFrame({"id": [1]}, schema={"id": pl.Int128})
     with pytest.raises(tenon.UsageError, match=r"Int128.*convert it"):
-        rows(tenon.join(wide, FRAME, on="id"))
+        columns_of(tenon.join(wide, FRAME, on="id"))
 
 
 def test_polars_columns_that_hold_strings_go_to_parquet():
@@ -79,7 +76,7 @@ def test_categories_that_outgrow_their_index_type_in_parquet(count, index):
     assert pq.read_schema("out.parquet").field("k").type.index_type == index
     assert pq.read_table("out.parquet").to_pydict() == expected
     assert pl.read_parquet("out.parquet").to_dict(as_series=False) == expected
-    assert rows(tenon.sql("select * from 'out.parquet'")) == expected
+    assert columns_of(tenon.sql("select * from 'out.parquet'")) == expected
 
 
 @pytest.fixture
@@ -105,9 +102,9 @@ def test_a_uuid_matches_text_that_spells_it(command, uuids, algorithm):
 def test_a_uuid_shares_a_column_with_text(uuids):
     texts = pa.table({"u": [ONE, "other"]})
     expected = [ONE, TWO, None, "other"]
-    assert rows(tenon.join(uuids, texts, on="u", how="full"))["u"] == expected
+    assert columns_of(tenon.join(uuids, texts, on="u", how="full"))["u"] == expected
     result = tenon.sql("select u from a full join b using (u)", a=uuids, b=texts)
-    assert sorted(rows(result)["u"], key=str) == sorted(expected, key=str)
+    assert sorted(columns_of(result)["u"], key=str) == sorted(expected, key=str)
 
 
 def test_a_uuid_matches_its_bytes_but_not_as_text():
@@ -121,12 +118,12 @@ def test_a_uuid_matches_its_bytes_but_not_as_text():
     "test", [f"= '{ONE}'", f"in ('{ONE.upper()}', 'x', 'y')", f"< '{TWO}'", "like '0123a%'"]
 )
 def test_a_uuid_against_literals(uuids, test):
-    assert rows(tenon.sql(f"select u::text from t where u {test}", t=uuids)) == {"u": [ONE]}
+    assert columns_of(tenon.sql(f"select u::text from t where u {test}", t=uuids)) == {"u": [ONE]}
 
 
 def test_a_glob_whose_files_differ_in_an_extension(uuids):
     pq.write_table(pa.table({"j": ["plain"]}), "v.parquet")
-    found = rows(tenon.sql("select u::text, j from '[uv].parquet'"))
+    found = columns_of(tenon.sql("select u::text, j from '[uv].parquet'"))
     assert found == {"u": [ONE, TWO, None, None], "j": ["[1]", "2", None, "plain"]}
 
 
@@ -181,11 +178,11 @@ def test_periods_match_their_own_frequency(algorithm, tmp_path):
 )
 def test_periods_match_no_other_type(other):
     with pytest.raises(tenon.UsageError, match=r'"p" \(pandas.period .*M.*convert them'):
-        rows(tenon.join(periods("M"), other, on="p"))
+        columns_of(tenon.join(periods("M"), other, on="p"))
     with pytest.raises(tenon.UsageError, match="convert them"):
-        rows(tenon.sql("select * from a join b using (p)", a=periods("M"), b=other))
+        columns_of(tenon.sql("select * from a join b using (p)", a=periods("M"), b=other))
     with pytest.raises(tenon.UsageError, match="extension|period"):
-        rows(tenon.sql("select p from a union all select p from b", a=periods("M"), b=other))
+        columns_of(tenon.sql("select p from a union all select p from b", a=periods("M"), b=other))
 
 
 @pytest.mark.parametrize("use", ["p + 1", "p::text", "sum(p)", "max(p)", "p < p", "p || 'x'", "p"])
@@ -196,7 +193,7 @@ def test_an_ordinal_is_not_taken_for_the_period(use, tmp_path):
 
 def test_a_check_of_periods():
     with pytest.raises(tenon.CheckError, match="x5802"):
-        rows(tenon.join(periods("M"), periods("M", [600, 600]), on="p", validate="1:1"))
+        columns_of(tenon.join(periods("M"), periods("M", [600, 600]), on="p", validate="1:1"))
 
 
 @pytest.mark.parametrize("one", [True, 7, 1.5, "a", b"b", [1], {"a": 1}, pd.Timestamp(0)])
@@ -220,7 +217,7 @@ def test_infinite_times(kind, tmp_path):
     assert pa.table(tenon.join(table, tmp_path / "t.csv", on="t")).num_rows == 2
     assert pa.table(tenon.sql("select max(t) t from t where t = 'infinity'", t=table)) == table[1:]
     with pytest.raises(tenon.Error, match="infinite"):
-        rows(tenon.sql("select t::date - date '2020-01-01' from t", t=table))
+        columns_of(tenon.sql("select t::date - date '2020-01-01' from t", t=table))
 
 
 @pytest.mark.parametrize("nest", [False, True])
@@ -235,7 +232,7 @@ def test_no_message_offers_parquet_for_an_interval(nest, tmp_path):
 @pytest.mark.parametrize("name", [" id", "id ", "\tid", ' "id" ', " "])
 def test_a_listed_name_keeps_its_outer_blanks(name):
     table = pa.table({name: [1, 2], "id": [0, 0]})
-    assert rows(tenon.join(table, table, on=[name], select=[name])) == {name: [1, 2]}
+    assert columns_of(tenon.join(table, table, on=[name], select=[name])) == {name: [1, 2]}
 
 
 def test_uuids_stay_uuids_after_an_insert(uuids):
@@ -245,13 +242,13 @@ def test_uuids_stay_uuids_after_an_insert(uuids):
     assert found.type == pa.uuid()
     assert found.to_pylist().count(uuid.UUID(ONE)) == 3
     with pytest.raises(tenon.Error, match='type uuid: "sixteen letters!"'):
-        rows(tenon.sql(start + "values ('sixteen letters!'); select u from c", t=uuids))
+        columns_of(tenon.sql(start + "values ('sixteen letters!'); select u from c", t=uuids))
 
 
 def test_a_name_with_blanks_finds_a_text_files_column(tmp_path):
     (tmp_path / "t.csv").write_text(" id ,b\n2,q\n")
     result = tenon.join(pa.table({" id ": [1, 2]}), tmp_path / "t.csv", on=[" id "], select=[" b"])
-    assert rows(result) == {"b": ["q"]}
+    assert columns_of(result) == {"b": ["q"]}
 
 
 @pytest.mark.parametrize("other", [periods("D"), pd.DataFrame({"p": [600]})])
@@ -262,4 +259,4 @@ def test_a_glob_does_not_mix_periods_with_another_type(other, tmp_path):
     assert list(map(str, pa.table(result).to_pandas()["p"])) == ["NaT", "2020-01", "2020-02"]
     other.to_parquet(tmp_path / "c.parquet")
     with pytest.raises(tenon.Error, match='"p" differs in its extension type'):
-        rows(result)
+        columns_of(result)

@@ -14,16 +14,13 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from arrow_data import columns_of
 
 import tenon
 
 LEFT = pa.table({"id": [1, 2, 3], "a": ["x", "y", "z"]})
 RIGHT = pa.table({"id": [3, 1, 4], "b": [30, 10, 40]})
 JOINED = {"id": [1, 3], "a": ["x", "z"], "b": [10, 30]}
-
-
-def rows(result):
-    return pa.table(result).to_pydict()
 
 
 def reader(batches=1, size=3, seen=None):
@@ -58,9 +55,9 @@ CONSUMERS = {
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 def test_inputs(form):
-    assert rows(tenon.join(form(LEFT), form(RIGHT), on="id")) == JOINED
+    assert columns_of(tenon.join(form(LEFT), form(RIGHT), on="id")) == JOINED
     query = "select * from l join r using (id) order by id"
-    assert rows(tenon.sql(query, l=form(LEFT), r=form(RIGHT))) == JOINED
+    assert columns_of(tenon.sql(query, l=form(LEFT), r=form(RIGHT))) == JOINED
 
 
 @pytest.mark.parametrize("consume", CONSUMERS.values(), ids=CONSUMERS)
@@ -84,7 +81,7 @@ def test_a_duckdb_relation_without_pyarrow(monkeypatch):
         result = tenon.join(duckdb.sql("select 3 as id"), RIGHT, on="id")
     assert duckdb.sql("select b from result").fetchall() == [(30,)]
     with pytest.raises(tenon.UsageError, match="only once"):
-        rows(result)
+        columns_of(result)
 
 
 @pytest.mark.parametrize("path", [str, Path, os.fsencode])
@@ -92,7 +89,7 @@ def test_paths(path):
     Path("r \udcff.csv").write_text("id,b\n1,010\n")
     tenon.join(LEFT, path("r \udcff.csv"), on="id").write(path("out.tsv"))
     assert Path("out.tsv").read_text() == "id\ta\tb\n1\tx\t010\n"
-    assert rows(tenon.sql("select b from r", r=path("r \udcff.csv"))) == {"b": ["010"]}
+    assert columns_of(tenon.sql("select b from r", r=path("r \udcff.csv"))) == {"b": ["010"]}
 
 
 @pytest.mark.parametrize(
@@ -106,20 +103,20 @@ def test_paths(path):
     }.items(),
 )
 def test_kinds(how, ids):
-    assert rows(tenon.join(LEFT, RIGHT, on="id", how=how))["id"] == ids
-    assert rows(tenon.join(LEFT, RIGHT, on="id", **{how: True}))["id"] == ids
+    assert columns_of(tenon.join(LEFT, RIGHT, on="id", how=how))["id"] == ids
+    assert columns_of(tenon.join(LEFT, RIGHT, on="id", **{how: True}))["id"] == ids
 
 
 def test_keys_with_awkward_names():
     left, right = pa.table({"a,b": [1, 2], "c": [5, 6]}), pa.table({"a,b": [2], 'd="e': [6]})
-    assert rows(tenon.join(left, right, on=["a,b"]))["c"] == [6]
-    assert rows(tenon.join(left, right, on={"a,b": "a,b", "c": 'd="e'}))["c"] == [6]
+    assert columns_of(tenon.join(left, right, on=["a,b"]))["c"] == [6]
+    assert columns_of(tenon.join(left, right, on={"a,b": "a,b", "c": 'd="e'}))["c"] == [6]
 
 
 def test_three_inputs():
     third = pa.table({"b": [30], "a": ["third"]})
     expected = {"id": [3], "a": ["z"], "b": [30], "a_t3": ["third"]}
-    assert rows(tenon.join(LEFT, RIGHT, third, on=[["id"], ["b"]])) == expected
+    assert columns_of(tenon.join(LEFT, RIGHT, third, on=[["id"], ["b"]])) == expected
 
 
 def test_keywords():
@@ -127,7 +124,7 @@ def test_keywords():
     options = {"right_no_header": True, "null": ["NA", "-"], "memory": 64 << 20, "threads": 1}
     options |= {"select": ["a", "column2 as word"], "unordered": False, "where": None}
     result = tenon.join(LEFT, "r.csv", on={"id": "column1"}, **options)
-    assert rows(result) == {"a": ["x"], "word": ["one"]}
+    assert columns_of(result) == {"a": ["x"], "word": ["one"]}
 
 
 def test_every_option_of_the_command_is_a_documented_keyword(command):
@@ -139,9 +136,11 @@ def test_every_option_of_the_command_is_a_documented_keyword(command):
 
 
 def test_tables_named_like_options():
-    assert rows(tenon.sql("select b from memory", memory=RIGHT)) == {"b": [30, 10, 40]}
+    assert columns_of(tenon.sql("select b from memory", memory=RIGHT)) == {"b": [30, 10, 40]}
     Path("t.csv").write_text("v\nword\n")
-    assert rows(tenon.sql("select v from threads", table={"threads": "t.csv"})) == {"v": ["word"]}
+    assert columns_of(tenon.sql("select v from threads", table={"threads": "t.csv"})) == {
+        "v": ["word"]
+    }
 
 
 @pytest.mark.parametrize(
@@ -153,14 +152,22 @@ def test_tables_named_like_options():
         (lambda: tenon.join(LEFT, RIGHT, how="outer"), ValueError, "full"),
         (lambda: tenon.join(LEFT, RIGHT, unordered="no"), ValueError, "True or False"),
         (lambda: tenon.join(LEFT, [1]), TypeError, "right is a list"),
-        (lambda: rows(tenon.join(LEFT, RIGHT, on="idd")), tenon.UsageError, '"idd"'),
-        (lambda: rows(tenon.join(LEFT, "no.csv", on="id")), tenon.Error, "no.csv: No such file"),
-        (lambda: rows(tenon.join(LEFT, "a\0b", on="id")), ValueError, "null"),
-        (lambda: rows(tenon.sql("select 1 / (id - 2) from t", t=LEFT)), tenon.Error, "by zero"),
-        (lambda: rows(tenon.sql("select nope from t", t=LEFT)), tenon.UsageError, r"\^"),
-        (lambda: rows(tenon.join(*[reader()] * 2, on="id")), tenon.UsageError, "same reader"),
+        (lambda: columns_of(tenon.join(LEFT, RIGHT, on="idd")), tenon.UsageError, '"idd"'),
         (
-            lambda: rows(tenon.join(LEFT, RIGHT, on="id", require_match=True)),
+            lambda: columns_of(tenon.join(LEFT, "no.csv", on="id")),
+            tenon.Error,
+            "no.csv: No such file",
+        ),
+        (lambda: columns_of(tenon.join(LEFT, "a\0b", on="id")), ValueError, "null"),
+        (
+            lambda: columns_of(tenon.sql("select 1 / (id - 2) from t", t=LEFT)),
+            tenon.Error,
+            "by zero",
+        ),
+        (lambda: columns_of(tenon.sql("select nope from t", t=LEFT)), tenon.UsageError, r"\^"),
+        (lambda: columns_of(tenon.join(*[reader()] * 2, on="id")), tenon.UsageError, "same reader"),
+        (
+            lambda: columns_of(tenon.join(LEFT, RIGHT, on="id", require_match=True)),
             tenon.CheckError,
             "2",
         ),
@@ -193,26 +200,26 @@ def test_notes_are_warnings_from_the_callers_line():
         tenon.join(LEFT, RIGHT).write("out.csv")
     assert notes[0].filename == __file__
     with warnings.catch_warnings(action="error"):
-        assert rows(tenon.join(LEFT, RIGHT, quiet=True)) == JOINED
-        assert rows(tenon.join(LEFT, RIGHT, on="id")) == JOINED
+        assert columns_of(tenon.join(LEFT, RIGHT, quiet=True)) == JOINED
+        assert columns_of(tenon.join(LEFT, RIGHT, on="id")) == JOINED
         with pytest.raises(tenon.Note):
-            rows(tenon.join(LEFT, RIGHT))
+            columns_of(tenon.join(LEFT, RIGHT))
 
 
 def test_a_result_can_be_used_again():
     result = tenon.join(LEFT, RIGHT, on="id")
     first, second = (pa.RecordBatchReader.from_stream(result) for _ in range(2))
     result.write("out.csv")
-    assert rows(second) == rows(first) == rows(result) == JOINED
+    assert columns_of(second) == columns_of(first) == columns_of(result) == JOINED
     assert Path("out.csv").read_text() == "id,a,b\n1,x,10\n3,z,30\n"
-    assert rows(tenon.join(result, result, on="id", how="semi")) == JOINED
+    assert columns_of(tenon.join(result, result, on="id", how="semi")) == JOINED
 
 
 def test_a_spent_input_is_an_error_and_not_an_empty_result():
     result = tenon.join(LEFT.to_reader(), RIGHT, on="id")
-    assert rows(result) == JOINED
+    assert columns_of(result) == JOINED
     with pytest.raises(tenon.UsageError, match="left can be read only once"):
-        rows(result)
+        columns_of(result)
 
 
 def test_nothing_is_read_until_the_result_is_used_or_has_an_output():
@@ -246,10 +253,10 @@ def test_explain():
     ):
         assert "Join" in result.explain() and "Execution Time" not in result.explain()
         assert "Execution Time" in result.explain(analyze=True)
-        assert rows(result)["b"] in ([10, 30], [30, 10])
+        assert columns_of(result)["b"] in ([10, 30], [30, 10])
     assert "Seq Scan on left" in tenon.join(LEFT, RIGHT, on="id", explain=True).plan
     result = tenon.join(LEFT, RIGHT, on="id", analyze=True)
-    assert rows(result) == JOINED
+    assert columns_of(result) == JOINED
     assert "Execution Time" in result.plan
 
 
@@ -257,7 +264,7 @@ def test_index():
     Path("r.csv").write_text("id,b\n1,one\n3,three\n")
     Path("l.csv").write_text("id\n3\n")
     tenon.index(Path("r.csv"), on="id")
-    assert rows(tenon.join("l.csv", "r.csv", on="id", algorithm="index"))["b"] == ["three"]
+    assert columns_of(tenon.join("l.csv", "r.csv", on="id", algorithm="index"))["b"] == ["three"]
 
 
 @pytest.mark.parametrize("use", [pl.DataFrame, lambda result: result.write("out.csv")])
