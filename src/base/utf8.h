@@ -60,6 +60,13 @@ static inline bool tn_is_utf8(tn_text text) {
 /* The same, and faster for long text, wherever its accents fall. */
 bool tn_is_long_utf8(tn_text text);
 
+#define TN_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Of the one that starts `text`; 0 if none does. */
+static inline size_t tn_byte_order_mark_size(tn_text text) {
+    return text.size >= 3 && memcmp(text.data, TN_BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+}
+
 /* Only ASCII has case in the "C" collation. */
 static inline char tn_lower(char byte) { return (char)(byte + 32 * (byte >= 'A' && byte <= 'Z')); }
 static inline char tn_upper(char byte) { return (char)(byte - 32 * (byte >= 'a' && byte <= 'z')); }

@@ -8,6 +8,7 @@ tn_csv_bookmark tn_csv_bookmark_of(const tn_csv_file *file) {
     return (tn_csv_bookmark){.path = file->input.name,
                              .start = file->input.origin + file->data_offset,
                              .line = file->data_line,
+                             .header = file->header,
                              .column_count = (uint32_t)file->column_count,
                              .named_count = (uint32_t)file->named_count,
                              .delimiter = file->dialect.delimiter,
@@ -42,6 +43,7 @@ tn_status tn_csv_reopen(const tn_csv_file *like, const tn_csv_bookmark *bookmark
                           .names_are_given = like->names_are_given,
                           .column_count = bookmark->column_count,
                           .named_count = bookmark->named_count,
+                          .header = bookmark->header,
                           .data_line = bookmark->line};
     file->dialect.delimiter = bookmark->delimiter;
     TN_TRY(tn_input_reopen(file->ctx, &file->input, bookmark->path));

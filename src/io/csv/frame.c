@@ -24,6 +24,14 @@ static tn_text find_broken_field(const tn_csv_file *file, const tn_csv_block *bl
     return (tn_text){0};
 }
 
+static void look_for_header(tn_csv_parser *parser, const tn_csv_block *block, size_t start,
+                            size_t end) {
+    if (tn_csv_repeats_header(&parser->file->header,
+                              (tn_text){block->bytes + start, end - start}) &&
+        !parser->repeated_header)
+        parser->repeated_header = tn_csv_block_line(block, start);
+}
+
 /* Finds rows on the assumption that every record is one, with the right number of fields. Returns
  * their number, or 0 if that is not so. */
 static size_t frame_regular_rows(tn_csv_parser *parser, const tn_csv_block *block, size_t *at) {
@@ -38,13 +46,18 @@ static size_t frame_regular_rows(tn_csv_parser *parser, const tn_csv_block *bloc
         record_ends -= bytes[parser->ends[i]] != delimiter;
     if (record_ends != count || (count < parser->batch_rows && found > count * width)) return 0;
 
+    const uint64_t header_mask = file->header.mask,
+                   header_start = file->header.size ? file->header.start : 1;
     uint32_t start = (uint32_t)*at;
     const uint32_t *end = parser->ends + width - 1;
     for (size_t row = 0; row < count; row++, end += width) {
         if (TN_UNLIKELY(bytes[*end] == delimiter)) return 0;
-        if (TN_UNLIKELY(parser->may_start_no_row[(uint8_t)bytes[start]]) &&
-            tn_csv_is_no_row(bytes + start, delimiter))
-            return 0;
+        const uint64_t first = tn_load64(bytes + start);
+        if (TN_UNLIKELY(parser->may_start_no_row[(uint8_t)first] ||
+                        (first & header_mask) == header_start)) {
+            if (tn_csv_is_no_row(bytes + start, delimiter)) return 0;
+            look_for_header(parser, block, start, *end);
+        }
         parser->starts[row] = start;
         start = *end + 1;
     }
@@ -131,6 +144,7 @@ static tn_status frame_any_rows(tn_csv_parser *parser, const tn_csv_block *block
             parser->blank_rows++;
             continue;
         }
+        look_for_header(parser, block, row.start, row.end);
         size_t record_ends;
         row.fields = file->scanner->list(marks, row.start, *at, width, ends, &record_ends);
         if (row.fields >= width) row.fields = width + (ends[width - 1] != row.end);

@@ -37,8 +37,7 @@ static tn_status choose(tn_csv_file *file, tn_csv_block *block, const tn_csv_opt
 static tn_status skip_lines(tn_csv_file *file, size_t skip, uint64_t *line) {
     tn_input *input = &file->input;
     TN_TRY(tn_input_peek(file->ctx, input, TN_CSV_FIRST_PEEK));
-    if (input->head_size >= 3 && memcmp(input->head.data, "\xef\xbb\xbf", 3) == 0)
-        tn_input_drop(input, 3);
+    tn_input_drop(input, tn_byte_order_mark_size((tn_text){input->head.data, input->head_size}));
     for (*line = 1; *line <= skip && input->head_size;) {
         const char *head = input->head.data;
         size_t at = 0, size = input->head_size;
@@ -120,7 +119,11 @@ tn_status tn_csv_find_header(tn_csv_file *file, const tn_csv_options *options,
     if (!best.header.fields) return TN_OK;
     header->line = best.header;
     const tn_csv_first_line role = tn_csv_role_of(file, options, block, &best.header);
-    if (role == TN_CSV_FIRST_ROW) header->line.next = best.header.start;
+    if (role == TN_CSV_FIRST_ROW)
+        header->line.next = best.header.start;
+    else
+        file->header = tn_csv_print_of(
+            (tn_text){block->bytes + best.header.start, best.header.end - best.header.start});
     header->findings = (tn_csv_findings){
         .delimiter = best.delimiter,
         .header_line = tn_csv_block_line(block, best.header.start),

@@ -14,7 +14,7 @@ tn_status tn_csv_parser_init(tn_csv_parser *parser, const tn_csv_file *file,
     for (size_t i = 0; file->nulls && file->dialect.bare_nulls && i < spec->schema.count; i++)
         parser->empties_nulls |= tn_csv_is_for_result(spec, i);
     parser->batch_rows = tn_clamp(FIELDS_PER_BATCH / file->column_count, 1, ctx->batch_rows);
-    for (const char *byte = " \t\r\n"; *byte; byte++)
+    for (const char *byte = " \t\r\n\xef"; *byte; byte++)
         parser->may_start_no_row[(uint8_t)*byte] = true;
     parser->may_start_no_row[(uint8_t)file->dialect.delimiter] = true;
     parser->ends = TN_NEW(ctx, &parser->arena, uint32_t,

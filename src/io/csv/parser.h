@@ -38,12 +38,13 @@ typedef struct {
     uint32_t starts[TN_BATCH_ROWS + 1]; /* of each row */
     uint32_t *ends;                     /* of each field, row after row */
     tn_csv_odd_field *odd_fields;       /* of one row */
-    bool may_start_no_row[256];
-    uint32_t fields[TN_BATCH_ROWS]; /* of each row, if some are short */
-    tn_csv_block padded;            /* a copy of such rows */
+    bool may_start_no_row[256];         /* or a byte-order mark */
+    uint32_t fields[TN_BATCH_ROWS];     /* of each row, if some are short */
+    tn_csv_block padded;                /* a copy of such rows */
     tn_buffer padded_bytes;
     tn_csv_rejected rejected;
     uint64_t blank_rows;
+    uint64_t repeated_header; /* the line of the first that it has met, or 0 */
 } tn_csv_parser;
 
 /* Whether a column is raw, in the dialect that blocks are indexed for. */

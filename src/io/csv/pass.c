@@ -11,30 +11,34 @@ void tn_csv_pass_init(tn_csv_pass *pass, tn_csv_table *table) {
     if (table->rejects) pass->set_aside = table->rejects->mark;
 }
 
-static void look_for_totals(tn_csv_pass *pass, const tn_csv_worker *own) {
-    const tn_csv_file *file = own->parser.file;
-    const tn_csv_chunk *chunk = &own->chunk;
-    uint64_t line =
-        tn_csv_totals_line(file, chunk->body.summary.whole_size ? &chunk->body : &chunk->seam);
+/* `line` may be 0. */
+static void doubt(tn_csv_pass *pass, const tn_csv_worker *own, tn_csv_doubt kind, uint64_t line) {
     if (!line) return;
     pthread_mutex_lock(&pass->lock);
-    if (!pass->totals.line || own->file < pass->totals.file)
-        pass->totals = (__typeof__(pass->totals)){file->input.name, own->file, line};
+    tn_csv_place *first = &pass->doubts[kind];
+    if (!first->line || own->file < first->file || (own->file == first->file && line < first->line))
+        *first = (tn_csv_place){own->parser.file->input.name, own->file, line};
     pthread_mutex_unlock(&pass->lock);
 }
 
-static void note_totals(const tn_csv_pass *pass) {
-    if (!pass->totals.line || pass->table->has_noted_totals) return;
-    pass->table->has_noted_totals = true;
-    tn_remark(pass->table->file.ctx,
-              "%s:%" PRIu64
-              ": this last row looks like a total, but is read as any other; if it is "
-              "one, remove it or filter it out",
-              pass->totals.name, pass->totals.line);
+static void note_doubts(const tn_csv_pass *pass) {
+    static const char *const notes[] = {
+        [TN_CSV_REPEATED_HEADER] =
+            "this line repeats the header, but is read as a row; if files were concatenated, give "
+            "them as a quoted glob, such as 'sales-*.csv'",
+        [TN_CSV_TOTALS] = "this last row looks like a total, but is read as any other; if it is "
+                          "one, remove it or filter it out",
+    };
+    for (size_t kind = 0; kind < TN_CSV_DOUBTS; kind++) {
+        const tn_csv_place place = pass->doubts[kind];
+        if (!place.line || pass->table->has_noted[kind]) continue;
+        pass->table->has_noted[kind] = true;
+        tn_remark(pass->table->file.ctx, "%s:%" PRIu64 ": %s", place.name, place.line, notes[kind]);
+    }
 }
 
 void tn_csv_pass_finish(tn_csv_pass *pass) {
-    note_totals(pass);
+    note_doubts(pass);
     tn_reject_list *rejects = pass->table->rejects;
     if (rejects) rejects->is_begun = true;
     if (!pass->all_claimed || pass->is_cut_short) return;
@@ -92,9 +96,11 @@ tn_status tn_csv_morsel_push(tn_csv_pass *pass, tn_csv_worker *own, tn_csv_chunk
     if (keeps_rejects) expect_rejects(pass, own);
     own->parser.blank_rows = 0;
     tn_status cut = tn_csv_chunk_cut(chunker, chunk);
-    if (chunk->is_last) look_for_totals(pass, own);
+    const tn_csv_block *last = chunk->body.summary.whole_size ? &chunk->body : &chunk->seam;
+    if (chunk->is_last) doubt(pass, own, TN_CSV_TOTALS, tn_csv_totals_line(own->parser.file, last));
     tn_status status = push_block(pass, own, &chunk->seam, sink, worker);
     if (status == TN_OK) status = push_block(pass, own, &chunk->body, sink, worker);
+    doubt(pass, own, TN_CSV_REPEATED_HEADER, own->parser.repeated_header);
     /* The line end that is put after the last chunk makes no blank row of its own. */
     if (own->parser.blank_rows && !(is_empty && chunk->seam.summary.whole_size == 1))
         pass->blank_rows += own->parser.blank_rows;

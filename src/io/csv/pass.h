@@ -8,17 +8,19 @@
 #include "io/csv/table.h"
 
 typedef struct {
+    const char *name;
+    size_t file;
+    uint64_t line; /* 0 for no place */
+} tn_csv_place;
+
+typedef struct {
     tn_csv_table *table;
     uint64_t morsels;         /* claimed so far */
     tn_counter turn;          /* the morsel that may add to the rejects */
     tn_reject_mark set_aside; /* by earlier passes */
     _Atomic uint64_t blank_rows;
-    pthread_mutex_t lock; /* of `totals` */
-    struct {
-        const char *name;
-        size_t file;
-        uint64_t line; /* 0 until one is met */
-    } totals;          /* the first row of them */
+    pthread_mutex_t lock;               /* of `doubts` */
+    tn_csv_place doubts[TN_CSV_DOUBTS]; /* the first row of each kind */
     bool all_claimed;
     atomic_bool is_cut_short;
 } tn_csv_pass;
@@ -34,7 +36,7 @@ typedef struct {
 
 void tn_csv_pass_init(tn_csv_pass *pass, tn_csv_table *table);
 
-/* Notes a row of totals. Tells the table what was counted, if the pass went through all of it. */
+/* Notes doubtful rows. Tells the table what was counted, if the pass went through all of it. */
 void tn_csv_pass_finish(tn_csv_pass *pass);
 
 /* A morsel is begun when it is claimed, has any number of chunks pushed, and is always ended. */

@@ -149,8 +149,8 @@ static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
     strict_source *self = (strict_source *)source;
     reader *own = &self->readers[worker];
     const size_t width = self->format->column_count;
-    if (own->line == 1 && own->end - own->at > 3 && memcmp(own->at, "\xef\xbb\xbf", 3) == 0)
-        own->at += 3;
+    if (own->line == 1)
+        own->at += tn_byte_order_mark_size((tn_text){own->at, (size_t)(own->end - own->at)});
     clear(own);
     if (own->line == 1 && self->format->has_header) read_record(self, own, 0);
     while (own->at < own->end) {

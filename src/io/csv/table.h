@@ -4,13 +4,16 @@
 
 #include "io/csv/describe.h"
 
+/* Rows that may not be data. They stay rows, and the first of each kind gets a note. */
+typedef enum { TN_CSV_REPEATED_HEADER, TN_CSV_TOTALS, TN_CSV_DOUBTS } tn_csv_doubt;
+
 typedef struct {
     tn_table table;
     tn_csv_file file; /* of many, only what they share */
     size_t chunk_size;
     char *output_delimiters; /* one for each column */
     tn_reject_list *rejects; /* may be NULL */
-    bool has_noted_totals;
+    bool has_noted[TN_CSV_DOUBTS];
 } tn_csv_table;
 
 /* Readies the file to be opened, and splits the names that the options give. */
