@@ -60,11 +60,9 @@ static inline bool tn_is_utf8(tn_text text) {
 /* The same, and faster for long text, wherever its accents fall. */
 bool tn_is_long_utf8(tn_text text);
 
-#define TN_BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 /* Of the one that starts `text`; 0 if none does. */
 static inline size_t tn_byte_order_mark_size(tn_text text) {
-    return text.size >= 3 && memcmp(text.data, TN_BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    return text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 }
 
 /* Only ASCII has case in the "C" collation. */

@@ -6,9 +6,9 @@
 #include "expr/uuid.h"
 #include "value/calendar.h"
 #include "value/format.h"
+#include "value/quoting.h"
 
 #include <ctype.h>
-#include <limits.h>
 
 /* A timestamp that has a time zone is an instant, and is shown in UTC. */
 static char *put_zone(char *to, tn_sql_type type) {
@@ -84,37 +84,15 @@ const tn_expr *tn_cast_to_text(tn_context *ctx, const tn_expr *value) {
     return tn_node_of(ctx, value->type.kind == TN_SQL_BOOLEAN ? &of_boolean : &of_other, value);
 }
 
-/* Where tabs separate, a quote matters only at a field's start. */
-static bool needs_quotes(tn_text text, const bool *is_special, char delimiter) {
-    bool found = !text.size;
-    for (size_t i = 0; i < text.size; i++) found |= is_special[(unsigned char)text.data[i]];
-    if (found || delimiter != '\t') return found;
-    size_t first = 0;
-    while (first + 1 < text.size && text.data[first] == ' ') first++;
-    return text.data[first] == '"';
-}
-
-static char *write_quoted(char *to, tn_text text) {
-    *to++ = '"';
-    for (size_t i = 0; i < text.size; i++) {
-        *to++ = text.data[i];
-        if (text.data[i] == '"') *to++ = '"';
-    }
-    *to++ = '"';
-    return to;
-}
-
 static tn_status quote_fields(tn_call *call) {
     tn_vector texts = call->operands[0];
     char delimiter = (char)tn_integer_at(call->operands[1], 0);
-    bool is_special[UCHAR_MAX + 1] = {['\n'] = true, ['\r'] = true, ['"'] = delimiter != '\t'};
-    is_special[(unsigned char)delimiter] = true;
     TN_EACH_ROW (row, call->rows) {
         tn_text text = tn_text_at(texts, row);
-        if (needs_quotes(text, is_special, delimiter) && !tn_null_at(texts, row)) {
+        if (text.size ? tn_needs_quotes(text, delimiter) : !tn_null_at(texts, row)) {
             char *to = tn_scratch_room(call->scratch, 2 * text.size + 2);
             if (!to) return TN_FAILED;
-            text = tn_scratch_keep(call->scratch, write_quoted(to, text));
+            text = tn_scratch_keep(call->scratch, tn_put_quoted(to, text));
         }
         call->result.texts[row] = text;
     }

@@ -1,6 +1,7 @@
 /* split.c: where a statement ends. libpg_query's own splitter would scan the whole script, with
  * memory in proportion, and fail on a fault in any later statement. Each function here takes a
  * place within a token, and returns the token's end or the script's. */
+#include "base/utf8.h"
 #include "sql/parser.h"
 
 #include <ctype.h>
@@ -62,7 +63,7 @@ static const char *skip_token(const char *at, const char *end) {
 size_t tn_sql_gap(tn_text script) {
     if (!script.size) return 0;
     if (isspace((unsigned char)*script.data)) return 1;
-    if (script.size >= 3 && memcmp(script.data, "\xef\xbb\xbf", 3) == 0) return 3;
+    if (tn_byte_order_mark_size(script)) return tn_byte_order_mark_size(script);
     const char *after = skip_comment(script.data, script.data + script.size);
     return after ? (size_t)(after - script.data) : 0;
 }

@@ -1,6 +1,7 @@
 /* jsonl.c: writes batches of raw cells as JSON Lines, an object for each row.
  * The join moves the same slices as it does for CSV, and they are only taken apart here. One test
  * of 64 bytes finds the ends of the cells in them, and the first byte that needs attention. */
+#include "base/json.h"
 #include "base/match.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -12,7 +13,6 @@
 #define ROWS_AHEAD 8
 #define KEY_STEP 32 /* bytes of a key that are copied at a time */
 #define USUAL_ROW (4 * TN_KIB)
-#define LONGEST_ESCAPE 6
 
 typedef enum { STRING, NUMBER, BOOLEAN } value_kind;
 
@@ -63,28 +63,6 @@ static TN_ALWAYS_INLINE char *copy_short(char *to, const char *from, size_t size
     if (TN_UNLIKELY(size > usual)) memcpy(to, from, WINDOW);
 #endif
     return to + size;
-}
-
-/* Writes the character that starts `text`, escaped if need be, and returns the bytes that it had:
- * 0 if they are not UTF-8. */
-static TN_ALWAYS_INLINE size_t write_character(char **to, tn_text text) {
-    static const char letters[] = {['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n',  ['\f'] = 'f',
-                                   ['\r'] = 'r', ['"'] = '"',  ['\\'] = '\\', [127] = 0};
-    const uint8_t byte = (uint8_t)*text.data;
-    if (byte < 128 && letters[byte]) {
-        *to = mempcpy(*to, (char[]){'\\', letters[byte]}, 2);
-        return 1;
-    }
-    if (byte < ' ') {
-        *to = mempcpy(
-            *to,
-            (char[]){'\\', 'u', '0', '0', (char)('0' + byte / 16), "0123456789abcdef"[byte % 16]},
-            LONGEST_ESCAPE);
-        return 1;
-    }
-    size_t size = tn_utf8_character_size(text);
-    for (size_t i = 0; i < size; i++) *(*to)++ = text.data[i];
-    return size;
 }
 
 static tn_status fail_encoding(tn_context *ctx, const char *what, const char *name,
@@ -144,7 +122,7 @@ static TN_ALWAYS_INLINE tn_status write_string(pen *out, const member *column, c
         TN_TRY(make_room(out));
         if (!stops) continue;
         do {
-            size = write_character(&out->to, (tn_text){from, (size_t)(end - from)});
+            size = tn_put_json_character(&out->to, (tn_text){from, (size_t)(end - from)});
             if (TN_UNLIKELY(!size))
                 return fail_encoding(
                     out->writer->queued.queue.ctx, "a cell of the column ",
@@ -288,12 +266,12 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
 
 static tn_status make_key(tn_context *ctx, const char *name, size_t index, tn_text *key) {
     const tn_text text = tn_text_of(name);
-    size_t room = text.size * LONGEST_ESCAPE + sizeof ",\"\":";
+    size_t room = text.size * TN_LONGEST_JSON_ESCAPE + sizeof ",\"\":";
     char *start = tn_arena_bytes(ctx, &ctx->arena, room), *to = start;
     if (!start) return TN_FAILED;
     to = stpcpy(to, index ? ",\"" : "{\"");
     for (size_t at = 0, size; at < text.size; at += size) {
-        if ((size = write_character(&to, tn_text_after(text, at)))) continue;
+        if ((size = tn_put_json_character(&to, tn_text_after(text, at)))) continue;
         char number[32];
         snprintf(number, sizeof number, "%zu", index + 1);
         return fail_encoding(ctx, "the name of column ", number, (tn_text){name, at});

@@ -107,6 +107,12 @@ class Explain(OracleTest):
         plan = self.explain("select * from a join b using (site) where cat = 3")
         self.assertRegex(plan, r"Seq Scan on a .*\n +Filter: \((a\.)?cat = 3\)")
 
+    def test_json_is_valid_and_safe_whatever_the_names(self):
+        self.write("odd.csv", 'a\udce9\x1b\u202e\\"b\n1\n')
+        text = self.explain("(verbose, format json) select * from 'odd.csv'")
+        self.assertTrue(text.isascii() and "\x1b" not in text, text)
+        self.assertIn('a\ufffd\x1b\u202e\\"b', json.loads(text)[0]["Plan"]["Output"][0])
+
     def test_json_has_postgresqls_keys(self):
         statement = """(analyze, verbose, buffers, format json)
             select a.site, count(*) from a join b on a.site = b.site and a.cat < b.from_cat

@@ -2,22 +2,12 @@
 
 #include "base/context.h"
 #include "base/utf8.h"
-
-#define SHORT_FIELD 32 /* is searched faster by a loop than by calls */
+#include "value/quoting.h"
 
 tn_text tn_csv_trim(tn_text text, char delimiter) {
     while (text.size && tn_csv_is_blank(*text.data, delimiter)) text.data++, text.size--;
     while (text.size && tn_csv_is_blank(text.data[text.size - 1], delimiter)) text.size--;
     return text;
-}
-
-static bool holds_a_separator(tn_text text, char delimiter) {
-    if (text.size > SHORT_FIELD)
-        return memchr(text.data, delimiter, text.size) || memchr(text.data, '\n', text.size) ||
-               memchr(text.data, '\r', text.size);
-    for (size_t i = 0; i < text.size; i++)
-        if (text.data[i] == delimiter || tn_csv_is_line_end(text.data[i])) return true;
-    return false;
 }
 
 tn_csv_field tn_csv_field_read(tn_text bytes, char delimiter) {
@@ -33,7 +23,7 @@ tn_csv_field tn_csv_field_read(tn_text bytes, char delimiter) {
     if (quote == last)
         return (tn_csv_field){{start, (size_t)(last - start)}, .quoted = true, .escaped = escaped};
     /* Many programs write tab-separated text with no quoting at all. */
-    bool plain = delimiter == '\t' && !holds_a_separator(bytes, delimiter);
+    bool plain = delimiter == '\t' && !tn_holds_line_end_or(bytes, '\t', '\t');
     return (tn_csv_field){.text = bytes, .broken = !plain};
 }
 
@@ -80,21 +70,15 @@ char *tn_csv_field_value(char *to, tn_csv_field field) {
 
 static bool needs_quotes(tn_csv_field field, char delimiter) {
     if (field.escaped && delimiter != '\t') return true;
-    tn_text text = tn_csv_trim(field.text, delimiter);
-    if (holds_a_separator(text, delimiter) || (field.quoted && text.size < field.text.size))
-        return true;
-    if (delimiter != '\t') return memchr(text.data, '"', text.size) != NULL;
-    return text.size && *text.data == '"';
+    return (field.quoted && tn_csv_trim(field.text, delimiter).size < field.text.size) ||
+           tn_needs_quotes(field.text, delimiter);
 }
 
 char *tn_csv_field_write(char *to, tn_csv_field field, char delimiter) {
     if (!needs_quotes(field, delimiter)) return tn_csv_field_value(to, field);
+    if (!field.quoted) return tn_put_quoted(to, field.text);
     *to++ = '"';
-    if (field.quoted) to = mempcpy(to, field.text.data, field.text.size);
-    for (size_t i = 0; !field.quoted && i < field.text.size; i++) {
-        *to++ = field.text.data[i];
-        if (field.text.data[i] == '"') *to++ = '"';
-    }
+    to = mempcpy(to, field.text.data, field.text.size);
     *to++ = '"';
     return to;
 }

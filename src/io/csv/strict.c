@@ -137,8 +137,9 @@ static tn_status fail_ragged(const strict_source *self, uint64_t line, size_t fi
     if (fields > self->format->column_count)
         return tn_fail_at(self->ctx, self->input->name, line,
                           "extra data after last expected column");
-    return tn_fail_at(self->ctx, self->input->name, line, "missing data for column \"%s\"",
-                      self->format->names[fields]);
+    return tn_fail_at(self->ctx, self->input->name, line, "missing data for column \"%s\"%s",
+                      self->format->names[fields],
+                      fields > 1 ? "" : "; the line is blank, or the file needs another DELIMITER");
 }
 
 static void clear(reader *own) {

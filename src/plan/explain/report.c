@@ -1,7 +1,6 @@
 #include "plan/explain/report.h"
 
-#include "base/text.h"
-#include "base/utf8.h"
+#include "base/json.h"
 
 #include <stdlib.h>
 
@@ -28,19 +27,22 @@ static tn_text take_value(tn_report *report) {
     return value;
 }
 
+/* JSON is escaped for a terminal too, and has U+FFFD for a byte that is not UTF-8. */
+static char *put_json(char *to, tn_text character) {
+    if (!tn_is_utf8(character)) return tn_put_code_escape(to, 0xfffd);
+    const uint32_t code = tn_code_point(character);
+    if (code >= ' ' && tn_is_obeyed(code)) return tn_put_code_escape(to, code);
+    tn_put_json_character(&to, character);
+    return to;
+}
+
 static void write_escaped(tn_report *report, tn_text text) {
-    for (size_t at = 0, size; at < text.size; at += size) {
+    for (size_t size; text.size; text = tn_text_after(text, size)) {
+        const tn_text character = {text.data, size = tn_max(tn_utf8_character_size(text), 1)};
         char escaped[4 * TN_ESCAPE_GROWTH];
-        size = tn_max(tn_utf8_character_size(tn_text_after(text, at)), 1);
-        size_t grown =
-            (size_t)(tn_escape(escaped, (tn_text){text.data + at, size}, false) - escaped);
-        if (report->json && grown > size && escaped[1] == 'x') {
-            fprintf(report->out, "\\u%04x", (uint8_t)text.data[at + size - 1]);
-            continue;
-        }
-        if (report->json && (text.data[at] == '"' || text.data[at] == '\\'))
-            fputc('\\', report->out);
-        fwrite(escaped, 1, grown, report->out);
+        const char *end =
+            report->json ? put_json(escaped, character) : tn_escape(escaped, character, false);
+        fwrite(escaped, 1, (size_t)(end - escaped), report->out);
     }
 }
 

@@ -1,9 +1,9 @@
 /* commands.c: \q, and \d in psql's layout. */
 #include "base/text.h"
-#include "base/utf8.h"
 #include "session/files.h"
 #include "session/statements.h"
 #include "session/statements/print.h"
+#include "write/glyphs.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -21,15 +21,8 @@ typedef struct {
 
 /* Escapes a name, which may come from a file, and returns its width. `out` may be NULL. */
 static size_t show(FILE *out, const char *name) {
-    size_t width = 0;
-    for (size_t size; *name; name += size) {
-        char shown[4 * TN_ESCAPE_GROWTH];
-        size = tn_max(tn_utf8_character_size((tn_text){name, strnlen(name, 4)}), 1);
-        const char *end = tn_escape(shown, (tn_text){name, size}, false);
-        for (const char *byte = shown; byte < end; byte++) width += !tn_continues_character(*byte);
-        if (out) fwrite(shown, 1, (size_t)(end - shown), out);
-    }
-    return width;
+    const tn_csv_field cell = {.text = tn_text_of(name)};
+    return out ? tn_show_cell(out, cell, SIZE_MAX) : tn_shown_width(cell);
 }
 
 static void show_between(FILE *out, const char *before, const char *name, const char *after) {
