@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "exec/turns.h"
 #include "value/numeral.h"
+#include "value/short_number.h"
 #include "write/glyphs.h"
 #include "write/row_spool.h"
 #include "write/table_layout.h"
@@ -49,11 +50,16 @@ static tn_csv_field take_cell(tn_text *cells, char delimiter) {
     return quoted ? tn_csv_field_read(cell, delimiter) : (tn_csv_field){.text = cell};
 }
 
+static bool is_number(tn_text text) {
+    return tn_read_short_number(text, &(tn_short_number){0}) ||
+           tn_numeral_read(text, &(tn_numeral){0});
+}
+
 static void measure(table_writer *self, tn_text cells) {
     for (size_t i = 0; i < self->result.count; i++) {
         tn_csv_field cell = take_cell(&cells, self->result.delimiter);
         self->widths[i] = tn_clamp(tn_shown_width(cell), self->widths[i], WIDEST_COLUMN);
-        if (!self->has_text[i] && cell.text.size && !tn_numeral_read(cell.text, &(tn_numeral){0}))
+        if (!self->has_text[i] && cell.text.size && !is_number(cell.text))
             self->has_text[i] = !tn_is_number_kind(tn_result_kind(&self->result, i));
     }
 }
