@@ -24,6 +24,8 @@ Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Input = Path | ArrowStream
 NamedInput = tuple[str, object]
 
+_CELLS_WORTH_THREADS = 2_000_000  # pyarrow would start some for a few hundred rows
+
 
 def is_stream(value: object) -> TypeGuard[ArrowStream]:
     # The type is asked, since a data frame would look for a column of that name.
@@ -83,7 +85,10 @@ def _with_index_as_columns(frame: Any) -> ArrowStream:
     if keeps_index and unwanted:
         frame = frame.droplevel(unwanted)
     pyarrow = importlib.import_module("pyarrow")
-    table: ArrowStream = pyarrow.Table.from_pandas(frame, preserve_index=keeps_index)
+    threads = 1 if frame.size < _CELLS_WORTH_THREADS else None
+    table: ArrowStream = pyarrow.Table.from_pandas(
+        frame, preserve_index=keeps_index, nthreads=threads
+    )
     return table
 
 

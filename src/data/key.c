@@ -5,6 +5,8 @@
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "short keys are read as words");
 
+#define MOST_PACKED_PARTS 4
+
 /* Each step can be undone, so different words never collide. */
 static TN_ALWAYS_INLINE uint64_t scramble(uint64_t word) {
     word *= 0x9e3779b97f4a7c15;
@@ -104,6 +106,57 @@ static tn_status concatenate(tn_context *ctx, tn_key_encoder *encoder, tn_schema
     return TN_OK;
 }
 
+/* A key of a few integers that are all small is one word, in which each has this many bits. It
+ * cannot be taken for a concatenation of as many parts, which never has eight bytes. */
+static unsigned packed_bits(tn_schema schema) {
+    if (schema.count < 2 || schema.count > MOST_PACKED_PARTS) return 0;
+    for (size_t part = 0; part < schema.count; part++)
+        if (schema.fields[part].type != TN_INT64) return 0;
+    return 64 / (unsigned)schema.count;
+}
+
+/* Returns whether any row is a misfit, whose word is then of no use. */
+static TN_VECTORISED bool pack(const tn_column *columns, size_t parts, unsigned bits, size_t count,
+                               uint64_t *restrict words, uint64_t *restrict misfits) {
+    const uint64_t bias = UINT64_C(1) << (bits - 1);
+    uint64_t any = 0;
+    TN_EACH_IN_BATCH(row, count, words[row] = misfits[row] = 0);
+    for (size_t part = 0; part < parts; part++) {
+        const uint64_t *restrict values = columns[part].values;
+        TN_EACH_IN_BATCH(row, count,
+                         (words[row] = words[row] << bits | (values[row] + bias),
+                          misfits[row] |= (values[row] + bias) >> bits));
+        for (size_t row = 0; columns[part].validity && row < count; row++)
+            misfits[row] |= tn_is_null(&columns[part], row);
+    }
+    TN_EACH_IN_BATCH(row, count, any |= misfits[row]);
+    return any;
+}
+
+static tn_status hash_parts(tn_context *ctx, tn_key_encoder *encoder, tn_schema schema,
+                            const tn_column *columns, size_t count) {
+    tn_keys *keys = &encoder->keys;
+    const unsigned bits = packed_bits(schema);
+    uint64_t words[TN_BATCH_ROWS], misfits[TN_BATCH_ROWS];
+    if (bits && !pack(columns, schema.count, bits, count, words, misfits)) {
+        scramble_all(keys->hashes, (const int64_t *)words, count, ctx->seed);
+        memset(keys->classes, (int)sizeof *words, count);
+        return TN_OK;
+    }
+    TN_TRY(concatenate(ctx, encoder, schema, columns, count));
+    encoder->dictionary = 0;
+    for (size_t row = 0; bits && row < count; row++)
+        if (!misfits[row])
+            encoder->bytes[row] = (tn_text){(const char *)&words[row], sizeof *words};
+    hash_bytes(keys->bytes, count, ctx->seed, keys->hashes, keys->classes);
+    return TN_OK;
+}
+
+static TN_VECTORISED void hash_no_key(tn_keys *keys, size_t count, uint64_t seed) {
+    TN_EACH_IN_BATCH(row, count, keys->hashes[row] = scramble(seed));
+    memset(keys->classes, 0, count);
+}
+
 static void mark_nulls(tn_key_encoder *encoder, const tn_column *column, size_t count, bool equal) {
     for (size_t row = 0; column->validity && row < count; row++) {
         if (!tn_is_null(column, row)) continue;
@@ -129,9 +182,8 @@ tn_status tn_keys_encode(tn_context *ctx, tn_key_encoder *encoder, tn_schema sch
         mark_nulls(encoder, columns, count, nulls_equal);
         return TN_OK;
     }
-    TN_TRY(concatenate(ctx, encoder, schema, columns, count));
-    encoder->dictionary = 0;
-    hash_bytes(keys->bytes, count, ctx->seed, keys->hashes, keys->classes);
+    if (!schema.count) return hash_no_key(keys, count, ctx->seed), TN_OK;
+    TN_TRY(hash_parts(ctx, encoder, schema, columns, count));
     for (size_t part = 0; !nulls_equal && part < schema.count; part++)
         mark_nulls(encoder, &columns[part], count, false);
     return TN_OK;
@@ -158,12 +210,18 @@ uint64_t tn_short_key_of(const tn_context *ctx, uint64_t hash) {
     return unscramble(hash) ^ ctx->seed;
 }
 
-tn_text tn_key_part(const tn_context *ctx, size_t part_count, uint64_t hash, uint8_t key_class,
+tn_text tn_key_part(const tn_context *ctx, tn_schema schema, uint64_t hash, uint8_t key_class,
                     tn_text bytes, size_t part, uint64_t *room) {
     if (key_class > TN_KEY_LONG) return tn_no_text();
     *room = tn_short_key_of(ctx, hash);
     if (key_class != TN_KEY_LONG) bytes = (tn_text){(const char *)room, key_class};
-    if (part_count == 1) return bytes;
+    if (schema.count == 1) return bytes;
+    const unsigned bits = packed_bits(schema);
+    if (bits && key_class == sizeof *room) {
+        const uint64_t bias = UINT64_C(1) << (bits - 1);
+        *room = (*room >> bits * (schema.count - 1 - part)) % (2 * bias) - bias;
+        return bytes;
+    }
     tn_text found = {bytes.data, 0};
     for (size_t i = 0; i <= part; i++) {
         const char *next = found.data + found.size;

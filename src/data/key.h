@@ -73,7 +73,7 @@ uint64_t tn_short_key_of(const tn_context *ctx, uint64_t hash);
 
 /* The reverse of encoding, for one part of a key that can match: empty text for a NULL, and an
  * integer's own bytes. `bytes` are those of a long key; a short one is written to `room`. */
-tn_text tn_key_part(const tn_context *ctx, size_t part_count, uint64_t hash, uint8_t key_class,
+tn_text tn_key_part(const tn_context *ctx, tn_schema schema, uint64_t hash, uint8_t key_class,
                     tn_text bytes, size_t part, uint64_t *room);
 
 /* Removes the rows whose key is NULL. */

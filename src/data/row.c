@@ -145,18 +145,21 @@ static TN_ALWAYS_INLINE void decode_column(decoding *self, size_t column, bool i
     tn_vectors_set_validity(vectors, column, self->is_valid, self->count);
 }
 
-/* A lone integer, such as a row number, needs no cursors, and is seldom NULL. */
-static bool decode_lone_integer(const decoding *self) {
+/* A lone integer, such as a row number, needs no cursors unless some key is long. */
+static bool decode_lone_integer(decoding *self) {
     const tn_row_layout layout = *self->decoder->layout;
     if (layout.schema.count != 1 || layout.schema.fields->type != TN_INT64) return false;
     uint64_t *restrict values = tn_vectors_fill(&self->decoder->vectors, 0);
     tn_row *const *rows = self->rows;
+    bool *restrict is_valid = self->is_valid;
 #pragma GCC unroll 4
     for (size_t row = 0, count = self->count; row < count; row++) {
         const char *at = (const char *)rows[row] + layout.key_offset;
-        if (TN_UNLIKELY(rows[row]->key_class == TN_KEY_LONG || !*at)) return false;
+        if (TN_UNLIKELY(rows[row]->key_class == TN_KEY_LONG)) return false;
+        memcpy(&is_valid[row], at, sizeof(bool));
         values[row] = tn_load64(at + 1);
     }
+    tn_vectors_set_validity(&self->decoder->vectors, 0, is_valid, self->count);
     return true;
 }
 
@@ -169,10 +172,9 @@ tn_batch tn_rows_decode(tn_row_decoder *decoder, tn_row *const *rows, size_t cou
     self.rows = rows;
     self.count = count;
     memset(self.is_valid + count, true, 8);
-    if (!layout.schema.count)
-        for (size_t i = 0; i < count; i++) pass_key(&layout, rows[i], &decoder->key_bytes[i]);
-    else if (!decode_lone_integer(&self))
-        decode_column(&self, 0, true);
+    for (size_t i = 0; !layout.schema.count && extras & TN_DECODE_KEYS && i < count; i++)
+        pass_key(&layout, rows[i], &decoder->key_bytes[i]);
+    if (layout.schema.count && !decode_lone_integer(&self)) decode_column(&self, 0, true);
     for (size_t column = 1; column < layout.schema.count; column++)
         decode_column(&self, column, false);
     if (extras & TN_DECODE_KEYS) {

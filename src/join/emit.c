@@ -254,12 +254,7 @@ static tn_status emit_lone_rows(const tn_emission *self, const tn_matches *match
     tn_alone alone = self->rules.alone[self->side];
     if (alone == TN_NONE_ALONE || pads_in_place(self)) return TN_OK;
     tn_selection unmatched;
-    size_t count = 0;
-    for (size_t i = 0; alone == TN_UNMATCHED_ALONE && i < matches->tried.count; i++) {
-        uint16_t row = unmatched.rows[count] = matches->tried.rows[i];
-        count += !matches->found[row];
-    }
-    unmatched.count = count;
+    if (alone == TN_UNMATCHED_ALONE) tn_select_unmatched(matches, &unmatched);
     return tn_emit_alone(self->emitter, self->worker, self->side, self->batch,
                          alone == TN_MATCHED_ALONE ? &matches->matched : &unmatched);
 }

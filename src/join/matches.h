@@ -30,6 +30,9 @@ typedef struct {
 /* Fills in `matched`, once all of a batch's rows have been tried. */
 void tn_select_matched(tn_matches *matches);
 
+/* The other rows that were tried. */
+void tn_select_unmatched(const tn_matches *matches, tn_selection *unmatched);
+
 typedef struct {
     size_t count;
     uint16_t rows[TN_BATCH_ROWS]; /* of the batch */

@@ -14,7 +14,7 @@ static tn_text bytes_of(const tn_counted_keys *keys, size_t part, size_t row, pa
     if (!keys->shown) {
         const tn_row *stored = keys->hits->stored[row];
         const bool is_long = stored->key_class == TN_KEY_LONG;
-        return tn_key_part(keys->ctx, keys->shown_schema.count, stored->hash, stored->key_class,
+        return tn_key_part(keys->ctx, keys->shown_schema, stored->hash, stored->key_class,
                            is_long ? tn_row_long_key(keys->hits->layout, stored) : tn_no_text(),
                            part, &room->short_key);
     }
