@@ -40,7 +40,7 @@ static tn_status look_up(tn_call *call) {
     return TN_OK;
 }
 
-static const tn_expr *make_lookup(tn_context *ctx, tn_exprs keys) {
+const tn_expr *tn_make_lookup(tn_context *ctx, tn_exprs keys) {
     static const tn_function function = {.kernel = look_up};
     tn_value_set *set = TN_NEW(ctx, &ctx->arena, tn_value_set, 1);
     size_t size = 8 * tn_power_of_two_below(keys.count);
@@ -65,7 +65,6 @@ typedef struct {
     tn_exprs keys; /* the value's, then the constants' */
 } group;
 
-/* An item's kind settles its reading, unless it is a cell. */
 typedef struct {
     const tn_expr *value;
     group groups[TN_SQL_CELL];
@@ -78,7 +77,8 @@ static const tn_expr *key_of(tn_context *ctx, const tn_expr *value, tn_common_re
 }
 
 static tn_status add_item(tn_context *ctx, sorted_list *list, const tn_expr *item) {
-    if (item->kind != TN_CONSTANT || item->type.kind >= TN_SQL_CELL)
+    if (item->kind != TN_CONSTANT || item->type.kind > TN_SQL_CELL ||
+        list->group_count == TN_COUNT(list->groups))
         return tn_exprs_add(ctx, &list->arms, tn_make_comparison(ctx, TN_EQUAL, list->value, item));
     tn_common_reading reading;
     TN_TRY(tn_choose_reading(ctx, TN_EQUAL, list->value, item, &reading));
@@ -104,7 +104,7 @@ const tn_expr *tn_make_in(tn_context *ctx, const tn_expr *const *operands, size_
     for (size_t i = 1; i < count; i++)
         if (add_item(ctx, &list, operands[i]) != TN_OK) return NULL;
     for (size_t i = 0; i < list.group_count; i++)
-        if (tn_exprs_add(ctx, &list.arms, make_lookup(ctx, list.groups[i].keys)) != TN_OK)
+        if (tn_exprs_add(ctx, &list.arms, tn_make_lookup(ctx, list.groups[i].keys)) != TN_OK)
             return NULL;
     return tn_expr_make(ctx, TN_OR, list.arms.items, list.arms.count);
 }

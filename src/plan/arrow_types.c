@@ -48,6 +48,12 @@ static int places_of_column(survey *self, const tn_expr *column) {
     const tn_merged_column *merged = tn_merged_of(column);
     if (merged) return most_places(self, merged->sides, 2, 1);
     size_t first = tn_about(column)->scanned.first;
+    if (source->made_by) {
+        survey within = {source->made_by, self->steps};
+        const int places = places_of(&within, source->made_by->columns.items[first]);
+        self->steps = within.steps;
+        return places;
+    }
     return first < source->values.count
                ? most_places(self, source->values.items + first, source->values.count - first,
                              source->columns.count)

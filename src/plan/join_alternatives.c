@@ -14,6 +14,10 @@
 #define UNREADABLE 2                               /* as it is even, it is no signature */
 #define RARE 1e-3 /* the share of pairs that is guessed to pass tests of single sides */
 
+/* Where the keys that all alternatives share leave no more than these, hashing those is enough. */
+#define FEW_PAIRS 1e6
+#define FEW_PARTNERS 4 /* for each row */
+
 static bool is_key(const tn_join_draft *join, const tn_expr *test) {
     return tn_is_key(test, join->sides, (const tn_expr *[2]){0});
 }
@@ -95,6 +99,10 @@ tn_status tn_find_alternatives(tn_join_draft *join) {
             tn_further_key_selectivity(keyed, share_of(join, join->equalities.items[i]), smaller);
         TN_TRY(multiply(ctx, &found, (tn_exprs){&join->equalities.items[i], 1}));
     }
+    const double left = join->relation->inputs[TN_LEFT]->rows,
+                 right = join->relation->inputs[TN_RIGHT]->rows;
+    if (join->equalities.count && keyed * left * right < FEW_PAIRS + FEW_PARTNERS * (left + right))
+        found.count = 0;
     join->alternatives = found;
     join->keyed_share = keyed;
     join->alternatives_share = keyed * share;
@@ -107,8 +115,7 @@ static const tn_expr *number(tn_context *ctx, int64_t value) {
 
 static const tn_expr *only_if(tn_context *ctx, tn_expr_kind junction, tn_exprs tests,
                               const tn_expr *value) {
-    return TN_EXPR(ctx, TN_CASE, tn_expr_make(ctx, junction, tests.items, tests.count), value,
-                   tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_BIGINT), NULL));
+    return tn_expr_only_if(ctx, tn_expr_make(ctx, junction, tests.items, tests.count), value);
 }
 
 static const tn_expr *signature_for(const tn_join_draft *join, tn_side side, tn_exprs parts) {

@@ -45,7 +45,13 @@ typedef struct {
     const tn_expr *column, *sides[2];
 } tn_merged_column;
 
-typedef enum { TN_TABLE_SCAN, TN_FUNCTION_SCAN, TN_VALUES_SCAN, TN_RESULT_SCAN } tn_scan_kind;
+typedef enum {
+    TN_TABLE_SCAN,
+    TN_FUNCTION_SCAN,
+    TN_VALUES_SCAN,
+    TN_RESULT_SCAN,
+    TN_CTE_SCAN
+} tn_scan_kind;
 
 typedef struct tn_relation tn_relation;
 struct tn_relation {
@@ -57,8 +63,9 @@ struct tn_relation {
     tn_table *table;
     const char *name; /* if not NULL, what the query calls the table */
     const char *alias;
-    tn_text fill;           /* a raw cell that pads its columns, unless it is empty */
-    tn_scan_kind scan_kind; /* what EXPLAIN calls it */
+    tn_text fill;               /* a raw cell that pads its columns, unless it is empty */
+    tn_scan_kind scan_kind;     /* what EXPLAIN calls it */
+    const tn_relation *made_by; /* if not NULL, the query whose rows the table keeps */
 
     const tn_expr *condition; /* of a filter or join */
     tn_exprs values; /* of a projection's columns, a grouping's first ones, or a union's by input */

@@ -64,6 +64,20 @@ static tn_status push_past_values(tn_context *ctx, tn_relation **at, tn_exprs co
     return filter(ctx, at, above);
 }
 
+static tn_status push_union(tn_context *ctx, tn_relation *all, tn_exprs conjuncts) {
+    for (size_t input = 0; input < all->input_count; input++) {
+        tn_relation arm = {
+            .columns = all->columns,
+            .values = {all->values.items + input * all->columns.count, all->columns.count}};
+        tn_exprs below = {0};
+        for (size_t i = 0; i < conjuncts.count; i++)
+            TN_TRY(tn_exprs_add(ctx, &below,
+                                tn_expr_replace(ctx, conjuncts.items[i], value_of_column, &arm)));
+        TN_TRY(push(ctx, &all->inputs[input], below, NULL));
+    }
+    return TN_OK;
+}
+
 static bool rejects_padding(const later_tests *tests, tn_column_set padded) {
     for (; tests; tests = tests->next)
         for (size_t i = 0; i < tests->conjuncts.count; i++)
@@ -160,6 +174,7 @@ static tn_status push(tn_context *ctx, tn_relation **at, tn_exprs conjuncts,
     case TN_PROJECT_RELATION:
     case TN_GROUP_RELATION: return push_past_values(ctx, at, conjuncts, later);
     case TN_JOIN_RELATION: return push_join(ctx, at, conjuncts, later);
+    case TN_UNION_RELATION: return push_union(ctx, relation, conjuncts);
     case TN_SORT_RELATION: return push(ctx, relation->inputs, conjuncts, later);
     default:
         for (size_t i = 0; i < relation->input_count; i++)

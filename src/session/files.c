@@ -1,6 +1,8 @@
 #include "session/files.h"
 
 #include "io/open.h"
+#include "plan/plan.h"
+#include "session/settings.h"
 #include "session/tables/catalog.h"
 
 #include <sys/stat.h>
@@ -148,6 +150,40 @@ tn_status tn_open_named(tn_catalog *catalog, const char *name, tn_source_table *
     }
     return file ? tn_open_file(catalog, file->path, NULL, 0, table)
                 : tn_fail_no_table(session, name);
+}
+
+/* The rest of the statement has the limits that it had. */
+static tn_status fill(tn_session *session, tn_table *table, tn_relation *rows) {
+    tn_context *ctx = session->ctx;
+    const tn_limits limits = ctx->limits;
+    const size_t batch_rows = ctx->batch_rows;
+    tn_limit_statement(session, true);
+    const tn_plan *plan;
+    tn_status status = tn_plan_query(ctx, rows, (tn_plan_options){0}, &plan);
+    if (status == TN_OK) status = tn_stored_table_insert(table, plan->op);
+    ctx->limits = limits;
+    ctx->batch_rows = batch_rows;
+    return status;
+}
+
+tn_status tn_keep_rows(tn_catalog *catalog, const char *name, tn_bound_query query,
+                       tn_source_table *table) {
+    tn_session *session = (tn_session *)catalog;
+    const tn_exprs values = query.relation->columns;
+    tn_table_column *columns = TN_STATEMENT_NEW(session, tn_table_column, values.count);
+    tn_sql_type *types = TN_STATEMENT_NEW(session, tn_sql_type, values.count);
+    struct tn_open_file *file = TN_STATEMENT_NEW(session, struct tn_open_file, 1);
+    if (!columns || !types || !file) return TN_FAILED;
+    for (size_t i = 0; i < values.count; i++) {
+        types[i] = values.items[i]->type;
+        columns[i] = (tn_table_column){.name = query.names[i], .type = tn_storage_of(types[i])};
+    }
+    TN_TRY(tn_stored_table_new(session->ctx, name, columns, values.count, &session->rows,
+                               &file->table));
+    file->next = session->open_files;
+    session->open_files = file;
+    *table = (tn_source_table){.table = file->table, .types = types};
+    return fill(session, file->table, query.relation);
 }
 
 void tn_close_files(tn_session *session) {

@@ -13,6 +13,9 @@ tn_status tn_open_file(tn_catalog *catalog, const char *path, const tn_named_arg
 /* Comes before `path` is opened. Fails if it is a pipe that has been read before. */
 TN_CHECKED tn_status tn_spend_input(tn_session *session, const char *path);
 
+tn_status tn_keep_rows(tn_catalog *catalog, const char *name, tn_bound_query query,
+                       tn_source_table *table);
+
 void tn_close_files(tn_session *session);
 
 #endif

@@ -6,7 +6,7 @@
 tn_session *tn_session_new(tn_context *ctx, const tn_session_options *options) {
     tn_session *session = TN_NEW(ctx, &ctx->arena, tn_session, 1);
     if (!session) return NULL;
-    session->catalog = (tn_catalog){ctx, tn_open_named, tn_open_file};
+    session->catalog = (tn_catalog){ctx, tn_open_named, tn_open_file, tn_keep_rows};
     session->ctx = ctx;
     session->options = *options;
     tn_divide_memory(session, options->resources.work_mem);

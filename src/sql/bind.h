@@ -18,6 +18,11 @@ typedef struct {
     const tn_expr *value; /* a constant */
 } tn_named_argument;
 
+typedef struct {
+    tn_relation *relation;
+    const char **names; /* of its columns */
+} tn_bound_query;
+
 /* What binding needs of its surroundings. Each table that it is given is scanned at one place in
  * the query, and stays open until the statement ends. */
 typedef struct tn_catalog tn_catalog;
@@ -28,12 +33,10 @@ struct tn_catalog {
     tn_status (*open_file)(tn_catalog *catalog, const char *path,
                            const tn_named_argument *arguments, size_t count,
                            tn_source_table *table);
+    /* Runs a query into a table that may be scanned at any number of places. May be NULL. */
+    tn_status (*keep_rows)(tn_catalog *catalog, const char *name, tn_bound_query query,
+                           tn_source_table *table);
 };
-
-typedef struct {
-    tn_relation *relation;
-    const char **names; /* of its columns */
-} tn_bound_query;
 
 /* Scalar subqueries are run here. With `targets`, as for INSERT, the first columns are assigned to
  * those types, so quoted literals and NULLs take them. On failure the statement has the place. */

@@ -3,8 +3,11 @@
 #include "sql/bind_query.h"
 #include "sql/run_now.h"
 
-/* The most distinct rows that a subquery may have if it is to become a list of constants. */
-#define LONGEST_LIST 10000
+/* The most distinct rows that a subquery may have if it is to become a list of constants. Rows of
+ * several columns are tried one by one; single values are merged, so only their memory counts. */
+#define MOST_ROWS 10000
+#define MOST_VALUES 1000000
+#define MEMORY_FOR_A_VALUE (8 * TN_KIB)
 
 /* `left` op ANY (subquery), or its negation. ALL is the negation of ANY with the opposite test. */
 typedef struct {
@@ -111,15 +114,20 @@ static const tn_expr *bind_quantified(tn_clause *clause, const PgQuery__SubLink 
     tn_exprs cells = {0};
     if (bind_quantifier(clause, link, &any) != TN_OK ||
         bind_query_of(clause, link, false, &query) != TN_OK ||
-        check_width(binder, &any, &query) != TN_OK || tn_query_distinct(binder, &query) != TN_OK ||
-        tn_run_now(ctx, query.relation, LONGEST_LIST + 1, &cells) != TN_OK)
+        check_width(binder, &any, &query) != TN_OK || tn_query_distinct(binder, &query) != TN_OK)
         return NULL;
-    if (cells.count > LONGEST_LIST * any.left.count)
+    const bool is_unequal = any.test_is_negated && strcmp(any.operator_name, "=") == 0;
+    const size_t most =
+        any.left.count > 1 || is_unequal
+            ? MOST_ROWS
+            : tn_clamp(ctx->limits.memory / MEMORY_FOR_A_VALUE, MOST_ROWS, MOST_VALUES);
+    if (tn_run_now(ctx, query.relation, most + 1, &cells) != TN_OK) return NULL;
+    if (cells.count > most * any.left.count)
         return TN_NULL_AFTER(tn_fail_misuse(
             ctx,
-            "a subquery of more than %d distinct rows is not supported here, but only as a "
+            "a subquery of more than %zu distinct rows is not supported here, but only as a "
             "condition joined by AND in WHERE, HAVING or an inner join's ON",
-            LONGEST_LIST));
+            most));
     const tn_expr *test = any_of_constants(binder, &any, cells);
     return any.is_negated ? TN_EXPR(ctx, TN_NOT, test) : test;
 }

@@ -3,6 +3,7 @@
 #include "sql/bind_from.h"
 #include "sql/bind_query.h"
 #include "sql/bind_series.h"
+#include "sql/with_query.h"
 
 #include <strings.h>
 
@@ -88,6 +89,30 @@ static const PgQuery__CommonTableExpr *find_with_query(const table_item *item, c
     return NULL;
 }
 
+static tn_status bind_with_query(table_item *item, const tn_scope *scope,
+                                 const PgQuery__CommonTableExpr *query, const char *name) {
+    tn_binder *binder = item->binder;
+    tn_range *range = item->from->ranges;
+    const size_t tables_before = binder->table_count;
+    if (!tn_find_kept_query(binder, query)) {
+        TN_TRY(bind_derived(item, scope, query->ctequery->select_stmt));
+        TN_TRY(tn_keep_if_worthwhile(binder, query, item->from->relation, range));
+    }
+    const tn_kept_query *kept = tn_find_kept_query(binder, query);
+    if (!kept) return TN_OK;
+    if (binder->table_count == tables_before) TN_TRY(tn_count_table(binder, item->location));
+    *range = (tn_range){0};
+    TN_TRY(scan_source(item, kept->source, name));
+    item->from->relation->scan_kind = TN_CTE_SCAN;
+    item->from->relation->made_by = kept->relation;
+    for (size_t i = 0; i < range->count; i++) {
+        const tn_expr *column = range->columns[i].value;
+        range->columns[i] = kept->outputs.columns[i];
+        range->columns[i].value = column;
+    }
+    return TN_OK;
+}
+
 /* ONLY changes nothing, as no table has children. */
 static tn_status bind_named(table_item *item, const PgQuery__RangeVar *node) {
     tn_binder *binder = item->binder;
@@ -100,7 +125,7 @@ static tn_status bind_named(table_item *item, const PgQuery__RangeVar *node) {
     const PgQuery__CommonTableExpr *query =
         *node->schemaname ? NULL : find_with_query(item, name, &scope);
     if (query) {
-        TN_TRY(bind_derived(item, &scope, query->ctequery->select_stmt));
+        TN_TRY(bind_with_query(item, &scope, query, name));
         item->from->ranges->alias = name;
         return tn_range_rename(binder, item->from->ranges, query->aliascolnames,
                                query->n_aliascolnames, "WITH query", query->location);

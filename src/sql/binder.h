@@ -17,12 +17,15 @@ struct tn_keyed_scan {
     tn_exprs columns;
 };
 
+typedef struct tn_kept_query tn_kept_query;
+
 typedef struct {
     tn_context *ctx;
     tn_catalog *catalog;
     tn_statement *statement;
     size_t depth, table_count;
     const tn_keyed_scan *keyed_scans;
+    const tn_kept_query *kept_queries;
     bool has_noted_twins, has_noted_spelling;
 } tn_binder;
 

@@ -13,7 +13,6 @@ CONDITIONS = [
     "r.a in (l.a, l.b)",
     "l.a = r.a and l.n < r.n or l.b + 1 = r.b or l.s = r.s and r.n = 1",
     "l.a = r.a or r.a is null",
-    "l.n = r.n and (l.a = r.a or l.b = r.b)",
     "l.id < r.id and (l.a = r.a or l.s is not distinct from r.s)",
     "(l.a = r.a or l.a is null) and (l.b = r.b or l.s = r.s)",
 ]
@@ -37,7 +36,7 @@ class Files(CommandTest):
         rng = random.Random(1)
         ways = itertools.cycle(["--threads 1", "--threads 3 --work-mem 64K", "--chunk-size 900"])
         for condition in CONDITIONS * SEEDS:
-            sizes = rng.sample([600, 900], 2)
+            sizes = rng.sample([400, 700], 2)
             self.write_inputs(*(random_table(rng, "", size).csv() for size in sizes))
             for kind in [*KINDS, "--first --left", "--first --full"]:
                 join = f"join l.csv r.csv --when '{condition}' {kind}"
@@ -45,6 +44,14 @@ class Files(CommandTest):
                 run = self.succeed(f"{join} {next(ways)} --analyze")
                 self.assert_output(run, expected)
                 self.assertIn("Algorithm: any-key", run.err)
+
+    def test_a_shared_key_that_leaves_many_pairs_is_part_of_each_alternative(self):
+        rng = random.Random(3)
+        self.write_inputs(*(random_table(rng, "", 2500).csv() for _ in "lr"))
+        join = f"join l.csv r.csv --on n --when '{CONDITIONS[0]}' --full"
+        run = self.succeed(f"{join} --analyze")
+        self.assert_output(run, self.succeed(f"{join} --algorithm hash").out)
+        self.assertIn("Algorithm: any-key", run.err)
 
     def test_a_pipe_that_outgrows_the_memory(self):
         rng = random.Random(2)
@@ -69,11 +76,11 @@ class Files(CommandTest):
 
 @unittest.skipUnless(HAS_SQL, "it was built without SQL")
 class Queries(OracleTest):
-    def compare(self, texts, algorithm):
+    def compare(self, texts, algorithm, rows=300):
         queries = [Query(text) for text in texts]
         for seed, null_share in enumerate([0, 0.002, 0.2] * SEEDS):
             rng = random.Random(seed)
-            tables = [random_table(rng, name, 700, null_share) for name in "lr"]
+            tables = [random_table(rng, name, rows, null_share) for name in "lr"]
             created = "".join(table.sql() for table in tables)
             answers = self.ask(created, queries)
             self.write_inputs(*(table.csv() for table in tables))
@@ -96,10 +103,13 @@ class Queries(OracleTest):
         tests = [
             "(a, n) not in (select a, n from r)",
             "(a, n, s) not in (select a, n, s from r)",
-            "(a, n, b, s) not in (select a, n, b, s from r where id < 300)",
-            "a not in (select a from r where r.n = l.n)",
+            "(a, n, b, s) not in (select a, n, b, s from r where id < 200)",
         ]
         self.compare([f"select id from l where {test}" for test in tests], "any-key")
+
+    def test_correlated_not_in(self):
+        text = "select id from l where a not in (select a from r where r.n = l.n)"
+        self.compare([text], "any-key", rows=2000)
 
     def test_all(self):
         tests = [

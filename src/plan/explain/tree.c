@@ -3,7 +3,8 @@
 #include "plan/explain/explainer.h"
 
 static const char *node_type(const tn_explainer *self, const tn_plan *plan) {
-    static const char *const scans[] = {"Seq Scan", "Function Scan", "Values Scan", "Result"};
+    static const char *const scans[] = {"Seq Scan", "Function Scan", "Values Scan", "Result",
+                                        "CTE Scan"};
     static const char *const others[] = {
         [TN_FETCH_NODE] = "Fetch", "Aggregate", "Sort", "Limit", "Append"};
     if (plan->kind == TN_JOIN_NODE)
@@ -41,7 +42,9 @@ static void begin_node(tn_explainer *self, const tn_plan *plan, const char *rela
     if (self->looked_up == plan) tn_explain_word(self, "Index Name", TN_JSON_ONLY, self->index);
     if (!names_a_table(plan)) return;
     tn_explain_word(self,
-                    relation->scan_kind == TN_FUNCTION_SCAN ? "Function Name" : "Relation Name",
+                    relation->scan_kind == TN_FUNCTION_SCAN ? "Function Name"
+                    : relation->scan_kind == TN_CTE_SCAN    ? "CTE Name"
+                                                            : "Relation Name",
                     TN_JSON_ONLY, name);
     tn_explain_word(self, "Alias", TN_JSON_ONLY, relation->alias ? relation->alias : name);
 }

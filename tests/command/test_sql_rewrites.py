@@ -1,0 +1,86 @@
+"""Queries that are not run as they are written give PostgreSQL's results all the same."""
+
+import random
+
+from oracle import OracleTest, Query
+from test_alternatives import random_table
+
+FILES = "-t l=l.csv -t r=r.csv"
+TOTALS = "select n, a % 50 as m, count(*) as c, sum(b) as total, min(s) as s from l group by 1, 2"
+
+
+class Rewrites(OracleTest):
+    def setUp(self):
+        super().setUp()
+        rng = random.Random(1)
+        tables = [random_table(rng, name, 1500) for name in "lr"]
+        self.created = "".join(table.sql() for table in tables)
+        self.write_inputs(*(table.csv() for table in tables))
+
+    def compare(self, texts, ordered=False):
+        queries = [Query(text, ordered) for text in texts]
+        answers = self.ask(self.created, queries)
+        for options in ("--threads 1", "--threads 3 --work-mem 64K"):
+            self.check(self.created, queries, answers, options)
+            self.check("", queries, answers, f"{options} {FILES}")
+
+    def plan(self, text):
+        return self.succeed(f"sql {FILES}", stdin=f"explain {text}").out
+
+    def test_a_grouping_that_is_used_twice_is_run_once(self):
+        twice = f"with w as ({TOTALS}) select * from w x join w y on x.m = y.m and x.n < y.n"
+        self.compare(
+            [
+                twice,
+                f"with w(p, q) as ({TOTALS}) select * from w where c > (select avg(c) from w)",
+                f"with w as ({TOTALS}), v as (table w limit 999) table v union all table v",
+                f"with w as ({TOTALS} having false) select * from w x full join w y using (m)",
+                "with w as materialized (select a, s from l) select * from w join r using (s)",
+            ]
+        )
+        self.assertEqual(self.plan(twice).count("CTE Scan on w"), 2)
+        self.assertNotIn("CTE Scan", self.plan(twice.replace("w as", "w as not materialized")))
+        self.assertNotIn("CTE Scan", self.plan(f"with w as ({TOTALS}) select * from w"))
+
+    def test_a_materialized_pipe_can_be_used_twice(self):
+        query = "with w as materialized (select * from '-') select count(*) from w x, w y"
+        self.assertEqual(self.succeed(f'sql "{query}"', stdin="k\n1\n2\n3\n").out, "count\n9\n")
+
+    def test_conditions_go_into_the_arms_of_a_union(self):
+        both = "(select a, s from l union {} select b + 1, s from r) u"
+        tests = ["a < 90", "s like '%11' or a is null", "a = 7 and s is not null", "false"]
+        self.compare(
+            [f"select * from {both.format(way)} where {t}" for way in ("", "all") for t in tests]
+        )
+        plan = self.plan(f"select * from {both.format('all')} where s = 'x'")
+        self.assertRegex(plan, r"(?s)Seq Scan on l.*Filter.*Seq Scan on r.*Filter")
+
+    def test_runs_of_comparisons_with_constants(self):
+        rng = random.Random(2)
+        tests = []
+        for _ in range(40):
+            arms = []
+            for _ in range(rng.randint(1, 3)):
+                form = rng.choice(["{} {} {}", "not ({} {} {})"])
+                column, operator = rng.choice("ab"), rng.choice(["=", "=", "<", "<=", ">", ">="])
+                values = rng.choices([3, 700, 700.5, 701, 1400, "null"], [4] * 5 + [1], k=4)
+                arms += [form.format(column, operator, value) for value in values]
+            tests.append(" or ".join(arms))
+        self.compare([f"select {test} as t, count(*) from l group by 1" for test in tests])
+
+    def test_subqueries_that_become_lists(self):
+        self.compare(
+            [
+                f"select {column} {operator} {way} (select {column} from r where id < {rows}) as t,"
+                " count(*) from l group by 1"
+                for column in "as"
+                for operator in ("=", "<>", "<", ">=")
+                for way in ("any", "all")
+                for rows in (9, 300)
+            ]
+        )
+
+    def test_a_list_may_be_as_long_as_the_memory_allows(self):
+        query = "select 30000 in (select * from generate_series(1, 30000)) as t"
+        self.assertEqual(self.succeed(f"sql '{query}' --memory 256M").out, "t\nt\n")
+        self.assertIn("more than 10000 distinct", self.tenon(f"sql '{query}' --memory 32M").err)
