@@ -8,54 +8,13 @@
 #include "write/writer.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 /* Measured, with a margin. A run is result columns that are neighbours in their input too. */
 #define CONDITION_COLUMN_BYTES 400
 #define SELECTED_COLUMN_BYTES 64
 #define RUN_BYTES 1024
 #define RUN_BYTES_PER_THREAD 256
-
-static tn_status check_inputs(tn_context *ctx, const tn_request *request) {
-    size_t count = request->input_count, piped = 0;
-    if (count < 2)
-        return tn_fail_misuse(ctx,
-                              "a join takes two inputs, LEFT and RIGHT, or more; see tenon --help");
-    for (size_t i = 0; i < count; i++) piped += strcmp(request->inputs[i], "-") == 0;
-    if (piped > 1) return tn_fail_misuse(ctx, "only one input can be standard input");
-    if (request->on_count > 1 && count == 2)
-        return tn_fail_misuse(ctx, "--on is given twice; list the columns with commas");
-    if (request->on_count > 1 && request->on_count != count - 1)
-        return tn_fail_misuse(ctx,
-                              "--on is given %zu times, and %zu inputs are joined in %zu steps; "
-                              "give it once, or once for each step",
-                              request->on_count, count, count - 1);
-    if (request->two_sided_option && count > 2)
-        return tn_fail_misuse(ctx,
-                              "--%s is for a join of two inputs, not %zu; pipe one tenon join into "
-                              "the next, or use tenon sql",
-                              request->two_sided_option, count);
-    return TN_OK;
-}
-
-static tn_status check(tn_context *ctx, const tn_request *request) {
-    TN_TRY(check_inputs(ctx, request));
-    if (request->cross && request->on_count)
-        return tn_fail_misuse(ctx, "--cross pairs all rows, so it takes no --on");
-    TN_TRY(tn_check_key_options(ctx, request));
-    if (request->cross && request->when)
-        return tn_fail_misuse(ctx, "--cross pairs all rows, so it takes no --when; use --where");
-    if (request->as_of && request->cross)
-        return tn_fail_misuse(
-            ctx, "--asof finds a right row for each left row, so it does not go with --cross");
-    if (request->as_of && request->first)
-        return tn_fail_misuse(ctx,
-                              "--asof and --first each choose a left row's one match; give one");
-    tn_algorithm algorithm = request->hints.algorithm;
-    if (request->as_of && algorithm != TN_ANY_ALGORITHM && algorithm != TN_MERGE_ALGORITHM)
-        return tn_fail_misuse(ctx,
-                              "--asof is done by merging, so --algorithm must be auto or merge");
-    return TN_OK;
-}
 
 static ssize_t write_trace(void *output, const char *bytes, size_t size) {
     tn_output *trace = output;
@@ -174,15 +133,39 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
     return request->analyze ? tn_add_plan_text(ctx, plan, times, plan_text) : TN_OK;
 }
 
-tn_status tn_run_request(tn_context *ctx, const tn_request *request, char **plan_text) {
-    TN_TRY(check(ctx, request));
+static bool appears_whole(const char *path) {
+    struct stat about;
+    return path && strcmp(path, "-") != 0 && (stat(path, &about) != 0 || S_ISREG(about.st_mode));
+}
+
+static tn_audit *audit_for(tn_context *ctx, const tn_request *request) {
+    const bool is_heard = !request->quiet && ctx->on_note;
+    const tn_audit_settings settings = {
+        .is_unique = {request->is_unique[TN_LEFT], request->is_unique[TN_RIGHT]},
+        .requires_match = request->requires_match,
+        /* Under --explain too, as it bears on the plan. */
+        .summarises = is_heard && request->summary,
+        .finds_near_misses = is_heard && (request->analyze || !request->explain),
+        .nulls_equal = request->nulls_equal,
+        .is_ordered = !request->unordered,
+        .matching = request->matching,
+        .hides_result = request->requires_match && appears_whole(request->output),
+        .is_filtered = request->where != NULL,
+        .spares_rows =
+            request->where || request->count || (request->unordered && request->input_count > 2),
+    };
+    return tn_audit_new(ctx, settings, request->input_count - 1);
+}
+
+tn_status tn_run_join(tn_context *ctx, const tn_request *request, char **plan_text) {
+    TN_TRY(tn_check_join(ctx, request));
     tn_limits limits = tn_limits_from(request->resources);
     if (request->when || request->where) tn_leave_room_for_parser(&limits);
     tn_leave_room_for_format(&limits, tn_format_of(request->format, request->output));
     tn_leave_room_for_unmatched(&limits, request);
     tn_context_limit(ctx, &limits);
     tn_inputs inputs = {0};
-    tn_audit *audit = tn_audit_for(ctx, request);
+    tn_audit *audit = audit_for(ctx, request);
     tn_status status = audit ? join(ctx, request, &inputs, audit, plan_text) : TN_FAILED;
     tn_audit_close(audit);
     tn_inputs_close(&inputs);

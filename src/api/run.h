@@ -1,4 +1,4 @@
-/* run.h: carries out a request: opens, plans, joins and writes. */
+/* run.h: carries out a request for a join: opens, plans, joins and writes. */
 #ifndef TN_RUN_H
 #define TN_RUN_H
 
@@ -14,6 +14,6 @@ struct tn_run_hooks {
 };
 
 /* If the request asks for the plan, sets `*plan_text`, which the caller frees with free. */
-TN_CHECKED tn_status tn_run_request(tn_context *ctx, const tn_request *request, char **plan_text);
+TN_CHECKED tn_status tn_run_join(tn_context *ctx, const tn_request *request, char **plan_text);
 
 #endif

@@ -149,7 +149,7 @@ static tn_status run(tenon_query *query) {
     if (is_sql(query)) return tn_sql_run(ctx, &query->request, &query->script, &query->plan_text);
     if (query->request.command == TENON_INDEX_COMMAND) return tn_run_index(ctx, &query->request);
     if (query->request.task) return tn_run_task(ctx, &query->request, &query->plan_text);
-    return tn_run_request(ctx, &query->request, &query->plan_text);
+    return tn_run_join(ctx, &query->request, &query->plan_text);
 }
 
 static tenon_status end_run(tenon_query *query, tn_status status) {

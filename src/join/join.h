@@ -40,9 +40,9 @@ typedef struct {
     /* A left row takes only one match: that with the greatest low, and of equals the last. */
     bool as_of;
     bool takes_first; /* or only its first match. The join is ordered, and the left drives it. */
-    _Atomic uint64_t
-        *input_bytes;          /* if not NULL, counts the inputs' rows as they would be stored */
-    tn_key_filter *key_filter; /* if not NULL, is given the hashed side's keys */
+    /* If not NULL, counts the inputs' rows as they would be stored. */
+    _Atomic uint64_t *input_bytes;
+    tn_key_filter *key_filter;     /* if not NULL, is given the hashed side's keys */
     const tn_join_column *columns; /* of the output, from the payloads */
     size_t column_count;
     /* After those may come how many rows each stands for, and then which sides it has. A weighted
@@ -51,8 +51,7 @@ typedef struct {
     /* A hash join's sides of which the rows with one key are folded into one. In place of a
      * position such a row has a count, which begins as its weight. */
     bool folds[2];
-    /* Left rows in their order, each one's matches in the right's, then right-only rows in theirs.
-     */
+    /* Left rows in their order, each one's matches in the right's, then right-only rows. */
     bool ordered;
     double pairs;              /* estimated */
     bool key_is_in_payload[2]; /* so a stored row needs no copy of it */

@@ -40,8 +40,7 @@ TN_CHECKED tn_status tn_order_drain(tn_order *order, size_t memory);
 
 void tn_order_destroy(tn_order *order);
 
-/* A sink for a pipeline that ends in tn_order_push: its morsels are the output's if it is direct.
- */
+/* For a pipeline that ends in tn_order_push: its morsels are the output's if it is direct. */
 tn_stage tn_order_stage(const tn_order *order,
                         tn_status (*push)(tn_sink *, unsigned, const tn_batch *));
 

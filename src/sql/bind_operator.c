@@ -112,10 +112,17 @@ static const tn_expr *bind_between(tn_clause *clause, const PgQuery__AExpr *node
     return TN_EXPR(ctx, negated ? TN_AND : TN_OR, test, reversed);
 }
 
+static bool is_regex_match(const char *name) {
+    name += *name == '!';
+    return strcmp(name, "~") == 0 || strcmp(name, "~*") == 0;
+}
+
 const tn_expr *tn_bind_operator(tn_clause *clause, const PgQuery__AExpr *node) {
     tn_binder *binder = clause->binder;
     const char *name = tn_builtin_name(binder->statement, node->name, node->n_name);
     if (!name) return TN_NULL_AFTER(tn_refuse(binder, node->location, "a name with a schema"));
+    if (is_regex_match(name) && node->lexpr && node->kind == FORM(OP))
+        return TN_NULL_AFTER(tn_refuse(binder, node->location, "a regular expression"));
     switch (node->kind) {
     case FORM(OP):
     case FORM(LIKE):

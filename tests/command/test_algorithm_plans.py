@@ -72,7 +72,7 @@ class Plans(CommandTest):
         for spell in (int, "k{}".format):
             keys = list(map(spell, self.keys))
             self.write_inputs(numbered_table("a", keys), numbered_table("b", keys[::2]))
-            rows = sorted((key, f"b{i}") for i, key in enumerate(keys[::2]))
+            rows = sorted((key, i) for i, key in enumerate(keys[::2]))
             expected = "k,b\n" + "".join(f"{key},{b}\n" for key, b in rows)
             for settings in (ONLY_MERGE, f"{ONLY_MERGE} set work_mem = '64kB';"):
                 with self.subTest(key=keys[0], settings=settings):

@@ -343,10 +343,9 @@ class Summary(CommandTest):
 
     def test_three_inputs(self):
         self.write("s.csv", numbered_table("c", "bd"))
+        texts = [numbered_table("a", "abc"), numbered_table("b", "ab")]
         self.assertEqual(
-            self.summary([numbered_table("a", "abc"), numbered_table("b", "ab")], "s.csv --on k")[
-                0
-            ],
+            self.summary(texts, "s.csv --on k")[0],
             [
                 "l.csv: 3 rows, 2 matched, 1 unmatched",
                 "r.csv: 2 rows, 2 matched, 0 unmatched",

@@ -238,7 +238,7 @@ static tn_status run_join(task *self, tn_request request) {
         self->ctx->seed = orders->seed;
     }
     char *plan_text = NULL;
-    tn_status status = tn_run_request(self->ctx, &request, &plan_text);
+    tn_status status = tn_run_join(self->ctx, &request, &plan_text);
     if (status == TN_OK && action == TN_JOIN_TASK) report_join(self);
     if (status == TN_OK && plan_text) SAY("\"plan\":"), say_text(self, plan_text), SAY(",");
     report_rejects(self, request.rejects->lists);

@@ -67,7 +67,7 @@ static tn_status join_block(const tn_sweep *sweep, tn_row_tape *block) {
 
     tn_alone alone = sweep->rules.alone[sweep->outer];
     if (alone == TN_NONE_ALONE) return TN_OK;
-    tn_block_cursor cursor = tn_block_cursor_of(&block->store, 0, 1, false);
+    tn_block_cursor cursor = tn_blocks_of(&block->store, 0);
     tn_store_reader reader = tn_store_reader_of(&cursor, sweep->memory);
     reader.filter = alone == TN_MATCHED_ALONE ? TN_MARKED_ROWS : TN_UNMARKED_ROWS;
     self.stage = tn_order_stage(&sweep->emitter->order, emit_alone);

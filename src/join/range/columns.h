@@ -80,10 +80,6 @@ static inline tn_text tn_key_head(tn_text key, tn_text tail) {
     return (tn_text){key.data, key.size - tail.size};
 }
 
-static inline tn_text tn_key_tail(tn_text key, tn_text head) {
-    return (tn_text){key.data + head.size, key.size - head.size};
-}
-
 static TN_ALWAYS_INLINE bool tn_begins_with(tn_text bytes, tn_text start) {
     return tn_shared_size(bytes, start, 0) == start.size;
 }

@@ -77,7 +77,7 @@ tn_status tn_descent_next(tn_descent *descent, tn_range_row *next) {
         tn_row *row = tn_run_row(descent->block, --descent->end);
         tn_text key = tn_row_long_key(descent->layout, row);
         if (!tn_begins_with(key, limits.head)) return TN_OK;
-        next->tail = tn_key_tail(key, limits.head);
+        next->tail = tn_text_after(key, limits.head.size);
         next->reach = descent->block_reaches
                           ? tn_row_text(descent->layout, row, descent->reach_column)
                           : next->tail;

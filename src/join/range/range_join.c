@@ -6,9 +6,8 @@
 
 /* Shares of the memory. */
 #define TAKEN_SHARE 32
-#define SPARE_SHARE                                                                                \
-    16 /* that resident rows leave for their keys' groups and for sorting matches                  \
-        */
+/* What resident rows leave for their keys' groups, and for sorting matches. */
+#define SPARE_SHARE 16
 
 /* The inner input, looked over for unreadable bounds. */
 typedef struct {
