@@ -3,7 +3,7 @@ project(tenon VERSION 0.1.0 DESCRIPTION "A join engine for tables of any size" L
 
 option(TENON_SQL "Build tenon sql, --when and --where (needs libpg_query and protobuf-c)" ON)
 option(TENON_COMPRESSION "Read and write gzip and zstd (needs ISA-L and libzstd)" ON)
-option(TENON_UNICODE "Know case, accents and widths beyond ASCII (needs utf8proc)" ON)
+option(TENON_UNICODE "Know case and accents beyond ASCII (needs utf8proc)" ON)
 option(TENON_MODULES "Be able to load the Parquet module (not for a static program)" ON)
 option(TENON_LIBRARIES "Build libtenon.so and libtenon.a" ON)
 option(TENON_TESTS "Build the tests (needs cmocka and Python)" OFF)

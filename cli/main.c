@@ -9,6 +9,7 @@
 #include "prompt.h"
 #include "tenon.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,23 +26,27 @@ static void report(const tenon_query *query) {
     fputs(tenon_place(query), stderr);
 }
 
-static bool takes_value(const char *name) {
+/* The one that `word` names, up to any "="; or NULL. */
+static const tenon_option *option_named(const char *word) {
+    const size_t size = strcspn(word, "=");
     const tenon_option *option;
     for (size_t i = 0; (option = tenon_option_at(i)); i++)
-        if (is(option->name, name)) return option->value != NULL;
-    return false;
+        if (strncmp(option->name, word, size) == 0 && !option->name[size]) break;
+    return option;
 }
 
-/* Takes "--name", "--name value", "--name=value", "-o path" or "-opath" off the arguments. */
+/* Takes "--name", "--name value", "--name=value", "-o path" or "-opath" off the arguments.
+ * "-on" is --on with a dash too few, and not the output "n". */
 static tenon_status take_option(tenon_query *query, char ***arguments, const char **name) {
     char *argument = *(*arguments)++, *value;
-    if ((*name = option_of_letter(argument[1]))) {
+    if (!option_named(argument + 1) && (*name = option_of_letter(argument[1]))) {
         value = argument[2] ? argument + 2 : NULL;
     } else {
         value = argument + 1 + (argument[1] == '-');
         *name = strsep(&value, "=");
     }
-    if (!value && takes_value(*name) && **arguments) value = *(*arguments)++;
+    const tenon_option *option = option_named(*name);
+    if (!value && option && option->value && **arguments) value = *(*arguments)++;
     return tenon_set(query, *name, value);
 }
 
@@ -85,7 +90,7 @@ static tenon_status run(tenon_command bit, tenon_query *query, char **arguments)
     return status;
 }
 
-int main(int argc, char **argv) {
+static int obey(int argc, char **argv) {
     const char *word = argc > 1 ? argv[1] : "";
     if (is(word, "--help") || is(word, "-h") || is(word, "help")) {
         print_help(stdout, ALL_COMMANDS);
@@ -131,4 +136,13 @@ int main(int argc, char **argv) {
     tenon_status status = run(found->bit, query, argv + 2);
     tenon_query_free(query);
     return (int)status;
+}
+
+/* Plans and help go through stdio, which may meet a full disk only now. */
+int main(int argc, char **argv) {
+    const int status = obey(argc, argv);
+    if (status != TENON_OK || (fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
+        return status;
+    fprintf(stderr, "tenon: cannot write standard output: %s\n", strerror(errno));
+    return TENON_FAILED;
 }

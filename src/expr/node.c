@@ -106,12 +106,11 @@ static const tn_expr *fold(tn_context *ctx, const tn_expr *call) {
         is_null |= tn_is_null_constant(operands[i]) && !(call->function->traits & TN_SEES_NULLS);
     }
     if (is_null) return new_constant(ctx, call->type, NULL);
-    if (!is_constant || tn_failed(ctx)) return NULL;
+    if (!is_constant) return NULL;
+    tn_error *errors = tn_ignore_errors();
     tn_expr *constant = compute_constant(ctx, call);
-    if (!constant)
-        ctx->error.raised = false;
-    else if (call->function->traits & TN_UNSEEN)
-        constant->written = operands[0];
+    tn_divert_errors(errors);
+    if (constant && call->function->traits & TN_UNSEEN) constant->written = operands[0];
     return constant;
 }
 

@@ -1,6 +1,6 @@
 #include "write/format.h"
-#include "base/path.h"
 
+#include "base/path.h"
 #include "io/compressor.h"
 #include "io/parquet/load.h"
 #include "write/parquet.h"
@@ -32,6 +32,7 @@ tn_format tn_format_of(tn_format_kind asked, const char *path) {
 /* A file is not given a name that promises what it does not hold. */
 static tn_status check_name(tn_context *ctx, const char *path) {
     static const char spreadsheet[] = "write .csv, which spreadsheets open",
+                      columnar[] = "write .parquet, which the same programs read",
                       archive[] = "compress with .gz or .zst";
     static const struct {
         const char *extension, *remedy;
@@ -40,6 +41,11 @@ static tn_status check_name(tn_context *ctx, const char *path) {
         {".xlsx", spreadsheet},
         {".xls", spreadsheet},
         {".ods", spreadsheet},
+        {".arrow", columnar},
+        {".feather", columnar},
+        {".tar", archive},
+        {".tgz", archive},
+        {".7z", archive},
         {".zip", archive},
         {".bz2", archive},
         {".xz", archive},

@@ -12,9 +12,6 @@ static tn_status read_names(const tn_csv_file *file, const tn_csv_block *block,
     if (!items) return TN_FAILED;
     for (size_t at = line->start, column = 0; column < count; column++) {
         tn_csv_field field = tn_csv_next_name(file, block, line, &at);
-        if (field.broken && strchr("{[", block->bytes[line->start]))
-            return tn_fail(file->ctx, "%s: this file looks like JSON; convert it to CSV",
-                           file->input.name);
         if (field.broken)
             return tn_csv_fail_broken(file, tn_csv_block_line(block, line->start), field.text);
         char *name = tn_arena_bytes(file->ctx, arena, field.text.size + 1);
@@ -131,12 +128,23 @@ static tn_status refuse_binary(const tn_csv_file *file, const tn_csv_header *hea
                    file->input.name, zeros[0] || zeros[1] ? "NUL bytes" : "control characters");
 }
 
+/* Objects, or the bracket that is alone on the first line where they are indented. */
+static bool is_json(const tn_csv_header *header) {
+    const char *line = header->block.bytes + header->line.start;
+    const size_t brackets = strspn(line, "[{ ");
+    return (*line == '[' || *line == '{') &&
+           (line[brackets] == '"' || tn_csv_is_line_end(line[brackets]));
+}
+
 tn_status tn_csv_name_columns(const tn_csv_file *file, const tn_csv_options *options,
                               const tn_csv_header *header, tn_arena *arena, tn_csv_names *names) {
     const tn_csv_record *line = &header->line;
     TN_TRY(refuse_binary(file, header));
     *names = options->given_names;
     if (names->count) return TN_OK;
+    if (!options->no_header && is_json(header))
+        return tn_fail(file->ctx, "%s: this file looks like JSON; convert it to CSV",
+                       file->input.name);
     if (!options->no_header)
         return read_names(file, &header->block, line, file->named_count, arena, names);
     const char **items = TN_NEW(file->ctx, arena, const char *, file->named_count);

@@ -39,6 +39,7 @@ static const signature binaries[] = {
     {0, MAGIC("<!DOCTYPE "), WEB_PAGE},
     {0, MAGIC("<!doctype "), WEB_PAGE},
     {0, MAGIC("<html"), WEB_PAGE},
+    {0, MAGIC("<?xml "), "XML; export the table as CSV"},
     {0, MAGIC("%PDF-"), "a PDF document; export the table as CSV"},
 };
 
