@@ -80,7 +80,8 @@ class Faults(CommandTest):
 
     def test_a_full_standard_output(self):
         with open("/dev/full", "wb") as full:
-            self.assert_refused(self.tenon(JOIN, stdout=full), 1, "No space left")
+            for args in (JOIN, f"{JOIN} --explain", "--help"):
+                self.assert_refused(self.tenon(args, stdout=full), 1, "No space left")
 
     def test_a_reader_that_stops_early(self):
         for options in ("--threads 1", "--threads 4", "--build left", "--work-mem 64K"):
