@@ -102,3 +102,28 @@ class BeyondMemory(CommandTest):
     def test_long_keys_that_differ_only_at_the_end(self):
         keys = [f"{'k' * 9000}{n * 7 % 20}" for n in range(30)]
         self.check(plain_table("a", keys[:15]), plain_table("b", keys[8:]), kinds=["full"])
+
+
+class HardCases(CommandTest):
+    def check(self, left, right, kinds, options):
+        self.write_inputs(left.text(), right.text())
+        for kind in kinds:
+            join = Join(left, right, kind, ON)
+            run = self.succeed(f"join l.csv r.csv {join.options()} {options}")
+            self.assert_output(run, join.output())
+
+    def test_short_keys_that_differ_only_in_zero_bytes_at_the_end(self):
+        """They have one hash. A table that is probed this often gets a cuckoo index, if it can."""
+        keys = ["a" + "\0" * count for count in range(4)]
+        for right in (keys[:1], keys[:3]):
+            tables = plain_table("a", keys * 300), plain_table("b", right)
+            for side in ("left", "right"):
+                self.check(*tables, ["full", "semi"], f"--build {side}")
+
+    def test_the_filter_on_a_scan_has_the_keys_that_each_worker_stored(self):
+        self.write_inputs(*["k\n" + "".join(f"{k}\n" for k in range(100_000))] * 2)
+        expected = "k\n" + "".join(f"{k}\n" for k in range(0, 100_000, 5))
+        self.write("few.csv", expected)
+        run = self.succeed("join l.csv r.csv few.csv --on k --threads 4 --chunk-size 999 --analyze")
+        self.assertRegex(run.err, "Rows Removed by Bloom Filter: [1-9]")
+        self.assert_output(run, expected)

@@ -10,7 +10,7 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import HAS_SQL, CommandTest
+from harness import HAS_SQL, CommandTest, decode
 
 PAGE = 8192
 INDEX = "r.csv.k.tenon-index"
@@ -89,6 +89,15 @@ class Index(CommandTest):
         for data in (b"", sound[:-PAGE], sound[:PAGE] + sound[2 * PAGE :] + sound[-PAGE:]):
             self.index.write_bytes(data)
             self.assert_as_hashed(JOIN, says="is damaged")
+
+    def test_long_keys_with_one_hash_are_told_apart(self):
+        """These eight bytes are of XXH3's secret, and cancel the eight that follow them."""
+        start = "x" * 64 + decode(bytes.fromhex("ded46de9839097db"))
+        self.write_inputs(f"k\n{start}00000002\n", f"k,b\n{start}00000001,1\n{start}00000002,2\n")
+        self.succeed("index r.csv --on k")
+        distinct_keys = int.from_bytes(self.index.read_bytes()[184:192], "little")
+        self.assertEqual(distinct_keys, 1)
+        self.assert_as_hashed(JOIN)
 
     def test_a_later_format_is_not_read(self):
         self.succeed("index r.csv --on k")

@@ -33,6 +33,12 @@ class Output(CommandTest):
                 run.out = self.read(name)
                 self.assert_output(run, expected)
 
+    def test_space_that_was_allotted_ahead_is_given_back(self):
+        self.write_inputs("k,a\n" + f"p,{'x' * 1000}\n" * 5000, "k\np\n")
+        self.succeed(f"{JOIN} -o out.csv")
+        about = self.out.stat()
+        self.assertLess(about.st_blocks * 512, about.st_size * 1.1)
+
     def test_a_new_file_obeys_the_umask(self):
         self.addCleanup(os.umask, os.umask(0o027))
         self.succeed(f"{JOIN} -o out.csv")

@@ -153,6 +153,24 @@ class Presorted(CommandTest):
                     self.check(moved(left, *move), right, ["full", next(kinds)])
                     self.check(left, moved(right, *move), ["inner", next(kinds)])
 
+    def test_a_fall_between_two_batches_or_two_morsels_is_seen(self):
+        """A chunk has three or four rows here, of which the first is a batch of its own."""
+        right = plain_table("b", map(str, range(10_000, 20_000)))
+        ordered = plain_table("a", map(str, range(10_000, 20_000, 50)))
+        shuffled = Table(ordered.names, random.Random(1).sample(ordered.rows, len(ordered.rows)))
+        args = "join l.csv r.csv --on k --algorithm merge --threads 1 --chunk-size 64 --analyze"
+
+        def is_found_by_the_join(left, place):  # and not by the planner's sample
+            late = moved(right, 100, place)
+            self.write_inputs(left.text(), late.text())
+            run = self.succeed(args)
+            self.assert_output(run, Join(left, late, "inner", ON).output())
+            return "Fell Back" in run.err
+
+        for left in (ordered, shuffled):
+            stretches = (range(start, start + 4) for start in range(4600, 9000, 170))
+            self.assertTrue(any(all(is_found_by_the_join(left, p) for p in s) for s in stretches))
+
     def test_a_late_key_that_is_null_or_no_plain_number_changes_nothing(self):
         left, right = sorted_tables("by value")
         late = plain_table("c", ["", "007", "-1", "x"]).rows
