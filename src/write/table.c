@@ -1,12 +1,12 @@
 /* table.c: writes batches of raw cells as an aligned table.
- * Rows are measured and spooled in their order, and printed at the end. A terminal gets the first
+ * Rows are measured and stored in their order, and printed at the end. A terminal gets the first
  * few, cut to its width, and the others are only counted. Anything else gets every cell whole. */
 #include "base/text.h"
+#include "exec/store/row_tape.h"
 #include "exec/turns.h"
 #include "value/numeral.h"
 #include "value/short_number.h"
 #include "write/glyphs.h"
-#include "write/row_spool.h"
 #include "write/table_layout.h"
 #include "write/writer.h"
 
@@ -27,7 +27,10 @@ typedef struct {
     tn_result result;
     tn_output *output;
     tn_turns turns;
-    tn_row_spool spool;
+    tn_row_layout layout;
+    tn_row_tape tape;
+    tn_tape_reader reader;
+    tn_spill_traffic traffic;
     uint64_t most_rows;
     _Atomic uint64_t kept_rows, all_rows;
     size_t *widths; /* 0 for a column that is left out */
@@ -40,13 +43,26 @@ typedef struct {
 
 typedef enum { PLAIN = 0, BOLD = 1, FAINT = 2 } style;
 
-static tn_csv_field take_cell(tn_text *cells, char delimiter) {
-    const bool quoted = cells->size && *cells->data == '"';
-    size_t size = 0;
-    for (bool inside = false; size < cells->size && (inside || cells->data[size] != delimiter);)
-        inside ^= cells->data[size++] == '"' && quoted;
-    tn_text cell = {cells->data, size};
-    *cells = tn_text_after(*cells, tn_min(size + 1, cells->size));
+/* Goes over a row's cells, of which a raw field holds several. */
+typedef struct {
+    const tn_batch *batch;
+    size_t row, next_field, cells_left;
+    tn_text rest;
+} row_reader;
+
+static TN_ALWAYS_INLINE tn_csv_field take_cell(const table_writer *self, row_reader *from) {
+    const char delimiter = self->result.delimiter;
+    if (!from->cells_left) {
+        from->cells_left = self->result.schema.fields[from->next_field].cells;
+        from->rest = ((const tn_text *)from->batch->columns[from->next_field++].values)[from->row];
+    }
+    const tn_text rest = from->rest;
+    const bool quoted = rest.size && *rest.data == '"';
+    tn_text cell = {rest.data, --from->cells_left ? 0 : rest.size};
+    for (bool inside = false;
+         cell.size < rest.size && (inside || rest.data[cell.size] != delimiter);)
+        inside ^= rest.data[cell.size++] == '"' && quoted;
+    from->rest = tn_text_after(rest, tn_min(cell.size + 1, rest.size));
     return quoted ? tn_csv_field_read(cell, delimiter) : (tn_csv_field){.text = cell};
 }
 
@@ -55,9 +71,9 @@ static bool is_number(tn_text text) {
            tn_numeral_read(text, &(tn_numeral){0});
 }
 
-static void measure(table_writer *self, tn_text cells) {
+static void measure(table_writer *self, row_reader row) {
     for (size_t i = 0; i < self->result.count; i++) {
-        tn_csv_field cell = take_cell(&cells, self->result.delimiter);
+        tn_csv_field cell = take_cell(self, &row);
         self->widths[i] = tn_clamp(tn_shown_width(cell), self->widths[i], WIDEST_COLUMN);
         if (!self->has_text[i] && cell.text.size && !is_number(cell.text))
             self->has_text[i] = !tn_is_number_kind(tn_result_kind(&self->result, i));
@@ -73,13 +89,12 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     self->all_rows += batch->count;
     if (self->kept_rows == self->most_rows) return TN_OK;
     tn_turn_await(&self->turns, worker);
-    for (size_t row = 0; row < batch->count && self->kept_rows < self->most_rows; row++) {
-        tn_text cells;
-        TN_TRY(tn_row_spool_add(&self->spool, batch, self->result.schema.count, row,
-                                self->result.delimiter, &cells));
-        measure(self, cells);
-        self->kept_rows++;
-    }
+    static const tn_keys no_keys;
+    const tn_batch kept = {tn_min(batch->count, self->most_rows - self->kept_rows), batch->columns,
+                           .keys = &no_keys};
+    for (size_t row = 0; row < kept.count; row++) measure(self, (row_reader){batch, .row = row});
+    if (kept.count) TN_TRY(tn_tape_write(&self->tape, &kept, &(size_t){0}));
+    self->kept_rows += kept.count;
     return TN_OK;
 }
 
@@ -141,11 +156,25 @@ static void print_header(const table_writer *self) {
     fputc('\n', self->out);
 }
 
-static tn_status print_row(void *writer, tn_text cells) {
-    const table_writer *self = writer;
+static void print_row(const table_writer *self, row_reader row) {
     for (size_t i = 0; i < self->result.count; i++)
-        print_cell(self, i, take_cell(&cells, self->result.delimiter), PLAIN);
+        print_cell(self, i, take_cell(self, &row), PLAIN);
     fputc_unlocked('\n', self->out);
+}
+
+static tn_status print_rows(table_writer *self) {
+    tn_context *ctx = self->ctx;
+    tn_row_decoder *decoder = TN_NEW(ctx, &ctx->arena, tn_row_decoder, 1);
+    if (!decoder) return TN_FAILED;
+    TN_TRY(tn_row_decoder_init(ctx, &ctx->arena, decoder, &self->layout));
+    tn_tape_rewind(&self->reader, &self->tape);
+    for (size_t count; self->status == TN_OK;) {
+        tn_row *rows[TN_BATCH_ROWS];
+        TN_TRY(tn_tape_read(&self->reader, rows, ctx->batch_rows, &count));
+        if (!count) break;
+        const tn_batch batch = tn_rows_decode(decoder, rows, count, 0);
+        for (size_t row = 0; row < count; row++) print_row(self, (row_reader){&batch, .row = row});
+    }
     return self->status;
 }
 
@@ -182,7 +211,7 @@ static tn_status print_table(table_writer *self) {
     if (self->output->is_terminal)
         columns = tn_fit_columns(self->widths, columns, room = terminal_width(self->output));
     print_header(self);
-    TN_TRY(tn_row_spool_read(&self->spool, print_row, self));
+    TN_TRY(print_rows(self));
     print_footer(self, columns, sum_of_widths(self) < uncut, room);
     fflush(self->out);
     return self->status;
@@ -197,6 +226,7 @@ static ssize_t pass_on(void *writer, const char *bytes, size_t size) {
 
 static tn_status finish(tn_writer *writer) {
     table_writer *self = (table_writer *)writer;
+    TN_TRY(tn_tape_finish(&self->tape));
     self->out = fopencookie(self, "w", (cookie_io_functions_t){.write = pass_on});
     if (!self->out) return tn_fail(self->ctx, "cannot print the table: %s", strerror(errno));
     tn_status status = print_table(self);
@@ -205,7 +235,11 @@ static tn_status finish(tn_writer *writer) {
     return status;
 }
 
-static void destroy(tn_writer *writer) { tn_row_spool_destroy(&((table_writer *)writer)->spool); }
+static void destroy(tn_writer *writer) {
+    table_writer *self = (table_writer *)writer;
+    tn_buffer_free(self->ctx, &self->reader.loaded);
+    tn_tape_destroy(&self->tape);
+}
 
 static bool wants_style(void) {
     const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
@@ -224,7 +258,7 @@ tn_status tn_open_table_writer(tn_context *ctx, const tn_result *result, tn_outp
         .result = *result,
         .output = output,
         .turns = TN_TURNS_INIT,
-        .spool = {.ctx = ctx, .earlier = TN_SPILL_FILE_INIT},
+        .layout = tn_row_layout_of(result->schema, false),
         .most_rows = output->is_terminal ? ROWS_ON_A_TERMINAL : UINT64_MAX,
         .widths = widths,
         .has_text = has_text,
@@ -233,5 +267,12 @@ tn_status tn_open_table_writer(tn_context *ctx, const tn_result *result, tn_outp
     for (size_t i = 0; i < result->count; i++)
         widths[i] = tn_clamp(tn_shown_width(name_of(self, i)), 1, WIDEST_COLUMN);
     *writer = &self->writer;
-    return TN_OK;
+    /* The tape has the memory that a worker's output buffers would take. */
+    return tn_tape_init(
+        ctx, &self->tape,
+        (tn_tape_settings){.layout = &self->layout,
+                           .row_size =
+                               tn_schema_width(result->schema) + (double)self->layout.fixed_size,
+                           .memory = ctx->limits.output_buffers * ctx->limits.output_size,
+                           .traffic = &self->traffic});
 }

@@ -1,5 +1,7 @@
 #include "io/glob/paths.h"
 
+#include "base/path.h"
+
 #include <errno.h>
 #include <glob.h>
 #include <stdlib.h>
@@ -16,11 +18,6 @@ static int is_fatal(const char *path, int error) {
     return error != ENOENT && error != ENOTDIR;
 }
 
-static bool ends_with(const char *path, const char *end) {
-    size_t size = strlen(path), end_size = strlen(end);
-    return size >= end_size && strcmp(path + size - end_size, end) == 0;
-}
-
 static int compare_paths(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
@@ -28,9 +25,9 @@ static int compare_paths(const void *a, const void *b) {
 static tn_status keep_files(tn_context *ctx, const glob_t *found, tn_paths *paths) {
     if (!(paths->items = TN_NEW(ctx, &ctx->arena, const char *, found->gl_pathc))) return TN_FAILED;
     for (size_t i = 0; i < found->gl_pathc; i++) {
-        const char *path = found->gl_pathv[i];
-        if (ends_with(path, "/") || ends_with(path, ".tenon-index")) continue;
-        if (!(paths->items[paths->count++] = tn_arena_string(ctx, &ctx->arena, tn_text_of(path))))
+        tn_text path = tn_text_of(found->gl_pathv[i]);
+        if (tn_strip_extension(&path, "/") || tn_strip_extension(&path, ".tenon-index")) continue;
+        if (!(paths->items[paths->count++] = tn_arena_string(ctx, &ctx->arena, path)))
             return TN_FAILED;
     }
     qsort(paths->items, paths->count, sizeof *paths->items, compare_paths);
