@@ -70,7 +70,9 @@ class Advice(CommandTest):
             self.check_both(f"--work-mem 64K --threads {threads}")
 
     def test_work_mem_is_of_no_use_beyond_memory(self):
-        self.write_inputs(table("a", range(100_000), 100), table("b", range(100_000), 100))
+        self.write_inputs(
+            table("a", range(100_000), width=100), table("b", range(100_000), width=100)
+        )
         self.check("--work-mem 1M --memory 16M", "Optimal", "optimal")
         self.check("--memory 16M --threads 16", "Optimal", "optimal")
 
@@ -82,5 +84,7 @@ class Advice(CommandTest):
             self.check_both("--work-mem 64K")
 
     def test_a_hot_key_on_both_sides(self):
-        self.write_inputs(table("a", ["hot"] * 40, 4000), table("b", ["hot"] * 40, 4000))
+        self.write_inputs(
+            table("a", ["hot"] * 40, width=4000), table("b", ["hot"] * 40, width=4000)
+        )
         self.check_both("--work-mem 64K")
