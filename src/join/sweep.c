@@ -1,6 +1,6 @@
 #include "join/sweep.h"
 
-#include "exec/store/stored_table.h"
+#include "exec/table/stored_table.h"
 
 #define COPY_SHARE 16  /* of the memory, for an input that is stored to be read again */
 #define TAKEN_SHARE 64 /* for noting which rows were the first match of some row */

@@ -1,7 +1,7 @@
 #include "plan/arrow_types.h"
+#include "expr/kernel.h"
 
 #include "base/utf8.h"
-#include "expr/kernel.h"
 #include "plan/columns.h"
 
 #include <limits.h>

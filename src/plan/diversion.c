@@ -1,4 +1,4 @@
-/* The plan of a diversion, which adds no node of its own. */
+/* diversion.c: the plan of a diversion, which adds no node of its own. */
 #include "plan/outputs.h"
 #include "plan/planner.h"
 

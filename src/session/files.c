@@ -2,7 +2,7 @@
 
 #include "io/open.h"
 #include "plan/plan.h"
-#include "session/settings.h"
+#include "session/memory.h"
 #include "session/tables/catalog.h"
 
 #include <sys/stat.h>

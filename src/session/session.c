@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "session/files.h"
-#include "session/settings.h"
+#include "session/memory.h"
 #include "session/statements.h"
 
 tn_session *tn_session_new(tn_context *ctx, const tn_session_options *options) {

@@ -3,7 +3,7 @@
 #ifndef TN_SESSION_STATE_H
 #define TN_SESSION_STATE_H
 
-#include "exec/store/stored_table.h"
+#include "exec/table/stored_table.h"
 #include "io/output.h"
 #include "session/session.h"
 #include "session/stack.h"

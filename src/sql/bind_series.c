@@ -1,6 +1,6 @@
 #include "sql/bind_series.h"
 
-#include "exec/series.h"
+#include "exec/table/series.h"
 
 static tn_status bind_argument(tn_clause *clause, const tn_node *node, int64_t *integer,
                                bool *is_null, tn_sql_kind *series_kind) {

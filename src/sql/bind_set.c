@@ -1,5 +1,5 @@
 /* bind_set.c: UNION and VALUES, whose columns take a type that all their parts can have. */
-#include "exec/constant_table.h"
+#include "exec/table/constant_table.h"
 #include "sql/bind_query.h"
 
 #define GUESSED_TEXT_WIDTH 32

@@ -5,8 +5,6 @@
 #include "sql/bind_series.h"
 #include "sql/with_query.h"
 
-#include <strings.h>
-
 typedef struct {
     tn_binder *binder;
     const tn_scope *outer;

@@ -2,13 +2,13 @@
  * A row is a function of its id, so any result is checked against the list of ids it should have.
  */
 #include "exec/append.h"
-#include "exec/constant_table.h"
 #include "exec/limit.h"
 #include "exec/project.h"
 #include "exec/scan.h"
-#include "exec/series.h"
 #include "exec/sort/sort.h"
-#include "exec/store/stored_table.h"
+#include "exec/table/constant_table.h"
+#include "exec/table/series.h"
+#include "exec/table/stored_table.h"
 #include "exec/turns.h"
 #include "random.h"
 #include "testing.h"

@@ -5,7 +5,6 @@
 #define TN_CENSUS_H
 
 #include "check/place.h"
-#include "exec/tap.h"
 #include "plan/logical.h"
 
 /* Some rows and their key. */

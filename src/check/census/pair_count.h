@@ -4,8 +4,6 @@
 #ifndef TN_PAIR_COUNT_H
 #define TN_PAIR_COUNT_H
 
-#include "check/place.h"
-#include "exec/tap.h"
 #include "plan/logical.h"
 
 typedef struct {

@@ -1,7 +1,6 @@
 #include "check/near_miss/difference.h"
 
 #include "value/matching.h"
-#include "value/moment.h"
 
 #include <stdio.h>
 

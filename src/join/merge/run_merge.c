@@ -3,7 +3,6 @@
  * has whole blocks of rows. */
 #include "join/merge/run_merge.h"
 
-#include "exec/sort/sort_key.h"
 #include "join/candidates.h"
 #include "join/merge/streaming.h"
 

@@ -1,5 +1,4 @@
 /* commands.c: \q, and \d in psql's layout. */
-#include "base/text.h"
 #include "session/files.h"
 #include "session/statements.h"
 #include "session/statements/print.h"

@@ -1,5 +1,5 @@
 /* set.c: SET and RESET. */
-#include "session/settings.h"
+#include "session/memory.h"
 #include "session/statements.h"
 #include "value/parse.h"
 

@@ -5,7 +5,7 @@
 #include "data/key.h"
 #include "expr/program.h"
 #include "plan/plan.h"
-#include "session/settings.h"
+#include "session/memory.h"
 
 /* The filter is far sparser than a join's, as each false alarm costs a pass over the table. */
 #define BITS_PER_KEY 5

@@ -1,4 +1,4 @@
-#include "exec/constant_table.h"
+#include "exec/table/constant_table.h"
 
 #include "expr/program.h"
 

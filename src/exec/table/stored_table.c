@@ -1,8 +1,8 @@
-#include "exec/store/stored_table.h"
+#include "exec/table/stored_table.h"
 
-#include "exec/store/chunk_fetcher.h"
-#include "exec/store/chunk_scan.h"
-#include "exec/store/chunk_writer.h"
+#include "exec/table/chunk_fetcher.h"
+#include "exec/table/chunk_scan.h"
+#include "exec/table/chunk_writer.h"
 
 /* One buffer holds this, its arrays and its names. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "exec/store/chunk_list.h"
+#include "exec/table/chunk_list.h"
 
 static bool take_memory(tn_table_memory *memory, size_t size, bool regardless) {
     if (atomic_fetch_add(&memory->used, size) + size <= memory->limit || regardless) return true;

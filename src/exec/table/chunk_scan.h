@@ -2,7 +2,7 @@
 #ifndef TN_CHUNK_SCAN_H
 #define TN_CHUNK_SCAN_H
 
-#include "exec/store/chunk_list.h"
+#include "exec/table/chunk_list.h"
 
 /* The list does not change until the source is closed. */
 TN_CHECKED tn_status tn_chunk_scan_open(const tn_chunk_home *home, const tn_chunk_list *list,

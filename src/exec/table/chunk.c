@@ -1,4 +1,4 @@
-#include "exec/store/chunk.h"
+#include "exec/table/chunk.h"
 
 #define ALIGNMENT sizeof(int64_t)
 

@@ -2,7 +2,7 @@
 #ifndef TN_CHUNK_FETCHER_H
 #define TN_CHUNK_FETCHER_H
 
-#include "exec/store/chunk_list.h"
+#include "exec/table/chunk_list.h"
 
 /* The list does not change until the fetcher is closed. */
 TN_CHECKED tn_status tn_chunk_fetcher_open(const tn_chunk_home *home, const tn_chunk_list *list,

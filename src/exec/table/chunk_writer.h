@@ -4,7 +4,7 @@
 #ifndef TN_CHUNK_WRITER_H
 #define TN_CHUNK_WRITER_H
 
-#include "exec/store/chunk_list.h"
+#include "exec/table/chunk_list.h"
 
 /* Lists in `chunks` the rows of `start`, if it is not NULL, and then those of `rows`; the caller
  * frees the list, also after a failure. Adds each column's new bytes of text to `text_bytes`. */

@@ -1,4 +1,4 @@
-#include "exec/store/chunk_writer.h"
+#include "exec/table/chunk_writer.h"
 
 #include "exec/turns.h"
 

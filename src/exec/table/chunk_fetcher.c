@@ -1,6 +1,6 @@
-#include "exec/store/chunk_fetcher.h"
+#include "exec/table/chunk_fetcher.h"
 
-#include "exec/store/chunk_scan.h"
+#include "exec/table/chunk_scan.h"
 
 typedef struct {
     tn_fetcher fetcher;

@@ -1,4 +1,4 @@
-#include "session/settings.h"
+#include "session/memory.h"
 
 #define TABLES_SHARE 4  /* of the shared memory */
 #define FILTERS_SHARE 8 /* of the tables' */

@@ -1,4 +1,4 @@
-#include "exec/store/chunk_scan.h"
+#include "exec/table/chunk_scan.h"
 
 #define SAMPLED_CHUNKS 256
 #define SAMPLED_RUN 16

@@ -1,4 +1,4 @@
-#include "exec/series.h"
+#include "exec/table/series.h"
 
 #define MORSEL_ROWS 16384
 #define SAMPLED_RUN 16

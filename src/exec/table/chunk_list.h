@@ -3,8 +3,8 @@
 #define TN_CHUNK_LIST_H
 
 #include "base/spill_file.h"
-#include "exec/store/chunk.h"
-#include "exec/store/stored_table.h"
+#include "exec/table/chunk.h"
+#include "exec/table/stored_table.h"
 
 typedef struct {
     tn_context *ctx;

@@ -1,6 +1,6 @@
-/* settings.h: how a session's memory is divided between its tables and a statement's operators. */
-#ifndef TN_SESSION_SETTINGS_H
-#define TN_SESSION_SETTINGS_H
+/* memory.h: how a session's memory is divided between its tables and a statement's operators. */
+#ifndef TN_SESSION_MEMORY_H
+#define TN_SESSION_MEMORY_H
 
 #include "session/state.h"
 
