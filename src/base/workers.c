@@ -24,6 +24,13 @@ void tn_counter_await(tn_counter *counter, uint64_t value) {
     pthread_mutex_unlock(&counter->lock);
 }
 
+void tn_lock_promptly(pthread_mutex_t *lock) {
+    if (pthread_mutex_trylock(lock) == 0) return;
+    for (double until = tn_now() + SPIN_SECONDS; tn_now() < until; sched_yield())
+        if (pthread_mutex_trylock(lock) == 0) return;
+    pthread_mutex_lock(lock);
+}
+
 void tn_workers_init(tn_workers *workers) {
     *workers = (tn_workers){.posted = TN_COUNTER_INIT, .finished = TN_COUNTER_INIT};
 }

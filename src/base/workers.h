@@ -1,4 +1,4 @@
-/* workers.h: the query's threads, and the one way in which they wait for each other. */
+/* workers.h: the query's threads, and how they wait for each other. */
 #ifndef TN_WORKERS_H
 #define TN_WORKERS_H
 
@@ -21,6 +21,9 @@ typedef struct {
 
 void tn_counter_raise(tn_counter *counter);
 void tn_counter_await(tn_counter *counter, uint64_t value);
+
+/* Spins first too: for a lock that guards work which should never pause, such as unpacking. */
+void tn_lock_promptly(pthread_mutex_t *lock);
 
 typedef tn_status tn_task(void *argument, unsigned worker);
 

@@ -15,7 +15,7 @@ static tn_status pump_morsels(void *argument, unsigned worker) {
     for (bool claimed = true; claimed;) {
         tn_status status = tn_check_cancelled(self->ctx);
         claimed = false;
-        pthread_mutex_lock(&self->lock);
+        tn_lock_promptly(&self->lock);
         if (status == TN_OK && !self->halted)
             status = self->source->claim(self->source, worker, &claimed);
         if (status != TN_OK) self->halted = true;

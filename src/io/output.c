@@ -12,6 +12,8 @@
 
 #define PIPE_BYTES TN_MIB
 #define MAX_LINKS 40
+#define ALIGNED_BLOCK (64 * TN_KIB)
+#define WORTH_ALIGNING TN_MIB
 
 static tn_status cannot_write(const tn_output *output) {
     if (errno != ENOSPC && errno != EDQUOT && errno != EFBIG)
@@ -109,8 +111,7 @@ bool tn_outputs_mingle(const tn_output *a, const tn_output *b) {
            tn_is_same_file(&one, &two) && (!S_ISCHR(one.st_mode) || a->is_terminal);
 }
 
-static tn_status write_bytes(void *argument, tn_text bytes) {
-    tn_output *output = argument;
+static tn_status write_now(tn_output *output, tn_text bytes) {
     tn_context *ctx = output->ctx;
     TN_TRY(tn_check_cancelled(ctx));
     ctx->progress.written += bytes.size;
@@ -120,6 +121,50 @@ static tn_status write_bytes(void *argument, tn_text bytes) {
                        : tn_write_stream(&ctx->cancelled, output->file.fd, bytes.data, bytes.size);
     tn_status status = written ? TN_OK : errno == EPIPE ? TN_STOP : cannot_write(output);
     if (output->is_terminal) tn_progress_resume(&ctx->progress);
+    return status;
+}
+
+static tn_status start_aligning(tn_output *output) {
+    struct stat about;
+    const off_t offset = lseek(output->file.fd, 0, SEEK_CUR);
+    output->tail.is_wanted = false;
+    if (offset < 0 || fstat(output->file.fd, &about) != 0 || !S_ISREG(about.st_mode)) return TN_OK;
+    output->tail.room = ALIGNED_BLOCK - (size_t)offset % ALIGNED_BLOCK;
+    return tn_buffer_reserve(output->ctx, &output->tail.bytes, ALIGNED_BLOCK);
+}
+
+static tn_status write_tail(tn_output *output) {
+    const tn_text held = {output->tail.bytes.data, output->tail.size};
+    output->tail.size = 0;
+    output->tail.room = ALIGNED_BLOCK;
+    return held.size ? write_now(output, held) : TN_OK;
+}
+
+static tn_status write_aligned(tn_output *output, tn_text bytes) {
+    const size_t size = tn_min(bytes.size, output->tail.room - output->tail.size);
+    memcpy(output->tail.bytes.data + output->tail.size, bytes.data, size);
+    if ((output->tail.size += size) < output->tail.room) return TN_OK;
+    TN_TRY(write_tail(output));
+    bytes = tn_text_after(bytes, size);
+    const size_t rest = bytes.size % ALIGNED_BLOCK, whole = bytes.size - rest;
+    if (whole) TN_TRY(write_now(output, (tn_text){bytes.data, whole}));
+    memcpy(output->tail.bytes.data, bytes.data + whole, output->tail.size = rest);
+    return TN_OK;
+}
+
+static tn_status write_bytes(void *argument, tn_text bytes) {
+    tn_output *output = argument;
+    if (output->tail.bytes.data) return write_aligned(output, bytes);
+    TN_TRY(write_now(output, bytes));
+    return output->tail.is_wanted && (output->tail.passed += bytes.size) >= WORTH_ALIGNING
+               ? start_aligning(output)
+               : TN_OK;
+}
+
+tn_status tn_output_end_aligning(tn_output *output) {
+    const tn_status status = write_tail(output);
+    tn_buffer_free(output->ctx, &output->tail.bytes);
+    memset(&output->tail, 0, sizeof output->tail);
     return status;
 }
 

@@ -87,7 +87,7 @@ done:
     return row;
 }
 
-static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+static TN_VECTORISED tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     tn_queued_writer *writer = (tn_queued_writer *)sink;
     tn_output_lane *lane = &writer->queue.lanes[worker];
     for (size_t row = 0; row < batch->count; row++) {
