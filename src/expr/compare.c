@@ -43,6 +43,20 @@ static TN_ALWAYS_INLINE void compare_as(tn_call *call, tn_type storage) {
     TN_EACH_ROW (row, call->rows) results[row] = holds >> (order_at(storage, a, b, row) + 1) & 1;
 }
 
+static TN_ALWAYS_INLINE int64_t holds_for(int holds, int64_t a, int64_t b) {
+    return ((a < b) & holds) | ((a == b) & holds >> 1) | ((a > b) & holds >> 2);
+}
+
+/* For the first rows of a column, and another column or a constant. */
+static TN_VECTORISED void compare_integers(int64_t *restrict results, const int64_t *restrict a,
+                                           tn_vector right, size_t count, int holds) {
+    const int64_t *restrict b = right.values, constant = *b;
+    if (right.mask)
+        TN_EACH_IN_BATCH(row, count, results[row] = holds_for(holds, a[row], b[row]));
+    else
+        TN_EACH_IN_BATCH(row, count, results[row] = holds_for(holds, a[row], constant));
+}
+
 static void match_texts(tn_call *call, bool wanted) {
     tn_vector a = call->operands[0], b = call->operands[1];
     int64_t *results = call->result.integers;
@@ -53,7 +67,13 @@ static void match_texts(tn_call *call, bool wanted) {
 static tn_status compare(tn_call *call) {
     int holds = tn_variant(call);
     switch (tn_storage_of(tn_operand_type(call, 0))) {
-    case TN_INT64: compare_as(call, TN_INT64); break;
+    case TN_INT64:
+        if (call->operands->mask && !tn_rows_if_sparse(call->rows))
+            compare_integers(call->result.integers, call->operands->values, call->operands[1],
+                             call->rows.count, holds);
+        else
+            compare_as(call, TN_INT64);
+        break;
     case TN_DOUBLE: compare_as(call, TN_DOUBLE); break;
     case TN_DECIMAL: compare_as(call, TN_DECIMAL); break;
     default:

@@ -146,6 +146,10 @@ typedef struct {
 /* Text, never NULL, whose bytes are ordered as rows are by `items`. */
 const tn_expr *tn_expr_sort_key(tn_context *ctx, const tn_order_item *items, size_t count);
 
+/* A bigint that is quicker to make. Of two rows, the one with the lower rank comes first; equal
+ * ranks and NULL say nothing. */
+const tn_expr *tn_expr_rank(tn_context *ctx, tn_order_item item);
+
 /* The value as a raw CSV field: empty for NULL, and "" for the empty string. */
 const tn_expr *tn_expr_output(tn_context *ctx, const tn_expr *value, char delimiter);
 

@@ -6,34 +6,57 @@
 #include "expr/node.h"
 #include "expr/values.h"
 
+/* Most keys that are absent are told by their hashes, without a look at the constants. */
+typedef struct {
+    uint32_t hash;
+    uint32_t item; /* among the operands; 0 in an empty slot */
+} slot;
+
 struct tn_value_set {
-    const tn_expr **slots; /* open addressing, at most a quarter of them taken */
+    slot *slots; /* open addressing, at most a quarter of them taken */
     size_t mask;
     bool has_null;
 };
 
+static TN_ALWAYS_INLINE uint32_t hash_at(bool is_text, tn_vector keys, size_t row) {
+    return is_text ? tn_hash_text(tn_text_at(keys, row))
+                   : tn_hash_integer(tn_integer_at(keys, row));
+}
+
 /* The slot that holds the row's key, or else the empty one where it belongs. */
-static TN_ALWAYS_INLINE const tn_expr **slot_of(const tn_value_set *set, bool is_text,
-                                                tn_vector keys, size_t row) {
-    size_t at =
-        is_text ? tn_hash_text(tn_text_at(keys, row)) : tn_hash_integer(tn_integer_at(keys, row));
-    for (;; at++) {
-        const tn_expr **slot = &set->slots[at & set->mask];
-        if (!*slot || (is_text ? tn_texts_equal(tn_text_at(keys, row), (*slot)->value.text)
-                               : tn_integer_at(keys, row) == (*slot)->value.integer))
-            return slot;
+static TN_ALWAYS_INLINE slot *slot_of(const tn_value_set *set, tn_exprs items, bool is_text,
+                                      tn_vector keys, size_t row, uint32_t hash) {
+    for (size_t at = hash;; at++) {
+        slot *one = &set->slots[at & set->mask];
+        if (!one->item) return one;
+        if (one->hash != hash) continue;
+        const tn_datum *value = &items.items[one->item]->value;
+        if (is_text ? tn_texts_equal(tn_text_at(keys, row), value->text)
+                    : tn_integer_at(keys, row) == value->integer)
+            return one;
     }
+}
+
+static TN_ALWAYS_INLINE void look_up_as(tn_call *call, bool is_text) {
+    const tn_value_set set = *call->expr->set;
+    const tn_exprs items = call->expr->operands;
+    const tn_vector keys = call->operands[0];
+    int64_t *found = call->result.integers;
+    TN_EACH_ROW (row, call->rows) {
+        found[row] = hash_at(is_text, keys, row);
+        __builtin_prefetch(&set.slots[(size_t)found[row] & set.mask]);
+    }
+    TN_EACH_ROW (row, call->rows)
+        found[row] = slot_of(&set, items, is_text, keys, row, (uint32_t)found[row])->item != 0;
 }
 
 static tn_status look_up(tn_call *call) {
     const tn_value_set *set = call->expr->set;
-    tn_vector keys = call->operands[0];
-    int64_t *found = call->result.integers;
-    if (tn_is_text(tn_storage_of(tn_operand_type(call, 0)))) {
-        TN_EACH_ROW (row, call->rows) found[row] = *slot_of(set, true, keys, row) != NULL;
-    } else {
-        TN_EACH_ROW (row, call->rows) found[row] = *slot_of(set, false, keys, row) != NULL;
-    }
+    const int64_t *found = call->result.integers;
+    if (tn_is_text(tn_storage_of(tn_operand_type(call, 0))))
+        look_up_as(call, true);
+    else
+        look_up_as(call, false);
     if (!set->has_null) return TN_OK;
     TN_EACH_ROW (row, call->rows)
         if (!found[row]) tn_result_set_null(&call->result, row);
@@ -45,13 +68,16 @@ const tn_expr *tn_make_lookup(tn_context *ctx, tn_exprs keys) {
     tn_value_set *set = TN_NEW(ctx, &ctx->arena, tn_value_set, 1);
     size_t size = 8 * tn_power_of_two_below(keys.count);
     if (!set) return NULL;
-    *set = (tn_value_set){.slots = tn_node_list(ctx, size), .mask = size - 1};
+    *set = (tn_value_set){.slots = TN_NEW(ctx, &ctx->arena, slot, size), .mask = size - 1};
     if (!set->slots) return NULL;
     bool is_text = tn_is_text(tn_storage_of(keys.items[0]->type));
     for (size_t i = 1; i < keys.count; i++) {
         const tn_expr *key = keys.items[i];
         set->has_null |= key->is_null;
-        if (!key->is_null) *slot_of(set, is_text, tn_vector_of_constant(key), 0) = key;
+        if (key->is_null) continue;
+        const tn_vector value = tn_vector_of_constant(key);
+        const uint32_t hash = hash_at(is_text, value, 0);
+        *slot_of(set, keys, is_text, value, 0, hash) = (slot){hash, (uint32_t)i};
     }
     return tn_node_like(ctx, (tn_expr){.kind = TN_IN,
                                        .type = tn_type_of_kind(TN_SQL_BOOLEAN),

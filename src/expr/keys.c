@@ -9,6 +9,7 @@
 #include "expr/node.h"
 #include "expr/values.h"
 #include "value/ordering.h"
+#include "value/short_number.h"
 
 #include <math.h>
 
@@ -122,14 +123,78 @@ static const tn_expr *sortable(tn_context *ctx, const tn_expr *value) {
     return is_number ? value : tn_ordered_like(ctx, value, value->type);
 }
 
+static int64_t rank_of_double(double value) {
+    const int64_t magnitude = (int64_t)tn_load64(&value) & INT64_MAX;
+    return isnan(value) ? INT64_MAX : value < 0 ? -magnitude : magnitude;
+}
+
+/* The quotient of two exact doubles is rounded correctly, so it never falls as numbers rise. */
+static TN_ALWAYS_INLINE bool rank_number(tn_int128 digits, int32_t scale, int64_t *rank) {
+    const int64_t most = INT64_C(1) << 53;
+    if (digits > most || digits < -most || scale >= TN_WORD_DIGITS) return false;
+    *rank = rank_of_double((double)(int64_t)digits / (double)(int64_t)tn_powers_of_ten[scale]);
+    return true;
+}
+
+static TN_ALWAYS_INLINE bool rank_value(tn_sql_kind kind, tn_vector values, size_t row,
+                                        int64_t *rank) {
+    if (kind == TN_SQL_NUMERIC) {
+        const tn_decimal *value = tn_decimal_at(values, row);
+        return value->number_class == TN_FINITE && rank_number(value->digits, value->scale, rank);
+    }
+    if (kind == TN_SQL_CELL) {
+        tn_short_number value;
+        return tn_read_short_number(tn_text_at(values, row), &value) &&
+               rank_number(value.negative ? -(int64_t)value.digits : (int64_t)value.digits,
+                           value.scale, rank);
+    }
+    if (kind == TN_SQL_TEXT) {
+        const tn_text text = tn_text_at(values, row);
+        const uint64_t start = __builtin_bswap64(tn_load64(text.data));
+        *rank = (int64_t)((text.size < 8 ? start & ~(UINT64_MAX >> 8 * text.size) : start) >> 1);
+    } else {
+        *rank = kind == TN_SQL_DOUBLE ? rank_of_double(tn_double_at(values, row))
+                                      : tn_integer_at(values, row);
+    }
+    return true;
+}
+
+static tn_status make_ranks(tn_call *call) {
+    const tn_vector values = call->operands[0];
+    const tn_sql_kind kind = tn_operand_type(call, 0).kind;
+    const int64_t flags = tn_integer_at(call->operands[1], 0),
+                  flip = flags & TN_DESCENDING ? -1 : 0;
+    int64_t *ranks = call->result.integers;
+    TN_EACH_ROW (row, call->rows) {
+        int64_t rank;
+        if (tn_null_at(values, row))
+            ranks[row] = flags & TN_NULLS_FIRST ? INT64_MIN : INT64_MAX;
+        else if (rank_value(kind, values, row, &rank))
+            ranks[row] = rank ^ flip;
+        else
+            tn_result_set_null(&call->result, row);
+    }
+    return TN_OK;
+}
+
+static const tn_expr *flags_of(tn_context *ctx, tn_order_item item) {
+    return tn_expr_integer(ctx, TN_SQL_INTEGER,
+                           item.descending * TN_DESCENDING | item.nulls_first * TN_NULLS_FIRST |
+                               item.text_last * TN_TEXT_LAST);
+}
+
+const tn_expr *tn_expr_rank(tn_context *ctx, tn_order_item item) {
+    static const tn_function function = {.kernel = make_ranks, .traits = TN_SEES_NULLS | TN_UNSEEN};
+    return tn_node_call(ctx, &function, tn_type_of_kind(TN_SQL_BIGINT),
+                        (const tn_expr *[]){sortable(ctx, item.value), flags_of(ctx, item)}, 2);
+}
+
 const tn_expr *tn_expr_sort_key(tn_context *ctx, const tn_order_item *items, size_t count) {
     const tn_expr **operands = tn_node_list(ctx, 2 * count);
     if (!operands) return NULL;
     for (size_t i = 0; i < count; i++) {
-        int flags = items[i].descending * TN_DESCENDING | items[i].nulls_first * TN_NULLS_FIRST |
-                    items[i].text_last * TN_TEXT_LAST;
         operands[2 * i] = sortable(ctx, items[i].value);
-        operands[2 * i + 1] = tn_expr_integer(ctx, TN_SQL_INTEGER, flags);
+        operands[2 * i + 1] = flags_of(ctx, items[i]);
     }
     return tn_node_call(ctx, &tn_sort_key_function, tn_type_of_kind(TN_SQL_TEXT), operands,
                         2 * count);

@@ -56,14 +56,33 @@ static TN_ALWAYS_INLINE outcome match(tn_text text, tn_text pattern, bool ignore
     return result;
 }
 
+/* The size of the plain text after the last % of a pattern without escapes; 0 if there is none. */
+static size_t plain_ending(tn_text pattern) {
+    const char *percent = memrchr(pattern.data, '%', pattern.size);
+    if (!percent || memchr(pattern.data, ESCAPE, pattern.size)) return 0;
+    const size_t size = (size_t)(pattern.data + pattern.size - percent) - 1;
+    return memchr(percent, '_', size + 1) ? 0 : size;
+}
+
+/* Such an ending can be at only one place. */
+static outcome match_from_end(tn_text text, tn_text pattern, size_t ending) {
+    if (text.size < ending) return MISMATCH;
+    text.size -= ending, pattern.size -= ending;
+    return memcmp(text.data + text.size, pattern.data + pattern.size, ending) == 0
+               ? match(text, pattern, false)
+               : MISMATCH;
+}
+
 static tn_status like(tn_call *call) {
     tn_vector texts = call->operands[0], patterns = call->operands[1];
     int variant = tn_variant(call);
     outcome wanted = variant & NEGATED ? MISMATCH : MATCH;
+    const size_t ending = patterns.mask ? 0 : plain_ending(tn_text_at(patterns, 0));
     TN_EACH_ROW (row, call->rows) {
         tn_text text = tn_text_at(texts, row), pattern = tn_text_at(patterns, row);
-        outcome result =
-            variant & IGNORES_CASE ? match(text, pattern, true) : match(text, pattern, false);
+        outcome result = variant & IGNORES_CASE ? match(text, pattern, true)
+                         : ending               ? match_from_end(text, pattern, ending)
+                                                : match(text, pattern, false);
         if (result == ENDS_IN_ESCAPE)
             return tn_fail(call->ctx, "LIKE pattern must not end with escape character");
         call->result.integers[row] = result == wanted;

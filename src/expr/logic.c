@@ -3,6 +3,8 @@
 #include "expr/compare.h"
 #include "expr/node.h"
 
+#define MOST_ARMS 16 /* of a CASE, that are tried in turn if they need not be */
+
 static const tn_expr *make_node(tn_context *ctx, tn_expr_kind kind, tn_sql_type type,
                                 tn_exprs operands) {
     if (operands.count == 1) return operands.items[0];
@@ -61,6 +63,24 @@ static const tn_expr *make_test(tn_context *ctx, tn_expr_kind kind, const tn_exp
                                        .operands = {&value, 1}});
 }
 
+/* A long CASE that maps constants to results is halved by a look-up, again and again. */
+static const tn_expr *make_halves(tn_context *ctx, tn_sql_type type, tn_exprs parts) {
+    if (parts.count / 2 <= MOST_ARMS) return make_node(ctx, TN_CASE, type, parts);
+    const size_t half = parts.count / 4; /* in arms */
+    tn_exprs conditions = {0}, first = {0};
+    for (size_t i = 0; i < half; i++)
+        if (tn_exprs_add(ctx, &conditions, parts.items[2 * i]) != TN_OK) return NULL;
+    const tn_expr *any = make_junction(ctx, TN_OR, conditions.items, conditions.count);
+    if (!any || any->kind != TN_IN) return any ? make_node(ctx, TN_CASE, type, parts) : NULL;
+    if (tn_exprs_add_all(ctx, &first, (tn_exprs){parts.items, 2 * half}) != TN_OK ||
+        tn_exprs_add(ctx, &first, tn_expr_constant(ctx, type, NULL)) != TN_OK)
+        return NULL;
+    const tn_expr *halves[] = {
+        any, make_halves(ctx, type, first),
+        make_halves(ctx, type, (tn_exprs){parts.items + 2 * half, parts.count - 2 * half})};
+    return make_node(ctx, TN_CASE, type, (tn_exprs){halves, TN_COUNT(halves)});
+}
+
 static const tn_expr *make_case(tn_context *ctx, const tn_expr *const *operands, size_t count) {
     size_t arms = count / 2;
     const tn_expr **results = tn_node_list(ctx, arms + 1);
@@ -78,7 +98,7 @@ static const tn_expr *make_case(tn_context *ctx, const tn_expr *const *operands,
         kept.items[kept.count++] = results[i];
     }
     kept.items[kept.count++] = results[last];
-    return make_node(ctx, TN_CASE, results[last]->type, kept);
+    return make_halves(ctx, results[last]->type, kept);
 }
 
 static const tn_expr *make_coalesce(tn_context *ctx, const tn_expr *const *operands, size_t count) {

@@ -41,6 +41,23 @@ static int digit_at(const digit_string *digits, int place) {
 /* PostgreSQL counts in groups of four digits: which of them is the first, 0 being the units'. */
 static int weight_of(int whole_digits) { return (int)floor((whole_digits - 1) / 4.0); }
 
+/* To so many places, rounded down. False if the square would not fit in 36 digits. */
+static bool root_at_once(tn_decimal value, int digit_count, int scale, tn_decimal *root) {
+    const int zeros = 2 * scale - value.scale;
+    if (digit_count + zeros > 36) return false;
+    tn_int128 square = value.digits;
+    for (int left = zeros; left > 0; left -= TN_WORD_DIGITS)
+        square *= tn_powers_of_ten[tn_min((size_t)left, TN_WORD_DIGITS)];
+    /* One step of Newton's brings a double's digits to within one of the root. */
+    int64_t guess = (int64_t)sqrt((double)square);
+    if (guess)
+        guess += (int64_t)((double)(square - (tn_int128)guess * guess) / (2 * (double)guess));
+    while ((tn_int128)guess * guess > square) guess--;
+    while ((tn_int128)(guess + 1) * (guess + 1) <= square) guess++;
+    *root = (tn_decimal){.digits = guess, .scale = scale};
+    return true;
+}
+
 /* By long division, which makes a digit of each pair, to one place more than is wanted. */
 static bool square_root(tn_decimal value, tn_decimal *result) {
     const tn_int128 most_root = (tn_int128)1e35; /* the next remainder still fits */
@@ -49,6 +66,8 @@ static bool square_root(tn_decimal value, tn_decimal *result) {
     int scale = MAX(LEAST_SIGNIFICANT_DIGITS - 2 * weight - 1, value.scale);
     int place = -(whole & 1);
     tn_decimal root = {.scale = (place - whole) / 2};
+    if (root_at_once(value, digits.count, scale + 1, &root))
+        return tn_decimal_round(root, scale, TN_HALF_AWAY, result);
     for (tn_int128 rest = 0; root.scale <= scale && root.digits < most_root; place += 2) {
         rest = 100 * rest + 10 * digit_at(&digits, place) + digit_at(&digits, place + 1);
         int digit = 9;

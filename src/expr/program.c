@@ -198,13 +198,13 @@ static tn_status evaluate_into(tn_program *self, const tn_expr *expr, tn_rows ro
 }
 
 /* Lists in `rest` those of `rows` that are not among `taken`. */
-static tn_rows rows_without(tn_rows rows, tn_rows taken, uint16_t *rest) {
-    size_t count = 0, next = 0;
+static __attribute__((noinline)) tn_rows rows_without(tn_rows rows, tn_rows taken, uint16_t *rest) {
+    bool is_taken[TN_BATCH_ROWS] = {false};
+    TN_EACH_ROW (row, taken) is_taken[row] = true;
+    size_t count = 0;
     TN_EACH_ROW (row, rows) {
-        bool is_taken = next < taken.count && taken.list[next] == row;
         rest[count] = (uint16_t)row;
-        count += !is_taken;
-        next += is_taken;
+        count += !is_taken[row];
     }
     return (tn_rows){rest, count};
 }

@@ -76,6 +76,14 @@ static tn_status multiply(tn_context *ctx, tn_exprs *alternatives, tn_exprs arms
     return TN_OK;
 }
 
+/* Otherwise bounds are not given up on a guess that the keys leave few pairs. */
+static bool can_be_sampled(const tn_join_draft *join) {
+    for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
+        if (!tn_scan_under(join, side) || !tn_scan_under(join, side)->table->can_be_sampled)
+            return false;
+    return true;
+}
+
 tn_status tn_find_alternatives(tn_join_draft *join) {
     tn_context *ctx = join->planner->ctx;
     const double smaller = fmin(tn_unfiltered_rows(join->relation->inputs[TN_LEFT]),
@@ -94,7 +102,8 @@ tn_status tn_find_alternatives(tn_join_draft *join) {
         else
             found = arms;
     }
-    for (size_t i = 0; found.count && i < join->equalities.count; i++) {
+    const bool weighs_keys = found.count || (join->inequalities.count && can_be_sampled(join));
+    for (size_t i = 0; weighs_keys && i < join->equalities.count; i++) {
         keyed *=
             tn_further_key_selectivity(keyed, share_of(join, join->equalities.items[i]), smaller);
         TN_TRY(multiply(ctx, &found, (tn_exprs){&join->equalities.items[i], 1}));

@@ -17,6 +17,6 @@ tn_civil_date tn_civil_date_of(int64_t days) {
     int day = (int)(quarters % DAYS_IN_4_YEARS / 4);
     int month = (5 * day + 2) / 153; /* from March on, every five months have 153 days */
     day -= (153 * month + 2) / 5;
-    return month < 10 ? (tn_civil_date){year, month + 3, day + 1}
-                      : (tn_civil_date){year + 1, month - 9, day + 1};
+    const int is_next_year = month >= 10;
+    return (tn_civil_date){year + is_next_year, month + 3 - 12 * is_next_year, day + 1};
 }

@@ -68,6 +68,45 @@ class Rewrites(OracleTest):
             tests.append(" or ".join(arms))
         self.compare([f"select {test} as t, count(*) from l group by 1" for test in tests])
 
+    def test_a_long_case(self):
+        rng = random.Random(3)
+        texts = []
+        for column, prefix in (("a", ""), ("s", "a key of many bytes ")) * 3:
+            keys = [f"'{prefix}{rng.randrange(200)}'" for _ in range(rng.choice([17, 60, 300]))]
+            keys[rng.randrange(len(keys))] = rng.choice(["null", keys[0]])
+            arms = " ".join(f"when {key} then {i}" for i, key in enumerate(keys))
+            texts.append(f"select id, case {column} {arms} else -1 end as c from l")
+        self.compare(texts)
+
+    def test_the_first_rows_of_an_order(self):
+        values = ["a", "n", "s", "a - 700.25", "(b - 700)::float8", "left(b::text, 2)"]
+        values += ["a::numeric * 10000000000000 - b", "date '2000-01-01' + a::int"]
+        self.compare(
+            [
+                f"select id from l order by {value} {way}, id {limit}"
+                for value in values
+                for way in ("", "desc", "nulls first", "desc nulls last")
+                for limit in ("limit 1", "limit 40 offset 30")
+            ],
+            ordered=True,
+        )
+
+    def test_keys_are_read_back_from_a_grouping(self):
+        texts = ["nullif(left(a::text, n::int), '1')", "s::text"]
+        keys = [*texts, "a::int", "a::int % 9, n::int", f"b::bigint * 9999999999, {texts[0]}"]
+        self.compare(
+            [f"select distinct {key} from l" for key in keys]
+            + [f"select n, count(distinct {key}) from l group by n" for key in ("a", *texts)]
+        )
+
+    def test_square_roots_and_endings(self):
+        roots = ["a::numeric", "a * b / 100.0", "a * 0.00001", "a::numeric * a * 1000000000000"]
+        patterns = ["%11", "a%1%1", "%1_", "%s 1%1", "%a key of many bytes 12", "_%2"]
+        self.compare(
+            [f"select id, sqrt({value}) from l" for value in roots]
+            + [f"select id from l where s like '{pattern}'" for pattern in patterns]
+        )
+
     def test_subqueries_that_become_lists(self):
         self.compare(
             [

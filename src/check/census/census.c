@@ -103,8 +103,9 @@ static tn_status start(tn_tap *tap) {
     for (unsigned i = 0; i < ctx->limits.threads; i++)
         TN_TRY(start_worker(self, &self->workers[i]));
     const size_t memory = census->memory - plan_filter(self, side);
-    return tn_grouping_init(ctx, &self->grouping, &self->recipe, memory,
-                            census->settings.sides[side_of(side)].rows->rows, &self->stats);
+    const tn_estimate input = {.rows = census->settings.sides[side_of(side)].rows->rows};
+    return tn_grouping_init(ctx, &self->grouping, &self->recipe, memory, input, input.rows,
+                            &self->stats);
 }
 
 /* Clears `passes` for the rows that are NULL in any of the columns, and returns their number. */

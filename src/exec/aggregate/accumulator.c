@@ -90,8 +90,21 @@ static TN_ALWAYS_INLINE bool add_all(const tn_group_slice *slice, size_t offset,
     return true;
 }
 
+/* A sum that stays in registers does not wait for its own stores. */
+static void add_integers_to_one(const tn_group_slice *slice, size_t offset, const int64_t *values) {
+    tn_int128 sum = 0;
+    for (size_t row = slice->first; row < slice->end; row++) sum += values[row];
+    state *held = state_at(slice->groups[slice->first], offset);
+    ((tn_decimal *)value_of(held))->digits += sum;
+    held->is_set = true;
+}
+
 static tn_status sum_values(tn_context *ctx, const tn_accumulator *self,
                             const tn_group_slice *slice, tn_column column) {
+    if (self->type == TN_INT64 && slice->is_one_group && !column.validity) {
+        add_integers_to_one(slice, self->offset, column.values);
+        return TN_OK;
+    }
     if (self->type == TN_DOUBLE)
         return add_all(slice, self->offset, column, TN_DOUBLE)
                    ? TN_OK

@@ -49,11 +49,11 @@ static tn_status group_rows(aggregation *self, tn_sink *sink) {
     const tn_aggregate *aggregate = &plan->aggregate;
     const tn_operator *input = aggregate->input;
     size_t share = aggregate->memory / (1 + plan->step_count);
-    TN_TRY(tn_grouping_init(input->ctx, self->main, &plan->recipe, share,
+    TN_TRY(tn_grouping_init(input->ctx, self->main, &plan->recipe, share, input->estimate,
                             aggregate->op.estimate.rows, aggregate->stats));
     for (size_t i = 0; i < plan->step_count; i++)
         TN_TRY(tn_grouping_init(input->ctx, &self->steps[i], &plan->steps[i].recipe, share,
-                                input->estimate.rows, aggregate->stats));
+                                input->estimate, input->estimate.rows, aggregate->stats));
     self->sink.push = push_input;
     TN_TRY(input->run(input, &self->sink));
     self->sink.push = push_distinct;

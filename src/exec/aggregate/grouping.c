@@ -2,13 +2,16 @@
 
 #include "exec/store/store_reader.h"
 
-/* A table grows past TRIAL_GROUPS only if enough rows were repeats to suggest that all groups will
- * fit in MOST_GROUPS. Where large tables do not pay, rows pass through one of FEW_GROUPS, which
- * stays in the cache and still catches hot keys and runs. */
+#include <math.h>
+
+/* A table grows past TRIAL_GROUPS only if its repeats suggest that all groups will fit in
+ * MOST_GROUPS, and that the worker will have several rows for each. Where large tables do not pay,
+ * rows pass through one of FEW_GROUPS, which stays in the cache and still catches hot keys and
+ * runs. */
 #define FEW_GROUPS 1024
 #define TRIAL_GROUPS ((size_t)1 << 16)
 #define MOST_GROUPS ((size_t)1 << 21)
-#define TRIAL_GROUPS_PER_REPEAT 40
+#define ROWS_FOR_A_GROUP 3
 #define PAUSE_FACTOR 64
 
 #define MIN_MEMORY_PER_WORKER (8 * TN_KIB)
@@ -52,9 +55,14 @@ static tn_status init_worker(tn_grouping *self, tn_grouping_worker *own) {
 }
 
 tn_status tn_grouping_init(tn_context *ctx, tn_grouping *grouping, const tn_recipe *recipe,
-                           size_t memory, double expected_groups, tn_aggregate_stats *stats) {
+                           size_t memory, tn_estimate input, double expected_groups,
+                           tn_aggregate_stats *stats) {
     const unsigned threads = ctx->limits.threads;
-    *grouping = (tn_grouping){ctx, recipe, stats, tn_max(memory, threads * MIN_MEMORY_PER_WORKER),
+    *grouping = (tn_grouping){ctx,
+                              recipe,
+                              stats,
+                              tn_max(memory, threads * MIN_MEMORY_PER_WORKER),
+                              .expected_rows = input.is_guess ? INFINITY : input.rows,
                               .layout = tn_row_layout_of(recipe->partial, false)};
     grouping->workers = TN_NEW(ctx, &grouping->arena, tn_grouping_worker, threads);
     if (!grouping->workers) return TN_FAILED;
@@ -94,13 +102,21 @@ static tn_status flush(tn_grouping *self, tn_grouping_round *round, unsigned wor
     return TN_OK;
 }
 
+/* Rows drawn at random from g groups have about rows^2 / 2g repeats, at first. */
+static bool large_table_pays(const tn_grouping *self, const tn_grouping_worker *own) {
+    const double rows = (double)own->rows, repeats = rows - (double)own->table.count + 1;
+    const double groups = rows * rows / (2 * repeats) - rows / 3;
+    return groups < (double)MOST_GROUPS * 2 / 3 &&
+           groups * ROWS_FOR_A_GROUP * self->ctx->limits.threads < self->expected_rows;
+}
+
 static tn_status pre_aggregate(tn_grouping *self, tn_grouping_round *round, unsigned worker,
                                tn_feed feed) {
     tn_grouping_worker *own = &self->workers[worker];
     tn_group_table *table = &own->table;
     while (feed.taken < feed.batch->count) {
         if (own->most_groups == TRIAL_GROUPS && table->count >= TRIAL_GROUPS &&
-            own->rows - table->count >= table->count / TRIAL_GROUPS_PER_REPEAT)
+            large_table_pays(self, own))
             own->most_groups = MOST_GROUPS;
         if (table->count >= own->most_groups || tn_group_table_is_full(table))
             TN_TRY(flush(self, round, worker));

@@ -32,6 +32,7 @@ typedef struct {
     const tn_recipe *recipe;
     tn_aggregate_stats *stats;
     size_t memory, store_peak;
+    double expected_rows;
     tn_row_layout layout;
     tn_arena arena;
     tn_grouping_worker *workers;
@@ -41,7 +42,7 @@ typedef struct {
 /* It is safe to destroy the grouping whether or not this fails, and while it is zeroed. Destroying
  * it adds its peak to the stats. */
 TN_CHECKED tn_status tn_grouping_init(tn_context *ctx, tn_grouping *grouping,
-                                      const tn_recipe *recipe, size_t memory,
+                                      const tn_recipe *recipe, size_t memory, tn_estimate input,
                                       double expected_groups, tn_aggregate_stats *stats);
 void tn_grouping_destroy(tn_grouping *grouping);
 

@@ -57,6 +57,38 @@ static bool is_computed(const tn_aggregate_call *call) {
     return call->function == TN_AVERAGE || (call->function == TN_SUM && call->result == TN_INT64);
 }
 
+/* Of a text among several parts, NULL and the empty string would be read back alike. */
+static bool find_in_key(const tn_recipe *recipe, const tn_aggregate_call *call, size_t *part) {
+    for (*part = 0; call->function == TN_ANY_VALUE && *part < recipe->key.count; ++*part)
+        if (recipe->key_columns[*part] == call->value)
+            return recipe->key.count == 1 || recipe->key.fields[*part].type == TN_INT64;
+    return false;
+}
+
+/* A value, the bytes of a short key, and a word towards the validity. */
+#define KEY_PART_ROOM (sizeof(tn_text) + 2 * sizeof(uint64_t))
+
+static tn_column read_key_part(const tn_context *ctx, const tn_recipe *recipe,
+                               const tn_batch *partial, size_t part, char *room) {
+    const tn_keys *keys = partial->keys;
+    const bool is_text = recipe->key.fields[part].type != TN_INT64;
+    uint64_t *words = (uint64_t *)(room + partial->count * sizeof(tn_text));
+    uint8_t *validity = memset(words + partial->count, 0xff, (partial->count + 7) / 8);
+    tn_column column = {.values = room};
+    for (size_t row = 0; row < partial->count; row++) {
+        const tn_text value = tn_key_part(ctx, recipe->key, keys->hashes[row], keys->classes[row],
+                                          keys->bytes[row], part, &words[row]);
+        if (is_text)
+            ((tn_text *)room)[row] = value;
+        else
+            ((uint64_t *)room)[row] = value.size ? tn_load64(value.data) : 0;
+        if (is_text ? keys->classes[row] <= TN_KEY_LONG : value.size > 0) continue;
+        validity[row / 8] &= (uint8_t) ~(1U << row % 8);
+        column.validity = validity;
+    }
+    return column;
+}
+
 static tn_status choose_key(tn_context *ctx, tn_recipe *recipe, tn_schema input, size_t key_count,
                             size_t extra_key) {
     size_t count = key_count + (extra_key != TN_NO_INPUT);
@@ -91,10 +123,13 @@ tn_status tn_recipe_init(tn_context *ctx, tn_recipe *recipe, tn_schema input, si
     TN_TRY(choose_key(ctx, recipe, input, key_count, extra_key));
     for (size_t i = 0; i < call_count; i++) {
         const tn_aggregate_call *call = &calls[i];
-        recipe->ingredients[i].value = need_value(&self, call);
+        tn_ingredients *from = &recipe->ingredients[i];
+        if ((from->is_key = find_in_key(recipe, call, &from->value)))
+            recipe->computed_size += KEY_PART_ROOM;
+        else
+            from->value = need_value(&self, call);
         if (call->function == TN_AVERAGE)
-            recipe->ingredients[i].count =
-                need(&self, TN_FOLD_COUNT, call->value, call->value, call->distinct);
+            from->count = need(&self, TN_FOLD_COUNT, call->value, call->value, call->distinct);
         results[i] = field_of(call->result, input, call->value);
         if (is_computed(call)) recipe->computed_size += tn_value_size(call->result);
     }
@@ -128,6 +163,11 @@ tn_status tn_recipe_finish(tn_context *ctx, const tn_recipe *recipe, const tn_ba
     for (size_t i = 0; i < recipe->result.count; i++) {
         const tn_aggregate_call *call = &recipe->calls[i];
         tn_ingredients from = recipe->ingredients[i];
+        if (from.is_key) {
+            results[i] = read_key_part(ctx, recipe, partial, from.value, room);
+            room += partial->count * KEY_PART_ROOM;
+            continue;
+        }
         results[i] = partial->columns[from.value];
         if (!is_computed(call)) continue;
         const void *sums = results[i].values;

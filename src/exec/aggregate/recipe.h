@@ -9,6 +9,7 @@
 typedef struct {
     size_t value;
     size_t count; /* of an average */
+    bool is_key;  /* instead, it is read back from the key, and `value` is that part */
 } tn_ingredients;
 
 typedef struct {
