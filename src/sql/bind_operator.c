@@ -54,6 +54,11 @@ static const tn_expr *bind_equality(tn_clause *clause, const PgQuery__AExpr *nod
     return negated_if(clause->binder->ctx, negated, bind_match(clause, left, kind, &node->rexpr));
 }
 
+static bool is_regex_match(const char *name) {
+    name += *name == '!';
+    return strcmp(name, "~") == 0 || strcmp(name, "~*") == 0;
+}
+
 static const tn_expr *bind_plain(tn_clause *clause, const PgQuery__AExpr *node, const char *name) {
     if (node->lexpr && is_row(node->lexpr) && is_row(node->rexpr)) {
         bool negated = strcmp(name, "<>") == 0;
@@ -62,6 +67,8 @@ static const tn_expr *bind_plain(tn_clause *clause, const PgQuery__AExpr *node, 
     }
     const tn_expr *left = node->lexpr ? tn_bind_expr(clause, node->lexpr) : NULL;
     if (node->lexpr && !left) return NULL;
+    if (left && is_regex_match(name))
+        return TN_NULL_AFTER(tn_refuse(clause->binder, node->location, "a regular expression"));
     const tn_expr *right = tn_bind_expr(clause, node->rexpr);
     return left ? tn_bind_comparison(clause->binder, left, name, right)
                 : tn_expr_call(clause->binder->ctx, name, &right, 1);
@@ -112,17 +119,10 @@ static const tn_expr *bind_between(tn_clause *clause, const PgQuery__AExpr *node
     return TN_EXPR(ctx, negated ? TN_AND : TN_OR, test, reversed);
 }
 
-static bool is_regex_match(const char *name) {
-    name += *name == '!';
-    return strcmp(name, "~") == 0 || strcmp(name, "~*") == 0;
-}
-
 const tn_expr *tn_bind_operator(tn_clause *clause, const PgQuery__AExpr *node) {
     tn_binder *binder = clause->binder;
     const char *name = tn_builtin_name(binder->statement, node->name, node->n_name);
     if (!name) return TN_NULL_AFTER(tn_refuse(binder, node->location, "a name with a schema"));
-    if (is_regex_match(name) && node->lexpr && node->kind == FORM(OP))
-        return TN_NULL_AFTER(tn_refuse(binder, node->location, "a regular expression"));
     switch (node->kind) {
     case FORM(OP):
     case FORM(LIKE):
