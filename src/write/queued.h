@@ -27,8 +27,9 @@ static inline TN_CHECKED tn_status tn_queued_begin_row(tn_queued_writer *self, t
 }
 
 static inline TN_CHECKED tn_status tn_queued_end_row(tn_queued_writer *self, tn_output_lane *lane) {
-    return !self->result.ordered && lane->has_turn ? tn_output_queue_end_turn(&self->queue, lane)
-                                                   : TN_OK;
+    return !self->result.ordered && tn_output_has_turn(&self->queue, lane)
+               ? tn_output_queue_end_turn(&self->queue, lane)
+               : TN_OK;
 }
 
 #endif
