@@ -253,10 +253,10 @@ static tn_status pad_up_to(tn_emission *self, size_t end, tn_pairs *out) {
 static tn_status emit_lone_rows(const tn_emission *self, const tn_matches *matches) {
     tn_alone alone = self->rules.alone[self->side];
     if (alone == TN_NONE_ALONE || pads_in_place(self)) return TN_OK;
+    const tn_selection *lone = &matches->matched;
     tn_selection unmatched;
-    if (alone == TN_UNMATCHED_ALONE) tn_select_unmatched(matches, &unmatched);
-    return tn_emit_alone(self->emitter, self->worker, self->side, self->batch,
-                         alone == TN_MATCHED_ALONE ? &matches->matched : &unmatched);
+    if (alone == TN_UNMATCHED_ALONE) tn_select_unmatched(matches, &unmatched), lone = &unmatched;
+    return tn_emit_alone(self->emitter, self->worker, self->side, self->batch, lone);
 }
 
 static void address(tn_emission *self, tn_emitter *emitter, unsigned worker, tn_join_rules rules,
@@ -416,11 +416,16 @@ static tn_status test_matches(tn_emission *self, const tn_matches *matches) {
 
 tn_status tn_emit_matches(tn_emitter *emitter, unsigned worker, tn_join_rules rules, tn_side side,
                           const tn_batch *batch, const tn_matches *matches) {
+    if (!emitter->order.spec->residual)
+        return tn_emit_true_matches(emitter, worker, rules, side, batch, matches);
     tn_emission self;
-    if (emitter->order.spec->residual) {
-        tn_emission_begin(&self, emitter, worker, rules, side, batch, &matches->tried);
-        return test_matches(&self, matches);
-    }
+    tn_emission_begin(&self, emitter, worker, rules, side, batch, &matches->tried);
+    return test_matches(&self, matches);
+}
+
+tn_status tn_emit_true_matches(tn_emitter *emitter, unsigned worker, tn_join_rules rules,
+                               tn_side side, const tn_batch *batch, const tn_matches *matches) {
+    tn_emission self;
     TN_TRY(tn_check_cancelled(emitter->order.join->ctx));
     address(&self, emitter, worker, rules, side, batch);
     if (marks(&self)) mark(matches);

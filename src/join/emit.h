@@ -34,6 +34,11 @@ TN_CHECKED tn_status tn_emit_matches(tn_emitter *emitter, unsigned worker, tn_jo
                                      tn_side side, const tn_batch *batch,
                                      const tn_matches *matches);
 
+/* The same for matches that are known to pass the residual. */
+TN_CHECKED tn_status tn_emit_true_matches(tn_emitter *emitter, unsigned worker, tn_join_rules rules,
+                                          tn_side side, const tn_batch *batch,
+                                          const tn_matches *matches);
+
 /* The emitting for one batch, from candidate pairs that come a few at a time. */
 typedef struct {
     tn_emitter *emitter;

@@ -1,5 +1,7 @@
 #include "join/range/directory.h"
 
+#define MOST_ENTRIES_PER_STEP 2
+
 void tn_directory_free(tn_context *ctx, tn_directory *directory) {
     tn_key_groups_free(ctx, &directory->groups);
     tn_buffer_free(ctx, &directory->entry_buffer);
@@ -51,15 +53,11 @@ static void search_together(const tn_sort_entry *entries, search *searches, size
     }
 }
 
-static void cut(const tn_directory *directory, const tn_key_group *const *groups,
-                const tn_text *ceilings, size_t count, tn_stretch *found) {
+static void search_apart(const tn_directory *directory, const tn_key_group *const *groups,
+                         const uint64_t *summaries, size_t count, tn_stretch *found) {
     const tn_sort_entry *entries = directory->entries;
     const uint32_t *guides = directory->guides;
-    const tn_text prefix = directory->tail_prefix;
-    uint64_t summaries[TN_BATCH_ROWS];
     uint32_t steps[TN_BATCH_ROWS];
-    for (size_t i = 0; i < count; i++)
-        summaries[i] = tn_bound_of(tn_as_high(ceilings[i]), prefix).summary;
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(&guides[steps[i] = tn_guide_to(groups[i], summaries[i])]);
     search searches[TN_BATCH_ROWS];
@@ -73,6 +71,34 @@ static void cut(const tn_directory *directory, const tn_key_group *const *groups
         open += size > 0;
     }
     search_together(entries, searches, open, found);
+}
+
+/* The same by one walk along the entries, if the rows are of one key, rise, and lie close together,
+ * as those of a time series do. */
+static bool walk(const tn_directory *directory, const tn_key_group *const *groups,
+                 const uint64_t *summaries, size_t count, tn_stretch *found) {
+    if (count < 2) return false;
+    for (size_t i = 1; i < count; i++)
+        if (groups[i] != *groups || summaries[i] < summaries[i - 1]) return false;
+    tn_stretch ends[] = {*found, *found};
+    search_apart(directory, (const tn_key_group *[]){*groups, *groups},
+                 (uint64_t[]){*summaries, summaries[count - 1]}, 2, ends);
+    if (ends[1].end - ends[0].end > MOST_ENTRIES_PER_STEP * count) return false;
+    const tn_sort_entry *entries = directory->entries;
+    for (uint32_t i = 0, end = ends[0].end, last = ends[1].end; i < count; found[i++].end = end)
+        while (end < last && entries[end].key <= summaries[i]) end++;
+    return true;
+}
+
+static void cut(const tn_directory *directory, const tn_key_group *const *groups,
+                const tn_text *ceilings, size_t count, tn_stretch *found) {
+    const tn_sort_entry *entries = directory->entries;
+    const tn_text prefix = directory->tail_prefix;
+    uint64_t summaries[TN_BATCH_ROWS];
+    for (size_t i = 0; i < count; i++)
+        summaries[i] = tn_bound_of(tn_as_high(ceilings[i]), prefix).summary;
+    if (!walk(directory, groups, summaries, count, found))
+        search_apart(directory, groups, summaries, count, found);
     for (size_t i = 0; i < count; i++) {
         const size_t last = found[i].end - (found[i].end > 0);
         if (tn_summary_is_cut(summaries[i]) && TN_UNLIKELY(entries[last].key == summaries[i]))

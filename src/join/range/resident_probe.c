@@ -164,10 +164,36 @@ static tn_status give_earliest(const probing *self, probing_worker *own, size_t 
     return TN_OK;
 }
 
+/* An as-of join with no other condition: each row's match is the last of its stretch. */
+static bool takes_last(const probing *self, const tn_batch *batch) {
+    const tn_sweep *sweep = self->sweep;
+    const tn_range_columns columns = self->directory->columns;
+    return sweep->join->spec.as_of && sweep->outer == TN_LEFT && !sweep->join->spec.beyond_bounds &&
+           !sweep->emitter->taken.ctx && columns.floor == TN_NO_COLUMN &&
+           tn_bounds_hold(columns, batch);
+}
+
+static tn_status give_last(const probing *self, unsigned worker, const tn_batch *batch) {
+    const tn_stretch *stretches = self->workers[worker].stretches;
+    const tn_sort_entry *entries = self->directory->entries;
+    tn_matches matches;
+    tn_select_all(&matches.tried, batch->count);
+    for (size_t row = 0; row < batch->count; row++) {
+        const tn_stretch rows = stretches[row];
+        const tn_row *last = rows.end > rows.first ? entries[rows.end - 1].row : NULL;
+        tn_row_prefetch(last);
+        matches.found[row] = (tn_match)last;
+    }
+    tn_select_matched(&matches);
+    return tn_emit_true_matches(self->sweep->emitter, worker, self->sweep->rules, TN_LEFT, batch,
+                                &matches);
+}
+
 static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     const probing *self = (probing *)sink;
     probing_worker *own = &self->workers[worker];
     find_limits(self, own, batch);
+    if (takes_last(self, batch)) return give_last(self, worker, batch);
     tn_offers_begin(&own->offers, self->sweep, worker, batch,
                     tn_bounds_hold(self->directory->columns, batch));
     if (self->earliest.buffer.data && own->offers.candidates.emission.bounds_hold)
