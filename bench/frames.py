@@ -18,6 +18,8 @@ from bench.process import BenchError
 from bench.settings import Settings
 
 ROWS = 10_000_000
+SMALLER_ROWS = 1_000, 10_000, 100_000, 1_000_000
+SMALLER_SECONDS = 0.1  # for which each is repeated
 TINY_ROWS = 100
 TINY_RUNS = 2000
 
@@ -27,7 +29,8 @@ class Shape:
     name: str
     right: str
     on: str
-    how: Literal["inner", "left"] = "inner"
+    how: Literal["inner", "left", "semi", "anti"] = "inner"
+    form: Literal["", "enum", "categorical", "as-of"] = ""  # of the key
 
 
 QUESTIONS = [
@@ -38,9 +41,16 @@ QUESTIONS = [
     Shape("q5-big", "big", "id3"),
 ]
 FURTHER = [Shape(f"{key}-keys", key, key) for key in ("sparse", "long", "skewed")]
+KINDS = [
+    Shape("semi", "medium", "id2", "semi"),
+    Shape("anti", "medium", "id2", "anti"),
+    Shape("as-of-sorted", "medium", "id2", "left", "as-of"),
+    Shape("enum-key", "medium", "id5", form="enum"),
+    Shape("categorical-key", "medium", "id5", form="categorical"),
+]
 SWAPPED = Shape("q2-swapped", "medium", "id2")
 TINY = Shape("tiny-frames", "tiny", "id")
-SHAPES = [*QUESTIONS, *FURTHER, SWAPPED, TINY]
+SHAPES = [*QUESTIONS, *FURTHER, *KINDS, SWAPPED, TINY]
 
 
 def random_below(count: int, seed: int) -> pl.Expr:
@@ -96,13 +106,20 @@ def further_tables(kind: str, rows: int, seed: int) -> tuple[pl.DataFrame, pl.Da
     return table(left, "v1"), table(right, "v2")
 
 
-def tables(settings: Settings, shape: Shape) -> tuple[pl.DataFrame, pl.DataFrame]:
-    rows = max(int(ROWS * settings.size), 100)
+def tables(settings: Settings, shape: Shape, rows: int = ROWS) -> tuple[pl.DataFrame, pl.DataFrame]:
+    rows = max(int(rows * settings.size), 100)
     if shape in FURTHER:
         return further_tables(shape.right, rows, settings.seed)
     counts = (10, max(rows // 1000, 10), rows)[: ("small", "medium", "big").index(shape.right) + 1]
     right = db_benchmark_table(counts[-1], counts, 1, settings.seed)
-    return db_benchmark_x(rows, settings.seed), right
+    left = db_benchmark_x(rows, settings.seed)
+    if shape.form == "as-of":
+        return left.sort(shape.on), right.sort(shape.on)
+    if shape.form:
+        names = pl.concat([left[shape.on], right[shape.on]]).unique()
+        key = pl.col(shape.on).cast(pl.Enum(names) if shape.form == "enum" else pl.Categorical())
+        return left.with_columns(key), right.with_columns(key)
+    return left, right
 
 
 def best_time[T](runs: int, make: Callable[[], T]) -> tuple[float, T]:
@@ -192,6 +209,43 @@ def compare_all(settings: Settings, shapes: Sequence[Shape]) -> None:
             report.paragraph(f"{title}: {report.summary(chosen)} The rows agree with both peers'.")
 
 
+def median_time(join: Callable[[], object]) -> float:
+    runs = max(int(SMALLER_SECONDS / timeit.timeit(join, number=1)), 5)
+    return statistics.median(timeit.repeat(join, number=1, repeat=runs))
+
+
+def compare_smaller(settings: Settings, shape: Shape, rows: int) -> str:
+    import tenon
+
+    left, right = tables(settings, shape, rows)
+    key = {"asof" if shape.form == "as-of" else "on": shape.on}
+
+    def ours() -> pl.DataFrame:
+        return pl.DataFrame(tenon.join(left, right, how=shape.how, **key))
+
+    def theirs() -> pl.DataFrame:
+        if shape.form == "as-of":
+            return left.join_asof(right, on=shape.on, coalesce=False)
+        return left.join(right, on=shape.on, how=shape.how)
+
+    if settings.peers and digest(ours()) != digest(theirs()):
+        raise BenchError(f"{shape.name}: Polars gives other rows")
+    seconds = median_time(ours)
+    lead = median_time(theirs) / seconds if settings.peers else None
+    return f"{report.milliseconds(seconds)} ({report.ratio(lead)})"
+
+
+def compare_sizes(settings: Settings, shapes: Sequence[Shape]) -> None:
+    report.paragraph(
+        "Smaller tables, and other kinds of join and key, by the rows of the left: tenon's median "
+        "milliseconds from Polars frames to one, and its ratio to Polars. The rows agree."
+    )
+    table = report.Table("Shape", *(f"{int(rows * settings.size):<13,}" for rows in SMALLER_ROWS))
+    for shape in shapes:
+        table.row(shape.name, *(compare_smaller(settings, shape, rows) for rows in SMALLER_ROWS))
+    db_benchmark_x.cache_clear()
+
+
 def time_swapped(settings: Settings) -> None:
     """The small table is on the left, so keeping order means rearranging the large one."""
     import tenon
@@ -245,8 +299,10 @@ def time_tiny(settings: Settings) -> None:
 
 def run(settings: Settings, shapes: Sequence[Shape]) -> None:
     report.paragraph("## Frames")
-    if large := [shape for shape in shapes if shape not in (SWAPPED, TINY)]:
+    if large := [shape for shape in shapes if shape in QUESTIONS + FURTHER]:
         compare_all(settings, large)
+    if smaller := [shape for shape in shapes if shape in QUESTIONS + KINDS]:
+        compare_sizes(settings, smaller)
     if SWAPPED in shapes:
         time_swapped(settings)
     if TINY in shapes:

@@ -1,0 +1,122 @@
+"""What makes joins in memory quick: trial runs, kept pages, packed keys and long arrays."""
+
+import itertools
+import random
+import subprocess
+import sys
+import warnings
+
+import polars as pl
+import pyarrow as pa
+import pytest
+from arrow_data import columns_of
+
+import tenon
+
+
+def numbered(name, keys, **columns):
+    return pa.table({"k": keys, name: range(len(keys)), **columns})
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_result_that_outgrows_its_trial_is_whole_and_noted_once(threads):
+    left, right = numbered("a", [7] * 600), numbered("b", [7] * 500)
+    with warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("always")
+        result = pl.DataFrame(tenon.join(left, right, memory="32M", threads=threads))
+    assert result.equals(
+        pl.DataFrame(left).join(pl.DataFrame(right), "k", maintain_order="left_right")
+    )
+    assert ["joining on k" in str(note.message) for note in notes] == [True]
+
+
+def test_a_huge_result_of_small_inputs_is_still_made_as_it_is_read():
+    side = numbered("a", [7] * 200_000)
+    reader = pa.RecordBatchReader.from_stream(tenon.join(side, side, on="k"))
+    assert reader.read_next_batch()["a_right"][:3].to_pylist() == [0, 1, 2]
+
+
+def test_a_join_that_outlasts_its_trial_gives_its_rows():
+    side = numbered("a", [7] * 6000)
+    result = tenon.join(side, side, on="k", when="l.a + r.a = 11998")
+    assert columns_of(result) == {"k": [7], "a": [5999], "a_right": [5999]}
+
+
+def test_results_that_are_held_survive_the_reuse_of_pages():
+    rng = random.Random(1)
+    right = pl.select(k=pl.int_range(9)).with_columns(b=-pl.col("k"))
+    held = []
+    for _ in range(40):
+        left = pl.select(a=pl.int_range(rng.randrange(200_000))).with_columns(k=pl.col("a") % 10)
+        held.append((left, pl.DataFrame(tenon.join(left, right, on="k"))))
+        if len(held) > 4:
+            left, result = held.pop(rng.randrange(len(held)))
+            assert result.equals(left.filter(pl.col("k") < 9).with_columns(b=-pl.col("k")))
+
+
+KEEPING = """
+import polars as pl, tenon
+resident = lambda: int(open("/proc/self/statm").read().split()[1]) * 4096
+left = pl.select(k=pl.int_range(8_000_000) % 10)
+right = pl.select(k=pl.int_range(9), a=pl.int_range(9), b=pl.int_range(9))
+pl.DataFrame(tenon.join(left[:9], right, on="k"))
+before = resident()
+assert len(pl.DataFrame(tenon.join(left, right, on="k", memory="64M"))) == 7_200_000
+assert resident() - before < 32 << 20
+"""
+
+
+def test_few_pages_are_kept_under_a_small_budget():
+    subprocess.run([sys.executable, "-c", KEEPING], check=True)
+
+
+@pytest.mark.parametrize("nulls_equal", [False, True])
+@pytest.mark.parametrize("parts", [2, 3, 4, 5])
+def test_integer_keys_match_whether_or_not_they_fit_one_word(parts, nulls_equal):
+    rng = random.Random(parts)
+    edge = 2 ** (64 // parts - 1)
+    small = [0, -1, edge - 1, -edge]
+    every = [*small, edge, -edge - 1, 2 * edge, -(2**63), None]
+
+    def side():
+        """Some batches have only small keys, and others have the same among large ones."""
+        pools = [small] * 1024 + [every] * 600 + [small] * 100
+        return [tuple(rng.choice(pool) for _ in range(parts)) for pool in pools]
+
+    def table(rows, name):
+        columns = {f"k{i}": part for i, part in enumerate(zip(*rows, strict=True))}
+        return pa.table(columns | {name: range(len(rows))})
+
+    left, right, places = side(), side()[::3], {}
+    for b, key in enumerate(right):
+        if nulls_equal or None not in key:
+            places.setdefault(key, []).append(b)
+    on = [f"k{i}" for i in range(parts)]
+    result = columns_of(
+        tenon.join(table(left, "a"), table(right, "b"), on=on, nulls_equal=nulls_equal)
+    )
+    assert list(zip(result["a"], result["b"], strict=True)) == [
+        (a, b) for a, key in enumerate(left) for b in places.get(key, [])
+    ]
+
+
+@pytest.mark.parametrize("key", [(-5, 2**31 - 1), (2**31, -5), (-7, 0, 2**20 - 1)])
+def test_a_repeated_key_of_integers_is_named(key):
+    names = [f"k{i}" for i in range(len(key))]
+    table = pa.table({name: [part, 1, part] for name, part in zip(names, key, strict=True)})
+    with pytest.raises(tenon.CheckError, match=r"\D+".join(map(str, key))):
+        columns_of(tenon.join(table.slice(0, 1), table, on=names, validate="m:1"))
+
+
+@pytest.mark.parametrize(("how", "by"), list(itertools.product(["inner", "left"], [None, "k"])))
+def test_as_of_agrees_with_polars(how, by):
+    rng = random.Random(2)
+
+    def side(name, rows):
+        times = sorted(rng.randrange(-50, 900) for _ in range(rows))
+        return pl.DataFrame(numbered(name, [rng.randrange(5) for _ in times], t=times))
+
+    left, right = side("a", 3000), side("b", 400).filter(pl.col("t") > 0, pl.col("k") > 0)
+    expected = left.join_asof(right, on="t", by=by, check_sortedness=False).select("a", "b")
+    result = pl.DataFrame(tenon.join(left, right, on=by, asof="t", how=how, select="a,b"))
+    assert result.equals(expected if how == "left" else expected.drop_nulls())
