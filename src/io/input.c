@@ -32,9 +32,29 @@ tn_status tn_input_reopen(tn_context *ctx, tn_input *input, const char *path) {
                       (about.st_blocks > 0 || (size_t)about.st_size > TN_PAGE);
     if (input->seekable) {
         input->origin = (uint64_t)origin;
-        input->size = (uint64_t)(about.st_size - origin);
+        if (!tn_edition_of(input->fd, &input->edition)) return cannot_read(ctx, input);
+        input->size = input->edition.size - tn_min(input->origin, input->edition.size);
     }
     return TN_OK;
+}
+
+tn_status tn_input_check(tn_context *ctx, const tn_input *input) {
+    if (input->fd < 0) return TN_OK;
+    const tn_file_state state = tn_edition_check(&input->edition, input->fd);
+    if (state == TN_UNCHANGED) return TN_OK;
+    if (state == TN_UNREADABLE) return cannot_read(ctx, input);
+    return tn_fail(ctx, "%s: the file changed while it was being read", input->name);
+}
+
+tn_edition tn_input_edition(const tn_input *input) {
+    return input->decoder ? tn_input_edition(&input->decoder->source) : input->edition;
+}
+
+tn_status tn_input_resume(tn_context *ctx, tn_input *input, const tn_edition *earlier) {
+    if (!earlier->size) return TN_OK;
+    input->edition = *earlier;
+    input->size = tn_min(input->size, earlier->size - input->origin);
+    return tn_input_check(ctx, input);
 }
 
 tn_status tn_input_open(tn_context *ctx, tn_input *input, const char *path) {
@@ -44,7 +64,9 @@ tn_status tn_input_open(tn_context *ctx, tn_input *input, const char *path) {
 }
 
 static void close_decoder(tn_input *input) {
-    if (input->decoder) tn_decoder_close(input->decoder);
+    if (!input->decoder) return;
+    input->edition = tn_input_edition(input);
+    tn_decoder_close(input->decoder);
     input->decoder = NULL;
 }
 
@@ -83,7 +105,7 @@ static tn_status read_stream(tn_context *ctx, tn_input *input, char *to, size_t 
     ssize_t count = input->head_is_all ? 0 : tn_read(&ctx->cancelled, input->fd, to, size);
     if (count < 0) return cannot_read(ctx, input);
     ctx->progress.inputs.done += *got = (size_t)count;
-    return TN_OK;
+    return input->head_is_all ? TN_OK : tn_input_check(ctx, input);
 }
 
 tn_status tn_input_peek(tn_context *ctx, tn_input *input, size_t size) {
@@ -125,6 +147,12 @@ tn_status tn_input_read(tn_context *ctx, tn_input *input, char *to, size_t size,
 
 tn_status tn_input_read_at(tn_context *ctx, const tn_input *input, char *to, size_t size,
                            uint64_t offset) {
+    TN_TRY(tn_input_read_unchecked(ctx, input, to, size, offset));
+    return tn_input_check(ctx, input);
+}
+
+tn_status tn_input_read_unchecked(tn_context *ctx, const tn_input *input, char *to, size_t size,
+                                  uint64_t offset) {
     TN_TRY(tn_check_cancelled(ctx));
     if (!input->seekable) {
         if (!input->head.data) return tn_fail(ctx, "%s cannot be read again", input->name);

@@ -3,6 +3,7 @@
 #define TN_INPUT_H
 
 #include "base/context.h"
+#include "io/edition.h"
 
 typedef struct tn_decoder tn_decoder;
 
@@ -17,6 +18,7 @@ typedef struct {
     size_t head_size;
     size_t head_used; /* of a stream: how much of the head has been read again */
     bool head_is_all;
+    tn_edition edition; /* of a regular file: every read fails once that has changed */
 } tn_input;
 
 /* `path` outlives the input. It is safe to close the input whether or not this fails. */
@@ -25,6 +27,12 @@ void tn_input_close(tn_context *ctx, tn_input *input);
 
 /* The same for a file that was open before, and so counts towards the progress already. */
 TN_CHECKED tn_status tn_input_reopen(tn_context *ctx, tn_input *input, const char *path);
+
+/* The edition of the file that the input is, or is decoded from. */
+tn_edition tn_input_edition(const tn_input *input);
+
+/* Has an input that was just reopened be the file as it was before, or fails if that is gone. */
+TN_CHECKED tn_status tn_input_resume(tn_context *ctx, tn_input *input, const tn_edition *earlier);
 
 /* Its size, which is estimated if it is being decoded; 0 if there is no telling. */
 double tn_input_expected_size(const tn_input *input);
@@ -49,5 +57,10 @@ TN_CHECKED tn_status tn_input_read(tn_context *ctx, tn_input *input, char *to, s
  * bytes lie within its size. */
 TN_CHECKED tn_status tn_input_read_at(tn_context *ctx, const tn_input *input, char *to, size_t size,
                                       uint64_t offset);
+
+/* The same in two steps, for many small reads: their bytes may be used only after the check. */
+TN_CHECKED tn_status tn_input_read_unchecked(tn_context *ctx, const tn_input *input, char *to,
+                                             size_t size, uint64_t offset);
+TN_CHECKED tn_status tn_input_check(tn_context *ctx, const tn_input *input);
 
 #endif

@@ -6,6 +6,7 @@
 
 tn_csv_bookmark tn_csv_bookmark_of(const tn_csv_file *file) {
     return (tn_csv_bookmark){.path = file->input.name,
+                             .edition = tn_input_edition(&file->input),
                              .start = file->input.origin + file->data_offset,
                              .line = file->data_line,
                              .header = file->header,
@@ -47,6 +48,7 @@ tn_status tn_csv_reopen(const tn_csv_file *like, const tn_csv_bookmark *bookmark
                           .data_line = bookmark->line};
     file->dialect.delimiter = bookmark->delimiter;
     TN_TRY(tn_input_reopen(file->ctx, &file->input, bookmark->path));
+    TN_TRY(tn_input_resume(file->ctx, &file->input, &bookmark->edition));
     if (bookmark->is_stream)
         TN_TRY(tn_decode_text(file->ctx, &file->input, file->encoding, &file->decoding_memory));
     TN_TRY(skip(file->ctx, &file->input, bookmark->start));

@@ -6,6 +6,7 @@
 
 typedef struct {
     const char *path;
+    tn_edition edition;
     uint64_t start, line; /* of the rows; the first counts bytes after decoding */
     uint64_t size;        /* if not 0, the rows end after so many bytes of a plain file */
     tn_csv_header_print header;

@@ -48,7 +48,7 @@ static tn_status read_neighbours(const tn_csv_file *file, const int64_t *offsets
                                  const int64_t *sizes, size_t count, char **to) {
     char *span = *to, *end = span;
     size_t size = (size_t)(offsets[count - 1] + sizes[count - 1] - *offsets);
-    TN_TRY(tn_input_read_at(file->ctx, &file->input, span, size, (uint64_t)*offsets));
+    TN_TRY(tn_input_read_unchecked(file->ctx, &file->input, span, size, (uint64_t)*offsets));
     for (size_t row = 0; row < count; row++) {
         const char *from = span + (offsets[row] - *offsets);
         if (from != end) memmove(end, from, (size_t)sizes[row]);
@@ -73,6 +73,7 @@ static tn_status fetch(tn_fetcher *fetcher, const int64_t *offsets, const int64_
         TN_TRY(read_neighbours(file, offsets + rows, sizes + rows, more, &to));
         rows += more;
     }
+    TN_TRY(tn_input_check(file->ctx, &file->input));
     TN_TRY(tn_csv_block_index(file, &self->block, start, size));
     self->parser.passes_over_faults = true; /* they show in the count, and have no line to name */
     self->parsed = 0;
