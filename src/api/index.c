@@ -43,11 +43,11 @@ static tn_status write_index(tn_context *ctx, tn_table *table, tn_stamp stamp, c
                        "%s cannot be read by position, so not indexed; that takes a text file "
                        "that is not compressed, and no --encoding",
                        table->name);
+    const char *path = tn_index_path(file, *self->columns);
+    if (!path) return TN_FAILED;
     tn_tree tree;
     TN_TRY(tn_index_write(file, stamp,
                           (tn_index_columns){self->columns, self->count, self->matching}, &tree));
-    const char *path = tn_index_path(file, *self->columns);
-    if (!path) return TN_FAILED;
     tn_remark(ctx, "wrote %s: %" PRIu64 " row%s, %s", path, tree.rows, tn_plural(tree.rows),
               tn_size_text(tree.pages * TN_TREE_PAGE).text);
     return TN_OK;

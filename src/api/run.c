@@ -49,17 +49,16 @@ static tn_status run_traced(tn_context *ctx, const char *path, const tn_operator
 }
 
 static tn_status write_result(tn_context *ctx, const tn_request *request, const tn_operator *op,
-                              tn_format format, const tn_result *result, tn_unmatched *unmatched) {
-    tn_output output;
-    tn_status status = tn_open_output_for(ctx, format, request->output, &output);
+                              tn_format format, const tn_result *result, tn_unmatched *unmatched,
+                              tn_output *output) {
+    tn_status status = tn_open_output_for(ctx, format, request->output, output);
     tn_writer *writer = NULL;
-    if (status == TN_OK) status = tn_unmatched_open(ctx, unmatched, &output);
-    if (status == TN_OK) status = tn_writer_open(ctx, format, result, &output, &writer);
+    if (status == TN_OK) status = tn_unmatched_open(ctx, unmatched, output);
+    if (status == TN_OK) status = tn_writer_open(ctx, format, result, output, &writer);
     if (status == TN_OK)
-        status = run_traced(ctx, request->trace, op, &writer->sink, &output, unmatched);
+        status = run_traced(ctx, request->trace, op, &writer->sink, output, unmatched);
     status = tn_unmatched_close(unmatched, tn_writer_close(writer, status));
-    if (status == TN_OK) status = tn_output_commit(&output);
-    tn_output_close(&output);
+    if (status != TN_OK) tn_output_close(output);
     return status == TN_STOP ? TN_OK : status; /* whoever read the output has seen enough */
 }
 
@@ -82,7 +81,7 @@ static bool needs_order(const tn_request *request) {
 }
 
 static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inputs,
-                      tn_audit *audit, char **plan_text) {
+                      tn_audit *audit, tn_output *output, char **plan_text) {
     tn_query_times times = {.begun = tn_now()};
     tn_format format;
     TN_TRY(tn_request_format(ctx, request, &format));
@@ -127,7 +126,7 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
     const tn_operator *audited;
     TN_TRY(tn_audit_begin(audit, plan, &audited));
     if (request->hooks) TN_TRY(request->hooks->take_plan(request->hooks, plan, &audited));
-    if (audited) TN_TRY(write_result(ctx, request, audited, format, &result, &unmatched));
+    if (audited) TN_TRY(write_result(ctx, request, audited, format, &result, &unmatched, output));
     times.ended = tn_now();
     TN_TRY(tn_audit_report(audit, request->count));
     return request->analyze ? tn_add_plan_text(ctx, plan, times, plan_text) : TN_OK;
@@ -166,7 +165,12 @@ tn_status tn_run_join(tn_context *ctx, const tn_request *request, char **plan_te
     tn_context_limit(ctx, &limits);
     tn_inputs inputs = {0};
     tn_audit *audit = audit_for(ctx, request);
-    tn_status status = audit ? join(ctx, request, &inputs, audit, plan_text) : TN_FAILED;
+    tn_output output = {.file.fd = -1};
+    tn_status status = audit ? join(ctx, request, &inputs, audit, &output, plan_text) : TN_FAILED;
+    /* The result comes last, as it may replace an input: a run that fails has not done that. */
+    if (status == TN_OK) status = tn_rejects_publish(ctx, request->rejects);
+    if (status == TN_OK) status = tn_output_commit(&output);
+    tn_output_close(&output);
     tn_audit_close(audit);
     tn_inputs_close(&inputs);
     return status;

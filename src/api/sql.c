@@ -38,6 +38,7 @@ tn_status tn_sql_run(tn_context *ctx, const tn_request *request, tn_script *scri
         TN_TRY(tn_script_feed(script, tn_text_of(*request->inputs)));
         TN_TRY(tn_script_finish(script));
     }
+    TN_TRY(tn_rejects_publish(ctx, request->rejects));
     return tn_session_commit(script->session);
 }
 

@@ -40,6 +40,7 @@ static bool charge(tn_budget *budget, size_t size, tn_buffer *idle) {
 }
 
 static tn_status refuse(tn_context *ctx) {
+    ctx->budget.refusals++;
     return tn_fail(ctx,
                    "so many tables or columns, or such long rows, need more than %s of memory; "
                    "raise --memory",
@@ -74,6 +75,7 @@ static tn_status allocate(tn_context *ctx, size_t capacity, tn_buffer *buffer) {
     if (buffer->data) return TN_OK;
 
     tn_refund(ctx, size);
+    budget->refusals++;
     return tn_fail(ctx, "the system has no more memory to give; lower --memory from %s",
                    tn_size_text(ctx->limits.memory).text);
 }

@@ -8,6 +8,7 @@
 #include "base/pages.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* Aligned to a cache line, and followed by TN_SLACK bytes. Zeroed, it is empty. */
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
 typedef struct {
     pthread_mutex_t lock;
     size_t limit, used, peak;
+    atomic_size_t refusals; /* by the budget or the system, which tells them from other failures */
     /* Freed mappings, still charged, kept so that the next phase need not fault their pages in
      * again. They are given up before anything new is allocated, so they never raise the peak. */
     tn_buffer idle[64];

@@ -3,6 +3,8 @@
 #include "base/bytes.h"
 #include "base/file.h"
 
+#include <errno.h>
+
 static uint64_t *cached_numbers(const tn_tree_cursor *cursor) {
     return (uint64_t *)((tn_tree_page *)cursor->cache.data + cursor->slots);
 }
@@ -28,10 +30,9 @@ static const tn_tree_page *visit(tn_tree_cursor *cursor, uint64_t number, size_t
     uint64_t *cached = &cached_numbers(cursor)[slot];
     cursor->visits++;
     if (number && *cached == number) return page;
-    bool is_sound =
-        number &&
-        tn_read_at(tree->fd, page, sizeof *page, number * sizeof *page) == (ssize_t)sizeof *page &&
-        tn_page_is_sound(page, tree->identity, number);
+    ssize_t got = number ? tn_read_at(tree->fd, page, sizeof *page, number * sizeof *page) : 0;
+    if (got < 0) cursor->error = errno;
+    bool is_sound = got == (ssize_t)sizeof *page && tn_page_is_sound(page, tree->identity, number);
     *cached = is_sound ? number : 0;
     cursor->met_damage |= !is_sound;
     return is_sound ? page : NULL;

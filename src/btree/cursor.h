@@ -15,6 +15,7 @@ typedef struct {
     bool ends_leaf;  /* the last key of the leaf that was last found begins with what was sought */
     uint64_t visits; /* of pages, cached or not */
     bool met_damage; /* so entries were missed. It stays set. */
+    int error;       /* the errno, if that was because a page could not be read */
 } tn_tree_cursor;
 
 TN_CHECKED tn_status tn_cursor_init(tn_context *ctx, tn_tree_cursor *cursor, const tn_tree *tree,

@@ -142,8 +142,11 @@ static tn_status summarise(tn_context *ctx, tn_expr *expr) {
 const tn_expr *tn_node_like(tn_context *ctx, tn_expr model) {
     size_t count = model.operands.count;
     if (!tn_all_made(model.operands.items, count)) return NULL;
+    const size_t refusals = ctx->budget.refusals;
     const tn_expr *constant = model.function ? fold(ctx, &model) : NULL;
     if (constant) return constant;
+    if (ctx->budget.refusals != refusals) /* callers count on constants being folded */
+        return (void)tn_fail(ctx, "there is not enough memory to compute a constant"), NULL;
     tn_expr *node = TN_NEW(ctx, &ctx->arena, tn_expr, 1);
     const tn_expr **operands = tn_node_list(ctx, count);
     if (!node || !operands || summarise(ctx, &model) != TN_OK) return NULL;

@@ -78,16 +78,23 @@ static tn_status copy_rows(tn_context *ctx, const tn_reject_list *list, tn_outpu
     return TN_OK;
 }
 
-tn_status tn_rejects_commit(tn_context *ctx, tn_rejects *rejects) {
+tn_status tn_rejects_publish(tn_context *ctx, tn_rejects *rejects) {
     const tn_reject_list *begun = rejects->lists;
     while (begun && !begun->is_begun) begun = begun->next;
-    if (!begun) return TN_OK;
+    if (!begun || rejects->is_published) return TN_OK;
     for (struct tn_reject_file *file = rejects->files; file; file = file->next) {
         for (const tn_reject_list *list = rejects->lists; list; list = list->next)
             if (list->destination == file && copy_rows(ctx, list, &file->output) == TN_FAILED)
                 return TN_FAILED;
         TN_TRY(tn_output_commit(&file->output));
     }
+    rejects->is_published = true;
+    return TN_OK;
+}
+
+tn_status tn_rejects_commit(tn_context *ctx, tn_rejects *rejects) {
+    TN_TRY(tn_rejects_publish(ctx, rejects));
+    if (!rejects->is_published) return TN_OK;
     for (const tn_reject_list *list = rejects->lists; list; list = list->next) {
         uint64_t count = list->count;
         tn_remark(ctx, "%s: %" PRIu64 " bad row%s written to %s%s%s%s", list->input, count,

@@ -32,7 +32,12 @@ typedef struct {
     struct tn_reject_file *files;
     tn_reject_list *lists;
     struct tn_spared_path *spared;
+    bool is_published;
 } tn_rejects;
+
+/* Writes the files, unless that is done. It comes before the result is committed, which may replace
+ * the only other copy of the bad rows. */
+TN_CHECKED tn_status tn_rejects_publish(tn_context *ctx, tn_rejects *rejects);
 
 /* Keeps rejects from replacing the file at `path`, which outlives them. */
 TN_CHECKED tn_status tn_rejects_spare(tn_context *ctx, tn_rejects *rejects, const char *path);

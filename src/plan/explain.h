@@ -14,7 +14,9 @@ typedef struct {
     double begun, planned, ended;
 } tn_query_times;
 
-void tn_explain(FILE *out, const tn_plan *plan, tn_explain_options options, tn_query_times times);
+/* False if memory ran out. */
+TN_CHECKED bool tn_explain(FILE *out, const tn_plan *plan, tn_explain_options options,
+                           tn_query_times times);
 
 /* What a plan that has been analysed wrote to temporary files. */
 uint64_t tn_spilled_bytes(const tn_plan *plan);

@@ -13,12 +13,15 @@
 #include <malloc.h>
 #include <pg_query.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define LONGEST_PARSED_NAME 63
 /* A long name's stand-in is "#" and a location. No name that is left alone can look like one: with
  * its quotes, it would be a long name itself. */
 #define STAND_IN_SIZE (LONGEST_PARSED_NAME - 1)
 #define FILE_STAND_IN "\"?\""
+#define LEAST_ROOM TN_MIB
+#define ROOM_PER_BYTE 256
 #define WORTH_TRIMMING (16 * TN_KIB)
 
 typedef struct {
@@ -232,7 +235,17 @@ static tn_status check_text(tn_context *ctx, tn_statement *statement) {
     return tn_statement_blame(statement, (int)(zero - text.data));
 }
 
+/* libpg_query ends the process if the system refuses it memory. */
+static tn_status check_room(tn_context *ctx, size_t text_size) {
+    const size_t size = LEAST_ROOM + text_size * ROOM_PER_BYTE;
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED) return tn_fail(ctx, "the system has no memory for parsing SQL");
+    munmap(room, size);
+    return TN_OK;
+}
+
 static tn_status make_tree(tn_context *ctx, tn_statement *statement) {
+    TN_TRY(check_room(ctx, statement->text.size));
     TN_TRY(scan(ctx, statement));
     const tn_token *too_deep = tn_tokens_too_deep(statement->state->tokens);
     if (too_deep) {

@@ -127,6 +127,8 @@ tn_status tn_lookup_join(tn_lookup *lookup, const tn_lookup_plan *plan, unsigned
         if (batch->keys->classes[row] == TN_KEY_NULL) continue;
         seek(lookup, plan, batch, row);
         TN_TRY(gather(lookup, plan->inner, &emission, row));
+        if (lookup->cursor.error)
+            return tn_fail(sweep->ctx, "cannot read an index: %s", strerror(lookup->cursor.error));
         if (lookup->cursor.met_damage)
             return tn_fail(sweep->ctx, "an index was damaged while it was being read");
     }

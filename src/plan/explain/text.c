@@ -12,15 +12,16 @@ tn_status tn_add_plan_text(tn_context *ctx, const tn_plan *plan, tn_query_times 
                                   .timing = true,
                                   .summary = times.ended > 0,
                                   .row_order = true};
-    char *earlier = *text;
+    char *longer = NULL;
     size_t size;
-    FILE *out = open_memstream(text, &size);
-    if (out) {
-        if (earlier) fprintf(out, "%s\n", earlier);
-        tn_explain(out, plan, options, times);
-        *text = NULL;
-        free(earlier);
+    FILE *out = open_memstream(&longer, &size);
+    if (out && *text) fprintf(out, "%s\n", *text);
+    const bool is_whole = out && tn_explain(out, plan, options, times) && !ferror(out);
+    if (!out || fclose(out) != 0 || !is_whole) {
+        free(longer);
+        return tn_fail(ctx, "cannot describe the plan: %s", strerror(ENOMEM));
     }
-    return out && fclose(out) == 0 ? TN_OK
-                                   : tn_fail(ctx, "cannot describe the plan: %s", strerror(errno));
+    free(*text);
+    *text = longer;
+    return TN_OK;
 }

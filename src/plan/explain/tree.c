@@ -125,12 +125,12 @@ static bool has_several_tables(const tn_plan *plan) {
     return plan->input_count > 1 || (plan->input_count == 1 && has_several_tables(*plan->inputs));
 }
 
-void tn_explain(FILE *out, const tn_plan *plan, tn_explain_options options, tn_query_times times) {
+bool tn_explain(FILE *out, const tn_plan *plan, tn_explain_options options, tn_query_times times) {
     tn_explainer state = {.options = options,
                           .times = times,
                           .qualified = options.verbose || has_several_tables(plan)},
                  *self = &state;
-    if (!tn_report_open(&self->report, out, options.json)) return;
+    if (!tn_report_open(&self->report, out, options.json)) return false;
     tn_explain_node(self, plan, NULL, true);
     if (options.summary)
         tn_explain_real(self, "Planning Time", NULL, 3, (times.planned - times.begun) * 1000,
@@ -139,4 +139,5 @@ void tn_explain(FILE *out, const tn_plan *plan, tn_explain_options options, tn_q
         tn_explain_real(self, "Execution Time", NULL, 3, (times.ended - times.planned) * 1000,
                         " ms");
     tn_report_close(&self->report);
+    return true;
 }

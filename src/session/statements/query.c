@@ -126,8 +126,8 @@ static tn_status discard(tn_sink *sink, unsigned worker, const tn_batch *batch) 
 
 static tn_status compose(FILE *out, void *argument) {
     const explanation *self = argument;
-    tn_explain(out, self->plan, self->options, self->times);
-    return TN_OK;
+    if (tn_explain(out, self->plan, self->options, self->times)) return TN_OK;
+    return tn_fail(self->plan->op->ctx, "the system has no more memory to give");
 }
 
 tn_status tn_run_explain(tn_session *session, const PgQuery__ExplainStmt *explain) {
