@@ -16,10 +16,20 @@
 #define RECORD_SHARE 32
 #define RECORD_COPIES 5
 
+/* A thread maps a stack and a heap of malloc's, and the heap twice while it is made. Few of those
+ * pages are touched, but all count against ulimit -v. */
+#define ADDRESSES_PER_THREAD (72 * TN_MIB)
+
+static size_t threads_with_addresses(size_t memory) {
+    const size_t space = tn_machine_address_space();
+    return tn_max((space - tn_min(memory, space)) / ADDRESSES_PER_THREAD, 1);
+}
+
 tn_limits tn_limits_from(tn_resources asked) {
     size_t memory = asked.memory ? asked.memory : tn_max(tn_machine_memory() / 2, TN_MIN_MEMORY);
     size_t threads = asked.threads ? asked.threads : tn_machine_cores();
     threads = tn_min(tn_min(threads, TN_MAX_THREADS), memory / MEMORY_PER_THREAD);
+    threads = tn_min(threads, threads_with_addresses(memory));
     if (asked.work_mem) threads = tn_min(threads, asked.work_mem / WORK_MEM_PER_THREAD);
 
     size_t chunk = tn_min(tn_power_of_two_below(memory / threads / 64), BEST_CHUNK);

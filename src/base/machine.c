@@ -71,11 +71,23 @@ static tn_container own_container(void) {
     return (tn_container){memory, cores};
 }
 
+/* What a limit leaves, given the word of statm that counts against it. That is read only once, so
+ * that a query's own memory does not shrink its budget. */
+static size_t left_under(int resource, int word, atomic_size_t *taken) {
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return SIZE_MAX;
+    if (!*taken) *taken = number_in("/proc/self", "statm", word) * (size_t)getpagesize();
+    return limit.rlim_cur - tn_min(*taken, limit.rlim_cur);
+}
+
+size_t tn_machine_address_space(void) {
+    static atomic_size_t mapped, writable;
+    return tn_min(left_under(RLIMIT_AS, 0, &mapped), left_under(RLIMIT_DATA, 5, &writable));
+}
+
 size_t tn_machine_memory(void) {
     size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    struct rlimit space;
-    if (getrlimit(RLIMIT_AS, &space) == 0) memory = tn_min(memory, space.rlim_cur);
-    return tn_min(memory, own_container().memory);
+    return tn_min(tn_min(memory, tn_machine_address_space()), own_container().memory);
 }
 
 size_t tn_machine_cores(void) {

@@ -18,4 +18,7 @@ typedef struct {
  * ancestors, as mounted under `root`. Both versions of control groups are read. */
 tn_container tn_container_limits(const char *membership, const char *root);
 
+/* What ulimit -v and -d leave to be mapped; SIZE_MAX without them. */
+size_t tn_machine_address_space(void);
+
 #endif
