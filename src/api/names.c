@@ -42,26 +42,6 @@ tn_status tn_split_keys(tn_context *ctx, const char *text, tn_key_names *keys) {
     return TN_OK;
 }
 
-tn_name_table tn_name_table_for(tn_context *ctx, tn_arena *arena, size_t count, bool any_case) {
-    size_t size = count + count / 2 + 1;
-    return (tn_name_table){TN_NEW(ctx, arena, tn_name_slot, size), size, ctx->seed, any_case};
-}
-
-static bool are_same(const char *a, const char *b, bool any_case) {
-    return (any_case ? strcasecmp(a, b) : strcmp(a, b)) == 0;
-}
-
-tn_name_slot *tn_name_slot_of(const tn_name_table *table, const char *name) {
-    uint64_t hash = table->seed;
-    for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
-        hash = (hash ^ (uint64_t)(table->any_case ? tolower(*at) : *at)) * 0x9e3779b97f4a7c15;
-        hash ^= hash >> 32;
-    }
-    for (size_t at = hash % table->size;; at = (at + 1) % table->size)
-        if (!table->slots[at].name || are_same(table->slots[at].name, name, table->any_case))
-            return &table->slots[at];
-}
-
 tn_status tn_names_of_table(tn_context *ctx, const tn_table *table, tn_names *names) {
     const char **items = TN_NEW(ctx, &ctx->arena, const char *, table->column_count);
     if (!items) return TN_FAILED;
@@ -92,7 +72,7 @@ static size_t find(tn_names names, const char *name, bool any_case) {
         return slot->name ? slot->value : found;
     }
     for (size_t i = 0; i < names.count; i++)
-        if (are_same(names.items[i], name, any_case))
+        if (tn_same_name(names.items[i], name, any_case))
             found = found == TN_NAME_MISSING ? i : TN_NAME_AMBIGUOUS;
     return found;
 }

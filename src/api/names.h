@@ -2,6 +2,7 @@
 #ifndef TN_NAMES_H
 #define TN_NAMES_H
 
+#include "base/name_table.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "data/table.h"
@@ -22,25 +23,6 @@ typedef struct {
 } tn_key_names;
 
 TN_CHECKED tn_status tn_split_keys(tn_context *ctx, const char *text, tn_key_names *keys);
-
-typedef struct {
-    const char *name; /* NULL while the slot is free */
-    size_t value;
-} tn_name_slot;
-
-/* A hash table of names. */
-typedef struct {
-    tn_name_slot *slots;
-    size_t size;
-    uint64_t seed;
-    bool any_case;
-} tn_name_table;
-
-/* Has room for `count` names. Its slots are NULL if memory ran out. */
-tn_name_table tn_name_table_for(tn_context *ctx, tn_arena *arena, size_t count, bool any_case);
-
-/* The slot that holds `name`, or else the free one in which it belongs. */
-tn_name_slot *tn_name_slot_of(const tn_name_table *table, const char *name);
 
 typedef struct {
     const char *const *items;

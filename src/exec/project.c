@@ -1,6 +1,7 @@
 #include "exec/project.h"
 
 #include "expr/inspect.h"
+#include "expr/list_index.h"
 #include "expr/program.h"
 
 #define LEAST_TEXT_WIDTH 8
@@ -11,6 +12,7 @@ typedef struct {
     const tn_operator *input;
     tn_exprs layout, conditions; /* one condition, or none */
     tn_exprs used, computed;
+    tn_list_index in_layout, in_used;
     tn_field *used_fields;
     size_t *used_from;   /* for each used column, its place in the input */
     size_t *output_from; /* for each output, its place among the used and computed */
@@ -91,17 +93,18 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
     return status;
 }
 
-/* The list's count if it lacks the item. */
-static size_t place_in(tn_exprs list, const tn_expr *item) {
-    size_t place = 0;
-    while (place < list.count && list.items[place] != item) place++;
-    return place;
+static size_t place_in_layout(project *self, const tn_expr *item) {
+    return tn_place_in_list(self->op.ctx, &self->in_layout, self->layout, item);
+}
+
+static size_t place_in_used(project *self, const tn_expr *item) {
+    return tn_place_in_list(self->op.ctx, &self->in_used, self->used, item);
 }
 
 static const tn_field *use(project *self, const tn_expr *column) {
-    size_t place = place_in(self->used, column);
+    size_t place = place_in_used(self, column);
     if (place == self->used.count) {
-        size_t from = place_in(self->layout, column);
+        size_t from = place_in_layout(self, column);
         assert(from < self->layout.count);
         self->used.items[self->used.count++] = column;
         self->used_from[place] = from;
@@ -137,11 +140,11 @@ static tn_field compute(project *self, const tn_expr *expr) {
 static void plan_outputs(project *self, tn_exprs columns, tn_field *fields) {
     for (size_t i = 0; i < columns.count; i++) {
         const tn_expr *column = columns.items[i];
-        bool is_plain = place_in(self->layout, column) < self->layout.count;
+        bool is_plain = place_in_layout(self, column) < self->layout.count;
         fields[i] = is_plain ? *use(self, column) : compute(self, column);
     }
     for (size_t i = 0, computed = 0; i < columns.count; i++) {
-        size_t place = place_in(self->used, columns.items[i]);
+        size_t place = place_in_used(self, columns.items[i]);
         self->output_from[i] = place < self->used.count ? place : place + computed++;
     }
 }
@@ -163,6 +166,8 @@ tn_operator *tn_project_new(const tn_operator *input, tn_exprs layout, const tn_
         .conditions = {items + layout.count, condition != NULL},
         .used.items = TN_NEW(ctx, arena, const tn_expr *, layout.count),
         .computed.items = TN_NEW(ctx, arena, const tn_expr *, columns.count),
+        .in_layout.by_identity = true,
+        .in_used.by_identity = true,
         .used_fields = TN_NEW(ctx, arena, tn_field, layout.count),
         .used_from = TN_NEW(ctx, arena, size_t, layout.count),
         .output_from = TN_NEW(ctx, arena, size_t, columns.count),

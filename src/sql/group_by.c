@@ -30,13 +30,11 @@ static bool is_aggregate_result(void *argument, const tn_expr *column) {
     return false;
 }
 
-static size_t find_key(const tn_group_by *grouping, const tn_expr *value) {
-    size_t i = 0;
-    while (i < grouping->keys.count && !tn_expr_same(grouping->keys.items[i], value)) i++;
-    return i;
+static size_t find_key(tn_group_by *grouping, const tn_expr *value) {
+    return tn_place_in_list(grouping->binder->ctx, &grouping->key_index, grouping->keys, value);
 }
 
-static bool is_key(const tn_group_by *grouping, const tn_expr *value) {
+static bool is_key(tn_group_by *grouping, const tn_expr *value) {
     return find_key(grouping, value) < grouping->keys.count;
 }
 
@@ -51,13 +49,13 @@ tn_status tn_group_by_add_key(tn_group_by *grouping, const tn_expr *key, int loc
     return tn_exprs_add(binder->ctx, &grouping->keys, key);
 }
 
-static bool has_grouped_key(const tn_group_by *grouping, const tn_keyed_scan *scan) {
+static bool has_grouped_key(tn_group_by *grouping, const tn_keyed_scan *scan) {
     for (size_t i = 0; i < scan->source.key_size; i++)
         if (!is_key(grouping, scan->columns.items[scan->source.primary_key[i]])) return false;
     return true;
 }
 
-static bool is_dependent(const tn_group_by *grouping, const tn_expr *column) {
+static bool is_dependent(tn_group_by *grouping, const tn_expr *column) {
     for (const tn_keyed_scan *scan = grouping->binder->keyed_scans; scan; scan = scan->next)
         for (size_t i = 0; i < scan->columns.count; i++)
             if (scan->columns.items[i] == column) return has_grouped_key(grouping, scan);
@@ -82,13 +80,13 @@ tn_relation *tn_group_by_finish(tn_group_by *grouping, tn_relation *input) {
 }
 
 typedef struct {
-    const tn_group_by *grouping;
+    tn_group_by *grouping;
     const tn_expr *ungrouped;
 } lifting;
 
 static const tn_expr *lift_part(void *argument, const tn_expr *part) {
     lifting *lift = argument;
-    const tn_group_by *grouping = lift->grouping;
+    tn_group_by *grouping = lift->grouping;
     if (part->kind == TN_CONSTANT) return part;
     size_t key = find_key(grouping, part);
     if (key < grouping->keys.count) return grouping->groups->columns.items[key];

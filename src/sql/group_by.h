@@ -4,6 +4,7 @@
 #ifndef TN_GROUP_BY_H
 #define TN_GROUP_BY_H
 
+#include "expr/list_index.h"
 #include "sql/bind_expr.h"
 
 struct tn_group_by {
@@ -11,6 +12,7 @@ struct tn_group_by {
     const tn_scope *scope;
     uint32_t input_end; /* FROM's columns are numbered below this, and all later ones are not */
     tn_exprs keys;
+    tn_list_index key_index;
     tn_aggregation *aggregations;
     size_t aggregation_count;
     const tn_relation *groups;

@@ -3,6 +3,7 @@
 #include "io/csv/looks.h"
 
 #define RECORDS_SEARCHED 100
+#define KEYS_SOUGHT 32 /* more tell no line from another, and each costs a pass over it */
 #define LINES_OF_DETAILS 20
 #define LEAST_ROWS_UNDER_TITLE 2
 
@@ -30,7 +31,7 @@ static bool has_line(const walk *self) {
 }
 
 static bool holds_keys(const walk *self, const tn_csv_options *options) {
-    for (size_t key = 0; key < options->key_count; key++) {
+    for (size_t key = 0; key < tn_min(options->key_count, KEYS_SOUGHT); key++) {
         bool held = false;
         for (size_t at = self->line.start; !held && at <= self->line.end;)
             held = tn_csv_field_equals(tn_csv_next_name(self->file, self->block, &self->line, &at),

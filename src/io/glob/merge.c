@@ -1,8 +1,11 @@
 /* merge.c: the columns of many files as those of one table: all that any has, in the order in
  * which they first appear. */
+#include "base/name_table.h"
 #include "io/glob/parts.h"
 
 #include <strings.h>
+
+#define SEVERAL SIZE_MAX
 
 typedef struct {
     tn_context *ctx;
@@ -10,17 +13,36 @@ typedef struct {
     const tn_csv_options *options;
     tn_table_column *columns;
     size_t count;
+    tn_name_table by_name; /* in any case: each name's column, or SEVERAL */
+    size_t indexed;        /* how many columns are in it */
     double rows_seen, bytes_seen;
 } merger;
 
+static tn_status index_columns(merger *self) {
+    if (self->by_name.size <= self->count + self->count / 2) {
+        self->by_name = tn_name_table_for(self->ctx, &self->ctx->arena, 2 * self->count, true);
+        if (!self->by_name.slots) return TN_FAILED;
+        self->indexed = 0;
+    }
+    for (; self->indexed < self->count; self->indexed++) {
+        const char *name = self->columns[self->indexed].name;
+        tn_name_slot *slot = tn_name_slot_of(&self->by_name, name);
+        *slot = (tn_name_slot){name, slot->name ? SEVERAL : self->indexed};
+    }
+    return TN_OK;
+}
+
 /* The first of the table's columns from `from` on, and round again, that has this name and no
- * source in the shape yet. Files mostly agree in order, so the search is short. */
+ * source in the shape yet. */
 static size_t find_column(const merger *self, const tn_shape *shape, const char *name, size_t from,
                           bool any_case) {
-    for (size_t i = 0, count = shape->source_count; i < count; i++) {
-        size_t column = (from + i) % count;
+    const tn_name_slot *slot = tn_name_slot_of(&self->by_name, name);
+    if (!slot->name) return TN_NO_COLUMN;
+    const bool is_alone = slot->value != SEVERAL;
+    for (size_t i = 0, count = is_alone ? 1 : shape->source_count; i < count; i++) {
+        size_t column = is_alone ? slot->value : (from + i) % count;
         if (shape->sources[column] == TN_NO_COLUMN &&
-            (any_case ? strcasecmp : strcmp)(self->columns[column].name, name) == 0)
+            tn_same_name(self->columns[column].name, name, any_case))
             return column;
     }
     return TN_NO_COLUMN;
@@ -31,6 +53,7 @@ static tn_status match_names(merger *self, const tn_part *part) {
     tn_context *ctx = self->ctx;
     tn_shape *shape = part->shape;
     const tn_csv_names names = shape->names;
+    TN_TRY(index_columns(self));
     bool *is_placed = TN_NEW(ctx, &ctx->arena, bool, names.count);
     shape->sources = TN_NEW(ctx, &ctx->arena, size_t, self->count + names.count);
     if (!is_placed || !shape->sources) return TN_FAILED;
