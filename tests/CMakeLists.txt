@@ -1,5 +1,5 @@
-# engine/ holds white-box tests in C; command/ drives the built command from Python; python/ needs
-# the packages of environment.yml; install/ uses installed copies. fuzz/ holds the targets
+# engine/ holds white-box tests in C; command/ drives the built command from Python; faults/ spoils
+# calls to the system; python/ needs the packages of environment.yml; install/ uses installed copies. fuzz/ holds the targets
 # of `make fuzz`.
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
@@ -57,3 +57,7 @@ foreach(source IN LISTS python_tests)
   cmake_path(GET source STEM name)
   add_python_test(python/${name} ${TENON_PYTHON} -m pytest -q -p no:cacheprovider ${name}.py)
 endforeach()
+
+if(TENON_SQL AND TENON_COMPRESSION AND TENON_UNICODE)
+  add_subdirectory(faults)
+endif()
