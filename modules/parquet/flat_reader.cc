@@ -2,7 +2,7 @@
 
 #include "texts.h"
 
-#include <arrow/util/bit_util.h>
+#include <arrow/util/bitmap_generate.h>
 #include <parquet/column_page.h>
 #include <parquet/column_reader.h>
 
@@ -14,13 +14,19 @@ namespace tenon {
 namespace {
 
 constexpr int64_t STEP_ROWS = 1024; // whose levels and texts stay in the nearest cache
+constexpr char TOO_FEW_ROWS[] = "a column has not as many rows as the footer says";
 
 using parquet::ParquetException;
 
-// Tells whether the texts of the latest page lie in the pool's memory, which has slack.
+// Knows where in its column the latest page ends, and does not unpack those that end too early.
 class WatchedPages final : public parquet::PageReader {
   public:
-    explicit WatchedPages(std::unique_ptr<PageReader> inner) : inner_(std::move(inner)) {}
+    explicit WatchedPages(std::unique_ptr<PageReader> inner) : inner_(std::move(inner)) {
+        inner_->set_data_page_filter([this](const parquet::DataPageStats &page) {
+            first_row = std::exchange(end_row, end_row + page.num_values);
+            return end_row <= wanted_row;
+        });
+    }
 
     std::shared_ptr<parquet::Page> NextPage() override {
         auto page = inner_->NextPage();
@@ -33,7 +39,8 @@ class WatchedPages final : public parquet::PageReader {
         inner_->set_max_page_header_size(size);
     }
 
-    bool has_slack = false;
+    int64_t first_row = 0, end_row = 0, wanted_row = 0;
+    bool has_slack = false; // Its texts lie in the pool's memory.
 
   private:
     std::unique_ptr<PageReader> inner_;
@@ -55,6 +62,16 @@ template <typename Type> class Reader : public FlatReader {
               parquet::ColumnReader::Make(source.column, std::unique_ptr<WatchedPages>(pages_),
                                           pool_))) {}
 
+    void skip(int64_t rows) final {
+        pages_->wanted_row = row_ + rows;
+        if (pages_->wanted_row >= pages_->end_row) {
+            skip_in_page(pages_->end_row - row_);
+            if (!reader_->HasNext()) throw ParquetException(TOO_FEW_ROWS);
+            row_ = pages_->first_row;
+        }
+        skip_in_page(pages_->wanted_row - row_);
+    }
+
   protected:
     using Value = typename Type::c_type;
 
@@ -64,7 +81,8 @@ template <typename Type> class Reader : public FlatReader {
         int64_t present = 0;
         const int64_t rows = reader_->ReadBatch(std::min(end - first, STEP_ROWS), levels.data(),
                                                 nullptr, to, &present);
-        if (rows <= 0) throw ParquetException("a column has not as many rows as the footer says");
+        if (rows <= 0) throw ParquetException(TOO_FEW_ROWS);
+        row_ += rows;
         if (present == rows) return rows;
         if (!reader_->descr()->max_definition_level() ||
             std::count(&levels[0], &levels[0] + rows, 0) != rows - present)
@@ -74,18 +92,19 @@ template <typename Type> class Reader : public FlatReader {
             std::memset(validity_->mutable_data(), 0xff, validity_->size());
         }
         nulls_ += rows - present;
-        uint8_t *bits = validity_->mutable_data();
-        for (int64_t row = rows; row-- > present;) {
-            to[row] = levels[row] ? to[--present] : Value{};
-            arrow::bit_util::SetBitTo(bits, first + row, levels[row]);
+        mark_nulls({levels.data(), static_cast<size_t>(rows)}, first);
+        const Value zero{};
+        for (int64_t row = rows; row--;) { // NULLs come at random, so nothing branches on them
+            const bool is_present = levels[row];
+            const Value *choices[] = {&zero, &to[present -= is_present]};
+            to[row] = *choices[is_present];
         }
         return rows;
     }
 
-    std::shared_ptr<arrow::Array> finish(int64_t rows, arrow::BufferVector buffers) {
+    std::shared_ptr<arrow::ArrayData> finish(int64_t rows, arrow::BufferVector buffers) {
         buffers.insert(buffers.begin(), std::exchange(validity_, {}));
-        return arrow::MakeArray(
-            arrow::ArrayData::Make(type_, rows, std::move(buffers), std::exchange(nulls_, 0)));
+        return arrow::ArrayData::Make(type_, rows, std::move(buffers), std::exchange(nulls_, 0));
     }
 
     std::shared_ptr<arrow::DataType> type_;
@@ -93,30 +112,72 @@ template <typename Type> class Reader : public FlatReader {
     WatchedPages *pages_; // owned by the reader
 
   private:
+    void skip_in_page(int64_t rows) {
+        if (rows && reader_->Skip(rows) != rows) throw ParquetException(TOO_FEW_ROWS);
+        row_ += rows;
+    }
+
+    void mark_nulls(std::span<const int16_t> levels, int64_t first) {
+        const int64_t end = first + std::ssize(levels);
+        uint8_t *bits = validity_->mutable_data();
+        arrow::internal::GenerateBitsUnrolled(bits, first, std::ssize(levels),
+                                              [at = levels.begin()]() mutable { return !!*at++; });
+        if (end % 8) bits[end / 8] |= 0xff << end % 8; // which that clears
+    }
+
     std::shared_ptr<parquet::TypedColumnReader<Type>> reader_;
     std::shared_ptr<arrow::Buffer> validity_;
-    int64_t nulls_ = 0;
+    int64_t row_ = 0, nulls_ = 0;
 };
 
-template <typename Type> class Numbers final : public Reader<Type> {
+// `Number` is Arrow's form. A decimal's bytes come highest first.
+template <typename Type, typename Number = typename Type::c_type>
+class Numbers final : public Reader<Type> {
   public:
-    using Reader<Type>::Reader;
+    explicit Numbers(Source source) : Numbers(source.column->type_length(), std::move(source)) {}
 
-    std::shared_ptr<arrow::Array> read(int64_t rows) override {
-        using Number = typename Type::c_type;
+    std::shared_ptr<arrow::ArrayData> read(int64_t rows) override {
         std::shared_ptr<arrow::Buffer> values =
             parquet::AllocateBuffer(this->pool_, rows * int64_t{sizeof(Number)});
-        for (int64_t row = 0; row < rows;)
-            row += this->read_some(row, rows, values->mutable_data_as<Number>() + row);
+        Number *to = values->mutable_data_as<Number>();
+        for (int64_t row = 0, count; row < rows; row += count) {
+            if constexpr (std::is_same_v<Number, Stored>) {
+                count = this->read_some(row, rows, to + row);
+            } else {
+                std::array<Stored, STEP_ROWS> step;
+                count = this->read_some(row, rows, step.data());
+                for (int64_t i = 0; i < count; i++) to[row + i] = converted(step[i]);
+            }
+        }
+        if constexpr (std::is_same_v<Number,
+                                     bool>) // in place, as each byte is read before it is written
+            arrow::internal::GenerateBitsUnrolled(values->mutable_data(), 0, rows,
+                                                  [&to] { return *to++; });
         return this->finish(rows, {values});
     }
+
+  private:
+    using Stored = typename Type::c_type;
+
+    Numbers(int length, Source &&source) : Reader<Type>(std::move(source)), length_(length) {}
+
+    Number converted(std::integral auto value) const { return static_cast<Number>(value); }
+
+    Number converted(parquet::FixedLenByteArray bytes) const {
+        if (!bytes.ptr) return 0;
+        Number value = bytes.ptr[0] & 0x80 ? -1 : 0;
+        for (int i = 0; i < length_; i++) value = value << 8 | bytes.ptr[i];
+        return value;
+    }
+
+    int length_;
 };
 
 template <typename Offset> class Texts final : public Reader<parquet::ByteArrayType> {
   public:
     using Reader::Reader;
 
-    std::shared_ptr<arrow::Array> read(int64_t rows) override {
+    std::shared_ptr<arrow::ArrayData> read(int64_t rows) override {
         auto offsets = parquet::AllocateBuffer(pool_, (rows + 1) * int64_t{sizeof(Offset)});
         auto bytes = parquet::AllocateBuffer(pool_);
         Offset *ends = offsets->template mutable_data_as<Offset>();
@@ -152,38 +213,73 @@ template <typename Made> std::unique_ptr<FlatReader> make(Source source) {
     return std::make_unique<Made>(std::move(source));
 }
 
-auto maker_for(arrow::Type::type id, parquet::Type::type physical)
-    -> std::unique_ptr<FlatReader> (*)(Source) {
+using Maker = std::unique_ptr<FlatReader> (*)(Source);
+
+template <typename Stored> Maker maker_of_integers(const arrow::DataType &type) {
     using arrow::Type;
-    switch (physical) {
-    case parquet::Type::INT32:
-        return id == Type::INT32 || id == Type::DATE32 ? make<Numbers<parquet::Int32Type>>
-                                                       : nullptr;
-    case parquet::Type::INT64:
-        return id == Type::INT64 || id == Type::TIMESTAMP ? make<Numbers<parquet::Int64Type>>
-                                                          : nullptr;
+    switch (type.id()) {
+    case Type::INT8:
+    case Type::UINT8: return make<Numbers<Stored, int8_t>>;
+    case Type::INT16:
+    case Type::UINT16: return make<Numbers<Stored, int16_t>>;
+    case Type::DECIMAL128: return make<Numbers<Stored, __int128_t>>;
+    case Type::INT32:
+    case Type::UINT32:
+    case Type::INT64:
+    case Type::UINT64:
+    case Type::DATE32:
+    case Type::TIME32:
+    case Type::TIME64:
+    case Type::TIMESTAMP:
+    case Type::DURATION:
+        return type.byte_width() == sizeof(typename Stored::c_type) ? make<Numbers<Stored>>
+                                                                    : nullptr;
+    default: return nullptr;
+    }
+}
+
+Maker maker_for(const parquet::arrow::SchemaField &field, const parquet::SchemaDescriptor &schema) {
+    using arrow::Type;
+    if (!field.is_leaf()) return nullptr;
+    const parquet::ColumnDescriptor &column = *schema.Column(field.column_index);
+    if (column.max_repetition_level() || column.max_definition_level() > 1) return nullptr;
+    const arrow::DataType &type = *field.field->type();
+    switch (column.physical_type()) {
+    case parquet::Type::BOOLEAN:
+        return type.id() == Type::BOOL ? make<Numbers<parquet::BooleanType>> : nullptr;
+    case parquet::Type::INT32: return maker_of_integers<parquet::Int32Type>(type);
+    case parquet::Type::INT64: return maker_of_integers<parquet::Int64Type>(type);
     case parquet::Type::FLOAT:
-        return id == Type::FLOAT ? make<Numbers<parquet::FloatType>> : nullptr;
+        return type.id() == Type::FLOAT ? make<Numbers<parquet::FloatType>> : nullptr;
     case parquet::Type::DOUBLE:
-        return id == Type::DOUBLE ? make<Numbers<parquet::DoubleType>> : nullptr;
+        return type.id() == Type::DOUBLE ? make<Numbers<parquet::DoubleType>> : nullptr;
     case parquet::Type::BYTE_ARRAY:
-        return arrow::is_binary_like(id)         ? make<Texts<int32_t>>
-               : arrow::is_large_binary_like(id) ? make<Texts<int64_t>>
-                                                 : nullptr;
+        return arrow::is_binary_like(type.id())         ? make<Texts<int32_t>>
+               : arrow::is_large_binary_like(type.id()) ? make<Texts<int64_t>>
+                                                        : nullptr;
+    case parquet::Type::FIXED_LEN_BYTE_ARRAY:
+        return type.id() == Type::DECIMAL128 && column.type_length() > 0 &&
+                       column.type_length() <= type.byte_width()
+                   ? make<Numbers<parquet::FLBAType, __int128_t>>
+                   : nullptr;
     default: return nullptr;
     }
 }
 
 } // namespace
 
-std::unique_ptr<FlatReader> FlatReader::open(parquet::RowGroupReader *group, int leaf,
-                                             std::shared_ptr<arrow::DataType> type,
+bool FlatReader::can_read(const parquet::arrow::SchemaField &field,
+                          const parquet::SchemaDescriptor &schema) {
+    return maker_for(field, schema);
+}
+
+std::unique_ptr<FlatReader> FlatReader::open(parquet::RowGroupReader *group,
+                                             const parquet::arrow::SchemaField &field,
                                              arrow::MemoryPool *pool) {
-    const parquet::ColumnDescriptor *column = group->metadata()->schema()->Column(leaf);
-    auto make = maker_for(type->id(), column->physical_type());
-    if (!make || column->max_repetition_level() || column->max_definition_level() > 1)
-        return nullptr;
-    return make({column, group->GetColumnPageReader(leaf), std::move(type), pool});
+    const parquet::SchemaDescriptor &schema = *group->metadata()->schema();
+    return maker_for(field, schema)({schema.Column(field.column_index),
+                                     group->GetColumnPageReader(field.column_index),
+                                     field.field->type(), pool});
 }
 
 } // namespace tenon

@@ -1,4 +1,5 @@
 // module.cc: the reader and the writer behind the C interface, which no exception may cross.
+#include "cursor.h"
 #include "reader.h"
 #include "writer.h"
 
@@ -24,20 +25,6 @@ const char *failure_of(const auto &work) noexcept {
     return message.data();
 }
 
-class Guarded final : public arrow::RecordBatchReader {
-  public:
-    explicit Guarded(std::shared_ptr<RecordBatchReader> inner) : inner_(std::move(inner)) {}
-
-    std::shared_ptr<arrow::Schema> schema() const override { return inner_->schema(); }
-
-    Status ReadNext(std::shared_ptr<arrow::RecordBatch> *out) override {
-        return caught([&] { return inner_->ReadNext(out); });
-    }
-
-  private:
-    std::shared_ptr<RecordBatchReader> inner_;
-};
-
 const char *reader_new(tn_parquet_memory memory, tn_parquet_reader **reader) {
     return failure_of([&] {
         *reader = new tn_parquet_reader(memory);
@@ -58,17 +45,34 @@ tn_parquet_column reader_column(const tn_parquet_reader *reader, size_t column) 
     return reader->column(column);
 }
 
-const char *reader_open(tn_parquet_reader *reader, size_t file, tn_parquet_source source,
-                        size_t row_group, const size_t *columns, size_t count,
-                        ArrowArrayStream *stream) {
+void reader_free(tn_parquet_reader *reader) { delete reader; }
+
+const char *cursor_new(tn_parquet_reader *reader, size_t file, tn_parquet_source source,
+                       const size_t *columns, size_t count, tn_parquet_cursor **cursor) {
     return failure_of([&] {
-        ARROW_ASSIGN_OR_RAISE(auto batches, reader->open(file, source, static_cast<int>(row_group),
-                                                         {columns, count}));
-        return arrow::ExportRecordBatchReader(std::make_shared<Guarded>(batches), stream);
+        ARROW_ASSIGN_OR_RAISE(auto footer, reader->footer_of(file, source));
+        *cursor = new tn_parquet_cursor(std::move(footer), reader->pool());
+        return (*cursor)->open(source, reader->schema(), {columns, count});
     });
 }
 
-void reader_free(tn_parquet_reader *reader) { delete reader; }
+const char *cursor_read(tn_parquet_cursor *cursor, tn_parquet_rows rows, ArrowArray *array) {
+    return failure_of([&] {
+        ARROW_ASSIGN_OR_RAISE(auto batch, cursor->read(rows));
+        return arrow::ExportRecordBatch(*batch, array);
+    });
+}
+
+bool cursor_bounds(const tn_parquet_cursor *cursor, size_t group, size_t column, int64_t *least,
+                   int64_t *most) {
+    bool are_known = false;
+    return !failure_of([&] {
+        are_known = cursor->find_bounds(group, column, least, most);
+        return Status::OK();
+    }) && are_known;
+}
+
+void cursor_free(tn_parquet_cursor *cursor) { delete cursor; }
 
 const char *writer_new(tn_parquet_memory memory, tn_parquet_target target, size_t encoders,
                        size_t group_bytes, ArrowSchema *schema, tn_parquet_writer **writer) {
@@ -95,6 +99,7 @@ void writer_free(tn_parquet_writer *writer) { delete writer; }
 } // namespace
 
 const tn_parquet_module TN_PARQUET_MODULE = {
-    reader_new,  reader_add, reader_schema, reader_column, reader_open,
-    reader_free, writer_new, writer_add,    writer_finish, writer_free,
+    reader_new, reader_add,    reader_schema, reader_column, reader_free,
+    cursor_new, cursor_read,   cursor_bounds, cursor_free,   writer_new,
+    writer_add, writer_finish, writer_free,
 };

@@ -49,8 +49,11 @@ void tn_vectors_gather(tn_vectors *vectors, size_t column, const tn_column *from
     case sizeof(tn_text): gather(values, from->values, rows, count, sizeof(tn_text)); break;
     default: gather(values, from->values, rows, count, sizeof(tn_decimal)); break;
     }
-    for (size_t i = 0; from->validity && i < count; i++)
-        if (tn_is_null(from, rows[i])) tn_vectors_set_null(vectors, column, i);
+    if (!from->validity) return;
+    bool is_valid[TN_BATCH_ROWS + 8];
+    for (size_t i = 0; i < count; i++) is_valid[i] = !tn_is_null(from, rows[i]);
+    memset(is_valid + count, true, 8);
+    tn_vectors_set_validity(vectors, column, is_valid, count);
 }
 
 void tn_vectors_pad(tn_vectors *vectors, size_t column, size_t count) {

@@ -4,6 +4,7 @@
 
 #include "data/arrow_type.h"
 #include "data/index.h"
+#include "data/sieve.h"
 #include "data/stream.h"
 
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
     /* If not 0: read about this many bytes from all over the table, on one worker, passing over
      * faults. */
     size_t sample_bytes;
+    const tn_sieve *sieves; /* a list, for a table that heeds them */
 } tn_scan_spec;
 
 /* Reads rows by their offsets, for one worker. A batch has them as its positions, and lasts until
@@ -63,7 +65,7 @@ struct tn_table {
     size_t morsels;
     bool size_is_known; /* if not, the estimates are a guess */
     bool seekable;      /* it can be scanned again */
-    bool can_be_sampled;
+    bool can_be_sampled, heeds_sieves;
     struct tn_arrow_held
         *held;           /* if all its arrays stay in memory; an offset numbers a row there */
     uint64_t blank_rows; /* lines of only blanks and delimiters, once a scan has been through all */

@@ -163,6 +163,7 @@ static tn_status scan_widely(tapping *self, const tn_scan *scan, tn_tap *taps, c
                         : tn_scan_field(scan->table, columns[i]);
     tn_scan wide = *scan;
     wide.spec.columns = columns;
+    wide.spec.sieves = NULL; /* taps see every row */
     wide.spec.schema = (tn_schema){self->width, fields};
     TN_TRY(start(self, wanted));
     return tn_scan_pump(&wide, &self->sink);

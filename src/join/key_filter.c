@@ -6,7 +6,14 @@
 /* A larger filter would miss the cache as often as the hash table that it stands before. */
 #define MOST_BYTES (8 * TN_MIB)
 
+/* A sieve spares reading only where thousands of rows in a row fail, so it must seldom err. */
+#define SIEVE_BYTES_PER_KEY 256
+#define AMPLE_SIEVE_BYTES (256 * TN_KIB)
+
+static const uint16_t one_partition[TN_BATCH_ROWS];
+
 struct tn_key_filter {
+    tn_sieve sieve; /* in use if it has a test */
     tn_context *ctx;
     tn_exprs keys;
     tn_schema schema;
@@ -24,23 +31,57 @@ tn_key_filter *tn_key_filter_new(tn_context *ctx, tn_exprs keys) {
     return filter;
 }
 
+static void test_keys(const tn_sieve *sieve, const tn_keys *keys, size_t count, bool *passes) {
+    tn_selection rows;
+    tn_select_all(&rows, count);
+    bool may_match[TN_BATCH_ROWS];
+    tn_bloom_filter(&((const tn_key_filter *)sieve)->bloom, &(tn_bloom_trial){0}, keys,
+                    one_partition, &rows, may_match);
+    for (size_t row = 0; row < count; row++) passes[row] &= may_match[row];
+}
+
+tn_sieve *tn_key_filter_sieve(tn_key_filter *filter) {
+    filter->sieve.test = test_keys;
+    return &filter->sieve;
+}
+
+static tn_status add_block(tn_key_filter *filter, const tn_block *block) {
+    tn_sieve *sieve = &filter->sieve;
+    for (const tn_row *row = tn_block_first_row(block), *end = tn_block_end(block);
+         sieve->test && filter->schema.fields->type == TN_INT64 && row < end;
+         row = tn_row_after(row)) {
+        if (row->key_class > TN_KEY_SHORT_MAX) continue;
+        const int64_t key = (int64_t)tn_short_key_of(filter->ctx, row->hash);
+        if (key < sieve->least) sieve->least = key;
+        if (key > sieve->most) sieve->most = key;
+    }
+    return tn_bloom_add(&filter->bloom, 0, block);
+}
+
 tn_status tn_key_filter_fill(tn_key_filter *filter, const tn_row_store *store) {
     size_t bytes = tn_bloom_size_for((double)store->resident_rows, SIZE_MAX);
     if (bytes > MOST_BYTES) return TN_OK;
+    if (filter->sieve.test) {
+        const bool are_integers = filter->schema.fields->type == TN_INT64;
+        filter->sieve.least = are_integers ? INT64_MAX : INT64_MIN;
+        filter->sieve.most = are_integers ? INT64_MIN : INT64_MAX;
+        bytes =
+            tn_max(bytes, tn_min(store->resident_rows * SIEVE_BYTES_PER_KEY, AMPLE_SIEVE_BYTES));
+    }
     tn_bloom_init(filter->ctx, &filter->bloom, bytes, 1);
     TN_TRY(tn_bloom_add(&filter->bloom, 0, &(tn_block){.size = sizeof(tn_block)}));
     for (size_t partition = 0; partition < store->settings.partition_count; partition++)
         for (unsigned lane = 0; lane < filter->ctx->limits.threads; lane++)
             for (const tn_block *block = tn_store_lane(store, lane, partition)->first; block;
                  block = block->next)
-                TN_TRY(tn_bloom_add(&filter->bloom, 0, block));
-    filter->is_filled = true;
+                TN_TRY(add_block(filter, block));
+    filter->is_filled = filter->sieve.is_ready = true;
     return TN_OK;
 }
 
 void tn_key_filter_empty(tn_key_filter *filter) {
     tn_bloom_destroy(&filter->bloom);
-    filter->is_filled = false;
+    filter->is_filled = filter->sieve.is_ready = false;
 }
 
 tn_exprs tn_key_filter_keys(const tn_key_filter *filter) { return filter->keys; }
@@ -68,7 +109,6 @@ typedef struct {
 } filtering;
 
 static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
-    static const uint16_t one_partition[TN_BATCH_ROWS];
     filtering *self = (filtering *)sink;
     filtering_worker *own = &self->workers[worker];
     const tn_key_filter *filter = self->plan->filter;

@@ -4,6 +4,7 @@
 #ifndef TN_KEY_FILTER_H
 #define TN_KEY_FILTER_H
 
+#include "data/sieve.h"
 #include "exec/operator.h"
 #include "exec/store/row_store.h"
 #include "expr/expr.h"
@@ -20,6 +21,10 @@ void tn_key_filter_empty(tn_key_filter *filter);
 /* What is tested: expressions that give the join's keys from the scanned rows. */
 tn_exprs tn_key_filter_keys(const tn_key_filter *filter);
 uint64_t tn_key_filter_removed(const tn_key_filter *filter);
+
+/* For a filter of one key that is a table's column. The sieve is ready while the filter is filled.
+ */
+tn_sieve *tn_key_filter_sieve(tn_key_filter *filter);
 
 /* An operator that gives the rows of `input` that may pass. `layout` lists its columns. It lets all
  * rows through while the filter removes too few. NULL if memory ran out. */

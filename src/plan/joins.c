@@ -5,6 +5,7 @@
 #include "plan/cost.h"
 #include "plan/counting.h"
 #include "plan/join_draft.h"
+#include "plan/sieves.h"
 
 /* Hashing so little is never much slower than the alternative, which may be. */
 #define SMALL_BUILD (32.0 * TN_MIB)
@@ -126,14 +127,14 @@ static tn_side choose_build_side(tn_join_draft *join) {
     return cheaper_side(spec);
 }
 
-/* The scan below a further join that has all of the keys' columns, if there is one. */
-static tn_plan *scan_to_filter(tn_context *ctx, tn_plan *plan, tn_exprs keys, bool is_below_join) {
+/* The scan, below any further joins, that has all of the keys' columns, if there is one. */
+static tn_plan *scan_to_filter(tn_context *ctx, tn_plan *plan, tn_exprs keys) {
     for (size_t i = 0; plan->join && !plan->is_watched && i < plan->input_count; i++) {
         if (i == TN_RIGHT && plan->join->spec.takes_first) break; /* another row would be first */
-        tn_plan *found = scan_to_filter(ctx, plan->inputs[i], keys, true);
+        tn_plan *found = scan_to_filter(ctx, plan->inputs[i], keys);
         if (found) return found;
     }
-    if (plan->kind != TN_SCAN_NODE || !is_below_join) return NULL;
+    if (plan->kind != TN_SCAN_NODE) return NULL;
     for (size_t i = 0; i < keys.count; i++)
         if (tn_only_scan_of(keys.items[i]) != plan->relation) return NULL;
     tn_column_set own = tn_column_set_of(ctx, plan->relation->columns);
@@ -150,12 +151,18 @@ static tn_status add_key_filter(tn_join_draft *join, tn_side probe_side) {
     if (!spec->key_count || memchr(spec->nulls_equal, true, spec->key_count) ||
         tn_rules_of(spec->kind).alone[probe_side] == TN_UNMATCHED_ALONE)
         return TN_OK;
-    tn_plan *scan =
-        scan_to_filter(self->ctx, join->inputs[probe_side], join->keys[probe_side], false);
+    const tn_exprs keys = join->keys[probe_side];
+    tn_plan *scan = scan_to_filter(self->ctx, join->inputs[probe_side], keys);
     if (!scan) return tn_failed(self->ctx) ? TN_FAILED : TN_OK;
+    const bool is_below_join = scan != join->inputs[probe_side];
+    const bool sieves =
+        tn_can_sieve_by_keys(scan, keys, spec->inputs[tn_other(probe_side)]->estimate.rows);
+    if (!is_below_join && !sieves) return TN_OK;
+    if (!(spec->key_filter = tn_key_filter_new(self->ctx, keys))) return TN_FAILED;
+    if (sieves) tn_sieve_by_keys(scan->scan, spec->key_filter);
+    if (!is_below_join) return TN_OK; /* the join itself drops rows as quickly */
     const tn_key_filter **filters = TN_PLANNED(const tn_key_filter *, scan->key_filter_count + 1);
-    if (!filters || !(spec->key_filter = tn_key_filter_new(self->ctx, join->keys[probe_side])))
-        return TN_FAILED;
+    if (!filters) return TN_FAILED;
     for (size_t i = 0; i < scan->key_filter_count; i++) filters[i] = scan->key_filters[i];
     filters[scan->key_filter_count++] = spec->key_filter;
     scan->key_filters = filters;

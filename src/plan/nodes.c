@@ -4,6 +4,7 @@
 #include "expr/inspect.h"
 #include "plan/cost.h"
 #include "plan/planner.h"
+#include "plan/sieves.h"
 
 #define BATCH_BYTES (64 * TN_KIB) /* of one stage's columns, however many there are */
 
@@ -96,6 +97,7 @@ static tn_plan *plan_scan(tn_planner *self, const tn_relation *scan, tn_exprs co
     tn_plan node = {.kind = TN_SCAN_NODE,
                     .relation = scan,
                     .op = reading ? &reading->op : NULL,
+                    .scan = reading,
                     .layout = columns,
                     .cost = tn_scan_cost(scan->table)};
     return tn_plan_node(self, node, NULL, 0);
@@ -305,6 +307,8 @@ tn_plan *tn_plan_values(tn_planner *self, tn_relation *relation, tn_exprs wanted
     if (filter && tn_list_columns_of(&used, filter->condition) != TN_OK) return NULL;
     tn_plan *plan = plan_columns(self, relation, used.columns);
     if (relation->kind != TN_SCAN_RELATION) return refine(self, plan, filter, wanted);
+    if (plan && filter && tn_sieve_by_condition(self->ctx, plan->scan, filter->condition) != TN_OK)
+        return NULL;
     /* Nothing is computed for rows that a key filter may yet drop. */
     return refine(self, with_socket(self, refine(self, plan, filter, passed)), NULL, wanted);
 }

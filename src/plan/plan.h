@@ -3,6 +3,7 @@
 #define TN_PLAN_H
 
 #include "exec/meter.h"
+#include "exec/scan.h"
 #include "exec/sort/sort.h"
 #include "join/hash/hash_join.h"
 #include "join/sweep.h"
@@ -53,6 +54,7 @@ struct tn_plan {
     bool is_watched;                     /* so no filter from above may drop its rows early */
     tn_reading *reading, *before_filter; /* under ANALYZE; the second if there is a filter */
 
+    tn_scan *scan;
     const tn_operator **scanned; /* of a scan: where `op` takes its rows from */
     tn_exprs scanned_layout;
     const tn_hash_join *join; /* or else, for a join, a sweep */

@@ -382,6 +382,50 @@ void tn_arrow_decoder_forget(tn_arrow_decoder *decoder) {
     }
 }
 
+tn_status tn_arrow_decoder_init(tn_context *ctx, tn_arena *arena, tn_arrow_decoder *decoder,
+                                const char *table, tn_schema schema) {
+    *decoder = (tn_arrow_decoder){.ctx = ctx, .table = table};
+    TN_TRY(tn_vectors_init(ctx, arena, &decoder->vectors, schema));
+    decoder->dictionaries = TN_NEW(ctx, arena, tn_decoded_dictionary, schema.count);
+    return decoder->dictionaries ? TN_OK : TN_FAILED;
+}
+
+void tn_arrow_decoder_free(tn_arrow_decoder *decoder) {
+    tn_arrow_decoder_forget(decoder);
+    tn_arena_free(decoder->ctx, &decoder->copies);
+}
+
+/* Whether the bytes under a NULL can be read as a value, whatever they are. */
+static bool can_read_under_nulls(const tn_arrow_type *type) {
+    if (type->dictionary || type->is_opaque) return false;
+    switch (type->kind) {
+    case TN_ARROW_BOOLEAN:
+    case TN_ARROW_SIGNED:
+    case TN_ARROW_FLOAT:
+    case TN_ARROW_BYTES: return true;
+    case TN_ARROW_UNSIGNED: return type->size < sizeof(uint64_t);
+    case TN_ARROW_DATE: return !type->scale;
+    default: return has_engine_form(type);
+    }
+}
+
+/* NULLs come at random, so nothing here branches on them. */
+static tn_status read_with_nulls(const reading *self, size_t column) {
+    TN_TRY(read_consecutive(self));
+    const uint8_t *validity = tn_arrow_validity(self->array);
+    const size_t count = self->count, first = self->first;
+    bool is_valid[TN_BATCH_ROWS + 8] = {0};
+    if (self->type->kind == TN_ARROW_BYTES) {
+        for (size_t row = 0; row < count; row++)
+            ((tn_text *)self->out)[row].size *= is_valid[row] = tn_bit(validity, first + row);
+    } else {
+        for (size_t row = 0; row < count; row++)
+            ((uint64_t *)self->out)[row] *= is_valid[row] = tn_bit(validity, first + row);
+    }
+    tn_vectors_set_validity(&self->decoder->vectors, column, is_valid, count);
+    return TN_OK;
+}
+
 tn_status tn_arrow_decode(tn_arrow_decoder *decoder, size_t column, const tn_arrow_type *type,
                           const struct ArrowArray *array, size_t first, size_t count) {
     reading self = {decoder,
@@ -400,6 +444,7 @@ tn_status tn_arrow_decode(tn_arrow_decoder *decoder, size_t column, const tn_arr
         fetch_next(decoder->vectors.columns[column].values, count * sizeof(int64_t));
         return TN_OK;
     }
+    if (can_read_under_nulls(type)) return read_with_nulls(&self, column);
     if (type->dictionary) {
         tn_decoded_dictionary *decoded = &decoder->dictionaries[column];
         if (decoded->dictionary != array->dictionary) TN_TRY(decode_entries(&self, decoded));

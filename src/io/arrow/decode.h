@@ -22,6 +22,12 @@ typedef struct {
     tn_arena copies; /* of text that lacks slack where it is; to be reset after each batch */
 } tn_arrow_decoder;
 
+/* It is to be freed after a failure too, and can be while it is zeroed. */
+TN_CHECKED tn_status tn_arrow_decoder_init(tn_context *ctx, tn_arena *arena,
+                                           tn_arrow_decoder *decoder, const char *table,
+                                           tn_schema schema);
+void tn_arrow_decoder_free(tn_arrow_decoder *decoder);
+
 /* Forgets the dictionaries, as it must before their arrays are released. */
 void tn_arrow_decoder_forget(tn_arrow_decoder *decoder);
 

@@ -145,10 +145,7 @@ static tn_status prepare(tn_arrow_scan *scan) {
     for (unsigned i = 0; i < ctx->limits.threads; i++) {
         tn_arrow_scanner *own = &scan->scanners[i];
         own->origin = (tn_origin){scan->table->name, find_lines};
-        own->decoder = (tn_arrow_decoder){.ctx = ctx, .table = scan->table->name};
-        TN_TRY(tn_vectors_init(ctx, &scan->arena, &own->decoder.vectors, schema));
-        own->decoder.dictionaries = TN_NEW(ctx, &scan->arena, tn_decoded_dictionary, schema.count);
-        if (!own->decoder.dictionaries) return TN_FAILED;
+        TN_TRY(tn_arrow_decoder_init(ctx, &scan->arena, &own->decoder, scan->table->name, schema));
     }
     /* The stages above count on a batch having no more text than a chunk of a file. */
     scan->batch_rows =
@@ -171,10 +168,8 @@ void *tn_arrow_scan_new(tn_context *ctx, const tn_table *table, const tn_scan_sp
 
 void tn_arrow_scan_free(tn_source *source) {
     tn_arrow_scan *scan = (tn_arrow_scan *)source;
-    for (unsigned i = 0; scan->scanners && i < scan->ctx->limits.threads; i++) {
-        tn_arrow_decoder_forget(&scan->scanners[i].decoder);
-        tn_arena_free(scan->ctx, &scan->scanners[i].decoder.copies);
-    }
+    for (unsigned i = 0; scan->scanners && i < scan->ctx->limits.threads; i++)
+        tn_arrow_decoder_free(&scan->scanners[i].decoder);
     tn_arena_free(scan->ctx, &scan->arena);
 }
 

@@ -14,11 +14,12 @@ extern "C" {
 
 struct ArrowSchema;
 struct ArrowArray;
-struct ArrowArrayStream;
 
 /* Part of the name of the module's one symbol. Raise it with every change to this file. */
-#define TN_PARQUET_MODULE tn_parquet_module_3
+#define TN_PARQUET_MODULE tn_parquet_module_4
 
+#define TN_PARQUET_MAGIC "PAR1"
+#define TN_PARQUET_MAGIC_SIZE 4
 #define TN_ROW_GROUP_ROWS ((int64_t)128 << 10)
 
 /* The callbacks are called on any thread, and record their own failures. */
@@ -44,16 +45,23 @@ typedef struct {
 
 /* Files that are read as one table, their columns matched by name. */
 typedef struct tn_parquet_reader tn_parquet_reader;
+typedef struct tn_parquet_cursor tn_parquet_cursor;
 typedef struct tn_parquet_writer tn_parquet_writer;
 
 typedef struct {
-    uint64_t rows;
+    const uint64_t *rows; /* by row group; until another file is added */
     size_t row_groups;
 } tn_parquet_extent;
 
 typedef struct {
+    size_t group;        /* of its file */
+    uint64_t first, end; /* in that row group */
+} tn_parquet_rows;
+
+typedef struct {
     double width;  /* estimated mean bytes of a value */
     size_t memory; /* the most that reading it takes, in any row group */
+    bool can_skip; /* a cursor passes over its pages without decoding them */
 } tn_parquet_column;
 
 typedef struct {
@@ -63,11 +71,20 @@ typedef struct {
                               tn_parquet_extent *extent, bool *is_at_odds_with_others);
     const char *(*reader_schema)(tn_parquet_reader *reader, struct ArrowSchema *schema);
     tn_parquet_column (*reader_column)(const tn_parquet_reader *reader, size_t column);
-    /* From any thread. The source outlives the stream, and the reader its arrays. */
-    const char *(*reader_open)(tn_parquet_reader *reader, size_t file, tn_parquet_source source,
-                               size_t row_group, const size_t *columns, size_t count,
-                               struct ArrowArrayStream *stream);
     void (*reader_free)(tn_parquet_reader *reader); /* accepts NULL */
+
+    /* From any thread. `columns` rise, and may be none. The source outlives the cursor, and the
+     * reader its arrays. The cursor is to be freed after a failure too. */
+    const char *(*cursor_new)(tn_parquet_reader *reader, size_t file, tn_parquet_source source,
+                              const size_t *columns, size_t count, tn_parquet_cursor **cursor);
+    /* Gives the first of `rows`, and as many more as are handy. Going forward is cheapest. */
+    const char *(*cursor_read)(tn_parquet_cursor *cursor, tn_parquet_rows rows,
+                               struct ArrowArray *array);
+    /* For one of the cursor's columns of signed integers, days or timestamps, in its arrays' unit.
+     * False if the footer does not say. */
+    bool (*cursor_bounds)(const tn_parquet_cursor *cursor, size_t group, size_t column,
+                          int64_t *least, int64_t *most);
+    void (*cursor_free)(tn_parquet_cursor *cursor); /* accepts NULL */
 
     /* Up to `encoders` row groups are encoded at once, on threads of the module's own; with 0, by
      * the caller. One ends at TN_ROW_GROUP_ROWS or at `group_bytes` of values.

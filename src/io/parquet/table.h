@@ -1,4 +1,4 @@
-/* table.h: Parquet files as a table. Each row group is a morsel. */
+/* table.h: Parquet files as a table. */
 #ifndef TN_PARQUET_TABLE_H
 #define TN_PARQUET_TABLE_H
 
