@@ -114,6 +114,12 @@ const tn_gatherer *tn_gatherer_new(tn_context *ctx, tn_arena *arena, tn_arrow_he
     return gatherer_new(ctx, arena, held, NULL, column, type);
 }
 
+size_t tn_gatherer_entries(const tn_gatherer *gatherer) {
+    return gatherer->type->dictionary && gatherer->held->count
+               ? (size_t)gatherer->pieces->array->dictionary->length
+               : 0;
+}
+
 /* The bits that any of the rows' chunks have, and that all have; and whether any row is missing, or
  * does not follow the one before it. */
 typedef struct {

@@ -29,6 +29,9 @@ size_t tn_gatherer_chunk_bytes(const tn_arrow_type *type);
 const tn_gatherer *tn_gatherer_new(tn_context *ctx, tn_arena *arena, tn_arrow_held *held,
                                    size_t column, const tn_arrow_type *type);
 
+/* Of the first chunk's dictionary; 0 if the column has none. */
+size_t tn_gatherer_entries(const tn_gatherer *gatherer);
+
 /* The array is the caller's to release, whatever this returns. */
 TN_CHECKED tn_status tn_arrow_gather(tn_arrow_maker *maker, const tn_gatherer *from,
                                      const tn_arrow_rows *rows, struct ArrowArray *array);

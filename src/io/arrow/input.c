@@ -162,7 +162,9 @@ static tn_status scan_held(tn_table *table, const tn_scan_spec *spec, tn_source 
     (*source)->claim = claim_held;
     (*source)->produce = produce_held;
     self->held = own->input->held;
-    self->morsel_rows = own->morsel_rows;
+    const tn_context *ctx = self->scan.ctx;
+    self->morsel_rows = tn_max(own->morsel_rows,
+                               tn_min(ctx->array_rows, self->held->rows / ctx->limits.threads + 1));
     if (spec->sample_bytes) (*source)->workers = 1;
     if (!spec->sample_bytes || (double)spec->sample_bytes >= table->bytes) return TN_OK;
     size_t stretch = self->held->rows / SAMPLE_STRETCHES + 1;
