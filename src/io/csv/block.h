@@ -17,7 +17,7 @@ typedef struct {
     bool is_ragged, keeps_rejects, names_are_given;
     size_t column_count; /* the fields of a regular row */
     size_t named_count;  /* the table's columns; any others come of delimiters that end the lines */
-    tn_csv_header_print header;
+    tn_csv_fingerprint header;
     uint64_t data_offset, data_line; /* where the records after the header start */
 } tn_csv_file;
 

@@ -9,7 +9,7 @@ typedef struct {
     tn_edition edition;
     uint64_t start, line; /* of the rows; the first counts bytes after decoding */
     uint64_t size;        /* if not 0, the rows end after so many bytes of a plain file */
-    tn_csv_header_print header;
+    tn_csv_fingerprint header;
     uint32_t column_count, named_count;
     char delimiter;
     bool is_stream;

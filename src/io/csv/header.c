@@ -122,7 +122,7 @@ tn_status tn_csv_find_header(tn_csv_file *file, const tn_csv_options *options,
     if (role == TN_CSV_FIRST_ROW)
         header->line.next = best.header.start;
     else
-        file->header = tn_csv_print_of(
+        file->header = tn_csv_fingerprint_of(
             (tn_text){block->bytes + best.header.start, best.header.end - best.header.start});
     header->findings = (tn_csv_findings){
         .delimiter = best.delimiter,
