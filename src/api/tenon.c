@@ -1,6 +1,6 @@
 #include "api/index.h"
+#include "api/join/run.h"
 #include "api/query.h"
-#include "api/run.h"
 #include "api/task/task.h"
 
 #include <stdlib.h>

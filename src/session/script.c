@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "io/input.h"
-#include "sql/parser.h"
+#include "sql/parse/parser.h"
 
 #include <errno.h>
 

@@ -1,5 +1,5 @@
 #include "session/syntax.h"
-#include "sql/tree.h"
+#include "sql/parse/tree.h"
 
 #include <ctype.h>
 #include <strings.h>

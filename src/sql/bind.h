@@ -3,7 +3,7 @@
 #define TN_BIND_H
 
 #include "plan/logical.h"
-#include "sql/parser.h"
+#include "sql/parse/parser.h"
 
 /* A table that a query may read. */
 typedef struct {

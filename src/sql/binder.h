@@ -4,7 +4,7 @@
 #define TN_BINDER_H
 
 #include "sql/bind.h"
-#include "sql/tree.h"
+#include "sql/parse/tree.h"
 
 /* In one statement, with every use of a WITH query counted anew. */
 #define TN_MAX_TABLES 128

@@ -1,6 +1,6 @@
 #include "api/task/task.h"
 
-#include "api/run.h"
+#include "api/join/run.h"
 #include "api/task/keyed_side.h"
 #include "api/task/orders.h"
 #include "io/arrow/array.h"

@@ -1,5 +1,5 @@
-#include "api/relation.h"
-#include "api/condition.h"
+#include "api/join/relation.h"
+#include "api/join/condition.h"
 
 #include "expr/declared.h"
 #include "expr/inspect.h"

@@ -1,4 +1,4 @@
-#include "api/condition.h"
+#include "api/join/condition.h"
 
 #ifdef TN_WITH_SQL
 

@@ -1,4 +1,4 @@
-#include "sql/tree.h"
+#include "sql/parse/tree.h"
 
 int tn_select_location(const PgQuery__SelectStmt *select) {
     while (select->larg) select = select->larg;

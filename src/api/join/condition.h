@@ -2,7 +2,7 @@
 #ifndef TN_CONDITION_H
 #define TN_CONDITION_H
 
-#include "api/inputs.h"
+#include "api/join/inputs.h"
 
 /* What a condition can name: the columns of some inputs, by their aliases, and others without. */
 typedef struct {

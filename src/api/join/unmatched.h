@@ -2,7 +2,7 @@
 #ifndef TN_UNMATCHED_H
 #define TN_UNMATCHED_H
 
-#include "api/inputs.h"
+#include "api/join/inputs.h"
 #include "join/diversion.h"
 #include "write/writer.h"
 

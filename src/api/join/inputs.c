@@ -1,4 +1,4 @@
-#include "api/inputs.h"
+#include "api/join/inputs.h"
 #include "base/path.h"
 
 #include "io/open.h"

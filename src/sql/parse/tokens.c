@@ -1,4 +1,4 @@
-#include "sql/tokens.h"
+#include "sql/parse/tokens.h"
 
 /* What lies between a pair of brackets, or CASE and END. Its items are separated by commas, AND, OR
  * and the like, which make lists and not depth. */

@@ -3,11 +3,11 @@
  * size of what it replaces, so locations hold for the user's text.
  * pg_query_exit is never called, as the library cannot parse after it. What the library keeps is
  * small, and is freed when its thread ends. */
-#include "sql/parser.h"
+#include "sql/parse/parser.h"
 #include "base/utf8.h"
 
 #include "base/text.h"
-#include "sql/tokens.h"
+#include "sql/parse/tokens.h"
 
 #include <ctype.h>
 #include <malloc.h>

@@ -2,7 +2,7 @@
 #ifndef TN_RELATION_H
 #define TN_RELATION_H
 
-#include "api/steps.h"
+#include "api/join/steps.h"
 #include "check/audit.h"
 
 /* What is to come of a join. */

@@ -2,7 +2,7 @@
 #ifndef TN_SQL_TREE_H
 #define TN_SQL_TREE_H
 
-#include "sql/parser.h"
+#include "sql/parse/parser.h"
 
 typedef PgQuery__Node tn_node;
 

@@ -2,7 +2,7 @@
 #ifndef TN_RUN_H
 #define TN_RUN_H
 
-#include "api/inputs.h"
+#include "api/join/inputs.h"
 #include "plan/plan.h"
 
 /* Where someone who runs only a part of a join steps in. */

@@ -3,7 +3,7 @@
 #ifndef TN_STEPS_H
 #define TN_STEPS_H
 
-#include "api/columns.h"
+#include "api/join/columns.h"
 
 typedef struct {
     tn_column_source left;

@@ -1,8 +1,8 @@
-#include "api/run.h"
+#include "api/join/run.h"
 
-#include "api/checks.h"
-#include "api/relation.h"
-#include "api/unmatched.h"
+#include "api/join/checks.h"
+#include "api/join/relation.h"
+#include "api/join/unmatched.h"
 #include "io/open.h"
 #include "plan/explain.h"
 #include "write/writer.h"

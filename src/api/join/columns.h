@@ -3,7 +3,7 @@
 #ifndef TN_COLUMNS_H
 #define TN_COLUMNS_H
 
-#include "api/inputs.h"
+#include "api/join/inputs.h"
 
 #define TN_INDICATOR UINT32_MAX /* in place of an input: the column of --indicator */
 

@@ -2,7 +2,7 @@
  * memory in proportion, and fail on a fault in any later statement. Each function here takes a
  * place within a token, and returns the token's end or the script's. */
 #include "base/utf8.h"
-#include "sql/parser.h"
+#include "sql/parse/parser.h"
 
 #include <ctype.h>
 

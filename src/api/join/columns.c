@@ -1,4 +1,4 @@
-#include "api/columns.h"
+#include "api/join/columns.h"
 
 #include <strings.h>
 

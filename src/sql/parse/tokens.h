@@ -2,7 +2,7 @@
 #ifndef TN_SQL_TOKENS_H
 #define TN_SQL_TOKENS_H
 
-#include "sql/parser.h"
+#include "sql/parse/parser.h"
 
 /* A keyword that can only be a name, as after a dot, has the kind of an identifier. */
 typedef struct {

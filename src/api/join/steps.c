@@ -1,4 +1,4 @@
-#include "api/steps.h"
+#include "api/join/steps.h"
 
 #define NEW(type, count) TN_NEW(ctx, &ctx->arena, type, count)
 

@@ -1,4 +1,4 @@
-#include "api/checks.h"
+#include "api/join/checks.h"
 
 static tn_status check_key_options(tn_context *ctx, const tn_request *request) {
     const bool validates = request->is_unique[TN_LEFT] || request->is_unique[TN_RIGHT];

@@ -1,4 +1,4 @@
-#include "api/unmatched.h"
+#include "api/join/unmatched.h"
 
 void tn_leave_room_for_unmatched(tn_limits *limits, const tn_request *request) {
     if (!request->unmatched) return;
