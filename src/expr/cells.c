@@ -83,7 +83,7 @@ static tn_status find_twins(tn_scratch *scratch, const tn_table_column *column, 
         char *room = tn_scratch_take(scratch, tn_canonical_room(cell.size));
         if (!room) return TN_FAILED;
         tn_text canonical = tn_canonical_number(cell, false, room);
-        size_t at = tn_hash_text(canonical) & (size - 1);
+        size_t at = tn_hash_text(canonical, scratch->ctx->seed) & (size - 1);
         while (seen[at].canonical.data && !tn_texts_equal(seen[at].canonical, canonical))
             at = (at + 1) & (size - 1);
         if (seen[at].canonical.data && !tn_texts_equal(seen[at].spelling, cell)) {

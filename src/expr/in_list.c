@@ -15,12 +15,14 @@ typedef struct {
 struct tn_value_set {
     slot *slots; /* open addressing, at most a quarter of them taken */
     size_t mask;
+    uint64_t seed;
     bool has_null;
 };
 
-static TN_ALWAYS_INLINE uint32_t hash_at(bool is_text, tn_vector keys, size_t row) {
-    return is_text ? tn_hash_text(tn_text_at(keys, row))
-                   : tn_hash_integer(tn_integer_at(keys, row));
+static TN_ALWAYS_INLINE uint32_t hash_at(const tn_value_set *set, bool is_text, tn_vector keys,
+                                         size_t row) {
+    return is_text ? tn_hash_text(tn_text_at(keys, row), set->seed)
+                   : tn_hash_integer(tn_integer_at(keys, row), set->seed);
 }
 
 /* The slot that holds the row's key, or else the empty one where it belongs. */
@@ -43,7 +45,7 @@ static TN_ALWAYS_INLINE void look_up_as(tn_call *call, bool is_text) {
     const tn_vector keys = call->operands[0];
     int64_t *found = call->result.integers;
     TN_EACH_ROW (row, call->rows) {
-        found[row] = hash_at(is_text, keys, row);
+        found[row] = hash_at(&set, is_text, keys, row);
         __builtin_prefetch(&set.slots[(size_t)found[row] & set.mask]);
     }
     TN_EACH_ROW (row, call->rows)
@@ -68,7 +70,8 @@ const tn_expr *tn_make_lookup(tn_context *ctx, tn_exprs keys) {
     tn_value_set *set = TN_NEW(ctx, &ctx->arena, tn_value_set, 1);
     size_t size = 8 * tn_power_of_two_below(keys.count);
     if (!set) return NULL;
-    *set = (tn_value_set){.slots = TN_NEW(ctx, &ctx->arena, slot, size), .mask = size - 1};
+    *set = (tn_value_set){
+        .slots = TN_NEW(ctx, &ctx->arena, slot, size), .mask = size - 1, .seed = ctx->seed};
     if (!set->slots) return NULL;
     bool is_text = tn_is_text(tn_storage_of(keys.items[0]->type));
     for (size_t i = 1; i < keys.count; i++) {
@@ -76,7 +79,7 @@ const tn_expr *tn_make_lookup(tn_context *ctx, tn_exprs keys) {
         set->has_null |= key->is_null;
         if (key->is_null) continue;
         const tn_vector value = tn_vector_of_constant(key);
-        const uint32_t hash = hash_at(is_text, value, 0);
+        const uint32_t hash = hash_at(set, is_text, value, 0);
         *slot_of(set, keys, is_text, value, 0, hash) = (slot){hash, (uint32_t)i};
     }
     return tn_node_like(ctx, (tn_expr){.kind = TN_IN,

@@ -42,7 +42,7 @@ tn_expr tn_expr_column_value(tn_context *ctx, const char *qualifier, const char 
                              tn_sql_type type) {
     uint32_t number = ctx->column_count++;
     return (tn_expr){.kind = TN_COLUMN,
-                     .hash = tn_hash_integer(number),
+                     .hash = tn_hash_integer(number, ctx->seed),
                      .type = type,
                      .weight = 1,
                      .number = number,
@@ -70,7 +70,7 @@ static tn_expr *new_constant(tn_context *ctx, tn_sql_type type, const void *valu
         text->data = tn_arena_string(ctx, &ctx->arena, *text);
         if (!text->data) return NULL;
     }
-    constant->hash = tn_hash_text(tn_constant_bytes(constant));
+    constant->hash = tn_hash_text(tn_constant_bytes(constant), ctx->seed);
     return constant;
 }
 
@@ -122,11 +122,11 @@ static bool may_fail_itself(const tn_expr *expr) {
 
 static tn_status summarise(tn_context *ctx, tn_expr *expr) {
     size_t weight = 1, depth = 0;
-    expr->hash = tn_hash_integer((int64_t)((uintptr_t)expr->function + expr->kind));
+    expr->hash = tn_hash_integer((int64_t)((uintptr_t)expr->function + expr->kind), ctx->seed);
     expr->can_fail = may_fail_itself(expr);
     for (size_t i = 0; i < expr->operands.count; i++) {
         const tn_expr *operand = expr->operands.items[i];
-        expr->hash = tn_hash_integer((int64_t)expr->hash * 31 + operand->hash);
+        expr->hash = tn_hash_integer((int64_t)expr->hash * 31 + operand->hash, ctx->seed);
         expr->can_fail |= operand->can_fail;
         weight += operand->weight;
         depth = tn_max(depth, (size_t)operand->depth + 1);

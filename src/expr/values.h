@@ -10,13 +10,13 @@
 
 #define TN_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static inline uint32_t tn_hash_integer(int64_t value) {
-    uint64_t mixed = (uint64_t)value * UINT64_C(0x9e3779b97f4a7c15);
+static inline uint32_t tn_hash_integer(int64_t value, uint64_t seed) {
+    uint64_t mixed = ((uint64_t)value ^ seed) * UINT64_C(0x9e3779b97f4a7c15);
     return (uint32_t)((mixed ^ mixed >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
-static inline uint32_t tn_hash_text(tn_text text) {
-    return (uint32_t)XXH3_64bits(text.data, text.size);
+static inline uint32_t tn_hash_text(tn_text text, uint64_t seed) {
+    return (uint32_t)XXH3_64bits_withSeed(text.data, text.size, seed);
 }
 
 static inline tn_text tn_constant_bytes(const tn_expr *constant) {

@@ -1,118 +1,145 @@
-/* Long keys that all have one hash give the result that they give with different hashes.
- * They collide under one seed only, which no test of the command could choose. */
+/* Keys that are made to collide, by someone who knows every hash function but not a query's seed.
+ * What is counted is the most keys in one place, for each way in which tables choose a place. */
+#include "data/key.h"
+#include "expr/values.h"
 #include "testing.h"
 
-#include "api/query.h"
-#include "data/key.h"
+#define KEYS 8192
+#define PLACE_BITS 10
+#define PLACES (1 << PLACE_BITS)
+#define CROWD 64 /* eight times the mean, which chance never gives */
+#define SEEDS 20
+#define KNOWN_SEED 0
+#define LONG_KEY 32
 
-#include <stdlib.h>
-#include <unistd.h>
+static const tn_field integer = {.type = TN_INT64}, text = {.type = TN_TEXT};
 
-/* XXH3 multiplies a key's first two words, the first after an exclusive or with this plus the seed.
- * Where that gives zero, the second word has no effect. */
-#define XXH3_FIRST_SECRET UINT64_C(0xbe4ba423396cfeb8)
-#define KEY_FORMAT "collided%08d and 16 bytes on"
-#define ROWS 1200
+static tn_context ctx;
+static int64_t integers[KEYS];
+static tn_text texts[KEYS];
+static uint64_t hashes[KEYS];
 
-static char folder[] = P_tmpdir "/tenon-test-XXXXXX";
+/* Seeds are a fixed series here, so that the test always does the same. */
+static void next_seed(void) { ctx.seed = XXH3_64bits(&ctx.seed, sizeof ctx.seed); }
 
-static uint64_t colliding_seed(void) { return tn_load64(KEY_FORMAT) - XXH3_FIRST_SECRET; }
-
-static void the_keys_do_collide(void **state) {
+static int set_up(void **state) {
     (void)state;
-    char bytes[2][64 + TN_SLACK] = {0};
-    tn_text keys[2];
-    for (int i = 0; i < 2; i++) keys[i] = (tn_text){bytes[i], sprintf(bytes[i], KEY_FORMAT, i)};
-    static tn_key_encoder encoder;
-    tn_context ctx = {.seed = colliding_seed()};
-    const tn_schema schema = {1, &(tn_field){.type = TN_TEXT}};
-    assert_int_equal(tn_keys_encode(&ctx, &encoder, schema, &(tn_column){.values = keys}, 2, false),
-                     TN_OK);
-    assert_int_equal(encoder.keys.hashes[0], encoder.keys.hashes[1]);
-}
-
-/* `options` are like "left,on=k". The caller frees the result. */
-static char *result_of(const char *sql, const char *options, uint64_t seed) {
-    tenon_query *query = sql ? tenon_sql_new() : tenon_query_new();
-    query->ctx.seed = seed;
-    assert_int_equal(tenon_add_input(query, sql ? sql : "l.csv"), TENON_OK);
-    if (!sql) assert_int_equal(tenon_add_input(query, "r.csv"), TENON_OK);
-    char list[256];
-    snprintf(list, sizeof list, "output=out.csv,%s", options);
-    for (char *rest = list, *value; (value = strsep(&rest, ","));) {
-        const char *name = strsep(&value, "=");
-        assert_int_equal(tenon_set(query, name, value), TENON_OK);
-    }
-    if (tenon_run(query) != TENON_OK) fail_msg("%s: %s", options, tenon_message(query));
-    tenon_query_free(query);
-    FILE *file = fopen("out.csv", "r");
-    char *result = NULL;
-    assert_true(getdelim(&result, &(size_t){0}, '\0', file) > 0);
-    fclose(file);
-    return result;
-}
-
-static void check(const char *sql, const char *options) {
-    static const char *const budgets[] = {"work-mem=64M,threads=1", "work-mem=64K,threads=2"};
-    for (size_t i = 0; i < TN_COUNT(budgets); i++) {
-        char all[200];
-        snprintf(all, sizeof all, "%s,%s", options, budgets[i]);
-        char *expected = result_of(sql, all, 1), *got = result_of(sql, all, colliding_seed());
-        if (strcmp(expected, got) != 0) fail_msg("%s %s differs", sql ? sql : "join", all);
-        free(expected);
-        free(got);
-    }
-}
-
-static void joins_tell_them_apart(void **state) {
-    (void)state;
-    static const char *const joins[] = {
-        "on=k,full,build=left", "on=k,full,build=right", "on=k,semi",
-        "on=k,anti,build=left", "on=k,left,first",       "on=k,count",
-        "on=k,algorithm=merge", "on=k,algorithm=grace",  "on=k,validate=1:m",
-    };
-    for (size_t i = 0; i < TN_COUNT(joins); i++) check(NULL, joins[i]);
-}
-
-static void so_do_conditions_and_groupings(void **state) {
-    (void)state;
-#ifndef TN_WITH_SQL
-    skip();
-#endif
-    check(NULL, "on=k,asof=v");
-    check(NULL, "on=k,when=l.v < r.v,algorithm=merge");
-    check("select k, count(*) from r group by k order by k", "table=r=r.csv");
-    check("select count(distinct k) from r", "table=r=r.csv");
-    check("select v from l where k not in (select k from r) order by v",
-          "table=l=l.csv,table=r=r.csv");
-}
-
-static void write_table(const char *name, int step, int modulus) {
-    FILE *file = fopen(name, "w");
-    fputs("k,v\n", file);
-    for (int row = 0; row < ROWS; row++)
-        fprintf(file, KEY_FORMAT ",%d\n", row * step % modulus, row);
-    fclose(file);
-}
-
-static int enter_folder(void **state) {
-    (void)state;
-    if (!mkdtemp(folder) || chdir(folder) != 0) return -1;
-    write_table("l.csv", 7, 1201);  /* each key once */
-    write_table("r.csv", 22, 1800); /* even keys, some twice */
+    tn_context_init(&ctx);
+    ctx.seed = KNOWN_SEED;
     return 0;
 }
 
-static int remove_folder(void **state) {
+static void hash_keys(const tn_field *field) {
+    static tn_key_encoder encoder;
+    for (size_t at = 0; at < KEYS; at += TN_BATCH_ROWS) {
+        const tn_column column = {.values = field == &text ? (void *)(texts + at) : integers + at};
+        assert_int_equal(
+            tn_keys_encode(&ctx, &encoder, (tn_schema){1, field}, &column, TN_BATCH_ROWS, false),
+            TN_OK);
+        memcpy(hashes + at, encoder.keys.hashes, sizeof encoder.keys.hashes);
+    }
+}
+
+static void hash_values(const tn_field *field) {
+    for (size_t i = 0; i < KEYS; i++)
+        hashes[i] = field == &text ? tn_hash_text(texts[i], ctx.seed)
+                                   : tn_hash_integer(integers[i], ctx.seed);
+}
+
+static size_t crowd_at_bits(unsigned shift) {
+    size_t counts[PLACES] = {0}, most = 0;
+    for (size_t i = 0; i < KEYS; i++) most = tn_max(most, ++counts[(hashes[i] >> shift) % PLACES]);
+    return most;
+}
+
+static size_t crowd_in_partitions(unsigned level) {
+    const tn_partitioner partitioner = tn_partitioner_for(&ctx, level, PLACES);
+    size_t counts[PLACES] = {0}, most = 0;
+    for (size_t i = 0; i < KEYS; i++)
+        most = tn_max(most, ++counts[tn_partition_of(partitioner, hashes[i])]);
+    return most;
+}
+
+/* The lowest bits place a group; those below 32 a bucket or a filter's word; those above it the
+ * filter's bits; the highest a tag or a cuckoo's second place. */
+static void assert_spread(const tn_field *field) {
+    for (int seed = 0; seed < SEEDS; seed++) {
+        next_seed();
+        hash_keys(field);
+        const unsigned shifts[] = {0, 32 - PLACE_BITS, 32, 64 - PLACE_BITS};
+        for (size_t i = 0; i < TN_COUNT(shifts); i++)
+            assert_in_range(crowd_at_bits(shifts[i]), 1, CROWD);
+        for (unsigned level = 0; level < 2; level++)
+            assert_in_range(crowd_in_partitions(level), 1, CROWD);
+        hash_values(field);
+        assert_in_range(crowd_at_bits(0), 1, CROWD);
+    }
+}
+
+static void each_query_draws_a_seed(void **state) {
     (void)state;
-    return unlink("l.csv") | unlink("r.csv") | unlink("out.csv") | rmdir(folder);
+    tn_context other;
+    tn_context_init(&ctx);
+    tn_context_init(&other);
+    assert_int_not_equal(ctx.seed, other.seed);
+}
+
+static void short_keys_from_the_inverse_of_the_hash(void **state) {
+    (void)state;
+    for (size_t i = 0; i < KEYS; i++) {
+        integers[i] = (int64_t)tn_short_key_of(&ctx, (uint64_t)i << 32);
+        texts[i] = (tn_text){(const char *)&integers[i], sizeof *integers};
+    }
+    hash_keys(&integer);
+    assert_int_equal(crowd_at_bits(32 - PLACE_BITS), KEYS);
+    assert_spread(&integer);
+    assert_spread(&text);
+}
+
+static void values_of_a_list_that_are_found_by_trial(void **state) {
+    (void)state;
+    for (int64_t value = 0, found = 0; found < KEYS; value++)
+        if (tn_hash_integer(value, ctx.seed) % PLACES == 0) integers[found++] = value;
+    hash_values(&integer);
+    assert_int_equal(crowd_at_bits(0), KEYS);
+    assert_spread(&integer);
+}
+
+/* XXH3 multiplies neighbouring words, each mixed with its published secret. One that equals the
+ * secret gives 0, and so does away with the other. */
+static void long_keys_that_cancel_a_product(void **state) {
+    (void)state;
+    static char bytes[KEYS][LONG_KEY];
+    for (size_t i = 0; i < KEYS; i++) {
+        memcpy(bytes[i], XXH3_kSecret, sizeof(uint64_t));
+        tn_store64(bytes[i] + sizeof(uint64_t), i);
+        texts[i] = (tn_text){bytes[i], LONG_KEY};
+    }
+    hash_keys(&text);
+    assert_int_equal(crowd_at_bits(0), KEYS);
+    assert_spread(&text);
+}
+
+/* A seed only permutes keys that differ in a few fixed bits, so it is no help against these: the
+ * function itself has to spread them. */
+static void keys_that_differ_in_the_same_bits(void **state) {
+    (void)state;
+    for (unsigned shift = 0; (uint64_t)(KEYS - 1) << shift >> shift == KEYS - 1; shift++) {
+        for (uint64_t echo = 0; echo <= (shift >= 32); echo++) {
+            for (uint64_t i = 0; i < KEYS; i++)
+                integers[i] = (int64_t)(i << shift ^ echo * (i << shift >> 32));
+            assert_spread(&integer);
+        }
+    }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_keys_do_collide),
-        cmocka_unit_test(joins_tell_them_apart),
-        cmocka_unit_test(so_do_conditions_and_groupings),
+        cmocka_unit_test(each_query_draws_a_seed),
+        cmocka_unit_test_setup(short_keys_from_the_inverse_of_the_hash, set_up),
+        cmocka_unit_test_setup(values_of_a_list_that_are_found_by_trial, set_up),
+        cmocka_unit_test_setup(long_keys_that_cancel_a_product, set_up),
+        cmocka_unit_test_setup(keys_that_differ_in_the_same_bits, set_up),
     };
-    return cmocka_run_group_tests(tests, enter_folder, remove_folder);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
