@@ -2,6 +2,7 @@
 #include "exec/append.h"
 #include "exec/project.h"
 #include "expr/inspect.h"
+#include "expr/list_index.h"
 #include "plan/cost.h"
 #include "plan/planner.h"
 #include "plan/sieves.h"
@@ -159,15 +160,21 @@ static tn_plan *plan_union(tn_planner *self, tn_relation *all, tn_exprs columns)
     return tn_plan_node(self, node, inputs, all->input_count);
 }
 
+typedef struct {
+    tn_exprs values;
+    tn_list_index index;
+} group_inputs;
+
 /* The index of `value` in `list`, which it is added to if it is new. TN_NO_INPUT on failure. */
-static size_t index_in(tn_planner *self, tn_exprs *list, const tn_expr *value) {
-    for (size_t i = 0; value && i < list->count; i++)
-        if (tn_expr_same(list->items[i], value)) return i;
-    return tn_exprs_add(self->ctx, list, value) == TN_OK ? list->count - 1 : TN_NO_INPUT;
+static size_t index_in(tn_planner *self, group_inputs *list, const tn_expr *value) {
+    if (!value) return TN_NO_INPUT;
+    const size_t place = tn_place_in_list(self->ctx, &list->index, list->values, value);
+    if (place < list->values.count) return place;
+    return tn_exprs_add(self->ctx, &list->values, value) == TN_OK ? place : TN_NO_INPUT;
 }
 
 static tn_aggregate_call call_for(tn_planner *self, const tn_relation *group, const tn_expr *column,
-                                  tn_exprs *inputs) {
+                                  group_inputs *inputs) {
     tn_aggregate_call call = {TN_ANY_VALUE, TN_NO_INPUT, TN_NO_INPUT, TN_NO_INPUT,
                               tn_storage_of(column->type)};
     const tn_expr **origins = tn_about(column)->origins;
@@ -192,16 +199,17 @@ static tn_aggregate_call call_for(tn_planner *self, const tn_relation *group, co
 }
 
 static tn_plan *plan_group(tn_planner *self, tn_relation *group, tn_exprs columns) {
-    tn_exprs inputs = {0};
+    group_inputs inputs = {0};
     for (size_t i = 0; i < group->values.count; i++)
         index_in(self, &inputs, tn_expr_equality_key(self->ctx, group->values.items[i]));
-    size_t key_count = inputs.count;
+    size_t key_count = inputs.values.count;
     tn_aggregate_call *calls = TN_PLANNED(tn_aggregate_call, columns.count);
     for (size_t i = 0; i < group->columns.count; i++)
         tn_about(group->columns.items[i])->place = (uint32_t)i;
     for (size_t i = 0; calls && i < columns.count; i++)
         calls[i] = call_for(self, group, columns.items[i], &inputs);
-    tn_plan *input = tn_failed(self->ctx) ? NULL : tn_plan_values(self, group->inputs[0], inputs);
+    tn_plan *input =
+        tn_failed(self->ctx) ? NULL : tn_plan_values(self, group->inputs[0], inputs.values);
     tn_aggregate *aggregate =
         input ? tn_aggregate_new(input->op, key_count, calls, columns.count, group->rows) : NULL;
     if (!aggregate) return NULL;
