@@ -3,10 +3,10 @@
 #ifndef TN_SESSION_STATE_H
 #define TN_SESSION_STATE_H
 
+#include "base/stack.h"
 #include "exec/table/stored_table.h"
 #include "io/output.h"
 #include "session/session.h"
-#include "session/stack.h"
 #include "sql/bind.h"
 
 typedef struct tn_entry tn_entry;

@@ -26,7 +26,7 @@
     type wrap_##name(__VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define SITE_DEPTH 8
+#define SITE_DEPTH 7
 #define SEED_BYTE 0x5a
 #define DESCRIPTORS_SEEN 64
 

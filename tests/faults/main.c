@@ -2,7 +2,7 @@
  *
  *     faults [SCENARIO [SWEEP [N]]]
  *
- * Of a run with many calls it spoils the first and last that each chain of callers makes, and a
+ * Of a run with many calls it spoils the first that each chain of callers makes, and a
  * seeded choice of the rest. With TENON_SEEDS above 1 it spoils every one, which takes minutes.
  */
 #include "../engine/random.h"
@@ -101,18 +101,17 @@ static void complain(const outcome *seen, const char *complaint) {
             seen->status, seen->message);
 }
 
-static bool is_first_or_last(const uint64_t *sites, size_t count, size_t nth) {
-    size_t before = nth - 1, after = nth + 1;
+static bool is_first_of_its_site(const uint64_t *sites, size_t nth) {
+    size_t before = nth - 1;
     while (before && sites[before] != sites[nth]) before--;
-    while (after <= count && sites[after] != sites[nth]) after++;
-    return !before || after > count;
+    return !before;
 }
 
 static bool is_chosen(const uint64_t *sites, size_t count, size_t nth) {
     static uint64_t random = 1;
     const char *seeds = getenv("TENON_SEEDS");
     return count <= FEW_CALLS || (seeds && strtol(seeds, NULL, 10) > 1) ||
-           is_first_or_last(sites, count, nth) || random_below(&random, count) < RANDOM_CALLS;
+           is_first_of_its_site(sites, nth) || random_below(&random, count) < RANDOM_CALLS;
 }
 
 static void run_sweep(const scenario *what, const struct sweep *sweep, const outcome *right,

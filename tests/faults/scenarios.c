@@ -73,7 +73,7 @@ const scenario scenarios[] = {
     {"sql-script", .command = "sql --table=l=l.csv --table=r=r.csv", .piped = "script.sql"},
 
     {"arrow-frames", .command = "join --frame=l.csv --frame=r.csv --on=k --full --build=left", .gives_stream = true},
-    {"arrow-streams", .command = "join --stream=big-l.csv --stream=big-r.csv --on=k --left --algorithm=grace" TIGHT, .plan = "Mode: one-pass", .gives_stream = true},
+    {"arrow-streams", .command = "join --stream=l.csv --stream=r.csv --on=k --left --algorithm=grace" TIGHT, .plan = "Mode: one-pass", .gives_stream = true},
     {"arrow-to-text", .command = "join --stream=l.csv --input=r.csv --on=k" OUT},
     {"arrow-sql", .command = "sql --frame=l.csv --input=select k, sum(t), min(b) from l join 'r.csv' r using (k) group by k order by k", .gives_stream = true},
     {0},

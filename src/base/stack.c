@@ -1,4 +1,4 @@
-#include "session/stack.h"
+#include "base/stack.h"
 
 #include "base/common.h"
 

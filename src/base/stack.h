@@ -1,6 +1,7 @@
-/* stack.h: a stack for statements, whose limit of nesting must hold on any caller's thread. */
-#ifndef TN_SESSION_STACK_H
-#define TN_SESSION_STACK_H
+/* stack.h: a stack of tenon's own, so that the limits on nesting and on inputs hold on any
+ * caller's thread. */
+#ifndef TN_STACK_H
+#define TN_STACK_H
 
 /* Zeroed, it is yet to be mapped. */
 typedef struct {
