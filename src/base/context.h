@@ -86,7 +86,7 @@ double tn_now(void);
  */
 static inline TN_CHECKED tn_status tn_check_cancelled(tn_context *ctx) {
     if (ctx->deadline && tn_now() > ctx->deadline) ctx->is_given_up = true;
-    bool cancelled = atomic_load_explicit(&ctx->cancelled, memory_order_relaxed) |
+    bool cancelled = atomic_load_explicit(&ctx->cancelled, memory_order_relaxed) ||
                      atomic_load_explicit(&ctx->is_given_up, memory_order_relaxed);
     return TN_UNLIKELY(cancelled) ? tn_fail(ctx, "cancelled") : TN_OK;
 }
