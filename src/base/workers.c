@@ -87,8 +87,14 @@ tn_status tn_parallel(tn_context *ctx, size_t wanted, tn_task *task, void *argum
     return workers->status;
 }
 
+static void join_promptly(pthread_t thread) {
+    for (double until = tn_now() + SPIN_SECONDS; tn_now() < until; sched_yield())
+        if (pthread_tryjoin_np(thread, NULL) == 0) return;
+    pthread_join(thread, NULL);
+}
+
 void tn_workers_stop(tn_workers *workers) {
     workers->task = NULL;
     tn_counter_raise(&workers->posted);
-    while (workers->started) pthread_join(workers->threads[--workers->started], NULL);
+    while (workers->started) join_promptly(workers->threads[--workers->started]);
 }
