@@ -2,16 +2,30 @@
  * A worker collects a morsel's rows as the engine has them, and then makes each column in one go,
  * at its exact size. The columns of a held input come as one column of row numbers. */
 #include "base/utf8.h"
+#include "io/arrow/consumer.h"
 #include "io/arrow/encode.h"
 #include "io/arrow/gather.h"
-#include "io/arrow/queue.h"
 #include "io/arrow/schema.h"
 #include "io/arrow/table.h"
+#include "io/turn_queue.h"
 #include "write/keys.h"
 #include "write/writer.h"
 
 #define MOST_ROWS (128 * TN_KIB)
 #define SMALL_ARRAY_ROWS (4 * TN_KIB)
+#define PARKED_ARRAYS 64
+#define ROWS_PER_ENTRY                                                                             \
+    256 /* Polars goes through an Enum's entries for each array that it is given */
+
+typedef struct {
+    tn_parcel parcel;
+    struct ArrowArray array; /* released, if it only ends a turn */
+} array_parcel;
+
+typedef struct {
+    tn_turn_queue turns;
+    tn_arrow_consumer *consumer;
+} array_queue;
 
 typedef struct {
     tn_buffer values, nulls; /* a bool for each row, or for row numbers what `rows` points to */
@@ -24,7 +38,6 @@ typedef struct {
     pending_field *fields;
     size_t count, text_bytes;
     tn_arena texts;
-    uint64_t turn;
 } lane;
 
 typedef struct {
@@ -36,9 +49,8 @@ typedef struct {
     bool *is_numbers;              /* by field */
     tn_arrow_type rows;
     size_t most_rows, most_bytes; /* of an array */
-    uint64_t turns;
     lane *lanes;
-    tn_arrow_queue queue;
+    array_queue queue;
 } arrow_writer;
 
 static tn_status make_column(const arrow_writer *self, lane *own, size_t column, size_t first,
@@ -72,22 +84,30 @@ static tn_status make_array(const arrow_writer *self, lane *own, size_t first, s
     return TN_OK;
 }
 
+static tn_status deliver(tn_turn_queue *turns, tn_parcel *parcel, tn_status status) {
+    tn_arrow_consumer *consumer = ((array_queue *)turns)->consumer;
+    struct ArrowArray array = tn_arrow_move(&((array_parcel *)parcel)->array);
+    if (status == TN_OK && array.release) return consumer->take(consumer, &array);
+    tn_arrow_release(&array);
+    return status;
+}
+
 /* Rows whose text or dictionaries prove too much for one array are halved until they are not. */
 static tn_status hand_in(arrow_writer *self, unsigned worker, size_t count) {
     lane *own = &self->lanes[worker];
+    tn_turn_queue *turns = &self->queue.turns;
     for (size_t first = 0, most = count; first < count;) {
-        size_t rows = tn_min(most, count - first), given = own->maker.given;
-        tn_parcel parcel = {.turn = own->turn};
-        tn_status status = make_array(self, own, first, rows, &parcel.array);
-        if (status != TN_OK) {
-            tn_arrow_release(&parcel.array);
-            if (status == TN_FAILED) return status;
+        const size_t rows = tn_min(most, count - first), given = own->maker.given;
+        array_parcel *next = (array_parcel *)tn_turn_queue_spare(turns, worker);
+        const tn_status made = make_array(self, own, first, rows, &next->array);
+        if (made != TN_OK) tn_arrow_release(&next->array);
+        TN_TRY(
+            tn_turn_queue_hand_in(turns, worker, &next->parcel, own->maker.given - given, false));
+        if (made == TN_FAILED) return made;
+        if (made == TN_OK)
+            first += rows;
+        else
             most = rows / 2;
-            continue;
-        }
-        parcel.bytes = own->maker.given - given;
-        TN_TRY(tn_arrow_queue_add(&self->queue, worker, parcel));
-        first += rows;
     }
     return TN_OK;
 }
@@ -146,8 +166,7 @@ static tn_status keep_field(const arrow_writer *self, lane *own, size_t index,
 }
 
 static void begin(tn_sink *sink, unsigned worker) {
-    arrow_writer *self = (arrow_writer *)sink;
-    self->lanes[worker].turn = self->turns++;
+    tn_turn_queue_take_turn(&((arrow_writer *)sink)->queue.turns, worker);
 }
 
 static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
@@ -163,12 +182,13 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
 static tn_status end(tn_sink *sink, unsigned worker) {
     arrow_writer *self = (arrow_writer *)sink;
     tn_status status = flush(self, worker);
-    tn_status ended = tn_arrow_queue_add(
-        &self->queue, worker, (tn_parcel){.turn = self->lanes[worker].turn, .ends_turn = true});
+    tn_turn_queue *turns = &self->queue.turns;
+    tn_status ended =
+        tn_turn_queue_hand_in(turns, worker, tn_turn_queue_spare(turns, worker), 0, true);
     return status == TN_OK ? ended : status;
 }
 
-static tn_status finish(tn_writer *writer) { return ((arrow_writer *)writer)->queue.status; }
+static tn_status finish(tn_writer *writer) { return ((arrow_writer *)writer)->queue.turns.status; }
 
 static void destroy(tn_writer *writer) {
     arrow_writer *self = (arrow_writer *)writer;
@@ -184,6 +204,24 @@ static void destroy(tn_writer *writer) {
     }
 }
 
+/* A worker has the memory that a text file's buffers would take. For the sake of long dictionaries,
+ * the workers may also share half of the room for a long record. */
+static void size_arrays(arrow_writer *self, double width, size_t entries) {
+    tn_context *ctx = self->ctx;
+    const tn_limits *limits = &ctx->limits;
+    self->most_bytes = limits->output_buffers * limits->output_size / 2;
+    self->most_rows =
+        tn_clamp((size_t)((double)self->most_bytes / width), ctx->batch_rows, MOST_ROWS);
+    if (self->queue.consumer->wants_small_arrays) {
+        self->most_rows = tn_min(self->most_rows, SMALL_ARRAY_ROWS);
+        return;
+    }
+    const size_t room = limits->record_size / limits->threads / 2;
+    ctx->array_rows = tn_min(entries * ROWS_PER_ENTRY, (size_t)((double)room / width));
+    self->most_rows = tn_max(self->most_rows, ctx->array_rows);
+    self->most_bytes = tn_max(self->most_bytes, (size_t)((double)ctx->array_rows * width));
+}
+
 #define NEW(type, count) TN_NEW(ctx, &ctx->arena, type, count)
 
 static tn_status describe(tn_context *ctx, arrow_writer *self, const tn_result *result) {
@@ -195,6 +233,7 @@ static tn_status describe(tn_context *ctx, arrow_writer *self, const tn_result *
     self->rows = (tn_arrow_type){TN_ARROW_STRUCT, .format = "+s", .name = "", .children = types,
                                  .child_count = result->count};
     double width = tn_schema_width(result->schema) + 1;
+    size_t entries = 0;
     for (size_t i = 0; i < result->count; i++) {
         const tn_typed_column *column = &result->typed[i];
         if (!tn_is_utf8(tn_text_of(result->names[i])))
@@ -210,11 +249,9 @@ static tn_status describe(tn_context *ctx, arrow_writer *self, const tn_result *
         self->gatherers[i] =
             tn_gatherer_new(ctx, &ctx->arena, column->table->held, column->column, column->type);
         if (!self->gatherers[i]) return TN_FAILED;
+        entries += tn_gatherer_entries(self->gatherers[i]);
     }
-    /* A worker has the memory that a text file's buffers would take. */
-    self->most_bytes = ctx->limits.output_buffers * ctx->limits.output_size / 2;
-    self->most_rows =
-        tn_clamp((size_t)((double)self->most_bytes / width), ctx->batch_rows, MOST_ROWS);
+    size_arrays(self, width, entries);
     return TN_OK;
 }
 
@@ -226,16 +263,18 @@ tn_status tn_open_arrow_writer(tn_context *ctx, const tn_result *result,
                            ctx,
                            result->schema,
                            result->typed,
-                           .lanes = NEW(lane, ctx->limits.threads)};
+                           .lanes = NEW(lane, ctx->limits.threads),
+                           .queue.consumer = consumer};
     *writer = &self->writer;
     if (!self->lanes) return TN_FAILED;
     TN_TRY(describe(ctx, self, result));
-    if (consumer->wants_small_arrays) self->most_rows = tn_min(self->most_rows, SMALL_ARRAY_ROWS);
     for (unsigned i = 0; i < ctx->limits.threads; i++) {
         self->lanes[i].maker = (tn_arrow_maker){.ctx = ctx, .most = self->most_bytes};
         if (!(self->lanes[i].fields = NEW(pending_field, result->schema.count))) return TN_FAILED;
     }
-    TN_TRY(tn_arrow_queue_init(ctx, &ctx->arena, &self->queue, consumer, self->most_bytes));
+    TN_TRY(tn_turn_queue_init(
+        ctx, &ctx->arena, &self->queue.turns,
+        (tn_turn_settings){sizeof(array_parcel), PARKED_ARRAYS, self->most_bytes, deliver, NULL}));
     struct ArrowSchema schema;
     return tn_arrow_export_schema(&self->rows, &schema) ? consumer->begin(consumer, &schema)
                                                         : tn_fail_for_memory(ctx);

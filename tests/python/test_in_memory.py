@@ -120,3 +120,12 @@ def test_as_of_agrees_with_polars(how, by):
     expected = left.join_asof(right, on="t", by=by, check_sortedness=False).select("a", "b")
     result = pl.DataFrame(tenon.join(left, right, on=by, asof="t", how=how, select="a,b"))
     assert result.equals(expected if how == "left" else expected.drop_nulls())
+
+
+def test_a_long_dictionary_comes_with_few_arrays():
+    names = [f"name {i}" for i in range(5000)]
+    right = pl.select(k=pl.int_range(5000), name=pl.Series(names, dtype=pl.Enum(names)))
+    left = pl.select(k=pl.int_range(600_000) % 5500)
+    result = pa.table(tenon.join(left, right, on="k", threads=2, memory="4G"))
+    assert result["name"].num_chunks == 2
+    assert pl.DataFrame(result).equals(left.join(right, "k", maintain_order="left"))
