@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bench import check, contenders, report, warehouse
+from bench import check, contenders, report, sql_features, warehouse
 from bench.process import BenchError, measure
 from bench.settings import Settings
 from bench.shapes import FACT_DIM
@@ -24,7 +24,8 @@ class Shape:
 QUERIES = tuple(map(Shape, ("q3", "q5", "q7", "q8", "q9", "q10", "star")))  # in queries/
 SELECT_ALL = Shape("select-all")
 OUTER_JOINS = Shape("outer-joins")
-SHAPES = (*QUERIES, SELECT_ALL, OUTER_JOINS)
+FEATURES = Shape("features")
+SHAPES = (*QUERIES, FEATURES, SELECT_ALL, OUTER_JOINS)
 
 
 def prepare(settings: Settings, query: Shape) -> tuple[str, dict[str, Path]]:
@@ -119,6 +120,8 @@ def run(settings: Settings, shapes: Sequence[Shape]) -> None:
     report.paragraph("## SQL")
     if queries := [shape for shape in shapes if shape in QUERIES]:
         compare_all(settings, queries)
+    if FEATURES in shapes:
+        sql_features.run(settings)
     if SELECT_ALL in shapes:
         compare_with_join(settings)
     if OUTER_JOINS in shapes:
