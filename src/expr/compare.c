@@ -57,6 +57,28 @@ static TN_VECTORISED void compare_integers(int64_t *restrict results, const int6
         TN_EACH_IN_BATCH(row, count, results[row] = holds_for(holds, a[row], constant));
 }
 
+/* The rows of a column mostly have one scale, so a constant is brought to that just once. */
+static void compare_with_decimal(tn_call *call, int holds) {
+    const tn_decimal *values = call->operands[0].values;
+    tn_decimal constant = *tn_decimal_at(call->operands[1], 0);
+    const int32_t scale = values[*call->rows.list].scale;
+    if (constant.number_class != TN_FINITE || constant.scale > scale ||
+        !tn_decimal_pad_small(&constant, scale) || !tn_decimal_is_small(constant)) {
+        compare_as(call, TN_DECIMAL);
+        return;
+    }
+    const tn_decimal *original = tn_decimal_at(call->operands[1], 0);
+    int64_t *results = call->result.integers;
+    TN_EACH_ROW (row, call->rows) {
+        const tn_decimal *value = &values[row];
+        if (TN_LIKELY(value->scale == scale && value->number_class == TN_FINITE &&
+                      tn_decimal_is_small(*value)))
+            results[row] = holds_for(holds, (int64_t)value->digits, (int64_t)constant.digits);
+        else
+            results[row] = holds_for(holds, order_decimals(value, original), 0);
+    }
+}
+
 static void match_texts(tn_call *call, bool wanted) {
     tn_vector a = call->operands[0], b = call->operands[1];
     int64_t *results = call->result.integers;
@@ -75,7 +97,12 @@ static tn_status compare(tn_call *call) {
             compare_as(call, TN_INT64);
         break;
     case TN_DOUBLE: compare_as(call, TN_DOUBLE); break;
-    case TN_DECIMAL: compare_as(call, TN_DECIMAL); break;
+    case TN_DECIMAL:
+        if (call->operands[0].mask && !call->operands[1].mask)
+            compare_with_decimal(call, holds);
+        else
+            compare_as(call, TN_DECIMAL);
+        break;
     default:
         if (holds == SAME || holds == (BELOW | ABOVE))
             match_texts(call, holds == SAME);

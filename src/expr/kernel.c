@@ -40,6 +40,11 @@ void tn_result_copy(tn_result *result, tn_vector from, tn_rows rows) {
     default: copy_values(result->values, from, rows, sizeof(tn_decimal)); break;
     }
     if (!from.validity) return;
+    if (!from.mask && rows.count == TN_BATCH_ROWS && tn_null_at(from, 0)) {
+        memset(result->validity, 0, VALIDITY_BYTES); /* the values are those of a NULL already */
+        result->has_nulls = true;
+        return;
+    }
     TN_EACH_ROW (row, rows)
         if (tn_null_at(from, row)) tn_result_set_null(result, row);
 }

@@ -8,11 +8,15 @@ static tn_status sign(tn_call *call) {
     TN_EACH_ROW (row, call->rows) hashes[row] = call->ctx->seed;
     for (size_t i = 0; i < call->expr->operands.count; i++) {
         const tn_vector keys = call->operands[i];
-        const bool is_text = tn_is_text(tn_storage_of(tn_operand_type(call, i)));
+        if (!tn_is_text(tn_storage_of(tn_operand_type(call, i)))) {
+            TN_EACH_ROW (row, call->rows) {
+                const int64_t key = tn_integer_at(keys, row);
+                hashes[row] = XXH3_64bits_withSeed(&key, sizeof key, hashes[row]) | 1;
+            }
+            continue;
+        }
         TN_EACH_ROW (row, call->rows) {
-            const int64_t number = is_text ? 0 : tn_integer_at(keys, row);
-            const tn_text key =
-                is_text ? tn_text_at(keys, row) : (tn_text){(const char *)&number, sizeof number};
+            const tn_text key = tn_text_at(keys, row);
             hashes[row] = XXH3_64bits_withSeed(key.data, key.size, hashes[row]) | 1;
         }
     }

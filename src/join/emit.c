@@ -339,10 +339,24 @@ static tn_status meet_undecided(tn_emission *self, tn_residual *residual,
     return TN_OK;
 }
 
-static tn_status flush_in_order(const tn_emission *self, tn_pairs *out) {
+static tn_status emit_in_order(const tn_emission *self, const tn_pairs *out) {
+    if (!out->count) return TN_OK;
     bool one_each = out->count == self->batch->count;
     for (size_t i = 0; one_each && i < out->count; i++) one_each = out->rows[i] == i;
-    return flush(self, out, one_each);
+    return emit_pairs(self->emitter, self->worker, self->side, self->batch, out, one_each);
+}
+
+/* Where pairs are all that a join gives, no row's fate has to be noted. */
+static tn_status emit_passed(const tn_emission *self, const tn_pairs *candidates,
+                             const tn_selection *passed) {
+    if (passed->count == candidates->count) return emit_in_order(self, candidates);
+    tn_pairs out;
+    out.count = passed->count;
+    for (size_t i = 0; i < out.count; i++) {
+        out.rows[i] = candidates->rows[passed->rows[i]];
+        out.stored[i] = candidates->stored[passed->rows[i]];
+    }
+    return emit_in_order(self, &out);
 }
 
 tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates) {
@@ -360,6 +374,9 @@ tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates) {
                                 &undecided));
     else
         tn_select_all(&passed, candidates->count);
+    if (emission->rules.pairs && emission->rules.alone[emission->side] == TN_NONE_ALONE &&
+        !marking && !first_only && !emission->rules.takes_first && !undecided.count)
+        return emit_passed(emission, candidates, &passed);
     tn_pairs out;
     out.count = 0;
     for (size_t i = 0, met = 0; i < passed.count; i++) {
@@ -383,7 +400,7 @@ tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates) {
         if (pads) TN_TRY(pad_up_to(emission, row, &out));
         if (emission->rules.pairs) TN_TRY(add_pair(emission, &out, row, stored));
     }
-    return flush_in_order(emission, &out);
+    return emit_in_order(emission, &out);
 }
 
 tn_status tn_emission_end(tn_emission *emission) {

@@ -256,7 +256,10 @@ bool tn_sample_pairs(tn_context *ctx, const tn_relation *const scans[2], const t
          * stands for. */
         tn_hot_keys_rank(self->hot);
         double unseen = scale > 2 ? (double)self->hot->slots->rows - 1 : 0;
-        if (sampled) *pairs = (self->found + unseen) * scale * many->rows / self->rows;
+        /* Two samples of one table overlap, and each held row then finds itself. */
+        const double own = few == many ? fmin(self->found, few->rows / scale) : 0;
+        if (sampled)
+            *pairs = (self->found - own + unseen) * scale * many->rows / self->rows + own * scale;
     }
     sampler_free(ctx, self);
     return sampled;

@@ -3,6 +3,7 @@
 #include "value/digits.h"
 #include "value/format.h"
 #include "value/numeral.h"
+#include "value/short_number.h"
 
 #include <math.h>
 
@@ -119,6 +120,12 @@ char *tn_order_decimal(char *to, const tn_decimal *value) {
 }
 
 char *tn_order_number_cell(char *to, tn_text cell) {
+    tn_short_number number;
+    if (TN_LIKELY(tn_read_short_number(cell, &number) && number.digits)) {
+        char *end = order_small_decimal(to, number.digits, number.scale);
+        for (; number.negative && to < end; to++) *to = (char)~*to;
+        return end;
+    }
     tn_numeral numeral;
     return tn_numeral_read(cell, &numeral) ? order_numeral(to, &numeral) : NULL;
 }

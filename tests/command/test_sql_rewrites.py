@@ -99,6 +99,18 @@ class Rewrites(OracleTest):
             + [f"select n, count(distinct {key}) from l group by n" for key in ("a", *texts)]
         )
 
+    def test_numbers_come_back_from_a_table_as_they_went_in(self):
+        edges = ["2147483647", "2147483648", "-2147483648", "-2147483649", "null"]
+        decimals = [*(f"{edge} * 0.01" for edge in edges), "0.0", "1.500", "'NaN'"]
+        lists = [f"({edge}::bigint), (-7), (null)" for edge in edges]
+        lists += [f"(null), (-7.25), ({value})" for value in decimals]
+        for i, rows in enumerate(lists):
+            self.created += f"create table t{i} as select * from (values {rows}) v(x);"
+        queries = [
+            Query(f"select x, x > -7.3 as a, x = 0 as b from t{i}") for i in range(len(lists))
+        ]
+        self.check(self.created, queries, self.ask(self.created, queries))
+
     def test_square_roots_and_endings(self):
         roots = ["a::numeric", "a * b / 100.0", "a * 0.00001", "a::numeric * a * 1000000000000"]
         patterns = ["%11", "a%1%1", "%1_", "%s 1%1", "%a key of many bytes 12", "_%2"]

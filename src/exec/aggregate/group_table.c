@@ -135,7 +135,9 @@ static TN_ALWAYS_INLINE bool holds(uint64_t slot, const tn_keys *keys, size_t ro
             tn_long_keys_equal((tn_text){header->key, header->key_size}, keys->bytes[row]));
 }
 
-static void prefetch_groups(const tn_group_table *table, const uint64_t *hashes, size_t count) {
+/* Inlined, as a compiler may drop a call that only prefetches. */
+static TN_ALWAYS_INLINE void prefetch_groups(const tn_group_table *table, const uint64_t *hashes,
+                                             size_t count) {
     const uint64_t *slots = (const uint64_t *)table->slots.data;
     const size_t mask = table->slot_count - 1;
     for (size_t i = 0; i < count; i++) __builtin_prefetch(&slots[hashes[i] & mask]);

@@ -5,6 +5,8 @@
 /* Offsets in the chunk; 0 for a part that is absent. */
 typedef struct {
     uint32_t values, validity, text;
+    bool is_narrow;
+    int16_t scale; /* of narrow decimals */
 } column_parts;
 
 static size_t stored_size(tn_type type) {
@@ -102,6 +104,31 @@ tn_status tn_chunk_builder_add(tn_chunk_builder *builder, const tn_batch *batch,
 
 /* Sealing. */
 
+static TN_VECTORISED bool are_narrow_integers(const int64_t *values, size_t count) {
+    uint64_t beyond = 0;
+    for (size_t row = 0; row < count; row++) beyond |= (uint64_t)values[row] - (uint64_t)INT32_MIN;
+    return beyond <= UINT32_MAX;
+}
+
+static bool are_narrow_decimals(const tn_column_builder *column, size_t count, int16_t *scale) {
+    const tn_decimal *values = (const tn_decimal *)column->values.data;
+    *scale = -1;
+    for (size_t row = 0; row < count; row++) {
+        if (!column->present.data[row]) continue;
+        const tn_decimal *value = &values[row];
+        if (*scale < 0) *scale = (int16_t)value->scale;
+        if (value->number_class != TN_FINITE || value->scale != *scale ||
+            value->digits != (int32_t)value->digits)
+            return false;
+    }
+    return true;
+}
+
+/* A number's lowest bytes come first. */
+static void narrow(int32_t *to, const char *values, size_t size, size_t count) {
+    for (size_t row = 0; row < count; row++) to[row] = (int32_t)tn_load32(values + row * size);
+}
+
 static uint32_t allot(size_t *end, size_t size) {
     size_t start = tn_round_up(*end, ALIGNMENT);
     *end = start + size;
@@ -114,7 +141,12 @@ static column_parts lay_out(const tn_chunk_builder *builder, size_t index, size_
     tn_type type = builder->schema.fields[index].type;
     column_parts parts = {0};
     if (column->nulls == builder->rows) return parts;
-    parts.values = allot(end, builder->rows * stored_size(type));
+    if (type == TN_INT64)
+        parts.is_narrow = are_narrow_integers((const int64_t *)column->values.data, builder->rows);
+    if (type == TN_DECIMAL)
+        parts.is_narrow = are_narrow_decimals(column, builder->rows, &parts.scale);
+    parts.values =
+        allot(end, builder->rows * (parts.is_narrow ? sizeof(int32_t) : stored_size(type)));
     if (column->nulls) parts.validity = allot(end, (builder->rows + 7) / 8);
     if (tn_is_text(type)) parts.text = allot(end, column->text_size);
     return parts;
@@ -131,8 +163,11 @@ void tn_chunk_seal(tn_chunk_builder *builder, char *chunk) {
     for (size_t i = 0; i < builder->schema.count; i++) {
         tn_column_builder *column = &builder->columns[i];
         column_parts parts = ((column_parts *)chunk)[i] = lay_out(builder, i, &end);
-        size_t size = builder->rows * stored_size(builder->schema.fields[i].type);
-        if (parts.values) memcpy(chunk + parts.values, column->values.data, size);
+        const size_t size = stored_size(builder->schema.fields[i].type);
+        if (parts.is_narrow)
+            narrow((int32_t *)(chunk + parts.values), column->values.data, size, builder->rows);
+        else if (parts.values)
+            memcpy(chunk + parts.values, column->values.data, builder->rows * size);
         if (parts.validity) {
             memset(column->present.data + builder->rows, false, 8);
             tn_pack_bits((uint8_t *)chunk + parts.validity, (const bool *)column->present.data,
@@ -162,6 +197,22 @@ static void read_texts(const char *chunk, column_parts parts, size_t first, size
         texts[i] = (tn_text){chunk + parts.text + start, ends[i] - start};
 }
 
+static TN_VECTORISED void widen_integers(int64_t *restrict to, const int32_t *restrict from,
+                                         size_t count) {
+    TN_EACH_IN_BATCH(row, count, to[row] = from[row]);
+}
+
+static void widen(const char *chunk, column_parts parts, tn_type type, size_t first, size_t count,
+                  void *to) {
+    const int32_t *from = (const int32_t *)(chunk + parts.values) + first;
+    for (size_t row = count; count > 1 && row < 2 * count; row += TN_CACHE_LINE / sizeof *from)
+        __builtin_prefetch(
+            (const void *)((uintptr_t)from + row * sizeof *from)); /* the next batch */
+    if (type == TN_INT64) widen_integers(to, from, count);
+    for (size_t row = 0; type == TN_DECIMAL && row < count; row++)
+        ((tn_decimal *)to)[row] = (tn_decimal){from[row], parts.scale, TN_FINITE};
+}
+
 void tn_chunk_read(const char *chunk, size_t column, size_t first, size_t count,
                    tn_vectors *vectors, size_t to) {
     const column_parts parts = ((const column_parts *)chunk)[column];
@@ -174,6 +225,8 @@ void tn_chunk_read(const char *chunk, size_t column, size_t first, size_t count,
     void *own_values = tn_vectors_fill(vectors, to);
     if (tn_is_text(type))
         read_texts(chunk, parts, first, count, own_values);
+    else if (parts.is_narrow)
+        widen(chunk, parts, type, first, count, own_values);
     else
         result->values = chunk + parts.values + first * tn_value_size(type);
     if (!parts.validity) return;
@@ -200,6 +253,8 @@ void tn_chunks_gather(const char *const *chunks, const uint32_t *rows, size_t co
             tn_vectors_set_null(vectors, to, i);
         } else if (tn_is_text(type)) {
             read_texts(chunk, parts, rows[i], 1, (tn_text *)value);
+        } else if (parts.is_narrow) {
+            widen(chunk, parts, type, rows[i], 1, value);
         } else if (size == sizeof(int64_t)) {
             tn_store64(value, tn_load64(chunk + parts.values + rows[i] * size));
         } else {

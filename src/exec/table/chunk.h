@@ -2,8 +2,9 @@
  *
  *     where each column's parts are | values, validity?, text? | values ...
  *
- * Numbers lie as a batch has them. A text column's values are the offsets at which its texts end.
- * A column without NULLs has no validity, and one of only NULLs has no parts at all. */
+ * Numbers lie as a batch has them, or in 32 bits if all fit those and have one scale. A text
+ * column's values are the offsets at which its texts end. A column without NULLs has no validity,
+ * and one of only NULLs has no parts at all. */
 #ifndef TN_CHUNK_H
 #define TN_CHUNK_H
 

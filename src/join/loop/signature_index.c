@@ -112,8 +112,12 @@ typedef struct {
     uint32_t at[TN_BATCH_ROWS];
 } walk;
 
-static void begin_walk(const tn_signature_index *self, const table *in, const uint64_t *signatures,
+/* False if no row has a signature, as is usual for the alternatives of NULLs. */
+static bool begin_walk(const tn_signature_index *self, const table *in, const uint64_t *signatures,
                        size_t count, walk *along) {
+    uint64_t any = 0;
+    for (size_t row = 0; row < count; row++) any |= signatures[row];
+    if (!any || !in->has_rows) return false;
     const uint32_t *heads = (const uint32_t *)in->heads.data;
     along->links = (const chain_link *)in->links.data;
     along->signatures = signatures;
@@ -123,6 +127,26 @@ static void begin_walk(const tn_signature_index *self, const table *in, const ui
         along->at[row] = signatures[row] ? heads[along->at[row]] : self->count;
         __builtin_prefetch(&along->links[along->at[row]]);
     }
+    /* Steps past the other signatures of each bucket together, so that the cache misses overlap. */
+    uint16_t open[TN_BATCH_ROWS];
+    size_t open_count = 0;
+    for (size_t row = 0; row < count; row++) {
+        open[open_count] = (uint16_t)row;
+        open_count += along->at[row] != self->count;
+    }
+    while (open_count) {
+        size_t kept = 0;
+        for (size_t i = 0; i < open_count; i++) {
+            const uint16_t row = open[kept] = open[i];
+            const chain_link link = along->links[along->at[row]];
+            const uint32_t differs = -(uint32_t)(link.tag != (uint32_t)signatures[row]);
+            along->at[row] = (link.next & differs) | (along->at[row] & ~differs);
+            __builtin_prefetch(&along->links[along->at[row]]);
+            kept += differs & (link.next != self->count);
+        }
+        open_count = kept;
+    }
+    return true;
 }
 
 /* The first stored row, from the number `from` on, that has one of the row's signatures. */
@@ -144,9 +168,8 @@ tn_status tn_signature_index_join(const tn_signature_index *index, unsigned work
     walk walks[TN_MOST_SIGNATURES];
     size_t count = 0;
     for (size_t i = 0; i < sweep.join->spec.signature_count; i++)
-        if (index->tables[i].has_rows)
-            begin_walk(index, &index->tables[i], signatures_in(index, side, batch, i), batch->count,
-                       &walks[count++]);
+        count += begin_walk(index, &index->tables[i], signatures_in(index, side, batch, i),
+                            batch->count, &walks[count]);
 
     /* Where the stored rows are the outer ones, one match may be all that counts for each. */
     const bool skips_marked = side != sweep.outer && !sweep.rules.pairs;
