@@ -111,12 +111,6 @@ static tn_candidate candidate_for(const chooser *self, tn_join_setting setting) 
     return candidate;
 }
 
-/* Whether a range join would have each left row's matches side by side in memory. */
-static bool finds_first_at_once(const tn_join_draft *join) {
-    return join->bounds_seen[TN_RIGHT].columns == 1 && !join->spec.beyond_bounds &&
-           tn_hash_join_fits(&join->spec, TN_RIGHT);
-}
-
 /* Right rows that are not taken are known to a hash table that holds them all. */
 static bool can_hash_for_untaken(const tn_join_draft *join) {
     const tn_join_spec *spec = &join->spec;
@@ -124,14 +118,14 @@ static bool can_hash_for_untaken(const tn_join_draft *join) {
            (join->relation->hints.algorithm || tn_hash_join_fits(spec, TN_RIGHT));
 }
 
-/* A left row must meet its candidates first to last. A range join may instead go through them all:
- * a loss once they are so many that a search in order soon meets one. */
+/* A left row must meet its candidates first to last. A range join that spills goes through them
+ * all: a loss once they are so many that a search in order soon meets one. */
 static bool can_take_first(const tn_join_draft *join, tn_algorithm algorithm, tn_side outer) {
     if (outer == TN_RIGHT || algorithm == TN_BLOCK_NESTED_LOOP_ALGORITHM) return false;
     if (algorithm == TN_RANGE_ALGORITHM) {
         const double rows = fmax(join->spec.inputs[TN_LEFT]->estimate.rows, 1),
                      matches = join->relation->pairs / rows;
-        return finds_first_at_once(join) ||
+        return tn_hash_join_fits(&join->spec, TN_RIGHT) ||
                matches * matches < SEARCH_STEPS * join->spec.pairs / rows;
     }
     if (!tn_keeps_untaken_rows(&join->spec)) return true;

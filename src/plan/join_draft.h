@@ -21,6 +21,7 @@ typedef struct {
     tn_exprs alternatives;   /* if there are any, a match meets one of them */
     double keyed_share, alternatives_share; /* of all pairs: with equal keys; that meet one */
     tn_exprs signatures[2];                 /* of the alternatives, for an any-key join */
+    tn_exprs hoisted; /* in turn: a column that the residual uses, and the value that it has */
 
     /* What the tables have to offer. */
     bool seems_sorted[2]; /* by the keys of a merge */
@@ -61,6 +62,12 @@ TN_CHECKED tn_status tn_add_bounds(tn_join_draft *join, tn_side side, tn_exprs *
 
 /* Makes the equalities part of the residual, for an algorithm that does not use them. */
 TN_CHECKED tn_status tn_drop_keys(tn_join_draft *join);
+
+/* Has the inputs compute the parts of the residual that are about one side. */
+TN_CHECKED tn_status tn_hoist_from_residual(tn_join_draft *join);
+
+/* What an input must give for a column of its payload. */
+const tn_expr *tn_value_of_carried(const tn_join_draft *join, const tn_expr *column);
 
 /* The input's scan, if it is only that and a filter. */
 const tn_relation *tn_scan_under(const tn_join_draft *join, tn_side side);

@@ -56,7 +56,7 @@ static tn_status plan_input(tn_join_draft *join, tn_side side) {
     tn_planner *self = join->planner;
     tn_exprs payload = join->spec.layouts[side], keys = join->keys[side], wanted = {0};
     for (size_t i = 0; i < payload.count; i++)
-        TN_TRY(tn_exprs_add(self->ctx, &wanted, payload.items[i]));
+        TN_TRY(tn_exprs_add(self->ctx, &wanted, tn_value_of_carried(join, payload.items[i])));
     TN_TRY(tn_add_bounds(join, side, &wanted));
     for (size_t i = 0; i < join->signatures[side].count; i++)
         TN_TRY(tn_exprs_add(self->ctx, &wanted, join->signatures[side].items[i]));
@@ -198,7 +198,8 @@ static tn_plan *finish(tn_join_draft *join, tn_side build_side, tn_exprs columns
                     .choice = join->choice,
                     .keys = {join->compared[TN_LEFT], join->compared[TN_RIGHT]},
                     .nulls_equal = join->spec.nulls_equal,
-                    .residual = join->spec.residual,
+                    .residual =
+                        join->hoisted.count ? join->relation->condition : join->spec.residual,
                     .startup_cost = join->inputs[build_side]->cost + cost.build +
                                     join->inputs[tn_other(build_side)]->startup_cost,
                     .cost = cost.build + cost.rest};
@@ -335,6 +336,8 @@ static tn_status adapt_condition(tn_join_draft *join, tn_candidate chosen) {
     if (chosen.algorithm == TN_ANY_KEY_ALGORITHM || chosen.algorithm == TN_NESTED_LOOP_ALGORITHM ||
         chosen.algorithm == TN_BLOCK_NESTED_LOOP_ALGORITHM)
         return tn_drop_keys(join);
+    if (chosen.algorithm == TN_HASH_ALGORITHM && !join->spec.key_count)
+        return tn_hoist_from_residual(join);
     if (!join->setting.gives_order) return TN_OK;
     join->spec.key_count = 1;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)

@@ -1,6 +1,7 @@
 /* The plans of all relations but joins. */
 #include "exec/append.h"
 #include "exec/project.h"
+#include "exec/sort/screen.h"
 #include "expr/inspect.h"
 #include "expr/list_index.h"
 #include "plan/cost.h"
@@ -8,6 +9,7 @@
 #include "plan/sieves.h"
 
 #define BATCH_BYTES (64 * TN_KIB) /* of one stage's columns, however many there are */
+#define SCREENED_SHARE 8          /* a sort that needs at most one of so many rows screens them */
 
 static bool set_operator(tn_planner *self, tn_plan *plan, const tn_operator *op, bool metered) {
     if (!op) return false;
@@ -186,7 +188,10 @@ static tn_aggregate_call call_for(tn_planner *self, const tn_relation *group, co
     const tn_aggregation *written = &group->aggregations[place - group->values.count];
     assert(written->operand || written->function == TN_COUNT_ROWS);
     call.function = written->function;
-    if (written->operand) call.value = index_in(self, inputs, written->operand);
+    const tn_expr *operand = written->operand;
+    if (written->distinct && call.function == TN_COUNT_VALUES) /* which a grouping need not copy */
+        operand = tn_expr_equality_key(self->ctx, operand);
+    if (operand) call.value = index_in(self, inputs, operand);
     if (call.function == TN_MINIMUM || call.function == TN_MAXIMUM) {
         tn_order_item item = {.value = written->operand};
         call.order = item.value->type.kind == TN_SQL_CELL
@@ -231,6 +236,25 @@ static tn_plan *plan_group(tn_planner *self, tn_relation *group, tn_exprs column
     return tn_plan_node(self, node, &input, 1);
 }
 
+static tn_plan *plan_sort_input(tn_planner *self, const tn_relation *sort, tn_exprs keyed) {
+    if (!sort->limit || (double)sort->limit * SCREENED_SHARE > sort->rows)
+        return tn_plan_values(self, sort->inputs[0], keyed);
+    tn_column_list used = {.ctx = self->ctx};
+    tn_exprs ranked = {0};
+    if (tn_list_columns_of_all(&used, keyed) != TN_OK ||
+        tn_exprs_add_all(self->ctx, &ranked, used.columns) != TN_OK ||
+        tn_exprs_add(self->ctx, &ranked, tn_expr_rank(self->ctx, *sort->order)) != TN_OK)
+        return NULL;
+    tn_plan *plan = tn_plan_values(self, sort->inputs[0], ranked);
+    if (!plan || plan->is_sorted) return plan;
+    tn_screen *screen = tn_screen_new(plan->op, sort->limit);
+    if (!screen || tn_claim_memory(self, &screen->memory, tn_screen_bytes(screen)) != TN_OK)
+        return NULL;
+    plan->op = &screen->op;
+    plan->layout = used.columns;
+    return refine(self, plan, NULL, keyed);
+}
+
 static tn_plan *plan_sort(tn_planner *self, tn_relation *sort, tn_exprs columns) {
     tn_exprs keyed = {0};
     if (tn_exprs_add_all(self->ctx, &keyed, columns) != TN_OK ||
@@ -241,7 +265,7 @@ static tn_plan *plan_sort(tn_planner *self, tn_relation *sort, tn_exprs columns)
     while (below->kind == TN_PROJECT_RELATION || below->kind == TN_FILTER_RELATION)
         below = below->inputs[0];
     if (below->kind == TN_JOIN_RELATION) below->sort_above = sort;
-    tn_plan *input = tn_plan_values(self, sort->inputs[0], keyed);
+    tn_plan *input = plan_sort_input(self, sort, keyed);
     if (input && input->is_sorted) {
         input->is_sorted = false; /* a sort further up wants another order */
         return refine(self, input, NULL, columns);

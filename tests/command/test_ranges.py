@@ -248,6 +248,25 @@ class Ranges(SpanTest):
         self.assert_output(self.succeed(args), "a,b\n" + "".join(f"{a},{b}\n" for a, b in pairs))
 
 
+class ManyCandidates(CommandTest):
+    def rows(self, seed, count):
+        rng = random.Random(seed)
+        points = (rng.randrange(5000) for _ in range(count))
+        lines = (f"{a},{a + rng.randrange(600)},{rng.randrange(300)}\n" for a in points)
+        return "a,b,n\n" + "".join(lines)
+
+    def test_the_first_match_is_that_of_a_nested_loop(self):
+        ranges = ["l.a >= r.a", "l.a < r.a", "l.a between r.a and r.b", "l.a - r.a between 0 and 9"]
+        for seed, count in enumerate([3000, 40_000]):  # the larger is sorted in pieces
+            self.write_inputs(self.rows(9, 120), self.rows(seed, count))
+            for bounds in ranges:
+                for rest in ("true", "l.n <> r.n", "(l.n + r.n) % 290 = 0", "l.n + r.n < 0"):
+                    join = f"join l.csv r.csv --first --full --when '{bounds} and {rest}'"
+                    expected = self.succeed(f"{join} --algorithm nested-loop").out
+                    run = self.succeed(f"{join} --algorithm merge --threads 3")
+                    self.assert_output(run, expected)
+
+
 class AsOf(SpanTest):
     def random_join(self, rng, seed, sizes, width=0):
         conditions = [None] * len(WIDE) + WIDE + NARROW

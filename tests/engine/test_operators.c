@@ -434,7 +434,7 @@ static void a_column_of_nulls_takes_no_room(void **state) {
     tn_table_memory memory = {.limit = 64 * TN_MIB};
     tn_table *table = new_table(&memory, (tn_type[]){TN_INT64, TN_TEXT}, 2);
     assert_int_equal(tn_stored_table_insert(table, rows), TN_OK);
-    assert_in_range(table->bytes, 8 * 500000, 8.01 * 500000);
+    assert_in_range(table->bytes, 4 * 500000, 4.01 * 500000);
     assert_samples_evenly(table);
     assert_samples_evenly(series);
     table->close(table);

@@ -8,6 +8,7 @@
 #define LARGE_GROUP 32768 /* rows */
 #define PIECES 64         /* of a large group; a power of two */
 #define SAMPLED_TAILS (8 * PIECES)
+#define MOST_COUNTS 65536 /* of the pieces' rows, in all stripes */
 #define OUTLIER_SHARE 128
 #define SLICE_ROWS 4096
 #define LOOKAHEAD 32 /* rows */
@@ -30,8 +31,10 @@ struct building {
     tn_hashed_key *keys;     /* where the sorted entries will be */
     uint32_t *numbers; /* by row: its group, then its piece; then skyline depths; then the guides */
     uint64_t splitters[PIECES];
-    uint32_t *piece_ends;
-    size_t piece_count;
+    uint32_t *places;     /* by stripe of the rows, and by piece: where its next entry goes */
+    uint32_t *piece_ends; /* the last stripe's places, in the end */
+    size_t piece_count, stripe_count;
+    const tn_key_group *guided;
     tn_buffer block_buffer, piece_buffer;
 
     void (*work)(building *self, size_t item);
@@ -150,23 +153,46 @@ static void choose_pieces(building *self, size_t slice) {
     }
 }
 
+static size_t start_of_stripe(const building *self, size_t stripe) {
+    return stripe * self->directory->count / self->stripe_count;
+}
+
+static void count_stripe(building *self, size_t stripe) {
+    uint32_t *counts = self->places + stripe * self->piece_count;
+    memset(counts, 0, self->piece_count * sizeof *counts);
+    for (size_t i = start_of_stripe(self, stripe), end = start_of_stripe(self, stripe + 1); i < end;
+         i++)
+        counts[self->numbers[i]]++;
+}
+
+static void deal_stripe(building *self, size_t stripe) {
+    uint32_t *places = self->places + stripe * self->piece_count;
+    tn_sort_entry *entries = self->directory->entries;
+    for (size_t i = start_of_stripe(self, stripe), end = start_of_stripe(self, stripe + 1); i < end;
+         i++)
+        entries[places[self->numbers[i]]++] = self->unsorted[i];
+}
+
 static tn_status deal_out(building *self) {
     tn_directory *directory = self->directory;
     const size_t count = directory->count;
     if (self->piece_count > directory->groups.count)
         TN_TRY(for_each(self, count / SLICE_ROWS + 1, choose_pieces));
-    TN_TRY(tn_buffer_reserve(self->ctx, &self->piece_buffer, self->piece_count * sizeof(uint32_t)));
-    uint32_t *places = self->piece_ends =
-        memset(self->piece_buffer.data, 0, self->piece_count * sizeof(uint32_t));
-    for (size_t i = 0; i < count; i++) places[self->numbers[i]]++;
-    for (uint32_t piece = 0, place = 0; piece < self->piece_count; piece++) {
-        const uint32_t size = places[piece];
-        places[piece] = place;
-        place += size;
+    const size_t pieces = self->piece_count,
+                 stripes = self->stripe_count = tn_clamp(tn_min(MOST_COUNTS, count / 16) / pieces,
+                                                         1, self->ctx->limits.threads);
+    TN_TRY(tn_buffer_reserve(self->ctx, &self->piece_buffer, stripes * pieces * sizeof(uint32_t)));
+    self->places = (uint32_t *)self->piece_buffer.data;
+    self->piece_ends = self->places + (stripes - 1) * pieces;
+    TN_TRY(for_each(self, stripes, count_stripe));
+    for (uint32_t piece = 0, place = 0; piece < pieces; piece++) {
+        for (size_t stripe = 0; stripe < stripes; stripe++) {
+            const uint32_t size = self->places[stripe * pieces + piece];
+            self->places[stripe * pieces + piece] = place;
+            place += size;
+        }
     }
-    for (size_t i = 0; i < count; i++)
-        directory->entries[places[self->numbers[i]]++] = self->unsorted[i];
-    return TN_OK;
+    return for_each(self, stripes, deal_stripe);
 }
 
 static int compare_exactly(const void *a, const void *b, void *argument) {
@@ -224,25 +250,55 @@ static void link_reaches(building *self, tn_stretch rows) {
 }
 
 /* The steps leave out the lowest and highest tails, which may lie far off. */
-static void make_guides(building *self, tn_key_group *group) {
+static void choose_steps(building *self, tn_key_group *group) {
     const tn_sort_entry *entries = self->directory->entries;
     const tn_stretch rows = group->rows;
     const uint32_t size = rows.end - rows.first, outliers = size / OUTLIER_SHARE;
     group->guide_start = (int64_t)(entries[rows.first + outliers].key >> 8);
     const int64_t width = (int64_t)(entries[rows.end - 1 - outliers].key >> 8) - group->guide_start;
     group->guide_scale = size / ((double)width + 1);
+}
+
+/* Sets the guides that lead to some of a group's rows; after its last, those that lead to none. */
+static void make_guides(building *self, tn_key_group group, uint32_t first, uint32_t end) {
+    const tn_sort_entry *entries = self->directory->entries;
     uint32_t *guides = self->numbers;
-    const tn_key_group copy = *group;
-    for (uint32_t step = rows.first; step < rows.end; step++) guides[step] = rows.end;
-    for (uint32_t i = rows.end; i-- > rows.first;) guides[tn_guide_to(&copy, entries[i].key)] = i;
-    for (uint32_t step = rows.end, next = rows.end; step-- > rows.first;)
+    const uint32_t low =
+        first > group.rows.first ? tn_guide_to(&group, entries[first - 1].key) + 1 : first;
+    const uint32_t high =
+        end < group.rows.end ? tn_guide_to(&group, entries[end - 1].key) + 1 : end;
+    for (uint32_t step = low; step < high; step++) guides[step] = end;
+    for (uint32_t i = end; i-- > first;) {
+        const uint32_t step = tn_guide_to(&group, entries[i].key);
+        if (step >= low) guides[step] = i;
+    }
+    for (uint32_t step = high, next = end; step-- > low;)
         guides[step] = next = guides[step] < next ? guides[step] : next;
 }
 
 static void finish_group(building *self, size_t number) {
     tn_key_group *group = &self->directory->groups.groups[number];
     if (self->directory->reaches) link_reaches(self, group->rows);
-    make_guides(self, group);
+    choose_steps(self, group);
+    if (!is_large(group)) make_guides(self, *group, group->rows.first, group->rows.end);
+}
+
+static void guide_slice(building *self, size_t slice) {
+    const tn_stretch rows = self->guided->rows;
+    const size_t first = rows.first + slice * SLICE_ROWS;
+    make_guides(self, *self->guided, (uint32_t)first,
+                (uint32_t)tn_min(first + SLICE_ROWS, rows.end));
+}
+
+static tn_status guide_large_groups(building *self) {
+    const tn_key_groups *groups = &self->directory->groups;
+    for (self->guided = groups->groups; self->guided < groups->groups + groups->count;
+         self->guided++) {
+        const size_t size = self->guided->rows.end - self->guided->rows.first;
+        if (is_large(self->guided))
+            TN_TRY(for_each(self, (size - 1) / SLICE_ROWS + 1, guide_slice));
+    }
+    return TN_OK;
 }
 
 static tn_status build(building *self, tn_row_store *store, size_t memory, bool *fits) {
@@ -265,6 +321,7 @@ static tn_status build(building *self, tn_row_store *store, size_t memory, bool 
     TN_TRY(deal_out(self));
     TN_TRY(for_each(self, self->piece_count, sort_piece));
     TN_TRY(for_each(self, directory->groups.count, finish_group));
+    TN_TRY(guide_large_groups(self));
     directory->guides = self->numbers;
     directory->guides[count] = (uint32_t)count;
     if (!directory->reaches) tn_buffer_free(self->ctx, &directory->reach_buffer);

@@ -4,6 +4,9 @@
 
 #define LOOKAHEAD 12 /* rows */
 #define FEW 8        /* candidates, which are sorted by counting */
+#define FEW_FOR_FIRST                                                                              \
+    16 /* candidates, of which it is quickest to find the first match by sorting */
+#define TAKES_FOR_A_STEP 16 /* which cost about as much */
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_offers offers;
@@ -18,7 +21,7 @@ typedef struct {
     const tn_directory *directory;
     bool sorts;           /* each row's candidates, by position */
     size_t crowd_room;    /* the most that are sorted at once */
-    tn_earliest earliest; /* if a row takes its first match, and the bounds are all the condition */
+    tn_earliest earliest; /* if a row takes its first match */
     probing_worker *workers;
 } probing;
 
@@ -84,9 +87,9 @@ static tn_status gather_crowd(const probing *self, probing_worker *own, size_t r
     return TN_OK;
 }
 
-static tn_status give_crowd(const probing *self, probing_worker *own, size_t row) {
+static tn_status give_crowd(const probing *self, probing_worker *own, size_t row, uint64_t from) {
     tn_candidates *candidates = &own->offers.candidates;
-    for (uint64_t from = 0; from != UINT64_MAX;) {
+    while (from != UINT64_MAX) {
         size_t count;
         TN_TRY(gather_crowd(self, own, row, &from, &count));
         for (size_t i = 0; i < count; i++)
@@ -94,6 +97,38 @@ static tn_status give_crowd(const probing *self, probing_worker *own, size_t row
                 TN_TRY(tn_candidates_flush(candidates));
     }
     return tn_candidates_flush(candidates);
+}
+
+/* Takes up to `most` candidates, and says whether that was all. */
+static bool runs_out(const tn_directory *directory, tn_stretch *rest, const tn_bound *floor,
+                     size_t most) {
+    while (most && tn_directory_take(directory, rest, floor)) most--;
+    return most > 0;
+}
+
+/* Walks the row's stretch in the input's order until it has a match. In turns with that, it counts
+ * the candidates, and once they prove fewer than a walk is worth, sorts them instead. */
+static tn_status give_until_first(const probing *self, probing_worker *own, size_t row) {
+    tn_candidates *candidates = &own->offers.candidates;
+    tn_stretch uncounted = own->stretches[row];
+    tn_early_walk walk = {&self->earliest, &own->floors[row], .count = 0};
+    uint64_t from = 0;
+    for (size_t steps = 1; 2 * steps <= self->crowd_room; steps *= 2) {
+        TN_TRY(tn_buffer_grow(self->sweep->ctx, &own->crowd, 2 * steps * sizeof *walk.heap,
+                              walk.count * sizeof *walk.heap));
+        walk.heap = (tn_early_stretch *)own->crowd.data;
+        if (steps == 1) tn_early_walk_begin(&walk, uncounted);
+        for (size_t i = 0; i < steps && walk.count; i++) {
+            from = walk.heap->earliest.position + 1;
+            tn_row *stored = tn_early_walk_step(&walk);
+            if (stored && tn_candidates_add(candidates, row, stored))
+                TN_TRY(tn_candidates_flush(candidates));
+        }
+        TN_TRY(tn_candidates_flush(candidates));
+        if (!walk.count || tn_emission_is_settled(&candidates->emission, row)) return TN_OK;
+        if (runs_out(self->directory, &uncounted, walk.floor, TAKES_FOR_A_STEP * steps)) break;
+    }
+    return give_crowd(self, own, row, from);
 }
 
 static void sort_by_position(const tn_row_layout *layout, tn_row **rows, size_t count) {
@@ -125,13 +160,15 @@ static tn_status give_by_position(const probing *self, probing_worker *own, size
     const tn_directory directory = *self->directory;
     tn_candidates *candidates = &own->offers.candidates;
     tn_pairs *pairs = &candidates->pairs;
-    const size_t room = candidates->emission.room;
+    const bool takes_first = self->earliest.directory;
+    const size_t most = takes_first ? FEW_FOR_FIRST : TN_BATCH_ROWS;
     for (size_t row = 0; row < count;) {
         tn_stretch unsorted[TN_BATCH_ROWS + 1];
         size_t found = 0, unsorted_count = 0;
         for (; row < count; row++) {
             tn_stretch rest = own->stretches[row];
             tn_directory_prefetch(&directory, own->stretches[row + LOOKAHEAD]);
+            const size_t room = tn_min(found + most, candidates->emission.room);
             size_t end = found;
             tn_row *stored;
             while ((stored = tn_directory_take(&directory, &rest, &own->floors[row])) &&
@@ -148,7 +185,8 @@ static tn_status give_by_position(const probing *self, probing_worker *own, size
             sort_by_position(directory.layout, pairs->stored + one->first, one->end - one->first);
         pairs->count = found;
         TN_TRY(found || row == count ? tn_candidates_flush(candidates)
-                                     : give_crowd(self, own, row++));
+               : takes_first         ? give_until_first(self, own, row++)
+                                     : give_crowd(self, own, row++, 0));
     }
     return TN_OK;
 }
@@ -156,8 +194,7 @@ static tn_status give_by_position(const probing *self, probing_worker *own, size
 static tn_status give_earliest(const probing *self, probing_worker *own, size_t count) {
     tn_candidates *candidates = &own->offers.candidates;
     for (size_t row = 0; row < count; row++) {
-        tn_row *stored = tn_earliest_find(&self->earliest, self->directory, own->stretches[row],
-                                          &own->floors[row]);
+        tn_row *stored = tn_earliest_find(&self->earliest, own->stretches[row], &own->floors[row]);
         if (stored && tn_candidates_add(candidates, row, stored))
             TN_TRY(tn_candidates_flush(candidates));
     }
@@ -196,7 +233,8 @@ static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     if (takes_last(self, batch)) return give_last(self, worker, batch);
     tn_offers_begin(&own->offers, self->sweep, worker, batch,
                     tn_bounds_hold(self->directory->columns, batch));
-    if (self->earliest.buffer.data && own->offers.candidates.emission.bounds_hold)
+    if (self->earliest.directory && !self->directory->reaches &&
+        own->offers.candidates.emission.bounds_hold && !self->sweep->join->spec.beyond_bounds)
         TN_TRY(give_earliest(self, own, batch->count));
     else if (self->sorts)
         TN_TRY(give_by_position(self, own, batch->count));
@@ -222,8 +260,7 @@ tn_status tn_probe_resident(tn_sweep *sweep, const tn_directory *directory, size
     if (!self.workers) return TN_FAILED;
     const tn_operator *outer = sweep->inputs[sweep->outer];
     tn_status status = TN_OK;
-    if (sweep->rules.takes_first && !directory->reaches && !sweep->join->spec.beyond_bounds)
-        status = tn_earliest_build(ctx, &self.earliest, directory);
+    if (sweep->rules.takes_first) status = tn_earliest_build(ctx, &self.earliest, directory);
     if (status == TN_OK) status = outer->run(outer, &self.stage.sink);
     tn_buffer_free(ctx, &self.earliest.buffer);
     for (unsigned i = 0; i < ctx->limits.threads; i++) tn_buffer_free(ctx, &self.workers[i].crowd);
