@@ -43,6 +43,17 @@ static const tn_tree_page *visit_leaf(tn_tree_cursor *cursor, uint64_t number) {
                  cursor->upper_slots + number % (cursor->slots - cursor->upper_slots));
 }
 
+/* Notes damage that the checksums do not show. */
+static bool holds(tn_tree_cursor *cursor, bool condition) {
+    cursor->met_damage |= !condition;
+    return condition;
+}
+
+static bool is_in_table(const tn_tree *tree, tn_tree_entry entry) {
+    const uint64_t end = tree->table_size;
+    return !end || (entry.size && entry.offset <= end && entry.size <= end - entry.offset);
+}
+
 static bool begins_with(tn_text key, tn_text start) {
     return tn_shared_size(key, start, 0) == start.size;
 }
@@ -65,7 +76,7 @@ uint64_t tn_cursor_leaf_for(tn_tree_cursor *cursor, tn_text sought) {
     uint64_t number = cursor->tree->pages - 1, rank = 0; /* level by level, from the root */
     for (unsigned level = cursor->tree->height; level > 1; level--) {
         const tn_tree_page *page = visit(cursor, number, rank % cursor->upper_slots);
-        if (!page) return 0;
+        if (!page || !holds(cursor, page->level == level - 1)) return 0;
         const size_t child = tn_min(first_not_below(page, sought), page->count - 1U);
         const tn_tree_entry entry = tn_page_entry(page, child);
         cursor->ends_leaf = level == 2 && begins_with(entry.key, sought);
@@ -80,7 +91,8 @@ void tn_cursor_seek(tn_tree_cursor *cursor, tn_text sought) {
     const uint64_t number = tn_cursor_leaf_for(cursor, sought);
     if (!cursor->tree->height || !(cursor->leaf = visit_leaf(cursor, number))) return;
     cursor->next = first_not_below(cursor->leaf, sought);
-    if (cursor->next == cursor->leaf->count) cursor->leaf = NULL;
+    if (!holds(cursor, !cursor->leaf->level) || cursor->next == cursor->leaf->count)
+        cursor->leaf = NULL;
 }
 
 static void go_to_next_leaf(tn_tree_cursor *cursor) {
@@ -95,7 +107,8 @@ bool tn_cursor_next(tn_tree_cursor *cursor, tn_tree_entry *entry) {
     if (cursor->leaf && cursor->next == cursor->leaf->count) go_to_next_leaf(cursor);
     if (!cursor->leaf) return false;
     *entry = tn_page_entry(cursor->leaf, cursor->next++);
-    return begins_with(entry->key, cursor->sought);
+    return begins_with(entry->key, cursor->sought) &&
+           holds(cursor, is_in_table(cursor->tree, *entry));
 }
 
 void tn_cursor_pass(tn_tree_cursor *cursor) {

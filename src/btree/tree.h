@@ -12,7 +12,8 @@ struct tn_tree {
     int fd;
     uint64_t identity; /* the seed of its checksums */
     uint64_t pages, rows;
-    unsigned height; /* 0 if there are no rows */
+    uint64_t table_size; /* bytes that hold all the rows; 0 if this run built the tree */
+    unsigned height;     /* 0 if there are no rows */
     size_t column_count;
     uint64_t distinct[TN_TREE_COLUMNS]; /* keys, of the columns up to each */
     /* A bit for each column in which a text is not its own canonical number or time. */

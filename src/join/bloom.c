@@ -1,5 +1,7 @@
 #include "join/bloom.h"
 
+#include "base/estimated_size.h"
+
 #define BYTES_PER_KEY 2
 #define BITS_PER_KEY 3         /* that it sets */
 #define LEAST_BITS_PER_KEY 1.5 /* with fewer, nearly all bits would be set */
@@ -8,7 +10,7 @@
 #define WORTHWHILE_SHARE 16 /* testing a row costs about a sixteenth of spilling it */
 
 size_t tn_bloom_size_for(double keys, size_t memory) {
-    size_t bytes = tn_min((size_t)keys * BYTES_PER_KEY + TN_KIB, memory / 8);
+    size_t bytes = tn_min(tn_estimated_size(keys) * BYTES_PER_KEY + TN_KIB, memory / 8);
     return (double)bytes * 8 < keys * LEAST_BITS_PER_KEY ? 0 : bytes;
 }
 

@@ -1,5 +1,6 @@
 #include "exec/sort/sizing.h"
 
+#include "base/estimated_size.h"
 #include "exec/sort/radix.h"
 
 #include <math.h>
@@ -10,8 +11,8 @@ tn_store_shape tn_sort_shape_for(const tn_context *ctx, tn_sort_size size) {
     double bytes = size.rows * size.row_size, to_sort = bytes + size.rows * TN_ENTRY_BYTES;
     double share = (double)size.drain_memory / (double)tn_sorting_workers(ctx);
     tn_store_wishes wishes = {
-        .needed = tn_min((size_t)(HEADROOM * to_sort / share) + 2, size.most_partitions),
-        .wanted = tn_min((size_t)to_sort / TN_CACHED_SORT, size.most_partitions),
+        .needed = tn_min(tn_estimated_size(HEADROOM * to_sort / share) + 2, size.most_partitions),
+        .wanted = tn_min(tn_estimated_size(to_sort) / TN_CACHED_SORT, size.most_partitions),
         .bytes = bytes,
         .row_size = size.row_size,
     };
@@ -42,7 +43,7 @@ static double trips_of(const tn_context *ctx, tn_sort_size size, double samples,
 
     /* Whole partitions are spilled, and all if what is then free is too little to sort one in. */
     const double limit = (double)size.memory -
-                         (double)tn_block_pool_excess((size_t)blocks, size.memory) / 2,
+                         (double)tn_block_pool_excess(tn_estimated_size(blocks), size.memory) / 2,
                  held = fmin(blocks + open / 2, limit);
     const double spilled =
         blocks + open / 2 <= limit

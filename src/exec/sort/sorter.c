@@ -1,5 +1,6 @@
 #include "exec/sort/sorter.h"
 
+#include "base/estimated_size.h"
 #include "exec/sort/radix.h"
 #include "exec/sort/sample.h"
 #include "exec/sort/sizing.h"
@@ -21,7 +22,7 @@ tn_status tn_sorter_init(tn_context *ctx, tn_sorter *sorter, tn_sort_settings se
                                               settings.drain_memory, most_partitions(&settings)});
     *sorter = (tn_sorter){
         .stats = settings.stats,
-        .pool = tn_block_pool_of(ctx, shape.block_size, (size_t)bytes, settings.memory),
+        .pool = tn_block_pool_of(ctx, shape.block_size, tn_estimated_size(bytes), settings.memory),
         .by_bytes = settings.by_bytes,
         .extras = settings.extras,
     };

@@ -1,5 +1,7 @@
 #include "exec/store/row_store.h"
 
+#include "base/estimated_size.h"
+
 #define MIN_BLOCK TN_KIB
 #define SMALL_BLOCK (8 * TN_KIB) /* below this, the cost of a write is mostly the call */
 #define GOOD_BLOCK (32 * TN_KIB)
@@ -13,7 +15,7 @@ tn_store_shape tn_store_shape_for(const tn_context *ctx, size_t open_bytes,
     size_t partitions = tn_max(tn_min(wishes.needed, tn_max(per_worker / least, 2)),
                                tn_min(wishes.wanted, per_worker / tn_max(least, GOOD_BLOCK)));
     partitions = tn_clamp(partitions, 1, TN_MAX_PARTITIONS);
-    per_worker = tn_min(per_worker, (size_t)wishes.bytes / 8 / ctx->limits.threads);
+    per_worker = tn_min(per_worker, tn_estimated_size(wishes.bytes) / 8 / ctx->limits.threads);
     return (tn_store_shape){
         partitions, tn_clamp(tn_power_of_two_below(per_worker / partitions), least, MAX_BLOCK)};
 }

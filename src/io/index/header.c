@@ -42,21 +42,31 @@ bool tn_index_header_write(int fd, const tn_index_subject *subject, const tn_tre
     return lseek(fd, 0, SEEK_SET) == 0 && tn_write(fd, &page, sizeof page);
 }
 
+/* A checksum shows that the page is as it was written, but not that the writer was right. */
+static bool is_possible(const header *page, uint64_t file_size) {
+    const tn_index_subject *subject = &page->subject;
+    for (size_t i = 0; i < TN_TREE_COLUMNS; i++)
+        if (page->distinct[i] > page->rows) return false;
+    return file_size / TN_TREE_PAGE == page->pages && page->height < page->pages &&
+           page->rows <= subject->stamp.size && !page->rows == !page->height &&
+           subject->column_count && subject->column_count <= TN_TREE_COLUMNS;
+}
+
 tn_header_state tn_index_header_read(int fd, uint64_t file_size, tn_index_subject *subject,
                                      tn_tree *tree) {
     header page = {0};
     if (tn_read_at(fd, &page, sizeof page, 0) < 0 || memcmp(page.magic, magic, sizeof magic) != 0)
         return TN_HEADER_DAMAGED;
     if (page.version > TN_INDEX_VERSION) return TN_HEADER_NEWER;
-    if (page.version != TN_INDEX_VERSION || page.checksum != checksum_of(&page) || !page.pages ||
-        file_size / TN_TREE_PAGE != page.pages || page.height >= page.pages ||
-        !page.subject.column_count || page.subject.column_count > TN_TREE_COLUMNS)
+    if (page.version != TN_INDEX_VERSION || page.checksum != checksum_of(&page) ||
+        !is_possible(&page, file_size))
         return TN_HEADER_DAMAGED;
     *subject = page.subject;
     *tree = (tn_tree){.fd = fd,
                       .identity = tn_index_identity(subject),
                       .pages = page.pages,
                       .rows = page.rows,
+                      .table_size = subject->stamp.size,
                       .height = page.height,
                       .column_count = subject->column_count,
                       .respelled = page.respelled};

@@ -1,5 +1,6 @@
 #include "join/hash/round.h"
 
+#include "base/estimated_size.h"
 #include "join/hash/memo.h"
 
 static tn_store_settings store_settings(tn_round *round, tn_side side) {
@@ -21,9 +22,9 @@ tn_status tn_round_init(tn_context *ctx, tn_round *round, tn_round_settings sett
         .settings = settings,
         .layout = layout,
         .partitioner = tn_partitioner_for(ctx, settings.depth, layout.shape.partitions),
-        .pool = tn_block_pool_of(ctx, layout.shape.block_size,
-                                 settings.load.is_guess ? 0 : (size_t)settings.load.bytes,
-                                 layout.limit),
+        .pool = tn_block_pool_of(
+            ctx, layout.shape.block_size,
+            settings.load.is_guess ? 0 : tn_estimated_size(settings.load.bytes), layout.limit),
     };
     tn_store_settings build = store_settings(round, settings.build_side);
     build.row_overhead = TN_TABLE_ROW_OVERHEAD;

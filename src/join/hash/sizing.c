@@ -1,5 +1,6 @@
 #include "join/hash/sizing.h"
 
+#include "base/estimated_size.h"
 #include "join/bloom.h"
 #include "join/hash/table.h"
 
@@ -19,7 +20,7 @@ static bool fits(const tn_context *ctx, tn_load load, tn_round_layout layout) {
     double waste = row < block / 2 ? (row + 2 * TN_SLACK) / block : 0.5;
     double blocks =
         load.bytes * (1 + waste) + block * (double)(layout.shape.partitions * ctx->limits.threads);
-    double excess = (double)tn_block_pool_excess((size_t)blocks, layout.limit);
+    double excess = (double)tn_block_pool_excess(tn_estimated_size(blocks), layout.limit);
     return blocks + excess + load.rows * TN_TABLE_ROW_OVERHEAD <= (double)layout.limit;
 }
 
@@ -31,7 +32,7 @@ tn_round_layout tn_round_layout_for(const tn_context *ctx, size_t memory, tn_loa
             build.is_guess ? (double)tn_min(memory / 16, GUESSED_KEYS) : build.rows, memory);
     layout.limit = memory - (is_first ? layout.filter_bytes : memory / 16);
 
-    size_t rows = (size_t)build.rows, threads = ctx->limits.threads;
+    size_t rows = tn_estimated_size(build.rows), threads = ctx->limits.threads;
     double footprint = tn_load_footprint(build), limit = (double)layout.limit;
     tn_store_wishes wishes = {
         /* Near the limit, spilling a few partitions should be enough. */
@@ -47,9 +48,10 @@ tn_round_layout tn_round_layout_for(const tn_context *ctx, size_t memory, tn_loa
     if (layout.fits && !build.is_guess) return layout;
 
     /* The more that will be spilled anyway, the more memory goes to writing it in large blocks. */
-    wishes.needed = tn_max(wishes.needed, (size_t)(1.6 * footprint / limit));
-    wishes.wanted = tn_max(wishes.wanted / 4,
-                           tn_min((size_t)footprint / CACHED_PARTITION, MAX_CACHED_PARTITIONS));
+    wishes.needed = tn_max(wishes.needed, tn_estimated_size(1.6 * footprint / limit));
+    wishes.wanted =
+        tn_max(wishes.wanted / 4,
+               tn_min(tn_estimated_size(footprint) / CACHED_PARTITION, MAX_CACHED_PARTITIONS));
     size_t buffers = footprint > 4 * limit ? layout.limit / 4 * 3 : layout.limit / 4;
     /* A stream may well be short, and should not spill because of half-empty blocks. */
     if (build.is_guess) buffers = tn_min(buffers, layout.limit / 3);
