@@ -3,6 +3,16 @@
 #include "io/csv/field.h"
 #include "write/queued.h"
 
+#define SHORT_COPY 16
+#define SHORT_WIDTH 10 /* a column of this mean size seldom needs more than a short copy */
+
+typedef struct {
+    tn_queued_writer queued;
+    /* By column, the size up to which a short copy is made: 0 where that would be hard to predict.
+     */
+    uint8_t *short_sizes;
+} csv_writer;
+
 /* A row of only delimiters and blanks would be read back as no row, so its first cell is quoted.
  * Not in SQL, where "" is no NULL. */
 static const tn_text empty_row_mark = {"\"\"", 2};
@@ -61,10 +71,19 @@ static tn_status write_any_row(tn_queued_writer *writer, tn_output_lane *lane,
     return tn_queued_end_row(writer, lane);
 }
 
+static TN_ALWAYS_INLINE char *copy_short(char *to, tn_text from) {
+#ifdef TN_SANITIZED
+    return tn_copy(to, from);
+#else
+    return (char *)memcpy(to, from.data, SHORT_COPY) + from.size;
+#endif
+}
+
 /* Writes rows from `row` on, and returns the first that needs write_any_row. */
 static TN_ALWAYS_INLINE size_t write_rows(const tn_queued_writer *writer, tn_output_lane *lane,
                                           const tn_batch *batch, size_t row, size_t columns) {
     const tn_column *restrict column = batch->columns;
+    const uint8_t *short_sizes = ((const csv_writer *)writer)->short_sizes;
     const size_t count = batch->count;
     const char delimiter = writer->result.delimiter, *limit = lane->limit;
     char *start = lane->cursor;
@@ -74,7 +93,7 @@ static TN_ALWAYS_INLINE size_t write_rows(const tn_queued_writer *writer, tn_out
         for (size_t i = 0; i < columns; i++) {
             tn_text cells = cells_of(&column[i], row);
             if (TN_UNLIKELY(cells.size >= (size_t)(limit - to))) goto done;
-            to = tn_copy(to, cells);
+            to = cells.size <= short_sizes[i] ? copy_short(to, cells) : tn_copy(to, cells);
             *to++ = i + 1 < columns ? delimiter : '\n';
         }
         if (TN_UNLIKELY((uint8_t)*start <= ' ' || *start == delimiter) && !writer->result.is_sql &&
@@ -124,9 +143,12 @@ static tn_status make_header(tn_context *ctx, tn_queued_writer *writer) {
 
 tn_status tn_open_csv_writer(tn_context *ctx, const tn_result *result, tn_output *output,
                              tn_writer **writer) {
-    tn_queued_writer *self = TN_NEW(ctx, &ctx->arena, tn_queued_writer, 1);
-    if (!self) return TN_FAILED;
-    *writer = &self->writer;
-    TN_TRY(tn_queued_writer_init(ctx, self, push, result, output));
-    return make_header(ctx, self);
+    csv_writer *self = TN_NEW(ctx, &ctx->arena, csv_writer, 1);
+    if (!self || !(self->short_sizes = TN_NEW(ctx, &ctx->arena, uint8_t, result->schema.count)))
+        return TN_FAILED;
+    for (size_t i = 0; i < result->schema.count; i++)
+        if (result->schema.fields[i].width <= SHORT_WIDTH) self->short_sizes[i] = SHORT_COPY;
+    *writer = &self->queued.writer;
+    TN_TRY(tn_queued_writer_init(ctx, &self->queued, push, result, output));
+    return make_header(ctx, &self->queued);
 }
