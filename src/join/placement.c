@@ -1,18 +1,21 @@
 #include "join/placement.h"
 
-#include "exec/sort/position.h"
+#include "join/placed_cells.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* An entry is a tag, then a row's values. The tag is the left row's index, under a bit for each
- * value that is NULL. */
+/* An entry is a tag, then a row's values or its cells. The tag is the left row's index, under a bit
+ * for each value that is NULL, or one that says that the cells are padding. */
 #define INDEX_BITS 24
 #define MOST_VALUES (32 - INDEX_BITS)
 #define TAG_SIZE sizeof(uint32_t)
+#define PADDING_BIT (1U << INDEX_BITS)
+#define ANY_SIZE 0 /* in place of an entry's size, if it has cells */
 
-#define RUN_ROWS (32 * TN_KIB)
-#define RANGE_ROWS (64 * TN_KIB)
+#define RUN_BYTES (640 * TN_KIB)
+#define RANGE_BYTES (640 * TN_KIB)
+#define RANGE_INDEXES (32 * TN_KIB)
 #define MOST_RANGES 1024
 #define RUNS_PER_BLOCK 16
 #define RUNS_AHEAD 4
@@ -24,19 +27,21 @@ struct run {
     tn_buffer block;         /* if this is the first run in it */
     uint64_t morsel, number; /* its place in the right's order */
     char *entries;
-    uint32_t starts[]; /* by range, and then the end */
+    uint32_t starts[]; /* of each range's bytes, and then their end */
 };
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_buffer unfiled; /* entries of one right morsel */
-    size_t count;
+    size_t size;
     uint64_t morsel;
+    uint64_t *filed; /* rows, by range */
     run *latest;
     char *free;
     size_t free_bytes;
     size_t range; /* that it drains */
     tn_buffer room;
     tn_vectors vectors;
+    tn_row_decoder *left; /* for entries with cells */
 } lane;
 
 struct tn_placement {
@@ -44,7 +49,9 @@ struct tn_placement {
     tn_context *ctx;
     tn_schema schema;
     uint64_t morsel_rows; /* of the left */
-    size_t entry_size, run_rows, block_size;
+    const tn_row_layout *left_layout;
+    tn_placed_cells cells;
+    size_t entry_size, run_size, block_size;
     size_t ranges, next_range;
     unsigned range_bits;
     size_t memory;
@@ -58,27 +65,56 @@ struct tn_placement {
 
 static size_t entry_size_for(size_t values) { return TAG_SIZE + values * sizeof(int64_t); }
 
-bool tn_placement_suits(const tn_join_spec *spec, double left_rows, size_t memory) {
-    if (!tn_rules_of(spec->kind).pairs || spec->takes_first || spec->gives_weight ||
-        spec->gives_sides || spec->column_count > MOST_VALUES ||
-        !spec->inputs[TN_RIGHT]->repeatable || left_rows > 1 << INDEX_BITS)
-        return false;
+static bool has_only_numbers(const tn_join_spec *spec) {
     for (const tn_join_column *one = spec->columns; one < spec->columns + spec->column_count; one++)
         if (tn_value_size(spec->inputs[one->side]->schema.fields[one->column].type) !=
             sizeof(int64_t))
             return false;
+    return !spec->gives_sides && spec->column_count <= MOST_VALUES;
+}
+
+double tn_placement_text_size(const tn_join_spec *spec) {
+    return has_only_numbers(spec) ? 0 : tn_placed_cells_size(spec);
+}
+
+static double mean_entry_size(const tn_join_spec *spec) {
+    return has_only_numbers(spec) ? (double)entry_size_for(spec->column_count)
+                                  : TAG_SIZE + tn_placed_cells_size(spec);
+}
+
+bool tn_placement_suits(const tn_join_spec *spec, double left_rows, size_t memory) {
+    if (!tn_rules_of(spec->kind).pairs || spec->takes_first || spec->gives_weight ||
+        !spec->inputs[TN_RIGHT]->repeatable || left_rows > 1 << INDEX_BITS ||
+        !(has_only_numbers(spec) || tn_placed_cells_size(spec) > 0))
+        return false;
     /* Half is for the rows. Any left row may need padding, and each worker starts some blocks. */
     const double rows =
-        spec->pairs + left_rows + spec->inputs[TN_LEFT]->ctx->limits.threads * 4.0 * TN_BATCH_ROWS;
-    return 4 * rows * (double)entry_size_for(spec->column_count) < (double)memory;
+        spec->pairs + spec->inputs[TN_LEFT]->ctx->limits.threads * 4.0 * TN_BATCH_ROWS;
+    const double size = mean_entry_size(spec),
+                 per_left_row = has_only_numbers(spec) ? size : TAG_SIZE + 1 + sizeof(tn_row *);
+    return 4 * (rows * size + left_rows * per_left_row) < (double)memory;
+}
+
+static tn_status prepare(tn_placement *self, const tn_join_spec *spec, const tn_row_store *stored,
+                         size_t indexes) {
+    tn_context *ctx = self->ctx;
+    for (lane *own = self->lanes; own < self->lanes + ctx->limits.threads; own++)
+        if (!(own->filed = TN_NEW(ctx, &self->arena, uint64_t, self->ranges))) return TN_FAILED;
+    if (self->entry_size != ANY_SIZE) return TN_OK;
+    self->bytes = indexes * sizeof(tn_row *);
+    return tn_placed_cells_init(&self->cells, &self->arena, spec, stored, self->morsel_rows,
+                                indexes);
 }
 
 tn_placement *tn_placement_new(const tn_join_spec *spec, tn_schema schema, tn_input_extent left,
-                               size_t memory) {
-    tn_context *ctx = spec->inputs[TN_LEFT]->ctx;
+                               const tn_row_store *stored, size_t memory) {
+    tn_context *ctx = stored->ctx;
     const size_t threads = ctx->limits.threads, indexes = tn_max(left.morsels * left.most_rows, 1);
-    const size_t rows = (size_t)fmin(fmax(spec->pairs, spec->inputs[TN_RIGHT]->estimate.rows),
-                                     (double)memory / 4 / (double)entry_size_for(schema.count));
+    const double size = mean_entry_size(spec);
+    const size_t batch_size = (size_t)size * TN_BATCH_ROWS,
+                 bytes =
+                     (size_t)fmin(fmax(spec->pairs, spec->inputs[TN_RIGHT]->estimate.rows) * size,
+                                  (double)memory / 4);
     tn_arena arena = {0};
     tn_placement *self = TN_NEW(ctx, &arena, tn_placement, 1);
     lane *lanes = TN_NEW(ctx, &arena, lane, threads);
@@ -86,17 +122,21 @@ tn_placement *tn_placement_new(const tn_join_spec *spec, tn_schema schema, tn_in
     *self = (tn_placement){.ctx = ctx,
                            .schema = schema,
                            .morsel_rows = left.most_rows,
-                           .entry_size = entry_size_for(schema.count),
-                           .run_rows = tn_clamp(rows / threads / 8, TN_BATCH_ROWS, RUN_ROWS),
+                           .left_layout = stored->settings.layout,
+                           .entry_size =
+                               has_only_numbers(spec) ? entry_size_for(schema.count) : ANY_SIZE,
+                           .run_size = tn_clamp(bytes / threads / 8, batch_size, RUN_BYTES),
+                           .block_size = tn_min(bytes / threads / 4, RUNS_PER_BLOCK * RUN_BYTES),
                            .memory = memory,
                            .lanes = lanes,
                            .arena = arena};
-    self->block_size = tn_min(rows / threads / 4, RUNS_PER_BLOCK * RUN_ROWS) * self->entry_size;
     const size_t wanted =
-        tn_clamp(tn_max(rows, indexes) / RANGE_ROWS * 2,
-                 rows < 8 * TN_BATCH_ROWS ? 1 : tn_min(8 * threads, MOST_RANGES), MOST_RANGES);
+        tn_clamp(tn_max(bytes / RANGE_BYTES, indexes / RANGE_INDEXES),
+                 bytes < 8 * tn_min(batch_size, 16 * TN_KIB) ? 1 : 8 * threads, MOST_RANGES);
     while ((self->ranges = ((indexes - 1) >> self->range_bits) + 1) > wanted) self->range_bits++;
-    return self;
+    if (prepare(self, spec, stored, indexes) == TN_OK) return self;
+    tn_placement_free(self);
+    return NULL;
 }
 
 void tn_placement_free(tn_placement *self) {
@@ -109,7 +149,15 @@ void tn_placement_free(tn_placement *self) {
         tn_buffer_free(self->ctx, &own->unfiled);
         tn_buffer_free(self->ctx, &own->room);
     }
+    tn_buffer_free(self->ctx, &self->cells.left_rows);
     tn_arena_free(self->ctx, &self->arena);
+}
+
+/* `size` is the placement's entry_size, here and below, as a constant if possible. */
+static TN_ALWAYS_INLINE size_t size_of(const char *entry, size_t size) {
+    if (size != ANY_SIZE) return size;
+    const tn_text cells = tn_get_sized(entry + TAG_SIZE);
+    return (size_t)(cells.data - entry) + cells.size;
 }
 
 static uint32_t index_of(const char *entry) { return tn_load32(entry) & ((1 << INDEX_BITS) - 1); }
@@ -125,28 +173,39 @@ static void accumulate(uint32_t *counts, size_t groups) {
 
 static TN_ALWAYS_INLINE void group_by_range(const tn_placement *self, const lane *own, run *to,
                                             size_t size) {
-    const char *first = own->unfiled.data, *end = first + own->count * size;
+    const char *first = own->unfiled.data, *end = first + own->size;
     const unsigned bits = self->range_bits;
     char *entries = to->entries;
+    uint64_t totals[MOST_RANGES]; /* rows, above bytes */
     uint32_t places[MOST_RANGES + 1];
-    memset(places, 0, (self->ranges + 1) * sizeof *places);
-    for (const char *entry = first; entry < end; entry += size) places[index_of(entry) >> bits]++;
-    accumulate(places, self->ranges + 1);
+    memset(totals, 0, self->ranges * sizeof *totals);
+    for (const char *entry = first; entry < end; entry += size_of(entry, size))
+        totals[index_of(entry) >> bits] += (uint64_t)1 << 32 | size_of(entry, size);
+    places[0] = 0;
+    for (size_t range = 0; range < self->ranges; range++) {
+        own->filed[range] += totals[range] >> 32;
+        places[range + 1] = places[range] + (uint32_t)totals[range];
+    }
     memcpy(to->starts, places, (self->ranges + 1) * sizeof *places);
-    for (const char *entry = first; entry < end; entry += size)
-        memcpy(entries + places[index_of(entry) >> bits]++ * size, entry, size);
+    for (const char *entry = first; entry < end;) {
+        const size_t bytes = size_of(entry, size);
+        uint32_t *place = &places[index_of(entry) >> bits];
+        memcpy(entries + *place, entry, bytes);
+        *place += (uint32_t)bytes;
+        entry += bytes;
+    }
 }
 
 static tn_status file_run(tn_placement *self, lane *own) {
-    if (!own->count) return TN_OK;
+    if (!own->size) return TN_OK;
     const size_t head = sizeof(run) + (self->ranges + 1) * sizeof(uint32_t),
-                 size = tn_round_up(head + own->count * self->entry_size, _Alignof(run));
+                 size = tn_round_up(head + own->size, _Alignof(run));
     tn_buffer block = {0};
     if (size > own->free_bytes) {
         const size_t bytes = tn_max(size, self->block_size);
         if (atomic_fetch_add(&self->bytes, bytes) + bytes > self->memory / 2 && !self->is_settled) {
             self->is_full = true;
-            own->count = 0;
+            own->size = 0;
             return TN_OK;
         }
         TN_TRY(tn_buffer_reserve(self->ctx, &block, bytes));
@@ -158,30 +217,21 @@ static tn_status file_run(tn_placement *self, lane *own) {
     own->latest = fresh;
     own->free += size;
     own->free_bytes -= size;
-    if (self->schema.count == 2) /* two row numbers */
+    if (self->entry_size == entry_size_for(2)) /* two row numbers */
         group_by_range(self, own, fresh, entry_size_for(2));
+    else if (self->entry_size == ANY_SIZE)
+        group_by_range(self, own, fresh, ANY_SIZE);
     else
         group_by_range(self, own, fresh, self->entry_size);
-    own->count = 0;
+    own->size = 0;
     return TN_OK;
 }
 
-tn_status tn_placement_add(tn_placement *self, unsigned worker, const uint64_t *positions,
-                           const tn_batch *batch) {
-    if (self->is_full) return TN_OK;
-    lane *own = &self->lanes[worker];
+static tn_status add_numbers(tn_placement *self, lane *own, uint32_t *tags, const tn_batch *batch) {
     const size_t count = batch->count, size = self->entry_size;
-    const uint64_t morsel = batch->positions ? *batch->positions >> TN_ROW_BITS : PADDED;
-    if (morsel != own->morsel || own->count + count > self->run_rows) TN_TRY(file_run(self, own));
-    TN_TRY(tn_buffer_reserve(self->ctx, &own->unfiled, self->run_rows * size));
-    char *entries = own->unfiled.data + own->count * size;
-    own->morsel = morsel;
-    own->count += count;
-
-    uint32_t tags[TN_BATCH_ROWS];
-    for (size_t row = 0; row < count; row++)
-        tags[row] =
-            (uint32_t)((positions[row] >> TN_ROW_BITS) * self->morsel_rows + positions[row]);
+    if (own->size + count * size > self->run_size) TN_TRY(file_run(self, own));
+    char *entries = own->unfiled.data + own->size;
+    own->size += count * size;
     for (size_t i = 0; i < self->schema.count; i++) {
         const tn_column column = batch->columns[i];
         for (size_t row = 0; row < count; row++)
@@ -194,17 +244,58 @@ tn_status tn_placement_add(tn_placement *self, unsigned worker, const uint64_t *
     return TN_OK;
 }
 
+/* A row that no run has room for counts as one too many. */
+static tn_status add_cells(tn_placement *self, lane *own, const uint32_t *tags,
+                           const tn_batch *batch) {
+    const tn_placed_cells cells = self->cells;
+    const bool is_padded = own->morsel == PADDED;
+    size_t sizes[TN_BATCH_ROWS];
+    if (is_padded)
+        memset(sizes, 0, sizeof sizes);
+    else
+        tn_placed_cells_measure(&cells, batch, sizes);
+    char *const start = own->unfiled.data, *to = start + own->size;
+    const char *limit = start + self->run_size - TAG_SIZE - tn_size_bytes(SIZE_MAX);
+    for (size_t row = 0, count = batch->count; row < count; row++) {
+        if (TN_UNLIKELY((ptrdiff_t)sizes[row] > limit - to)) {
+            own->size = (size_t)(to - start);
+            TN_TRY(file_run(self, own));
+            to = start;
+            if ((ptrdiff_t)sizes[row] > limit - to) self->is_full = true;
+            if (self->is_full) return TN_OK;
+        }
+        tn_store32(to, tags[row] | (is_padded ? PADDING_BIT : 0));
+        to = tn_put_size(to + TAG_SIZE, sizes[row]);
+        if (!is_padded) to = tn_placed_cells_encode(&cells, to, batch, row);
+    }
+    own->size = (size_t)(to - start);
+    return TN_OK;
+}
+
+tn_status tn_placement_add(tn_placement *self, unsigned worker, const uint64_t *positions,
+                           const tn_batch *batch) {
+    if (self->is_full) return TN_OK;
+    lane *own = &self->lanes[worker];
+    const uint64_t morsel = batch->positions ? *batch->positions >> TN_ROW_BITS : PADDED;
+    if (morsel != own->morsel) TN_TRY(file_run(self, own));
+    own->morsel = morsel;
+    TN_TRY(tn_buffer_reserve(self->ctx, &own->unfiled, self->run_size));
+    uint32_t tags[TN_BATCH_ROWS];
+    for (size_t row = 0, count = batch->count; row < count; row++)
+        tags[row] = tn_placed_index(positions[row], self->morsel_rows);
+    return self->entry_size == ANY_SIZE ? add_cells(self, own, tags, batch)
+                                        : add_numbers(self, own, tags, batch);
+}
+
 static tn_status file_all(tn_placement *self) {
     for (unsigned i = 0; i < self->ctx->limits.threads; i++)
         TN_TRY(file_run(self, &self->lanes[i]));
     return TN_OK;
 }
 
-static size_t rows_in(const tn_placement *self, size_t first_range, size_t end) {
+static size_t rows_in(const tn_placement *self, size_t range) {
     size_t rows = 0;
-    for (unsigned i = 0; i < self->ctx->limits.threads; i++)
-        for (const run *one = self->lanes[i].latest; one; one = one->earlier)
-            rows += one->starts[end] - one->starts[first_range];
+    for (unsigned i = 0; i < self->ctx->limits.threads; i++) rows += self->lanes[i].filed[range];
     return rows;
 }
 
@@ -216,10 +307,10 @@ static size_t room_for(const tn_placement *self, size_t rows) {
 tn_status tn_placement_settle(tn_placement *self, bool *fits) {
     TN_TRY(file_all(self));
     size_t largest = 0;
-    for (size_t i = 0; i < self->ranges; i++) largest = tn_max(largest, rows_in(self, i, i + 1));
+    for (size_t i = 0; i < self->ranges; i++) largest = tn_max(largest, rows_in(self, i));
     largest += (size_t)1 << self->range_bits; /* padded rows */
     const size_t workers = self->memory / 8 / room_for(self, largest);
-    self->source.workers = tn_min(workers, self->ranges);
+    self->source.workers = tn_min(tn_min(workers, self->ranges), self->ctx->limits.threads);
     self->is_settled = true;
     *fits = !self->is_full && workers && largest <= UINT32_MAX;
     return TN_OK;
@@ -233,30 +324,42 @@ static tn_status claim(tn_source *source, unsigned worker, bool *claimed) {
     return TN_OK;
 }
 
-static void place_range(const tn_placement *self, size_t range, const char **placed,
-                        uint32_t *places) {
-    const size_t size = self->entry_size, width = (size_t)1 << self->range_bits,
-                 run_count = self->run_count;
+static TN_ALWAYS_INLINE void place_range(const tn_placement *self, size_t range,
+                                         const char **placed, uint32_t *places, size_t size) {
+    const size_t width = (size_t)1 << self->range_bits, run_count = self->run_count;
     memset(places, 0, width * sizeof *places);
     for (size_t i = 0; i < run_count; i++) {
         const run *one = self->runs[i], *later = self->runs[tn_min(i + RUNS_AHEAD, run_count - 1)];
-        for (size_t at = later->starts[range] * size; at < later->starts[range + 1] * size;
-             at += TN_CACHE_LINE)
+        for (size_t at = later->starts[range]; at < later->starts[range + 1]; at += TN_CACHE_LINE)
             __builtin_prefetch(later->entries + at);
-        for (size_t k = one->starts[range], end = one->starts[range + 1]; k < end; k++)
-            places[index_of(one->entries + k * size) & (width - 1)]++;
+        const char *end = one->entries + one->starts[range + 1];
+        for (const char *entry = one->entries + one->starts[range]; entry < end;
+             entry += size_of(entry, size))
+            places[index_of(entry) & (width - 1)]++;
     }
     accumulate(places, width);
     for (size_t i = 0; i < run_count; i++) {
         const run *one = self->runs[i];
-        const char *end = one->entries + one->starts[range + 1] * size;
-        for (const char *entry = one->entries + one->starts[range] * size; entry < end;
-             entry += size)
+        const char *end = one->entries + one->starts[range + 1];
+        for (const char *entry = one->entries + one->starts[range]; entry < end;
+             entry += size_of(entry, size))
             placed[places[index_of(entry) & (width - 1)]++] = entry;
     }
 }
 
-static void decode(tn_vectors *vectors, const char *const *entries, size_t count) {
+static void decode_cells(const tn_placement *self, lane *own, const char *const *entries,
+                         size_t count) {
+    uint32_t indexes[TN_BATCH_ROWS];
+    tn_text strings[TN_BATCH_ROWS];
+    for (size_t row = 0; row < count; row++) {
+        indexes[row] = index_of(entries[row]);
+        strings[row] = tn_get_sized(entries[row] + TAG_SIZE);
+        if (tn_load32(entries[row]) & PADDING_BIT) strings[row].data = NULL;
+    }
+    tn_placed_cells_decode(&self->cells, own->left, indexes, strings, count, &own->vectors);
+}
+
+static void decode_numbers(tn_vectors *vectors, const char *const *entries, size_t count) {
     uint32_t tags = 0;
     for (size_t row = 0; row < count; row++) tags |= tn_load32(entries[row]);
     for (size_t i = 0; i < vectors->schema.count; i++) {
@@ -273,14 +376,21 @@ static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
     tn_placement *self = (tn_placement *)source;
     tn_context *ctx = self->ctx;
     lane *own = &self->lanes[worker];
-    const size_t rows = rows_in(self, own->range, own->range + 1);
+    const size_t rows = rows_in(self, own->range);
+    if (!rows) return TN_OK;
     TN_TRY(tn_buffer_reserve(ctx, &own->room, room_for(self, rows)));
     const char **placed = (const char **)own->room.data;
-    place_range(self, own->range, placed, (uint32_t *)(placed + rows));
+    if (self->entry_size == ANY_SIZE)
+        place_range(self, own->range, placed, (uint32_t *)(placed + rows), ANY_SIZE);
+    else
+        place_range(self, own->range, placed, (uint32_t *)(placed + rows), self->entry_size);
     for (size_t done = 0; done < rows; done += ctx->batch_rows) {
         const size_t count = tn_min(ctx->batch_rows, rows - done);
         TN_TRY(tn_check_cancelled(ctx));
-        decode(&own->vectors, placed + done, count);
+        if (self->entry_size == ANY_SIZE)
+            decode_cells(self, own, placed + done, count);
+        else
+            decode_numbers(&own->vectors, placed + done, count);
         TN_TRY(
             sink->push(sink, worker, &(tn_batch){.count = count, .columns = own->vectors.columns}));
     }
@@ -301,10 +411,15 @@ tn_status tn_placement_drain(tn_placement *self, tn_sink *sink, tn_sort_stats *s
     for (lane *own = self->lanes; own < self->lanes + ctx->limits.threads; own++) {
         for (const run *one = own->latest; one; one = one->earlier) *next++ = one;
         tn_buffer_free(ctx, &own->unfiled);
+    }
+    for (lane *own = self->lanes; own < self->lanes + self->source.workers; own++) {
         TN_TRY(tn_vectors_init(ctx, &self->arena, &own->vectors, self->schema));
+        if (self->entry_size != ANY_SIZE) continue;
+        if (!(own->left = TN_NEW(ctx, &self->arena, tn_row_decoder, 1))) return TN_FAILED;
+        TN_TRY(tn_row_decoder_init(ctx, &self->arena, own->left, self->left_layout));
     }
     qsort(self->runs, self->run_count, sizeof(const run *), compare_runs);
-    stats->rows += rows_in(self, 0, self->ranges);
+    for (size_t i = 0; i < self->ranges; i++) stats->rows += rows_in(self, i);
     stats->peak_memory = tn_max(stats->peak_memory, self->bytes);
     self->source.claim = claim;
     self->source.produce = produce;

@@ -68,8 +68,9 @@ tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side) {
                      cost_of(spill, build.rows + other.rows, build.bytes + other.bytes);
     if (!spec->ordered) return cost;
 
+    const double placed = tn_placement_text_size(spec);
     if (!spills && build_side == TN_LEFT && tn_placement_suits(spec, build.rows, spec->memory))
-        cost.rest += cost_of(place, led[TN_LEFT], 0);
+        cost.rest += cost_of(placed > 0 ? place_text : place, led[TN_LEFT], led[TN_LEFT] * placed);
     else if (spills || build_side == TN_LEFT)
         cost.rest += tn_sort_cost(led[TN_LEFT], width, spec->memory);
     if (tn_rules_of(spec->kind).alone[TN_RIGHT] == TN_NONE_ALONE) return cost;

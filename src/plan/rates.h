@@ -16,6 +16,7 @@ static const rate probe_miss = {8, 0}; /* more, where it is not */
 static const rate spill = {10, 0.35};  /* out and back */
 static const rate sort = {18, 0.2};    /* in memory */
 static const rate place = {5, 0};      /* in order, by counting */
+static const rate place_text = {10, 0.15};
 static const rate fetch = {500, 0.15}; /* from the system's cache */
 static const rate test = {2, 0};       /* one step of an expression */
 static const rate emit = {4, 0.12};

@@ -44,8 +44,9 @@ static tn_status try_placing(execution *self, tn_join_rules rules, size_t memory
     tn_order *order = &self->emitter.order;
     if (!tn_placement_suits(&join->spec, (double)(left.morsels * left.most_rows), memory))
         return TN_OK;
-    if (!(order->placement = tn_placement_new(&join->spec, join->op.schema, left, memory)))
-        return TN_FAILED;
+    order->placement = tn_placement_new(&join->spec, join->op.schema, left,
+                                        tn_round_build_store(&self->first), memory);
+    if (!order->placement) return TN_FAILED;
     bool fits;
     TN_TRY(tn_round_probe(&self->first, &self->inputs[TN_RIGHT].op, rules));
     TN_TRY(tn_placement_settle(order->placement, &fits));
@@ -89,10 +90,10 @@ static tn_status probe_and_emit(execution *self) {
     tn_trace_partitions(first);
     order->direct = !spec->ordered;
     TN_TRY(tn_round_emit_build_rows(first));
+    if (reads_twice || order->placement) TN_TRY(tn_order_drain(order, spec->memory - held));
     if (reads_twice) {
         join->stats->probe_was_read_twice = true;
         probe->hot_keys = NULL;
-        TN_TRY(tn_order_drain(order, spec->memory - held));
         return tn_round_probe(first, &probe->op, second_reading);
     }
 
