@@ -168,7 +168,7 @@ static tn_status open_receiver(tn_context *ctx, const tn_delivery *delivery,
     tn_arena arena = {0};
     receiver *self = tn_arena_zeroed(ctx, &arena, sizeof(receiver) + workers * sizeof(lane));
     if (!self) return TN_FAILED;
-    self->source = (tn_source){claim, produce, close_receiver, workers};
+    self->source = (tn_source){claim, produce, close_receiver, .workers = workers};
     self->ctx = ctx;
     self->arena = arena;
     self->delivery = delivery;

@@ -89,7 +89,8 @@ tn_status tn_chunk_scan_open(const tn_chunk_home *home, const tn_chunk_list *lis
     chunk_scan *self = TN_NEW(ctx, &arena, chunk_scan, 1);
     if (!self) return TN_FAILED;
     *self = (chunk_scan){
-        .source = {claim, produce, close_scan, tn_clamp(list->count, 1, ctx->limits.threads)},
+        .source = {claim, produce, close_scan,
+                   .workers = tn_clamp(list->count, 1, ctx->limits.threads)},
         .home = home,
         .list = list,
         .columns = spec->columns,

@@ -93,7 +93,8 @@ static tn_status open_scan(tn_table *base, const tn_scan_spec *spec, tn_source *
     tn_arena arena = {0};
     constant_scan *self = TN_NEW(table->ctx, &arena, constant_scan, 1);
     if (!self) return TN_FAILED;
-    *self = (constant_scan){{claim, produce, close_scan, 1}, table, spec->columns, .arena = arena};
+    *self = (constant_scan){
+        {claim, produce, close_scan, .workers = 1}, table, spec->columns, .arena = arena};
     tn_status status = tn_vectors_init(table->ctx, &self->arena, &self->vectors, spec->schema);
     if (status == TN_OK)
         *source = &self->source;

@@ -79,7 +79,7 @@ static tn_status open_scan(tn_table *base, const tn_scan_spec *spec, tn_source *
     if (!self) return TN_FAILED;
     size_t workers =
         spec->sample_bytes ? 1 : tn_clamp(base->morsels, 1, table->ctx->limits.threads);
-    *self = (series_scan){{claim, produce, close_scan, workers},
+    *self = (series_scan){{claim, produce, close_scan, .workers = workers},
                           table,
                           arena,
                           .stride = MORSEL_ROWS,

@@ -239,7 +239,8 @@ static tn_status scan_stream(tn_table *table, const tn_scan_spec *spec, tn_sourc
     if (!self) return TN_FAILED;
     self->input = ((input_table *)table)->input;
     *source = &self->scan.source;
-    **source = (tn_source){claim_streamed, produce_streamed, close_streamed, table->morsels};
+    **source =
+        (tn_source){claim_streamed, produce_streamed, close_streamed, .workers = table->morsels};
     return TN_OK;
 }
 

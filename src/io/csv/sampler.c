@@ -57,7 +57,7 @@ tn_status tn_csv_open_sample(const tn_csv_file *file, const tn_scan_spec *spec,
     self->stretches = size <= spec->sample_bytes
                           ? size / LONGEST_STRETCH + 1
                           : tn_max(spec->sample_bytes / LONGEST_STRETCH, LEAST_STRETCHES);
-    self->source = (tn_source){sample_claim, sample_produce, sample_close, 1};
+    self->source = (tn_source){sample_claim, sample_produce, sample_close, .workers = 1};
     *source = &self->source;
     return TN_OK;
 }

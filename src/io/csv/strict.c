@@ -190,7 +190,7 @@ tn_status tn_csv_open_strict(tn_context *ctx, tn_input *input, const tn_strict_f
         TN_TRY(tn_vectors_init(ctx, &ctx->arena, &readers[worker].vectors,
                                (tn_schema){format->column_count, fields}));
     *self = (strict_source){
-        .source = {claim, produce, close_source, workers},
+        .source = {claim, produce, close_source, .workers = workers},
         .ctx = ctx,
         .input = input,
         .format = format,

@@ -149,7 +149,7 @@ tn_status tn_parts_open_scan(tn_table *table, const tn_scan_spec *spec, tn_sourc
         tn_arena_free(ctx, &arena);
         return TN_FAILED;
     }
-    self->source = (tn_source){claim, produce, close_scan, workers};
+    self->source = (tn_source){claim, produce, close_scan, .workers = workers};
     self->arena = arena;
     self->table = parts;
     self->spec = spec;
