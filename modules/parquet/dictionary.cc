@@ -1,6 +1,5 @@
 #include "dictionary.h"
 
-#include <algorithm>
 #include <optional>
 
 namespace tenon {
@@ -32,19 +31,21 @@ bool repeats_often(const arrow::ArrayVector &pieces) {
         present += piece->length() - piece->null_count();
     }
     int64_t step = rows / SAMPLE_ROWS | 1; // odd, so as not to fall in with a cycle of the data
-    std::vector<size_t> hashes;
+    std::array<uint64_t, 4 * SAMPLE_ROWS> seen{}; // hashes, of which a sample fills under half
+    int64_t size = 0, repeats = 0;
     for (const auto &piece : pieces) {
         for (; next < piece->length(); next += step) {
             if (piece->IsNull(next)) continue;
             auto bytes = bytes_at(*piece, next);
             if (!bytes) return true;
-            hashes.push_back(XXH3_64bits(bytes->data(), bytes->size()));
+            const uint64_t hash = XXH3_64bits_withSeed(bytes->data(), bytes->size(), SEED) | 1;
+            size_t at = (hash >> 32) % seen.size();
+            while (seen[at] && seen[at] != hash) at = (at + 1) % seen.size();
+            repeats += std::exchange(seen[at], hash) == hash;
+            size++;
         }
         next -= piece->length();
     }
-    std::sort(hashes.begin(), hashes.end());
-    int64_t size = std::ssize(hashes),
-            repeats = hashes.end() - std::unique(hashes.begin(), hashes.end());
     // Drawing `size` of d values gives about size^2 / 2d repeats, while those are few.
     return repeats >= size / 2 || 2 * repeats * present >= USES_TO_PAY * size * size;
 }

@@ -6,12 +6,17 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <bit>
+#include <random>
 #include <span>
 
 namespace tenon {
 
 constexpr int64_t USES_TO_PAY = 3;       // how often a value must occur, on average
 constexpr size_t MOST_ENTRIES = 1 << 15; // which bounds the heap that they take
+
+// So that no one can choose values that collide. What is written does not depend on it.
+inline const uint64_t SEED = std::mt19937_64(std::random_device()())();
 
 // Judged by a sample, and true for a type that is not sampled. Finding out by building the
 // dictionary would take as long as all the rest of encoding.
@@ -30,15 +35,17 @@ struct TextKey {
     std::string_view text;
 };
 
-inline uint64_t hash_of(uint64_t bits) { return XXH3_64bits(&bits, sizeof bits); }
+inline uint64_t hash_of(uint64_t bits) { return XXH3_64bits_withSeed(&bits, sizeof bits, SEED); }
 
 [[gnu::always_inline]] inline uint64_t hash_of(const TextKey &key) {
-    if (key.text.size() > HEAD_BYTES) return XXH3_64bits(key.text.data(), key.text.size());
+    if (key.text.size() > HEAD_BYTES)
+        return XXH3_64bits_withSeed(key.text.data(), key.text.size(), SEED);
     auto mix = [](uint64_t a, uint64_t b) {
-        __uint128_t product = __uint128_t{a ^ 0x9e3779b97f4a7c15} * (b ^ 0xc2b2ae3d27d4eb4f);
+        __uint128_t product = __uint128_t{a ^ SEED} * (b ^ std::rotl(SEED, 29));
         return static_cast<uint64_t>(product ^ product >> 64);
     };
-    uint64_t sum = mix(key.head[0], key.head[1]) + 3 * mix(key.head[2], key.head[3]);
+    uint64_t sum =
+        mix(key.head[0], key.head[1]) + 3 * mix(key.head[2], key.head[3]) + key.text.size();
     return sum ^ sum >> 32;
 }
 

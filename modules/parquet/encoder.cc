@@ -1,5 +1,6 @@
 #include "encoder.h"
 
+#include "categories.h"
 #include "dictionary.h"
 #include "flat_writer.h"
 #include "size.h"
@@ -8,7 +9,6 @@
 #include <arrow/array.h>
 #include <arrow/array/concatenate.h>
 #include <arrow/chunked_array.h>
-#include <arrow/io/interfaces.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/metadata.h>
@@ -17,53 +17,12 @@
 namespace tenon {
 namespace {
 
-constexpr int64_t BLOCK_BYTES = 256 << 10;
 // Between checks of the sizes of a page and a dictionary.
 constexpr int64_t STEP_ROWS = 4096, STEP_BYTES = 512 << 10;
 
 using arrow::Result;
 using arrow::Status;
 using parquet::arrow::FileWriter;
-
-class Blocks final : public arrow::io::OutputStream {
-  public:
-    explicit Blocks(arrow::MemoryPool *pool) : pool_(pool) {}
-
-    using OutputStream::Write;
-
-    Status Write(const void *from, int64_t size) override {
-        for (int64_t done = 0, step; done < size; done += step, size_ += step) {
-            int64_t used = size_ % BLOCK_BYTES;
-            if (!used) {
-                ARROW_ASSIGN_OR_RAISE(blocks_.emplace_back(),
-                                      arrow::AllocateBuffer(BLOCK_BYTES, pool_));
-            }
-            step = std::min(size - done, BLOCK_BYTES - used);
-            std::memcpy(blocks_.back()->mutable_data() + used,
-                        static_cast<const char *>(from) + done, step);
-        }
-        return Status::OK();
-    }
-
-    Result<int64_t> Tell() const override { return size_; }
-    Status Close() override { return Status::OK(); }
-    bool closed() const override { return false; }
-
-    arrow::BufferVector range(int64_t from, int64_t to) const {
-        arrow::BufferVector pieces;
-        for (int64_t step; from < to; from += step) {
-            step = std::min(to - from, BLOCK_BYTES - from % BLOCK_BYTES);
-            pieces.push_back(
-                arrow::SliceBuffer(blocks_[from / BLOCK_BYTES], from % BLOCK_BYTES, step));
-        }
-        return pieces;
-    }
-
-  private:
-    arrow::MemoryPool *pool_;
-    arrow::BufferVector blocks_;
-    int64_t size_ = 0;
-};
 
 // The indexes and statistics that are left out are those that encode_footer does not carry over.
 parquet::WriterProperties::Builder file_properties(Pool *pool) {
@@ -107,7 +66,7 @@ void copy_group(const parquet::FileMetaData &file, int64_t shift,
     to->Finish(group->total_byte_size());
 }
 
-// Dictionaries stay apart, as united they might outgrow their index type.
+// Dictionaries that are still apart might outgrow their index type.
 Result<std::shared_ptr<arrow::ChunkedArray>> in_one_piece(arrow::ArrayVector pieces, Pool *pool) {
     if (pieces.size() == 1 || pieces[0]->type_id() == arrow::Type::DICTIONARY)
         return std::make_shared<arrow::ChunkedArray>(std::move(pieces));
@@ -148,76 +107,79 @@ int count_leaves(const parquet::schema::Node &node) {
     return count;
 }
 
-// Puts column chunks in the order of the schema, from wherever they lie in `bytes`.
+// Writes column chunks in the order of the schema, and describes them.
 class GroupBuilder {
   public:
     GroupBuilder(const parquet::SchemaDescriptor &schema, int64_t rows,
-                 std::shared_ptr<Blocks> bytes, Pool *pool)
-        : schema_(schema), pool_(pool), bytes_(std::move(bytes)),
+                 std::shared_ptr<Blocks> pages, Pool *pool)
+        : schema_(schema), pool_(pool), pages_(std::move(pages)),
           properties_(file_properties(pool).build()),
           footer_(parquet::FileMetaDataBuilder::Make(&schema, properties_)),
           group_(footer_->AppendRowGroup()) {
         group_->set_num_rows(rows);
     }
 
-    void add(const parquet::ColumnChunkMetaData &chunk,
-             const parquet::EncodedStatistics *statistics = nullptr) {
+    Status add_copy(const parquet::ColumnChunkMetaData &chunk, const Blocks &file) {
         int64_t start =
             chunk.has_dictionary_page() ? chunk.dictionary_page_offset() : chunk.data_page_offset();
-        copy_chunk(chunk, offset_ - start, statistics, group_->NextColumnChunk());
-        for (auto &piece : bytes_->range(start, start + chunk.total_compressed_size()))
-            pages_.push_back(std::move(piece));
-        offset_ += chunk.total_compressed_size();
-        uncompressed_size_ += chunk.total_uncompressed_size();
-        leaves_++;
+        describe(chunk, *pages_->Tell() - start, nullptr);
+        return file.show(start, start + chunk.total_compressed_size(),
+                         [this](std::string_view bytes) { return pages_->Write(bytes); });
     }
 
     void add_flat(const arrow::ArrayVector &pieces) {
         const parquet::ColumnDescriptor *column = schema_.Column(leaves_);
         auto chunk = parquet::ColumnChunkMetaDataBuilder::Make(properties_, column);
         auto writer = parquet::PageWriter::Open(
-            bytes_, properties_->compression(column->path()), chunk.get(), -1, -1, pool_,
+            pages_, properties_->compression(column->path()), chunk.get(), -1, -1, pool_,
             /*buffered_row_group=*/false, nullptr, nullptr, properties_->page_checksum_enabled());
         auto statistics = write_flat(pieces, *column, writer.get(), pool_);
-        add(*parquet::ColumnChunkMetaData::Make(chunk->contents(), column), &statistics);
+        describe(*parquet::ColumnChunkMetaData::Make(chunk->contents(), column), 0, &statistics);
     }
 
-    Result<EncodedGroup> finish() {
+    Result<std::shared_ptr<arrow::Buffer>> finish() {
         group_->Finish(uncompressed_size_);
         std::string text = footer_->Finish()->SerializeToString();
-        ARROW_ASSIGN_OR_RAISE(auto footer,
-                              arrow::Buffer(text).CopySlice(0, std::ssize(text), pool_));
-        return EncodedGroup{std::move(pages_), footer};
+        return arrow::Buffer(text).CopySlice(0, std::ssize(text), pool_);
     }
 
   private:
+    void describe(const parquet::ColumnChunkMetaData &chunk, int64_t shift,
+                  const parquet::EncodedStatistics *statistics) {
+        copy_chunk(chunk, shift, statistics, group_->NextColumnChunk());
+        uncompressed_size_ += chunk.total_uncompressed_size();
+        leaves_++;
+    }
+
     const parquet::SchemaDescriptor &schema_;
     Pool *pool_;
-    std::shared_ptr<Blocks> bytes_;
+    std::shared_ptr<Blocks> pages_;
     std::shared_ptr<parquet::WriterProperties> properties_;
     std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
     parquet::RowGroupMetaDataBuilder *group_;
-    arrow::BufferVector pages_;
-    int64_t offset_ = std::ssize(MAGIC), uncompressed_size_ = 0;
+    int64_t uncompressed_size_ = 0;
     int leaves_ = 0;
 };
 
 } // namespace
 
-Result<EncodedGroup> encode_group(const std::shared_ptr<arrow::Schema> &schema,
-                                  arrow::RecordBatchVector batches, Pool *pool) {
+Result<std::shared_ptr<arrow::Buffer>>
+encode_group(const arrow::Schema &schema, std::span<const size_t> fixed_entries,
+             arrow::RecordBatchVector batches, const std::shared_ptr<Blocks> &pages, Pool *pool) {
     int64_t rows = 0, given = 1;
     for (const auto &batch : batches) {
         rows += batch->num_rows();
         given += size_of(*batch, batch->num_rows());
     }
-    std::vector<arrow::ArrayVector> columns(schema->num_fields());
+    std::vector<arrow::ArrayVector> columns(schema.num_fields());
     for (const auto &batch : std::exchange(batches, {}))
-        for (int i = 0; i < schema->num_fields(); i++) columns[i].push_back(batch->column(i));
+        for (int i = 0; i < schema.num_fields(); i++) columns[i].push_back(batch->column(i));
 
-    arrow::FieldVector fields = schema->fields();
-    for (int i = 0; i < schema->num_fields(); i++) {
+    arrow::FieldVector fields = schema.fields();
+    for (int i = 0; i < schema.num_fields(); i++) {
         ARROW_RETURN_NOT_OK(replace_inner_views(&columns[i], pool));
+        if (fields[i]->type()->id() == arrow::Type::DICTIONARY)
+            ARROW_RETURN_NOT_OK(unite_categories(&columns[i], fixed_entries[i], pool));
         fields[i] = fields[i]->WithType(columns[i][0]->type());
     }
     const arrow::Schema written(fields);
@@ -228,20 +190,20 @@ Result<EncodedGroup> encode_group(const std::shared_ptr<arrow::Schema> &schema,
     auto bytes = std::make_shared<Blocks>(pool);
     int64_t step_rows = std::clamp<int64_t>(rows * STEP_BYTES / given, 1, STEP_ROWS);
     ARROW_ASSIGN_OR_RAISE(auto others, write_others(fields, &columns, step_rows, bytes, pool));
-    ARROW_RETURN_NOT_OK(bytes->Write(MAGIC)); // since an offset of 0 means that there is no page
-    GroupBuilder group(*leaves, rows, bytes, pool);
-    for (int i = 0, other = 0; i < schema->num_fields(); i++) {
+    GroupBuilder group(*leaves, rows, pages, pool);
+    auto chunks = others ? others->RowGroup(0) : nullptr;
+    for (int i = 0, other = 0; i < schema.num_fields(); i++) {
         if (is_flat(*fields[i]->type()))
             group.add_flat(std::exchange(columns[i], {}));
         else
             for (int left = count_leaves(*leaves->group_node()->field(i)); left--;)
-                group.add(*others->RowGroup(0)->ColumnChunk(other++));
+                ARROW_RETURN_NOT_OK(group.add_copy(*chunks->ColumnChunk(other++), *bytes));
     }
     return group.finish();
 }
 
-Result<arrow::BufferVector> encode_footer(const arrow::Schema &schema,
-                                          const std::vector<PlacedGroup> &groups, Pool *pool) {
+Status encode_footer(const arrow::Schema &schema, const std::vector<PlacedGroup> &groups,
+                     Blocks *to, Pool *pool) {
     auto properties = file_properties(pool).build();
     auto with_arrow_types = parquet::ArrowWriterProperties::Builder().store_schema()->build();
     ARROW_ASSIGN_OR_RAISE(auto empty, FileWriter::Open(schema, pool, std::make_shared<Blocks>(pool),
@@ -258,11 +220,7 @@ Result<arrow::BufferVector> encode_footer(const arrow::Schema &schema,
         copy_group(*parquet::FileMetaData::Make(group.footer->data(), &length),
                    group.offset - std::ssize(MAGIC), footer->AppendRowGroup());
     }
-
-    Blocks bytes(pool);
-    ARROW_RETURN_NOT_OK(
-        parquet::arrow::WriteFileMetaData(*footer->Finish(model->key_value_metadata()), &bytes));
-    return bytes.range(0, *bytes.Tell());
+    return parquet::arrow::WriteFileMetaData(*footer->Finish(model->key_value_metadata()), to);
 }
 
 } // namespace tenon

@@ -75,10 +75,11 @@ bool cursor_bounds(const tn_parquet_cursor *cursor, size_t group, size_t column,
 void cursor_free(tn_parquet_cursor *cursor) { delete cursor; }
 
 const char *writer_new(tn_parquet_memory memory, tn_parquet_target target, size_t encoders,
-                       size_t group_bytes, ArrowSchema *schema, tn_parquet_writer **writer) {
+                       ArrowSchema *schema, const size_t *fixed_entries,
+                       tn_parquet_writer **writer) {
     return failure_of([&] {
         ARROW_ASSIGN_OR_RAISE(auto imported, arrow::ImportSchema(schema));
-        *writer = new tn_parquet_writer(memory, target, encoders, group_bytes, imported);
+        *writer = new tn_parquet_writer(memory, target, encoders, imported, fixed_entries);
         return Status::OK();
     });
 }
@@ -99,7 +100,7 @@ void writer_free(tn_parquet_writer *writer) { delete writer; }
 } // namespace
 
 const tn_parquet_module TN_PARQUET_MODULE = {
-    reader_new, reader_add,    reader_schema, reader_column, reader_free,
-    cursor_new, cursor_read,   cursor_bounds, cursor_free,   writer_new,
-    writer_add, writer_finish, writer_free,
+    TN_ARROW_MIB << 20, reader_new, reader_add,    reader_schema, reader_column,
+    reader_free,        cursor_new, cursor_read,   cursor_bounds, cursor_free,
+    writer_new,         writer_add, writer_finish, writer_free,
 };

@@ -53,6 +53,8 @@ int64_t size_of(const arrow::ArrayData &array, int64_t first, int64_t count) {
 
 } // namespace
 
+int64_t size_of(const arrow::ArrayData &column, int64_t rows) { return size_of(column, 0, rows); }
+
 int64_t size_of(const arrow::RecordBatch &batch, int64_t rows) {
     int64_t size = 0;
     for (const auto &column : batch.column_data()) size += size_of(*column, 0, rows);

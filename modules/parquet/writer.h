@@ -10,9 +10,9 @@
 struct tn_parquet_writer {
   public:
     tn_parquet_writer(tn_parquet_memory memory, tn_parquet_target target, size_t encoders,
-                      size_t group_bytes, std::shared_ptr<arrow::Schema> schema)
-        : pool_(memory), target_(target), encoders_(encoders),
-          group_bytes_(static_cast<int64_t>(group_bytes)), schema_(std::move(schema)) {}
+                      std::shared_ptr<arrow::Schema> schema, const size_t *fixed_entries)
+        : pool_(memory), target_(target), encoders_(encoders), schema_(std::move(schema)),
+          fixed_entries_(fixed_entries, fixed_entries + schema_->num_fields()) {}
 
     const std::shared_ptr<arrow::Schema> &schema() const { return schema_; }
     arrow::Status add(std::shared_ptr<arrow::RecordBatch> batch);
@@ -26,20 +26,21 @@ struct tn_parquet_writer {
         std::vector<tenon::Charge> charges; // The batches are not from the pool.
     };
 
+    Outcome latest() const { return encoding_.empty() ? Outcome() : encoding_.back(); }
     arrow::Status end_group();
     arrow::Status await_all_but(size_t count);
     arrow::Status write_group(Rows rows, const Outcome &previous);
-    arrow::Status append(const arrow::BufferVector &pieces);
+    arrow::Status pour(tenon::Blocks *bytes);
 
     tenon::Pool pool_;
     tn_parquet_target target_;
     size_t encoders_;
-    int64_t group_bytes_;
     std::shared_ptr<arrow::Schema> schema_;
+    std::vector<size_t> fixed_entries_;
     tenon::IndexTypes indices_{*schema_};
 
     Rows filling_;
-    int64_t rows_ = 0, bytes_ = 0;
+    int64_t rows_ = 0, weight_ = 0;
 
     // For the encoder whose turn it is.
     int64_t written_ = 0;

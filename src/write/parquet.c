@@ -4,12 +4,10 @@
 #include "io/parquet/load.h"
 #include "write/writer.h"
 
-#define LEAST_GROUP_BYTES (8 * TN_MIB)
-#define MOST_GROUP_BYTES (32 * TN_MIB)
-#define GROUP_SHARE 64   /* of the memory */
-#define ENCODERS_SHARE 6 /* of the memory */
-/* A row group as it was given, its longest column in one piece, and its pages. */
-#define GROUPS_PER_ENCODER 3
+#define WRITER_SHARE 3                                        /* of the memory */
+#define GROUP_BYTES ((size_t)TN_ROW_GROUP_BYTES + 4 * TN_MIB) /* with an encoder's scratch */
+#define IDLE_BYTES (4 * TN_MIB)
+#define ENCODER_BYTES (2 * GROUP_BYTES) /* a row group, and its pages until their turn */
 
 typedef struct {
     tn_writer writer;
@@ -19,31 +17,21 @@ typedef struct {
     tn_output *output;
     const tn_parquet_module *module;
     tn_parquet_writer *file;
+    const size_t *fixed_entries;
     atomic_bool reader_has_gone;
 } parquet_writer;
-
-/* Wide rows need large groups for their dictionaries to pay. */
-static size_t group_bytes(const tn_limits *limits) {
-    return tn_clamp(limits->memory / GROUP_SHARE, LEAST_GROUP_BYTES, MOST_GROUP_BYTES);
-}
-
-static size_t encoder_bytes(const tn_limits *limits) {
-    return GROUPS_PER_ENCODER * group_bytes(limits);
-}
 
 /* By the threads that were asked for, as encoding is work enough even where the inputs are not.
  * Twice as many, as those that are done wait for their turn to write. */
 static size_t encoders_for(const tn_limits *limits) {
     size_t threads = tn_limits_from(limits->asked).threads;
-    return threads > 1
-               ? tn_min(2 * threads, limits->memory / ENCODERS_SHARE / encoder_bytes(limits))
-               : 0;
+    size_t paid_for =
+        (tn_max(limits->memory / WRITER_SHARE, GROUP_BYTES) - GROUP_BYTES) / ENCODER_BYTES;
+    return threads > 1 ? tn_min(2 * threads, paid_for) : 0;
 }
 
 size_t tn_parquet_writer_size(const tn_limits *limits) {
-    size_t encoders = encoders_for(limits);
-    return encoders ? encoders * encoder_bytes(limits) + group_bytes(limits)
-                    : encoder_bytes(limits);
+    return GROUP_BYTES + encoders_for(limits) * ENCODER_BYTES;
 }
 
 static bool append(void *owner, const void *from, size_t size) {
@@ -66,11 +54,12 @@ static parquet_writer *writer_of(tn_arrow_consumer *consumer) {
 
 static tn_status take_schema(tn_arrow_consumer *consumer, struct ArrowSchema *schema) {
     parquet_writer *self = writer_of(consumer);
-    return status_of(
-        self, self->module->writer_new(
-                  tn_parquet_memory_of(self->ctx, tn_parquet_writer_size(&self->ctx->limits) / 3),
-                  (tn_parquet_target){self, append}, encoders_for(&self->ctx->limits),
-                  group_bytes(&self->ctx->limits), schema, &self->file));
+    const size_t encoders = encoders_for(&self->ctx->limits);
+    return status_of(self,
+                     self->module->writer_new(
+                         tn_parquet_memory_of(self->ctx, IDLE_BYTES + encoders * GROUP_BYTES / 2),
+                         (tn_parquet_target){self, append}, encoders, schema, self->fixed_entries,
+                         &self->file));
 }
 
 static tn_status take_array(tn_arrow_consumer *consumer, struct ArrowArray *array) {
@@ -117,12 +106,16 @@ tn_status tn_open_parquet_writer(tn_context *ctx, const tn_result *result, tn_ou
                                                                 : "Arrow interval");
     }
     parquet_writer *self = TN_NEW(ctx, &ctx->arena, parquet_writer, 1);
-    if (!self) return TN_FAILED;
+    size_t *fixed_entries = TN_NEW(ctx, &ctx->arena, size_t, result->count);
+    if (!self || !fixed_entries) return TN_FAILED;
+    for (size_t i = 0; i < result->count; i++) /* a held table's dictionaries are handed on whole */
+        fixed_entries[i] = result->typed[i].table ? SIZE_MAX : result->typed[i].type->entry_count;
     *self = (parquet_writer){
         .writer = {.sink = {begin, push, end}, .finish = finish, .destroy = destroy},
         .consumer = {take_schema, take_array, .wants_small_arrays = true},
         .ctx = ctx,
         .output = output,
+        .fixed_entries = fixed_entries,
         .module = tn_parquet_load(ctx, output->name)};
     if (!self->module) return TN_FAILED;
     *writer = &self->writer;

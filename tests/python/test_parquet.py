@@ -176,14 +176,20 @@ def test_text_in_other_encodings(command, encoding, compression):
 
 def test_the_same_bytes_from_every_plan(command, dimension):
     table = facts(150_000)
-    table = table.append_column("long", pc.binary_repeat(table["text"], 5))
+    table = table.append_column("long", pc.binary_repeat(table["text"], 20))
+    table = table.append_column("category", table["k"].cast(pa.string()).dictionary_encode())
     pq.write_table(table, "f.parquet", row_group_size=11_111)
     plans = ["--threads=1", "--threads=5", "--build=left", "--algorithm=merge", "--work-mem=64K"]
-    join = ["join", "f.parquet", "d.parquet", "--on=k", "--format=parquet"]
-    assert len({command(*join, plan) for plan in plans}) == 1
-    for memory in (f"{LEAST_MIB}M", "4G"):
-        command(*join, f"--memory={memory}", "-o", memory)
-    assert pq.read_table(f"{LEAST_MIB}M") == pq.read_table("4G")
+    plans += [f"--memory={LEAST_MIB}M", "--memory=400M"]
+    join = ["join", "f.parquet", "d.parquet", "--on=k", "-o", "out.parquet"]
+    files = set()
+    for plan in plans:
+        command(*join, plan)
+        files.add(hash(Path("out.parquet").read_bytes()))
+    assert len(files) == 1
+    assert pq.read_metadata("out.parquet").row_group(0).num_rows < 131_072  # cut by its bytes
+    written = pq.read_table("out.parquet", columns=["category"])["category"]
+    assert written.cast(pa.string()) == table["k"].cast(pa.string())
 
 
 def test_no_rows(command, dimension):
@@ -309,12 +315,14 @@ def test_the_budget_holds_while_spilling(command, threads):
 
 
 @pytest.mark.skipif(SANITIZED, reason="sanitizers take memory of their own")
-@pytest.mark.parametrize(("columns", "rows", "size"), [(1, 400, 300_000), (300, 2000, 8)])
+@pytest.mark.parametrize(("columns", "rows", "size"), [(1, 400, 300_000), (300, 12_000, 8)])
 def test_the_budget_holds_for_wide_rows(command, columns, rows, size):
     rng = np.random.default_rng(1)
     values = pa.array([rng.bytes(size) for _ in range(rows)])
     table = pa.table({f"c{i}": values for i in range(columns)})
-    pq.write_table(table, "f.parquet", write_batch_size=4, use_dictionary=False)
+    pq.write_table(
+        table, "f.parquet", write_batch_size=4, use_dictionary=False, max_rows_per_page=2000
+    )
     options = ["-o", "out.parquet", f"--memory={LEAST_MIB}M", "--threads=1"]
     command("sql", "table 'f.parquet'", *options, wrapper=TIMED)
     assert int(Path("peak").read_text()) <= LEAST_MIB * 1024

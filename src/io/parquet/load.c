@@ -121,8 +121,8 @@ const tn_parquet_module *tn_parquet_load(tn_context *ctx, const char *path) {
         return NULL;
     }
     loaded = module;
-    if (!ctx->library_bytes && tn_charge(ctx, TN_PARQUET_LIBRARY_BYTES) != TN_OK) return NULL;
-    ctx->library_bytes = TN_PARQUET_LIBRARY_BYTES;
+    if (!ctx->library_bytes && tn_charge(ctx, module->library_bytes) != TN_OK) return NULL;
+    ctx->library_bytes = module->library_bytes;
     return module;
 }
 

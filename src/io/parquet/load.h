@@ -7,7 +7,7 @@
 
 #define TN_MIN_PARQUET_MEMORY (128 * TN_MIB)
 
-/* Measured, with a margin: the pages of Arrow's libraries that are touched, and their heap. */
+/* The most that a module says its libraries take. */
 #define TN_PARQUET_LIBRARY_BYTES (48 * TN_MIB)
 
 /* How much of `wanted` to keep from the operators. Readers and writers reserve for the worst case,

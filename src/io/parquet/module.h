@@ -16,11 +16,15 @@ struct ArrowSchema;
 struct ArrowArray;
 
 /* Part of the name of the module's one symbol. Raise it with every change to this file. */
-#define TN_PARQUET_MODULE tn_parquet_module_4
+#define TN_PARQUET_MODULE tn_parquet_module_5
 
 #define TN_PARQUET_MAGIC "PAR1"
 #define TN_PARQUET_MAGIC_SIZE 4
+
+/* A row group that is written ends at either. Its values and what is made of them take about these
+ * bytes, beside pages that wait for their turn. Neither follows the budget, or the file would. */
 #define TN_ROW_GROUP_ROWS ((int64_t)128 << 10)
+#define TN_ROW_GROUP_BYTES ((int64_t)32 << 20)
 
 /* The callbacks are called on any thread, and record their own failures. */
 typedef struct {
@@ -65,6 +69,8 @@ typedef struct {
 } tn_parquet_column;
 
 typedef struct {
+    size_t library_bytes; /* the pages of Arrow's libraries that are touched, and their heap */
+
     const char *(*reader_new)(tn_parquet_memory memory, tn_parquet_reader **reader);
     /* Reads a file's footer. Files are numbered in the order of these calls. */
     const char *(*reader_add)(tn_parquet_reader *reader, tn_parquet_source source,
@@ -87,10 +93,11 @@ typedef struct {
     void (*cursor_free)(tn_parquet_cursor *cursor); /* accepts NULL */
 
     /* Up to `encoders` row groups are encoded at once, on threads of the module's own; with 0, by
-     * the caller. One ends at TN_ROW_GROUP_ROWS or at `group_bytes` of values.
+     * the caller. For each column of a dictionary type, `fixed_entries` is how many at the start of
+     * every array's dictionary keep their places; SIZE_MAX for all.
      * These take the schema and the array over, also on failure. */
     const char *(*writer_new)(tn_parquet_memory memory, tn_parquet_target target, size_t encoders,
-                              size_t group_bytes, struct ArrowSchema *schema,
+                              struct ArrowSchema *schema, const size_t *fixed_entries,
                               tn_parquet_writer **writer);
     const char *(*writer_add)(tn_parquet_writer *writer, struct ArrowArray *array);
     const char *(*writer_finish)(tn_parquet_writer *writer);

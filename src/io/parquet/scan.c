@@ -136,7 +136,7 @@ tn_status tn_open_parquet_scan(tn_table *table, const tn_scan_spec *spec, tn_sou
     self->table = own;
     *source = &self->scan.source;
     **source = (tn_source){claim, produce, close_scan,
-                           tn_min(tn_count_parquet_morsels(own), own->most_readers)};
+                           .workers = tn_min(tn_count_parquet_morsels(own), own->most_readers)};
     if (prepare(self, own) == TN_OK) return TN_OK;
     close_scan(*source);
     return TN_FAILED;
