@@ -14,8 +14,8 @@ const tn_expr *tn_make_in(tn_context *ctx, const tn_expr *const *operands, size_
 /* Whether the first of the equality keys is among the others, which are constants. */
 const tn_expr *tn_make_lookup(tn_context *ctx, tn_exprs keys);
 
-/* Shortens the arms of an OR where many compare one value with constants. */
-TN_CHECKED tn_status tn_merge_tests(tn_context *ctx, tn_exprs *arms);
+/* Shortens the arms of an AND or OR where many compare one value with constants. */
+TN_CHECKED tn_status tn_merge_tests(tn_context *ctx, tn_expr_kind junction, tn_exprs *arms);
 
 const tn_expr *tn_make_nullif(tn_context *ctx, const tn_expr *value, const tn_expr *unwanted);
 

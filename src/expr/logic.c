@@ -34,7 +34,7 @@ static const tn_expr *make_junction(tn_context *ctx, tn_expr_kind kind,
     }
     if (is_decided || !kept.count)
         return tn_expr_integer(ctx, TN_SQL_BOOLEAN, is_decided == decisive);
-    if (kind == TN_OR && tn_merge_tests(ctx, &kept) != TN_OK) return NULL;
+    if (tn_merge_tests(ctx, kind, &kept) != TN_OK) return NULL;
     return make_node(ctx, kind, tn_type_of_kind(TN_SQL_BOOLEAN), kept);
 }
 

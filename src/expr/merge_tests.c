@@ -1,17 +1,20 @@
 /* merge_tests.c: an OR that compares one value with many constants, as programs write it and as ANY
- * and ALL become, takes one step and not one for each. Only neighbours merge, so that each arm
- * still guards those after it. */
+ * and ALL become, takes one step and not one for each; so does an AND of <>. Only neighbours merge,
+ * so that each arm still guards those after it. */
 #include "expr/compare.h"
 #include "expr/inspect.h"
 #include "expr/node.h"
 
 #define SHORTEST_RUN 3
+#define SHORTEST_LIST 16 /* of rows, as in (a, b) IN (...), that is split */
+#define PARTS 4
 
 /* The comparison that an arm makes with a constant, perhaps under a NOT; or else NULL. */
 static const tn_expr *comparison_in(const tn_expr *arm) {
     const tn_expr *test = arm->kind == TN_NOT ? *arm->operands.items : arm;
     const bool is_order = test->kind >= TN_LESS && test->kind <= TN_GREATER_EQUAL;
-    return (is_order || arm->kind == TN_EQUAL) && test->operands.items[1]->kind == TN_CONSTANT
+    return (is_order || arm->kind == TN_EQUAL || arm->kind == TN_NOT_EQUAL) &&
+                   test->operands.items[1]->kind == TN_CONSTANT
                ? test
                : NULL;
 }
@@ -55,19 +58,54 @@ static const tn_expr *weakest_of(tn_context *ctx, tn_exprs run) {
     return weakest;
 }
 
-tn_status tn_merge_tests(tn_context *ctx, tn_exprs *arms) {
-    size_t kept = 0;
-    for (size_t first = 0, end = 1; first < arms->count; first = end++) {
-        while (end < arms->count && are_alike(arms->items[first], arms->items[end])) end++;
-        const tn_exprs run = {arms->items + first, end - first};
-        if (run.count < SHORTEST_RUN) {
-            for (size_t i = 0; i < run.count; i++) arms->items[kept++] = run.items[i];
-            continue;
-        }
-        const tn_expr *merged =
-            (*run.items)->kind == TN_EQUAL ? as_lookup(ctx, run) : weakest_of(ctx, run);
-        if (!(arms->items[kept++] = merged)) return TN_FAILED;
+/* The equality with a constant that an arm begins with, if it has more to it. */
+static const tn_expr *leading_equality(const tn_expr *arm) {
+    const tn_expr *first = arm->kind == TN_AND ? *arm->operands.items : arm;
+    return first != arm && first->kind == TN_EQUAL ? comparison_in(first) : NULL;
+}
+
+static bool begin_alike(const tn_expr *first, const tn_expr *second) {
+    const tn_expr *a = leading_equality(first), *b = leading_equality(second);
+    return a && b && are_alike(a, b);
+}
+
+/* Arms that are tried only on the rows which pass the first test of one of them. */
+static const tn_expr *behind_lookup(tn_context *ctx, tn_exprs run) {
+    tn_exprs firsts = {0};
+    for (size_t i = 0; i < run.count; i++)
+        if (tn_exprs_add(ctx, &firsts, leading_equality(run.items[i])) != TN_OK) return NULL;
+    return TN_EXPR(ctx, TN_AND, as_lookup(ctx, firsts),
+                   tn_expr_make(ctx, TN_OR, run.items, run.count));
+}
+
+static tn_status add_merged(tn_context *ctx, tn_expr_kind junction, tn_exprs run, tn_exprs *arms) {
+    const tn_expr_kind kind = (*run.items)->kind;
+    if (run.count < (kind == TN_AND ? SHORTEST_LIST : SHORTEST_RUN) ||
+        (junction == TN_AND) != (kind == TN_NOT_EQUAL))
+        return tn_exprs_add_all(ctx, arms, run);
+    if (kind == TN_NOT_EQUAL)
+        return tn_exprs_add(ctx, arms, TN_EXPR(ctx, TN_NOT, as_lookup(ctx, run)));
+    if (kind != TN_AND)
+        return tn_exprs_add(ctx, arms,
+                            kind == TN_EQUAL ? as_lookup(ctx, run) : weakest_of(ctx, run));
+    /* Each part is split again as its OR is made. */
+    for (size_t part = 0; part < PARTS; part++) {
+        const size_t first = part * run.count / PARTS, end = (part + 1) * run.count / PARTS;
+        TN_TRY(tn_exprs_add(ctx, arms,
+                            behind_lookup(ctx, (tn_exprs){run.items + first, end - first})));
     }
-    arms->count = kept;
+    return TN_OK;
+}
+
+tn_status tn_merge_tests(tn_context *ctx, tn_expr_kind junction, tn_exprs *arms) {
+    if (arms->count < SHORTEST_RUN) return TN_OK;
+    const tn_exprs all = *arms;
+    *arms = (tn_exprs){0};
+    for (size_t first = 0, end = 1; first < all.count; first = end++) {
+        while (end < all.count && (are_alike(all.items[first], all.items[end]) ||
+                                   begin_alike(all.items[first], all.items[end])))
+            end++;
+        TN_TRY(add_merged(ctx, junction, (tn_exprs){all.items + first, end - first}, arms));
+    }
     return TN_OK;
 }

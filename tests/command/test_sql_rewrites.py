@@ -62,11 +62,19 @@ class Rewrites(OracleTest):
             arms = []
             for _ in range(rng.randint(1, 3)):
                 form = rng.choice(["{} {} {}", "not ({} {} {})"])
-                column, operator = rng.choice("ab"), rng.choice(["=", "=", "<", "<=", ">", ">="])
+                column, operator = rng.choice("ab"), rng.choice(["=", "<>", "<", "<=", ">", ">="])
                 values = rng.choices([3, 700, 700.5, 701, 1400, "null"], [4] * 5 + [1], k=4)
                 arms += [form.format(column, operator, value) for value in values]
-            tests.append(" or ".join(arms))
+            tests += [" or ".join(arms), " and ".join(arms)]
         self.compare([f"select {test} as t, count(*) from l group by 1" for test in tests])
+
+    def test_a_long_list_of_rows(self):
+        rng = random.Random(4)
+        texts = []
+        for count, null in [(16, ""), (90, ", (null, 1)"), (900, ", (7, null)"), (900, "")]:
+            rows = ", ".join(f"({rng.randrange(1500)}, {rng.randrange(3)})" for _ in range(count))
+            texts.append(f"select id, (a, n) in ({rows}{null}) as t from l")
+        self.compare(texts)
 
     def test_a_long_case(self):
         rng = random.Random(3)
