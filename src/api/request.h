@@ -4,7 +4,7 @@
 
 #include "io/csv/reader.h"
 #include "io/glob/paths.h"
-#include "plan/logical.h"
+#include "plan/logical/logical.h"
 #include "session/session.h"
 #include "tenon.h"
 

@@ -5,7 +5,7 @@
 #include "expr/inspect.h"
 #include "expr/matching.h"
 #include "expr/spell.h"
-#include "plan/columns.h"
+#include "plan/logical/columns.h"
 
 #define SAMPLE_SHARE 32 /* of the spare memory */
 

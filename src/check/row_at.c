@@ -2,7 +2,7 @@
 
 #include "check/key_text.h"
 #include "exec/tap.h"
-#include "plan/columns.h"
+#include "plan/logical/columns.h"
 
 typedef struct {
     tn_tap tap; /* sees the offset, and then the key's first parts */

@@ -1,6 +1,6 @@
 #include "check/verdict.h"
 
-#include "plan/columns.h"
+#include "plan/logical/columns.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #include "expr/kernel.h"
 
 #include "base/utf8.h"
-#include "plan/columns.h"
+#include "plan/logical/columns.h"
 
 #include <limits.h>
 

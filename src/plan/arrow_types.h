@@ -2,7 +2,7 @@
 #ifndef TN_PLAN_ARROW_TYPES_H
 #define TN_PLAN_ARROW_TYPES_H
 
-#include "plan/logical.h"
+#include "plan/logical/logical.h"
 
 /* The one that its values came in, or else that of its SQL type. Cells are text, since the schema
  * is fixed before the last of them is seen. `query` makes the column. NULL if memory ran out. */

@@ -4,7 +4,7 @@
 #include "exec/sort/screen.h"
 #include "expr/inspect.h"
 #include "expr/list_index.h"
-#include "plan/cost.h"
+#include "plan/cost/cost.h"
 #include "plan/planner.h"
 #include "plan/sieves.h"
 

@@ -2,7 +2,7 @@
 
 #include "expr/inspect.h"
 #include "plan/arrow_types.h"
-#include "plan/columns.h"
+#include "plan/logical/columns.h"
 
 static bool is_in_a_file(const tn_expr *value) {
     const tn_relation *scan = value->kind == TN_COLUMN ? tn_about(value)->source : NULL;

@@ -2,7 +2,7 @@
 #ifndef TN_OUTPUTS_H
 #define TN_OUTPUTS_H
 
-#include "plan/logical.h"
+#include "plan/logical/logical.h"
 
 /* A file's column that reaches the output as it is is never decoded, and its neighbours that stay
  * its neighbours travel with it as one. Other columns are formatted. */

@@ -1,8 +1,8 @@
-#include "plan/counting.h"
-#include "plan/estimate.h"
+#include "plan/cost/estimate.h"
+#include "plan/logical/counting.h"
+#include "plan/logical/pushdown.h"
 #include "plan/outputs.h"
 #include "plan/planner.h"
-#include "plan/pushdown.h"
 
 /* What an operator's batches, programs and the like take on each worker, outside its own memory. */
 #define OPERATOR_SCRATCH (192 * TN_KIB)

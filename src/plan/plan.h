@@ -7,7 +7,7 @@
 #include "exec/sort/sort.h"
 #include "join/hash/hash_join.h"
 #include "join/sweep.h"
-#include "plan/logical.h"
+#include "plan/logical/logical.h"
 
 typedef enum {
     TN_SCAN_NODE,

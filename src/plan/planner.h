@@ -5,7 +5,7 @@
 #define TN_PLANNER_H
 
 #include "exec/scan.h"
-#include "plan/columns.h"
+#include "plan/logical/columns.h"
 #include "plan/plan.h"
 
 /* An operator that holds rows. */

@@ -1,6 +1,6 @@
 #include "plan/sieves.h"
 
-#include "plan/inequalities.h"
+#include "plan/logical/inequalities.h"
 
 #define SCANNED_PER_HASHED 16 /* at least, or filling the filter would cost more than it spares */
 

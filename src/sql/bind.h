@@ -2,7 +2,7 @@
 #ifndef TN_BIND_H
 #define TN_BIND_H
 
-#include "plan/logical.h"
+#include "plan/logical/logical.h"
 #include "sql/parse/parser.h"
 
 /* A table that a query may read. */

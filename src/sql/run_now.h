@@ -2,7 +2,7 @@
 #ifndef TN_RUN_NOW_H
 #define TN_RUN_NOW_H
 
-#include "plan/logical.h"
+#include "plan/logical/logical.h"
 
 /* Adds the values of the first rows to `constants`, row after row. The relation is used up. */
 TN_CHECKED tn_status tn_run_now(tn_context *ctx, tn_relation *relation, size_t most_rows,

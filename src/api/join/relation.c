@@ -5,7 +5,7 @@
 #include "expr/inspect.h"
 #include "expr/matching.h"
 #include "join/sides.h"
-#include "plan/columns.h"
+#include "plan/logical/columns.h"
 #include "plan/outputs.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "exec/project.h"
 #include "motion/receiver.h"
-#include "plan/columns.h"
+#include "plan/logical/columns.h"
 #include "plan/planner.h"
 
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #include "expr/inspect.h"
 #include "expr/program.h"
 #include "join/bloom.h"
-#include "plan/columns.h"
+#include "plan/logical/columns.h"
 
 /* A filter of a small side's keys spares counting most rows of a large side that match nothing. */
 #define MOST_FILTERED_KEYS 1e6

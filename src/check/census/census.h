@@ -5,7 +5,7 @@
 #define TN_CENSUS_H
 
 #include "check/place.h"
-#include "plan/logical.h"
+#include "plan/logical/logical.h"
 
 /* Some rows and their key. */
 typedef struct {

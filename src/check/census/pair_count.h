@@ -4,7 +4,7 @@
 #ifndef TN_PAIR_COUNT_H
 #define TN_PAIR_COUNT_H
 
-#include "plan/logical.h"
+#include "plan/logical/logical.h"
 
 typedef struct {
     tn_relation *pairs;    /* a watch */

@@ -5,7 +5,7 @@
 #ifndef TN_NEAR_MISS_H
 #define TN_NEAR_MISS_H
 
-#include "plan/logical.h"
+#include "plan/logical/logical.h"
 
 typedef struct {
     tn_relation *scans[2];

@@ -1,5 +1,5 @@
 /* The pages that a plan read and wrote. */
-#include "plan/cost.h"
+#include "plan/cost/cost.h"
 #include "plan/explain/explainer.h"
 
 #include <inttypes.h>

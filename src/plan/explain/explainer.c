@@ -1,7 +1,7 @@
 #include "plan/explain/explainer.h"
 
 #include "expr/inspect.h"
-#include "plan/columns.h"
+#include "plan/logical/columns.h"
 
 #include <inttypes.h>
 

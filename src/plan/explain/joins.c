@@ -1,7 +1,7 @@
 /* What EXPLAIN says of a join. */
 #include "base/text.h"
 #include "expr/inspect.h"
-#include "plan/cost.h"
+#include "plan/cost/cost.h"
 #include "plan/explain/explainer.h"
 
 #include <inttypes.h>
