@@ -81,8 +81,9 @@ endif()
 if(TENON_LIBRARIES)
   include(cmake/libraries.cmake)
 endif()
-# An interpreter cannot load an extension that was built with sanitizers.
-if((TENON_PYTHON OR SKBUILD) AND NOT TENON_SANITIZE)
+# An interpreter can be given Clang's AddressSanitizer when it starts, but not the others alone.
+if((TENON_PYTHON OR SKBUILD) AND
+   (NOT TENON_SANITIZE OR (TENON_SANITIZE MATCHES address AND CMAKE_C_COMPILER_ID STREQUAL Clang)))
   include(cmake/python.cmake)
 endif()
 if(TENON_PARQUET)

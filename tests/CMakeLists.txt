@@ -46,7 +46,7 @@ target_link_libraries(example_join PRIVATE tenon_engine)
 if(TENON_LIBRARIES AND NOT TENON_SANITIZE)
   add_python_test(install/test_c_library Python3::Interpreter -m unittest test_c_library)
 endif()
-if(TARGET tenon_python)
+if(TARGET tenon_python AND NOT TENON_SANITIZE)
   add_python_test(install/test_wheel ${TENON_PYTHON} -m unittest test_wheel)
   set_tests_properties(install/test_wheel PROPERTIES COST 100) # the longest starts first
   file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
@@ -57,6 +57,16 @@ foreach(source IN LISTS python_tests)
   cmake_path(GET source STEM name)
   add_python_test(python/${name} ${TENON_PYTHON} -m pytest -q -p no:cacheprovider ${name}.py)
 endforeach()
+
+# Under sanitizers the extension runs the tests of Arrow, which start no other process. The run time
+# must be loaded first, and find libstdc++ then. Python itself leaves memory unfreed.
+if(TARGET tenon_python AND TENON_SANITIZE)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
+                  OUTPUT_VARIABLE run_time OUTPUT_STRIP_TRAILING_WHITESPACE)
+  cmake_path(SET libstdcxx NORMALIZE ${TENON_PYTHON}/../../lib/libstdc++.so.6)
+  add_python_test(python/test_arrow env LD_PRELOAD=${run_time}:${libstdcxx} ASAN_OPTIONS=detect_leaks=0
+                  ${TENON_PYTHON} -m pytest -q -p no:cacheprovider --capture=sys test_arrow.py)
+endif()
 
 if(TENON_SQL AND TENON_COMPRESSION AND TENON_UNICODE)
   add_subdirectory(faults)

@@ -62,7 +62,7 @@ SEEDS = {"csv": csv_seeds, "index": index_seeds, "sql": sql_seeds}
 
 
 def fuzz(program, seeds, flags):
-    work = Path(f"{program}.work")
+    work = Path(f"{program}.work").resolve()  # a run may fail while it is in another folder
     corpus = work / "corpus"
     corpus.mkdir(parents=True, exist_ok=True)
     for seed in seeds:
