@@ -76,6 +76,17 @@ class Rewrites(OracleTest):
             texts.append(f"select id, (a, n) in ({rows}{null}) as t from l")
         self.compare(texts)
 
+    def test_a_key_whose_rows_are_nearly_all_alike(self):
+        alike = "(select n, case when id = 1400 then 'odd' else 'usual' end as s from r) r"
+        twice = "(select * from l union all select * from l) l"
+        self.compare(
+            [
+                f"select id from {twice} where {maybe} exists (select from {alike} where {test})"
+                for maybe in ("", "not")
+                for test in ("r.n = l.n and r.s <> 'usual' || left(l.s, 0)", "r.s || l.n = 'odd1'")
+            ]
+        )
+
     def test_a_long_case(self):
         rng = random.Random(3)
         texts = []

@@ -134,6 +134,9 @@ static tn_repeats repeats_for(const tn_round_settings *settings) {
     if (tn_one_row_per_key_matters(rules, settings->build_side) ||
         (rules.takes_first && !rules.has_residual))
         return tn_hits_are_wanted(settings->stats->listener) ? TN_COUNT_REPEATS : TN_DROP_REPEATS;
+    if (!rules.pairs && rules.alone[settings->build_side] == TN_NONE_ALONE &&
+        !tn_hits_are_wanted(settings->stats->listener))
+        return TN_THIN_REPEATS;
     return rules.takes_first && settings->depth ? TN_SORT_REPEATS : TN_LIST_REPEATS;
 }
 

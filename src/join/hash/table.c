@@ -9,6 +9,7 @@
 #endif
 
 /* At half full, one bucket in twenty overflows. */
+#define LONG_LIST 2 /* rows; a shorter list is not worth thinning */
 #define ROWS_PER_BUCKET 4
 #define ROWS_PER_WORKER 8192
 
@@ -238,6 +239,18 @@ static lane_cursor cursor_at(const tn_block *block) {
     return (lane_cursor){block, block ? tn_block_first_row(block) : NULL};
 }
 
+static bool have_same_columns(const tn_row_layout *layout, const tn_row *a, const tn_row *b) {
+    const size_t start = layout->key_offset;
+    return a->size == b->size &&
+           memcmp((const char *)a + start, (const char *)b + start, a->size - start) == 0;
+}
+
+static void add_to_list(const tn_hash_table *table, tn_row_list *list, tn_row *row) {
+    if (table->repeats != TN_THIN_REPEATS || list->count < LONG_LIST ||
+        !have_same_columns(table->store->settings.layout, list->rows[list->count - 1], row))
+        list->rows[list->count++] = row;
+}
+
 /* Each lane is in input order, so merging the lanes by position puts the lists in it too. */
 static void fill_lists(const tn_hash_table *table, size_t partition) {
     const tn_row_layout *layout = table->store->settings.layout;
@@ -261,8 +274,7 @@ static void fill_lists(const tn_hash_table *table, size_t partition) {
             if (row->key_class != TN_KEY_NULL) {
                 place at = find_row(layout, range, row);
                 tn_match match = tn_bucket_match(at.bucket, at.slot);
-                if (tn_match_is_list(match))
-                    tn_match_list(match)->rows[tn_match_list(match)->count++] = row;
+                if (tn_match_is_list(match)) add_to_list(table, tn_match_list(match), row);
             }
             row = tn_row_after(row);
         } while (row < end && (!layout->has_position || tn_row_position(row) < next_least));

@@ -31,6 +31,7 @@ typedef struct {
 typedef enum {
     TN_LIST_REPEATS,  /* in order of position, if each of the store's lanes is */
     TN_SORT_REPEATS,  /* in that order anyway */
+    TN_THIN_REPEATS,  /* listed, but for those that have the same columns as the one before */
     TN_DROP_REPEATS,  /* all but one: the first, if they have positions */
     TN_COUNT_REPEATS, /* likewise, and the others are counted */
     TN_FOLD_REPEATS,  /* one gets the sum of their counts, and the others are marked */

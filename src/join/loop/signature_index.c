@@ -11,6 +11,13 @@ typedef struct {
     uint32_t next; /* until the row is linked, its bucket */
 } chain_link;
 
+/* A batch's way along the chains of one table. */
+typedef struct {
+    const chain_link *links;
+    const uint64_t *signatures;
+    uint32_t at[TN_BATCH_ROWS];
+} walk;
+
 size_t tn_signature_index_row_bytes(const tn_join_spec *spec) {
     const size_t tables = spec->signature_count;
     return tables ? sizeof(tn_row *) + tables * (sizeof(uint32_t) + sizeof(chain_link)) : 0;
@@ -83,6 +90,7 @@ tn_status tn_signature_index_build(tn_signature_index *index, const tn_sweep *sw
     *index = (tn_signature_index){.sweep = sweep, .count = (uint32_t)count};
     if (count > UINT32_MAX) return tn_fail(ctx, "too many rows to hash at once; lower --work-mem");
     TN_TRY(tn_buffer_reserve(ctx, &index->rows, count * sizeof(tn_row *)));
+    TN_TRY(tn_buffer_reserve(ctx, &index->walks, ctx->limits.threads * tables * sizeof(walk)));
     for (table *one = index->tables; one < index->tables + tables; one++) {
         TN_TRY(tn_buffer_reserve(ctx, &one->heads, count * sizeof(uint32_t)));
         TN_TRY(tn_buffer_reserve(ctx, &one->links, count * sizeof(chain_link)));
@@ -99,18 +107,12 @@ void tn_signature_index_free(tn_signature_index *index) {
     if (!index->sweep) return;
     tn_context *ctx = index->sweep->ctx;
     tn_buffer_free(ctx, &index->rows);
+    tn_buffer_free(ctx, &index->walks);
     for (table *one = index->tables; one < index->tables + TN_MOST_SIGNATURES; one++) {
         tn_buffer_free(ctx, &one->heads);
         tn_buffer_free(ctx, &one->links);
     }
 }
-
-/* A batch's way along the chains of one table. */
-typedef struct {
-    const chain_link *links;
-    const uint64_t *signatures;
-    uint32_t at[TN_BATCH_ROWS];
-} walk;
 
 /* False if no row has a signature, as is usual for the alternatives of NULLs. */
 static bool begin_walk(const tn_signature_index *self, const table *in, const uint64_t *signatures,
@@ -165,7 +167,7 @@ static uint32_t next_candidate(walk *walks, size_t count, size_t row, uint32_t f
 tn_status tn_signature_index_join(const tn_signature_index *index, unsigned worker, tn_side side,
                                   const tn_batch *batch) {
     tn_sweep sweep = *index->sweep;
-    walk walks[TN_MOST_SIGNATURES];
+    walk *walks = (walk *)index->walks.data + worker * sweep.join->spec.signature_count;
     size_t count = 0;
     for (size_t i = 0; i < sweep.join->spec.signature_count; i++)
         count += begin_walk(index, &index->tables[i], signatures_in(index, side, batch, i),

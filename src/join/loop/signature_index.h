@@ -12,6 +12,7 @@ typedef struct {
     const tn_sweep *sweep;
     uint32_t count; /* of rows; as a row's number, the end of a chain */
     tn_buffer rows;
+    tn_buffer walks; /* each worker's place in each table */
     struct tn_signature_table {
         tn_buffer heads, links;
         bool has_rows;
