@@ -1,5 +1,7 @@
 #include "data/row.h"
 
+const tn_keys tn_no_keys;
+
 tn_row_layout tn_row_layout_of(tn_schema schema, bool has_position) {
     tn_row_layout layout = {.schema = schema, .has_position = has_position, .all_raw = true};
     layout.key_offset = sizeof(tn_row) + (has_position ? sizeof(uint64_t) : 0);

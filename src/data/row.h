@@ -73,6 +73,9 @@ static TN_ALWAYS_INLINE void tn_row_prefetch(const void *row) {
     __builtin_prefetch((const void *)((uintptr_t)row + TN_CACHE_LINE)); /* the row may be NULL */
 }
 
+/* The keys of a batch whose rows are stored without any. */
+extern const tn_keys tn_no_keys;
+
 /* The size of each of a batch's rows. */
 void tn_rows_measure(const tn_row_layout *layout, const tn_batch *batch, uint32_t *sizes);
 

@@ -119,14 +119,8 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
         tn_keys_encode(filter->ctx, &own->encoder, filter->schema, own->keys, batch->count, false));
     tn_selection rows;
     tn_select_all(&rows, batch->count);
-    bool passes[TN_BATCH_ROWS];
-    tn_bloom_filter(&filter->bloom, &own->trial, &own->encoder.keys, one_partition, &rows, passes);
-
-    size_t count = 0;
-    for (size_t row = 0; row < batch->count; row++) {
-        rows.rows[count] = (uint16_t)row;
-        count += passes[row];
-    }
+    tn_bloom_sift(&filter->bloom, &own->trial, &own->encoder.keys, &rows);
+    const size_t count = rows.count;
     if (count == 0) return TN_OK;
     if (count == batch->count) return next->push(next, worker, batch);
     for (size_t i = 0; i < own->kept.schema.count; i++)

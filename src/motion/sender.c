@@ -48,8 +48,7 @@ static tn_status flush(sender *self, bucket *one) {
 }
 
 static tn_status send_batch(sender *self, const tn_batch *batch) {
-    static const tn_keys no_keys;
-    const tn_batch rows = {batch->count, batch->columns, .keys = &no_keys};
+    const tn_batch rows = {batch->count, batch->columns, .keys = &tn_no_keys};
     uint32_t sizes[TN_BATCH_ROWS], targets[TN_BATCH_ROWS] = {0};
     char *places[TN_BATCH_ROWS];
     tn_selection all;

@@ -89,9 +89,8 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     self->all_rows += batch->count;
     if (self->kept_rows == self->most_rows) return TN_OK;
     tn_turn_await(&self->turns, worker);
-    static const tn_keys no_keys;
     const tn_batch kept = {tn_min(batch->count, self->most_rows - self->kept_rows), batch->columns,
-                           .keys = &no_keys};
+                           .keys = &tn_no_keys};
     for (size_t row = 0; row < kept.count; row++) measure(self, (row_reader){batch, .row = row});
     if (kept.count) TN_TRY(tn_tape_write(&self->tape, &kept, &(size_t){0}));
     self->kept_rows += kept.count;

@@ -2,8 +2,7 @@
 
 tn_status tn_store_selected(tn_context *ctx, const tn_row_layout *layout, tn_batch batch,
                             const tn_selection *selection, tn_buffer *bytes, tn_row **stored) {
-    static const tn_keys no_keys;
-    batch.keys = &no_keys;
+    batch.keys = &tn_no_keys;
     uint32_t sizes[TN_BATCH_ROWS];
     tn_rows_measure(layout, &batch, sizes);
     size_t size = 0;

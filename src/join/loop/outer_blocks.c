@@ -39,7 +39,6 @@ static bool is_worth_seeking(const tn_sweep *sweep) {
 
 /* Positions are spread over the morsels that a scan would have, as the result's sort expects. */
 static tn_status read_sought(tn_outer_blocks *self) {
-    static const tn_keys no_keys;
     const tn_sweep *sweep = self->sweep;
     const tn_estimate estimate = sweep->join->spec.inputs[sweep->outer]->estimate;
     tn_numbering *numbering = &self->numbering;
@@ -48,7 +47,7 @@ static tn_status read_sought(tn_outer_blocks *self) {
         tn_numbering_begin(numbering, numbering->morsel + 1);
     if (!tn_number_rows(numbering, self->rest.count))
         return tn_fail(sweep->ctx, "too many rows to keep in order; use --unordered");
-    self->rest.keys = &no_keys;
+    self->rest.keys = &tn_no_keys;
     self->rest.positions = numbering->positions;
     return TN_OK;
 }

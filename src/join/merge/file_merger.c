@@ -20,9 +20,8 @@ void tn_file_merger_close(tn_file_merger *merger) {
 }
 
 static tn_batch batch_to_store(const tn_file_merger *self) {
-    static const tn_keys no_keys;
     tn_batch batch = self->cursor.batch;
-    batch.keys = &no_keys;
+    batch.keys = &tn_no_keys;
     return batch;
 }
 
