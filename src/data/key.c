@@ -158,10 +158,15 @@ static TN_VECTORISED void hash_no_key(tn_keys *keys, size_t count, uint64_t seed
 }
 
 static void mark_nulls(tn_key_encoder *encoder, const tn_column *column, size_t count, bool equal) {
-    for (size_t row = 0; column->validity && row < count; row++) {
-        if (!tn_is_null(column, row)) continue;
-        encoder->keys.classes[row] = equal ? TN_KEY_NULL_EQUAL : TN_KEY_NULL;
-        encoder->keys.hashes[row] = scramble(equal ? 1 : ++encoder->nulls_seen);
+    for (size_t first = 0; column->validity && first < count; first += 64) {
+        const size_t rows = tn_min(count - first, 64);
+        uint64_t valid = 0;
+        memcpy(&valid, column->validity + first / 8, (rows + 7) / 8);
+        for (uint64_t nulls = ~valid & UINT64_MAX >> (64 - rows); nulls; nulls &= nulls - 1) {
+            const size_t row = first + (size_t)__builtin_ctzll(nulls);
+            encoder->keys.classes[row] = equal ? TN_KEY_NULL_EQUAL : TN_KEY_NULL;
+            encoder->keys.hashes[row] = scramble(equal ? 1 : ++encoder->nulls_seen);
+        }
     }
 }
 

@@ -45,7 +45,10 @@ static TN_ALWAYS_INLINE tn_text tn_get_sized(const char *from) {
 
 static inline bool tn_long_keys_equal(tn_text a, tn_text b) {
     if (a.size != b.size) return false;
-    if (a.size > 16) return memcmp(a.data, b.data, a.size) == 0;
+    if (a.size > 32) return memcmp(a.data, b.data, a.size) == 0;
+    if (a.size > 16)
+        return memcmp(a.data, b.data, 16) == 0 &&
+               memcmp(a.data + a.size - 16, b.data + a.size - 16, 16) == 0;
     return tn_load64(a.data) == tn_load64(b.data) &&
            tn_load64(a.data + a.size - 8) == tn_load64(b.data + a.size - 8);
 }

@@ -196,6 +196,17 @@ static bool is_valid(const tn_gatherer *from, int64_t number) {
     return (number != 0) & (!validity || tn_bit(validity, part->place + row_of(number)));
 }
 
+/* Of rows that are all in one chunk. A missing row gets some other row's bit. */
+static void copy_bits(uint8_t *to, const void *bits, size_t place, const tn_arrow_rows *rows) {
+    for (size_t first = 0; first < rows->count; first += 8) {
+        unsigned byte = 0;
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < 8; i++)
+            byte |= (unsigned)tn_bit(bits, place + rows->places[first + i]) << i;
+        to[first / 8] = (uint8_t)byte;
+    }
+}
+
 static tn_status gather_validity(const gathering *self) {
     const tn_arrow_rows rows = *self->rows;
     const tn_gatherer *from = self->from;
@@ -203,12 +214,17 @@ static tn_status gather_validity(const gathering *self) {
         rows.chunk ? tn_arrow_validity(from->pieces[rows.chunk].array) != NULL : from->has_nulls;
     if (!has_nulls && !rows.present) return TN_OK;
     size_t size = tn_bitmap_size(rows.count);
-    void *bits = tn_arrow_add_buffer(self->maker, self->array, TN_VALIDITY_BUFFER, size);
+    uint8_t *bits = tn_arrow_add_buffer(self->maker, self->array, TN_VALIDITY_BUFFER, size);
     if (!bits) return TN_FAILED;
-    if (has_nulls)
-        TN_FILL_BITS(bits, rows.count, i, is_valid(from, rows.numbers[i]))
-    else
+    if (!has_nulls) {
         memcpy(bits, rows.present, size);
+    } else if (rows.chunk) {
+        const piece *part = &from->pieces[rows.chunk];
+        copy_bits(bits, tn_arrow_validity(part->array), part->place, &rows);
+        for (size_t i = 0; rows.present && i < size; i++) bits[i] &= rows.present[i];
+    } else {
+        TN_FILL_BITS(bits, rows.count, i, is_valid(from, rows.numbers[i]))
+    }
     tn_arrow_count_nulls(self->array);
     return TN_OK;
 }
@@ -218,6 +234,8 @@ static tn_status gather_booleans(const gathering *self) {
     void *bits =
         tn_arrow_add_buffer(self->maker, self->array, TN_VALUES_BUFFER, tn_bitmap_size(rows.count));
     if (!bits) return TN_FAILED;
+    const piece *only = &self->from->pieces[rows.chunk];
+    if (rows.chunk) return copy_bits(bits, only->values, only->place, &rows), TN_OK;
     TN_FILL_BITS(bits, rows.count, i,
                  tn_bit(piece_of(self->from, rows.numbers[i])->values,
                         piece_of(self->from, rows.numbers[i])->place + row_of(rows.numbers[i])))
