@@ -24,7 +24,7 @@ struct tenon_query {
 /* Moves the context's error, if `status` is one, to the query's message. */
 tenon_status tn_conclude(tenon_query *query, tn_status status);
 
-/* As tenon_run, for a join that leaves no trace but its result. False if it was given up, by the
+/* As tenon_run, for a query that leaves no trace but its result. False if it was given up, by the
  * consumer or after `seconds`; it is then still to be run. */
 bool tn_try_run(tenon_query *query, double seconds, tenon_status *status);
 

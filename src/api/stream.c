@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 #define ARRAYS_AHEAD 4
-#define TRIAL_ROWS (512 * TN_KIB)  /* of all inputs */
+#define TRIAL_ROWS (512 * TN_KIB) /* of all inputs */
+#define SQL_TRIAL_ROWS (128 * TN_KIB)
 #define TRIAL_PAIRS (4.0 * TN_MIB) /* where a condition may have to be tested on each */
 #define TRIAL_BYTES (64 * TN_MIB)
 #define WAIT_SECONDS 0.05
@@ -183,10 +184,26 @@ static void release(struct ArrowArrayStream *stream) {
     free(self);
 }
 
+/* Other statements may leave traces. */
+static bool is_one_select(const char *text) {
+    static const char blanks[] = " \t\r\n";
+    text += strspn(text, blanks);
+    const char *end = strchr(text, ';');
+    return (strncasecmp(text, "select", 6) == 0 || strncasecmp(text, "with", 4) == 0) &&
+           (!end || !end[1 + strspn(end + 1, blanks)]);
+}
+
+static bool is_small_select(const tn_request *request) {
+    double rows = 0;
+    for (const tn_named_file *table = request->files; table; table = table->next)
+        rows += table->stream ? tn_arrow_input_rows(table->stream) : INFINITY;
+    return request->files && rows <= SQL_TRIAL_ROWS && !request->script &&
+           is_one_select(*request->inputs);
+}
+
 static bool is_worth_trying(const tn_request *request) {
-    if (request->command != TENON_JOIN_COMMAND || request->task || request->unmatched ||
-        request->trace)
-        return false;
+    if (request->task || request->unmatched || request->trace) return false;
+    if (request->command == TENON_SQL_COMMAND) return is_small_select(request);
     double rows = 0, pairs = 1;
     for (size_t i = 0; i < request->input_count; i++) {
         if (!request->streams[i]) return false;

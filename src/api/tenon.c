@@ -175,6 +175,8 @@ bool tn_try_run(tenon_query *query, double seconds, tenon_status *status) {
     const tn_status outcome = run(query);
     ctx->deadline = 0;
     if (!atomic_exchange(&ctx->is_given_up, false)) return *status = end_run(query, outcome), true;
+    tn_sql_close(&query->script);
+    query->script = (tn_script){0};
     ctx->error.raised = false;
     tn_progress_reset(&ctx->progress);
     free(query->plan_text);

@@ -16,6 +16,11 @@ static tn_status cannot_read(tn_context *ctx, const tn_input *input) {
 
 tn_status tn_input_reopen(tn_context *ctx, tn_input *input, const char *path) {
     bool standard = strcmp(path, "-") == 0;
+    if (ctx->deadline) { /* a trial could not give back what it read of a pipe */
+        *input = (tn_input){.name = path, .fd = -1};
+        ctx->is_given_up = true;
+        return tn_check_cancelled(ctx);
+    }
     *input = (tn_input){
         .name = standard ? "standard input" : path,
         .fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)

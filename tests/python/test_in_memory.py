@@ -1,6 +1,7 @@
 """What makes joins in memory quick: trial runs, kept pages, packed keys and long arrays."""
 
 import itertools
+import os
 import random
 import subprocess
 import sys
@@ -40,6 +41,24 @@ def test_a_join_that_outlasts_its_trial_gives_its_rows():
     side = numbered("a", [7] * 6000)
     result = tenon.join(side, side, on="k", when="l.a + r.a = 11998")
     assert columns_of(result) == {"k": [7], "a": [5999], "a_right": [5999]}
+
+
+@pytest.mark.parametrize(
+    "text", ["{}", " {};\n", "with unused as (select 1) {}", "create table t as {}; table t"]
+)
+def test_sql_that_outgrows_its_trial_is_whole(text):
+    text = text.format("select l.a, r.a b from s l join s r using (k)")
+    result = pl.DataFrame(tenon.sql(text, s=numbered("a", [7] * 700), memory="32M"))
+    assert result.sort("a", "b").rows() == list(itertools.product(range(700), repeat=2))
+
+
+def test_a_trial_takes_nothing_from_a_pipe():
+    readable, writable = os.pipe()
+    os.write(writable, b"k\n7\n")
+    os.close(writable)
+    text = f"select l.a from s l, s r, '/dev/fd/{readable}' p where l.k = p.k and r.k = p.k"
+    assert len(pa.table(tenon.sql(text, s=numbered("a", [7] * 700), memory="32M"))) == 700**2
+    os.close(readable)
 
 
 def test_results_that_are_held_survive_the_reuse_of_pages():
