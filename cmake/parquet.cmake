@@ -7,8 +7,6 @@ find_library(parquet_library parquet HINTS ${TENON_PARQUET}/lib NO_CACHE REQUIRE
 find_library(arrow_library arrow HINTS ${TENON_PARQUET}/lib NO_CACHE REQUIRED)
 cmake_path(GET arrow_library PARENT_PATH arrow_dir)
 
-set(arrow_mib 48) # what its libraries take of the budget: measured, with a margin
-
 # A wheel is too small for copies, and mostly shares Arrow with pyarrow.
 find_program(patchelf patchelf NO_CACHE)
 if(patchelf AND EXISTS ${TENON_PARQUET}/conda-meta AND NOT SKBUILD)
@@ -27,7 +25,8 @@ if(patchelf AND EXISTS ${TENON_PARQUET}/conda-meta AND NOT SKBUILD)
   if(EXISTS ${stamp})
     set(parquet_library ${trimmed}/libtenon-parquet.so)
     set(arrow_library ${trimmed}/libtenon-arrow.so)
-    set(arrow_mib 28)
+    set_source_files_properties(modules/parquet/module.cc modules/parquet/overrides.cc
+                                PROPERTIES COMPILE_DEFINITIONS TN_TRIMMED_ARROW)
   else()
     message(WARNING "Arrow's libraries could not be trimmed, and will be slow to load")
   endif()
@@ -38,12 +37,17 @@ add_library(tenon_parquet MODULE ${parquet_sources})
 add_dependencies(tenon tenon_parquet)
 target_compile_features(tenon_parquet PRIVATE cxx_std_20)
 target_compile_options(tenon_parquet PRIVATE -g1) # Arrow's types would double the time to compile
-set_source_files_properties(modules/parquet/module.cc PROPERTIES COMPILE_DEFINITIONS TN_ARROW_MIB=${arrow_mib})
 target_include_directories(tenon_parquet PRIVATE src)
 target_include_directories(tenon_parquet SYSTEM PRIVATE ${parquet_headers})
 target_link_libraries(tenon_parquet PRIVATE ${parquet_library} ${arrow_library} pthread)
 set_target_properties(tenon_parquet PROPERTIES PREFIX "" OUTPUT_NAME tenon-parquet
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+find_library(isal_library isal NO_CACHE)
+if(TENON_COMPRESSION AND isal_library)
+  set_property(SOURCE modules/parquet/overrides.cc APPEND PROPERTY COMPILE_DEFINITIONS TN_WITH_ISAL)
+  target_link_libraries(tenon_parquet PRIVATE ${isal_library})
+endif()
 
 # conda-forge's Snappy calls its innermost helpers through the PLT, and decompresses more slowly
 # than Debian's. Compression stays with Arrow's, so the output is the same either way.

@@ -7,6 +7,13 @@
 
 namespace {
 
+// Measured, with a margin.
+#ifdef TN_TRIMMED_ARROW
+constexpr size_t LIBRARY_BYTES = 28 << 20;
+#else
+constexpr size_t LIBRARY_BYTES = 48 << 20;
+#endif
+
 using arrow::Status;
 
 Status caught(const auto &work) noexcept {
@@ -100,7 +107,7 @@ void writer_free(tn_parquet_writer *writer) { delete writer; }
 } // namespace
 
 const tn_parquet_module TN_PARQUET_MODULE = {
-    TN_ARROW_MIB << 20, reader_new, reader_add,    reader_schema, reader_column,
+    LIBRARY_BYTES, reader_new, reader_add,    reader_schema, reader_column,
     reader_free,        cursor_new, cursor_read,   cursor_bounds, cursor_free,
     writer_new,         writer_add, writer_finish, writer_free,
 };

@@ -21,13 +21,12 @@ typedef struct {
     atomic_bool reader_has_gone;
 } parquet_writer;
 
-/* By the threads that were asked for, as encoding is work enough even where the inputs are not.
- * Twice as many, as those that are done wait for their turn to write. */
+/* By the threads that were asked for, as encoding is work enough even where the inputs are not. */
 static size_t encoders_for(const tn_limits *limits) {
     size_t threads = tn_limits_from(limits->asked).threads;
     size_t paid_for =
         (tn_max(limits->memory / WRITER_SHARE, GROUP_BYTES) - GROUP_BYTES) / ENCODER_BYTES;
-    return threads > 1 ? tn_min(2 * threads, paid_for) : 0;
+    return threads > 1 ? tn_min(threads, paid_for) : 0;
 }
 
 size_t tn_parquet_writer_size(const tn_limits *limits) {

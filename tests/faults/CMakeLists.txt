@@ -2,6 +2,10 @@
 add_executable(faults arrow_rows.c injector.c inputs.c main.c scenarios.c trial.c verdict.c)
 target_include_directories(faults PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(faults PRIVATE tenon_engine)
+if(TENON_PARQUET AND NOT TENON_SANITIZE) # A sanitizer needs the C++ library from the start.
+  add_dependencies(faults tenon_parquet)
+  target_compile_definitions(faults PRIVATE PARQUET_DIR="${PROJECT_BINARY_DIR}")
+endif()
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS injector.c)
 file(STRINGS injector.c wrappers REGEX "^WRAP\\(")

@@ -103,6 +103,12 @@ void make_inputs(void) {
     convert("select * from 'big-l.csv'", "l.csv.gz");
     convert("select * from 'r.csv'", "r.csv.zst");
     convert("select * from 'l.csv'", "part-4.csv.gz");
+#ifdef PARQUET_DIR
+    REQUIRE(setenv("TENON_PARQUET_DIR", PARQUET_DIR, true) == 0);
+    convert("select k, t::int, u::numeric(9, 2), a from 'big-l.csv'", "l-1.parquet");
+    convert("select t::bigint, k from 'l.csv'", "l-2.parquet");
+    convert("select * from 'r.csv'", "r.parquet");
+#endif
     write_file("script.sql", tn_text_of("explain (format json, costs off) select * from l, r;\n"
                                         "create table t as select * from l natural join r;\n"
                                         "\\d t\n"

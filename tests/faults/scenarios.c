@@ -76,5 +76,10 @@ const scenario scenarios[] = {
     {"arrow-streams", .command = "join --stream=l.csv --stream=r.csv --on=k --left --algorithm=grace" TIGHT, .plan = "Mode: one-pass", .gives_stream = true},
     {"arrow-to-text", .command = "join --stream=l.csv --input=r.csv --on=k" OUT},
     {"arrow-sql", .command = "sql --frame=l.csv --input=select k, sum(t), min(b) from l join 'r.csv' r using (k) group by k order by k", .gives_stream = true},
+#ifdef PARQUET_DIR
+    {"parquet", .command = JOIN("l-1.parquet", "r.parquet") " --on=k --output=out.parquet", .meddled = "l-1.parquet"},
+    {"parquet-glob", .command = JOIN("l-*.parquet", "-") " --on=k --full --output=out.parquet --threads=3", .piped = "r.parquet", .meddled = "l-2.parquet"},
+    {"parquet-sql", .command = SQL "select * from 'l-*.parquet' where t < 20"},
+#endif
     {0},
 };
