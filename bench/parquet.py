@@ -13,7 +13,7 @@ from bench.settings import Settings
 from bench.shapes import Shape
 from bench.speed import PEERS
 
-NAMES = ("small-left", "fact-dim", "large-text", "wide-quoted", "skewed")
+NAMES = ("small-left", "fact-dim", "large-text", "wide-quoted", "skewed", "tiny")
 SHAPES = [shape for shape in shapes.SPEED if shape.name in NAMES]
 LEAST_MEMORY_MIB = 128
 
@@ -76,5 +76,9 @@ def run(settings: Settings, chosen: Sequence[Shape]) -> None:
     table = report.Table("Shape", *times, "Ratio", *sizes, "Least s", "Least MiB")
     settings = replace(settings, extension="parquet")
     leads = {shape.name: lead for shape in chosen if (lead := compare(settings, shape, table))}
+    leads.pop(shapes.TINY.name, None)
     if leads:
-        report.paragraph(f"{report.summary(leads)} The rows agree with both peers'.")
+        report.paragraph(
+            f"{report.summary(leads)} That leaves out tiny, which times the loading of Arrow. "
+            "The rows agree with both peers'."
+        )

@@ -342,3 +342,9 @@ WRAP(pthread_join, int, pthread_t thread, void **result) {
     threads--;
     return real_pthread_join(thread, result);
 }
+
+WRAP(pthread_tryjoin_np, int, pthread_t thread, void **result) {
+    const int error = real_pthread_tryjoin_np(thread, result);
+    threads -= !error;
+    return error;
+}

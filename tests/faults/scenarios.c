@@ -78,8 +78,8 @@ const scenario scenarios[] = {
     {"arrow-sql", .command = "sql --frame=l.csv --input=select k, sum(t), min(b) from l join 'r.csv' r using (k) group by k order by k", .gives_stream = true},
 #ifdef PARQUET_DIR
     {"parquet", .command = JOIN("l-1.parquet", "r.parquet") " --on=k --output=out.parquet", .meddled = "l-1.parquet"},
-    {"parquet-glob", .command = JOIN("l-*.parquet", "-") " --on=k --full --output=out.parquet --threads=3", .piped = "r.parquet", .meddled = "l-2.parquet"},
-    {"parquet-sql", .command = SQL "select * from 'l-*.parquet' where t < 20"},
+    {"parquet-glob", .command = JOIN("l-*.parquet", "-") " --on=k --full --output=out.parquet --threads=3", .piped = "r.parquet"},
+    {"parquet-sql", .command = SQL "select * from 'l-*.parquet' where t < 20", .meddled = "l-2.parquet"},
 #endif
     {0},
 };
