@@ -33,7 +33,7 @@ static void count_bytes(const tn_keyed_input *input, const tn_batch *batch) {
     *input->spec->input_bytes += bytes;
 }
 
-static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+static TN_VECTORISED tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     keying *self = (keying *)sink;
     keying_worker *own = &self->workers[worker];
     const tn_keyed_input *input = self->input;

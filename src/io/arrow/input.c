@@ -246,6 +246,13 @@ static tn_status scan_stream(tn_table *table, const tn_scan_spec *spec, tn_sourc
 
 static void close_table(tn_table *table) { (void)table; }
 
+/* Of equal size, so that no thread is started for a few rows that are left over. */
+static size_t morsel_rows_for(const tn_context *ctx, size_t rows) {
+    const size_t least = ctx->deadline ? LEAST_TRIAL_MORSEL_ROWS : LEAST_MORSEL_ROWS;
+    const size_t morsels = tn_clamp(rows / least, 1, MORSELS_PER_WORKER * ctx->limits.threads);
+    return tn_min(tn_round_up(rows / morsels + 1, TN_BATCH_ROWS), TN_ARROW_MORSEL_ROWS);
+}
+
 static tn_status describe(tn_arrow_input *input, input_table *self) {
     tn_context *ctx = input->ctx;
     tn_arrow_held *held = input->held;
@@ -259,9 +266,7 @@ static tn_status describe(tn_arrow_input *input, input_table *self) {
     }
     if (!input->is_whole) rows *= fmax(ASSUMED_STREAM_BYTES / input->bytes, 2);
     self->input = input;
-    self->morsel_rows = tn_clamp(
-        tn_round_up((size_t)rows / MORSELS_PER_WORKER / ctx->limits.threads + 1, TN_BATCH_ROWS),
-        ctx->deadline ? LEAST_TRIAL_MORSEL_ROWS : LEAST_MORSEL_ROWS, TN_ARROW_MORSEL_ROWS);
+    self->morsel_rows = morsel_rows_for(ctx, (size_t)rows);
     bool can_gather =
         input->is_whole && held->longest <= UINT32_MAX &&
         held->count * tn_gatherer_chunk_bytes(&input->rows) <= tn_spare_memory(&ctx->limits) / 16;

@@ -99,13 +99,19 @@ tn_status tn_shortcut_build(tn_shortcut *shortcut, const tn_hash_table *table, d
     return TN_OK;
 }
 
-static void look_up_dense(const tn_shortcut shortcut, const tn_keys *restrict keys, size_t count,
-                          tn_match *restrict found) {
-    const tn_match *matches = (const tn_match *)shortcut.entries.data;
-    for (size_t row = 0; row < count; row++)
-        found[row] =
-            matches[tn_min((uint64_t)keys->integers[row] - shortcut.least, shortcut.count)] &
-            -(tn_match)(keys->classes[row] == sizeof(int64_t));
+static TN_VECTORISED void look_up_dense(const tn_shortcut *shortcut, const tn_keys *restrict keys,
+                                        size_t count, tn_match *restrict found) {
+    const tn_match *matches = (const tn_match *)shortcut->entries.data;
+    const uint64_t least = shortcut->least, none = shortcut->count;
+    const int64_t *integers = keys->integers;
+    uint32_t places[TN_BATCH_ROWS];
+    TN_EACH_IN_BATCH(row, count,
+                     places[row] =
+                         (uint32_t)tn_min(((uint64_t)integers[row] - least) |
+                                              -(uint64_t)(keys->classes[row] != sizeof(int64_t)),
+                                          none));
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++) found[row] = matches[places[row]];
 }
 
 /* In short passes: one long chain for each row would keep few rows in flight. */
@@ -132,7 +138,7 @@ bool tn_shortcut_probe(const tn_shortcut *shortcut, const tn_batch *batch, tn_ma
         (shortcut->is_dense && !batch->keys->integers))
         return false;
     if (shortcut->is_dense)
-        look_up_dense(*shortcut, batch->keys, batch->count, matches->found);
+        look_up_dense(shortcut, batch->keys, batch->count, matches->found);
     else
         look_up_cuckoo(shortcut, batch->keys, batch->count, matches->found);
     tn_select_matched(matches);
