@@ -1,27 +1,35 @@
 #include "base/context.h"
 
+#include <limits.h>
+#include <linux/futex.h>
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define SPIN_SECONDS 200e-6
 #define STACK_SIZE (8 * TN_MIB) /* a batch goes through all the joins of a pipeline on it */
 
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "sleepers watch a value's low half");
+
+/* A sleeper is woken only by the value that it waits for, or one in 32 others. Waking all would
+ * cost whoever holds a turn more than the turn's own work. */
+static void futex_for(tn_counter *counter, uint64_t value, int operation, uint32_t argument) {
+    syscall(SYS_futex, &counter->value, operation, argument, NULL, NULL, 1U << value % 32);
+}
+
 void tn_counter_raise(tn_counter *counter) {
-    counter->value++;
-    if (!counter->sleepers) return;
-    pthread_mutex_lock(&counter->lock);
-    pthread_cond_broadcast(&counter->raised);
-    pthread_mutex_unlock(&counter->lock);
+    const uint64_t value = ++counter->value;
+    if (counter->sleepers) futex_for(counter, value, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX);
 }
 
 void tn_counter_await(tn_counter *counter, uint64_t value) {
     if (counter->value >= value) return;
     for (double until = tn_now() + SPIN_SECONDS; tn_now() < until; sched_yield())
         if (counter->value >= value) return;
-    pthread_mutex_lock(&counter->lock);
     counter->sleepers++;
-    while (counter->value < value) pthread_cond_wait(&counter->raised, &counter->lock);
+    for (uint64_t seen; (seen = counter->value) < value;)
+        futex_for(counter, value, FUTEX_WAIT_BITSET_PRIVATE, (uint32_t)seen);
     counter->sleepers--;
-    pthread_mutex_unlock(&counter->lock);
 }
 
 void tn_lock_promptly(pthread_mutex_t *lock) {

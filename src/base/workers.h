@@ -12,12 +12,10 @@
 typedef struct {
     _Atomic uint64_t value;
     atomic_uint sleepers;
-    pthread_mutex_t lock;
-    pthread_cond_t raised;
 } tn_counter;
 
 #define TN_COUNTER_INIT                                                                            \
-    { .lock = PTHREAD_MUTEX_INITIALIZER, .raised = PTHREAD_COND_INITIALIZER }
+    { 0 }
 
 void tn_counter_raise(tn_counter *counter);
 void tn_counter_await(tn_counter *counter, uint64_t value);

@@ -133,10 +133,18 @@ tn_status tn_compressor_add(tn_compressor *self, tn_text bytes) {
     return TN_OK;
 }
 
+static tn_status pack_the_rest(void *argument, unsigned worker) {
+    (void)worker;
+    while (tn_compressor_assist(argument)) continue;
+    return TN_OK;
+}
+
 /* The last block is packed even if it is empty, so that there always is one. */
 tn_status tn_compressor_finish(tn_compressor *self) {
     TN_TRY(tn_buffer_reserve(self->ctx, &block_at(self, self->filled)->plain, 1));
-    TN_TRY(end_block(self, 0));
+    TN_TRY(end_block(self, self->ring_size));
+    TN_TRY(tn_parallel(self->ctx, self->filled - self->begun, pack_the_rest, self));
+    TN_TRY(take_packed(self, 0));
     if (!self->codec->write_trailer) return TN_OK;
     char trailer[TN_CODEC_TRAILER], *end = self->codec->write_trailer(trailer, self->digest);
     return self->take(self->argument, (tn_text){trailer, (size_t)(end - trailer)});

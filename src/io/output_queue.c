@@ -31,7 +31,7 @@ tn_status tn_output_queue_init(tn_context *ctx, tn_output_queue *queue, tn_outpu
     return tn_turn_queue_init(ctx, &queue->arena, &queue->turns,
                               (tn_turn_settings){sizeof(tn_output_buffer),
                                                  ctx->limits.output_buffers, SIZE_MAX, write_buffer,
-                                                 assist});
+                                                 output->compressor ? assist : NULL});
 }
 
 void tn_output_queue_destroy(tn_output_queue *queue) {

@@ -24,14 +24,19 @@ void tn_turn_queue_take_turn(tn_turn_queue *queue, unsigned worker) {
     queue->lanes[worker].has_turn = true;
 }
 
+/* What a waiting worker watches: its own deliveries, unless any may bring work to assist with. */
+static tn_counter *deliveries_for(tn_turn_queue *queue, tn_turn_lane *lane) {
+    return queue->settings.assist ? &queue->delivered : &lane->delivered;
+}
+
 tn_parcel *tn_turn_queue_spare(tn_turn_queue *queue, unsigned worker) {
     tn_turn_lane *lane = &queue->lanes[worker];
     pthread_mutex_lock(&queue->lock);
     while (!lane->spare || lane->parked_bytes > queue->settings.most_bytes) {
-        const uint64_t next = queue->delivered.value + 1;
+        const uint64_t next = deliveries_for(queue, lane)->value + 1;
         pthread_mutex_unlock(&queue->lock);
         if (!queue->settings.assist || !queue->settings.assist(queue))
-            tn_counter_await(&queue->delivered, next);
+            tn_counter_await(deliveries_for(queue, lane), next);
         pthread_mutex_lock(&queue->lock);
     }
     tn_parcel *parcel = lane->spare;
@@ -63,7 +68,7 @@ static void deliver_what_is_due(tn_turn_queue *queue) {
         lane->parked_bytes -= parcel->bytes;
         lane->first_parked = parcel->next;
         make_spare(lane, parcel);
-        tn_counter_raise(&queue->delivered);
+        tn_counter_raise(deliveries_for(queue, lane));
     }
     queue->is_delivering = false;
 }

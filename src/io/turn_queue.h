@@ -24,6 +24,7 @@ typedef struct {
     size_t parked_bytes;
     uint64_t turn;
     bool has_turn;
+    tn_counter delivered;
 } tn_turn_lane;
 
 typedef struct tn_turn_queue tn_turn_queue;

@@ -11,9 +11,10 @@ tn_status tn_writer_open(tn_context *ctx, tn_format format, const tn_result *res
     *writer = NULL;
     tn_progress_end_planning(&ctx->progress);
     if (format.consumer) return tn_open_arrow_writer(ctx, result, format.consumer, writer);
-    TN_TRY(openers[format.kind](ctx, result, output, writer));
-    if (!format.compression) return TN_OK;
+    if (!format.compression) return openers[format.kind](ctx, result, output, writer);
     TN_TRY(tn_output_begin_compressing(output, format.compression));
+    if (openers[format.kind](ctx, result, output, writer) != TN_OK)
+        return tn_output_end_compressing(output, TN_FAILED);
     (*writer)->compressed = output;
     return TN_OK;
 }
