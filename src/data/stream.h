@@ -33,6 +33,8 @@ struct tn_source {
     tn_status (*produce)(tn_source *source, unsigned worker, tn_sink *sink);
     void (*close)(tn_source *source); /* for sources that a table opened */
     size_t workers;                   /* the most that are of use */
+    /* Work for later morsels, from a worker that has none and is about to claim. May be NULL. */
+    void (*tend)(tn_source *source);
 };
 
 #endif

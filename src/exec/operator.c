@@ -15,6 +15,8 @@ static tn_status pump_morsels(void *argument, unsigned worker) {
     for (bool claimed = true; claimed;) {
         tn_status status = tn_check_cancelled(self->ctx);
         claimed = false;
+        if (status == TN_OK && !self->halted && self->source->tend)
+            self->source->tend(self->source);
         tn_lock_promptly(&self->lock);
         if (status == TN_OK && !self->halted)
             status = self->source->claim(self->source, worker, &claimed);

@@ -68,6 +68,16 @@ class Decoding(CommandTest):
                     self.join_from(sources, texts, ["--on k --full", options]), plain
                 )
 
+    def test_chunks_that_are_unpacked_ahead_keep_their_order(self):
+        expected = self.join(LEFT.encode()).out
+        for name, pack in PACKERS.items():
+            packed = pack(LEFT.encode())
+            for threads, chunk in [(2, 1000), (32, 1000), (3, 100_000)]:
+                with self.subTest(name=name, threads=threads):
+                    options = f"--on k --threads {threads} --chunk-size {chunk}"
+                    self.assert_output(self.join(packed, options), expected)
+                    self.assert_refused(self.join(packed[:-999], options), 1, "truncated")
+
     def test_members_may_end_anywhere(self):
         rng, data = random.Random(1), LEFT.encode()
         plain = self.join(data).out

@@ -1,5 +1,6 @@
 #include "io/csv/block.h"
 
+#include "base/match.h"
 #include "base/text.h"
 
 #define GUESS_WINDOW (4 * TN_KIB)
@@ -27,10 +28,10 @@ tn_status tn_csv_block_sample(const tn_csv_file *file, tn_csv_block *block, tn_b
     if (number && number + 1 == count) offset = file->input.size - size;
     TN_TRY(tn_buffer_reserve(file->ctx, bytes, size));
     TN_TRY(tn_input_read_at(file->ctx, &file->input, bytes->data, size, offset));
-    size_t start =
-        offset == file->data_offset
-            ? 0
-            : tn_csv_guess_record_start((tn_text){bytes->data, size}, file->dialect.delimiter);
+    size_t start = offset == file->data_offset
+                       ? 0
+                       : tn_csv_guess_record_start((tn_text){bytes->data, size},
+                                                   file->dialect.delimiter, true);
     return tn_csv_block_index(file, block, bytes->data + start, size - start);
 }
 
@@ -45,22 +46,31 @@ bool tn_csv_is_no_row(const char *bytes, char delimiter) {
 }
 
 static size_t after_line_end(tn_text text, size_t from) {
-    for (size_t at = from; at + 1 < text.size; at++)
-        if (tn_csv_is_line_end(text.data[at]))
-            return at + 1 + (text.data[at] == '\r' && text.data[at + 1] == '\n');
+    for (; from + 1 < text.size; from += 64) {
+        const uint64_t ends = tn_match_anywhere(text.data + from, TN_BYTES_EQUAL, '\n') |
+                              tn_match_anywhere(text.data + from, TN_BYTES_EQUAL, '\r');
+        if (!ends) continue;
+        const size_t at = from + (size_t)__builtin_ctzll(ends);
+        if (at + 1 >= text.size) break;
+        return at + 1 + (text.data[at] == '\r' && text.data[at + 1] == '\n');
+    }
     return 0;
 }
 
-size_t tn_csv_guess_record_start(tn_text text, char delimiter) {
-    size_t start = after_line_end(text, 0);
-    for (size_t from = start; start && from < start + GUESS_WINDOW;) {
-        const char *quote = memchr(text.data + from, '"', tn_min(text.size - from, GUESS_WINDOW));
-        if (!quote || quote + 1 == text.data + text.size) break;
+/* The first quote after the first line end tells whether that was within quotes. Doubled quotes
+ * tell nothing. */
+size_t tn_csv_guess_record_start(tn_text text, char delimiter, bool looks_far) {
+    const size_t start = after_line_end(text, 0),
+                 end = looks_far ? text.size : tn_min(start + GUESS_WINDOW, text.size);
+    for (size_t from = start; start && from < end;) {
+        const char *quote = memchr(text.data + from, '"', end - from);
+        if (!quote) break;
+        const size_t first = (size_t)(quote - text.data);
+        for (from = first; from < text.size && text.data[from] == '"';) from++;
+        if ((from - first) % 2 == 0 || from == text.size) continue;
         if (quote[-1] == delimiter || tn_csv_is_line_end(quote[-1])) break; /* it opens a field */
-        from = (size_t)(quote - text.data) + 1;
-        if (quote[1] == delimiter || tn_csv_is_line_end(quote[1])) /* the line end was quoted */
+        if (text.data[from] == delimiter || tn_csv_is_line_end(text.data[from]))
             return after_line_end(text, from);
-        from += quote[1] == '"';
     }
     return start;
 }

@@ -48,8 +48,9 @@ uint64_t tn_csv_block_line(const tn_csv_block *block, size_t at);
 /* Whether the record at `bytes`, whose end is indexed, is only blanks and delimiters. */
 bool tn_csv_is_no_row(const char *bytes, char delimiter);
 
-/* Where a record probably starts, in bytes cut from anywhere; 0 if there is no line end. */
-size_t tn_csv_guess_record_start(tn_text text, char delimiter);
+/* Where a record probably starts, in bytes cut from anywhere; 0 if there is no line end. Slack
+ * follows them. Only with `looks_far` does it notice the end of a long quoted cell. */
+size_t tn_csv_guess_record_start(tn_text text, char delimiter, bool looks_far);
 
 /* These fail, naming the line. */
 tn_status tn_csv_fail_too_long(const tn_csv_file *file, uint64_t line, bool in_quotes);

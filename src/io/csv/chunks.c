@@ -26,7 +26,9 @@ tn_status tn_csv_chunk_claim(tn_csv_chunker *chunker, tn_csv_chunk *chunk, bool 
         chunk->size = tn_min(chunker->chunk_size, input->size - chunk->offset);
         chunk->is_last = chunk->offset + chunk->size == input->size;
     } else {
-        TN_TRY(tn_input_read(ctx, input, chunk->bytes.data, chunker->chunk_size, &chunk->size));
+        TN_TRY(chunker->ahead ? tn_read_ahead_take(chunker->ahead, &chunk->bytes, &chunk->size)
+                              : tn_input_read(ctx, input, chunk->bytes.data, chunker->chunk_size,
+                                              &chunk->size));
         chunk->is_last = chunk->size < chunker->chunk_size;
     }
     chunk->number = chunker->claimed++;
@@ -37,13 +39,15 @@ tn_status tn_csv_chunk_claim(tn_csv_chunker *chunker, tn_csv_chunk *chunk, bool 
 }
 
 /* The part that needs no other chunk. `*guess` stays 0 if there is no body. */
-static tn_status index_body(const tn_csv_file *file, tn_csv_chunk *chunk, size_t *guess) {
+static tn_status index_body(const tn_csv_chunker *chunker, tn_csv_chunk *chunk, size_t *guess) {
+    const tn_csv_file *file = chunker->file;
     char *bytes = chunk->bytes.data;
     if (file->input.seekable)
         TN_TRY(tn_input_read_at(file->ctx, &file->input, bytes, chunk->size, chunk->offset));
     if (chunk->is_last && (!chunk->size || bytes[chunk->size - 1] != '\n'))
         bytes[chunk->size++] = '\n';
-    *guess = tn_csv_guess_record_start((tn_text){bytes, chunk->size}, file->dialect.delimiter);
+    *guess = tn_csv_guess_record_start((tn_text){bytes, chunk->size}, file->dialect.delimiter,
+                                       chunker->has_guessed_wrong);
     if (!*guess) return TN_OK;
     return tn_csv_block_index(file, &chunk->body, bytes + *guess, chunk->size - *guess);
 }
@@ -65,7 +69,9 @@ static tn_status prove_guess(tn_csv_chunker *chunker, tn_csv_chunk *chunk, size_
     if (chunk->bytes.data[guess - 1] == '\r') chunker->rest.data[size++] = '\n';
     TN_TRY(tn_csv_block_index(chunker->file, &chunk->seam, chunker->rest.data, size));
     *proved = chunk->seam.summary.whole_size == size;
-    if (!*proved) chunker->rest_size = rest_size;
+    if (*proved) return TN_OK;
+    chunker->rest_size = rest_size;
+    chunker->has_guessed_wrong = true;
     return TN_OK;
 }
 
@@ -124,7 +130,7 @@ tn_status tn_csv_chunk_cut(tn_csv_chunker *chunker, tn_csv_chunk *chunk) {
     const tn_limits *limits = &chunker->file->ctx->limits;
     chunk->seam.summary.whole_size = chunk->body.summary.whole_size = 0;
     size_t guess = 0;
-    tn_status status = index_body(chunker->file, chunk, &guess);
+    tn_status status = index_body(chunker, chunk, &guess);
 
     tn_counter_await(&chunker->turn, chunk->number);
     if (chunker->broken) status = TN_FAILED;

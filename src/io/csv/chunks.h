@@ -9,6 +9,7 @@
 #define TN_CSV_CHUNKS_H
 
 #include "io/csv/block.h"
+#include "io/read_ahead.h"
 
 /* One worker's. Zeroed, it is ready. */
 typedef struct {
@@ -22,8 +23,10 @@ typedef struct {
 typedef struct {
     tn_csv_file *file;
     size_t chunk_size;
+    tn_read_ahead *ahead; /* may be set, for a stream */
     uint64_t claimed, next_offset;
     bool all_claimed;
+    atomic_bool has_guessed_wrong;
     tn_counter turn; /* the chunk that may use the fields below */
     tn_buffer rest;  /* from a record's start to the end of the last chunk that had its turn */
     size_t rest_size;

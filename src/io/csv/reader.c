@@ -5,6 +5,7 @@
 #include "io/csv/access.h"
 #include "io/csv/find_line.h"
 #include "io/index/index_file.h"
+#include "io/read_ahead.h"
 
 #include <strings.h>
 #include <sys/stat.h>
@@ -98,6 +99,7 @@ static tn_status read_head(tn_csv_table *self, const tn_csv_options *options,
     tn_csv_description found;
     TN_TRY(tn_csv_describe(file, options, header, &ctx->arena, &found));
     tn_input_start_at(ctx, &file->input, file->data_offset);
+    ctx->limits.reserved += tn_read_ahead_size(ctx, &file->input);
     return tn_csv_table_describe(self, file->input.name, options, &found);
 }
 

@@ -7,6 +7,7 @@ typedef struct {
     tn_arena arena;
     const tn_scan_spec *spec;
     tn_csv_chunker chunker;
+    tn_read_ahead ahead;
     tn_csv_pass pass;
     tn_csv_worker workers[];
 } scan;
@@ -28,6 +29,8 @@ static tn_status scan_produce(tn_source *source, unsigned worker, tn_sink *sink)
     return tn_csv_morsel_end(&self->pass, own, status);
 }
 
+static void scan_tend(tn_source *source) { tn_read_ahead_tend(&((scan *)source)->ahead); }
+
 static void scan_close(tn_source *source) {
     scan *self = (scan *)source;
     tn_context *ctx = self->chunker.file->ctx;
@@ -37,6 +40,7 @@ static void scan_close(tn_source *source) {
     }
     tn_csv_pass_finish(&self->pass);
     tn_csv_chunker_destroy(&self->chunker);
+    tn_read_ahead_destroy(&self->ahead);
     tn_arena_free(ctx, &self->arena);
 }
 
@@ -48,10 +52,15 @@ tn_status tn_csv_open_scan(tn_csv_table *table, const tn_scan_spec *spec, tn_sou
     tn_arena arena = {0};
     scan *self = tn_arena_zeroed(file->ctx, &arena, sizeof(scan) + workers * sizeof(tn_csv_worker));
     if (!self) return TN_FAILED;
-    self->source = (tn_source){scan_claim, scan_produce, scan_close, workers};
+    self->source = (tn_source){scan_claim, scan_produce, scan_close, .workers = workers};
     self->arena = arena;
     self->spec = spec;
     tn_csv_chunker_init(&self->chunker, file, table->chunk_size);
+    if (tn_read_ahead_size(file->ctx, &file->input)) {
+        tn_read_ahead_init(self->chunker.ahead = &self->ahead, file->ctx, &file->input,
+                           table->chunk_size);
+        self->source.tend = scan_tend;
+    }
     tn_csv_pass_init(&self->pass, table);
     *source = &self->source;
     return TN_OK;
