@@ -414,11 +414,11 @@ static void single_rows_share_chunks(void **state) {
     table->close(table);
 }
 
-static void assert_samples_evenly(tn_table *table) {
+static void assert_samples_evenly(tn_table *table, size_t row_size) {
     tn_scan *scan = tn_scan_new(ctx, table, in_order, 1);
     scan->spec.sample_bytes = 64 * TN_KIB;
     size_t count = collect(&scan->op);
-    assert_in_range(count, 7000, 10000);
+    assert_in_range(count * row_size, 56000, 80000);
     assert_in_range(ids[count / 2], table->rows * 0.45, table->rows * 0.55);
     assert_in_range(ids[count - 1], table->rows * 0.95, table->rows);
 }
@@ -435,8 +435,8 @@ static void a_column_of_nulls_takes_no_room(void **state) {
     tn_table *table = new_table(&memory, (tn_type[]){TN_INT64, TN_TEXT}, 2);
     assert_int_equal(tn_stored_table_insert(table, rows), TN_OK);
     assert_in_range(table->bytes, 4 * 500000, 4.01 * 500000);
-    assert_samples_evenly(table);
-    assert_samples_evenly(series);
+    assert_samples_evenly(table, 4);
+    assert_samples_evenly(series, 8);
     table->close(table);
 }
 

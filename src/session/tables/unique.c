@@ -8,7 +8,7 @@
 #include "session/memory.h"
 
 /* The filter is far sparser than a join's, as each false alarm costs a pass over the table. */
-#define BITS_PER_KEY 5
+#define BITS_PER_KEY 6
 #define BYTES_PER_KEY 32
 #define LEAST_FILTER (4 * TN_KIB)
 #define SMALL_INSERT 8 /* it adds less than one part in so many */
@@ -121,7 +121,9 @@ static tn_status start_watcher(tn_key_watch *self, unsigned worker) {
 /* Adds a hash to the filter, and returns whether it may have been there. */
 static bool add_hash(tn_buffer filter, uint64_t hash) {
     uint64_t *word = (uint64_t *)filter.data + tn_bloom_word(hash, filter.capacity / 8);
-    const uint64_t bits = tn_bloom_bits(hash, BITS_PER_KEY);
+    /* Half a hash is too short for all of them. */
+    const uint64_t bits = tn_bloom_bits(hash, BITS_PER_KEY / 2) |
+                          tn_bloom_bits(hash * 0x9e3779b97f4a7c15, BITS_PER_KEY / 2);
     return (__atomic_fetch_or(word, bits, __ATOMIC_RELAXED) & bits) == bits;
 }
 
