@@ -4,6 +4,7 @@
 add_library(fuzz_rig OBJECT EXCLUDE_FROM_ALL rig.c)
 target_include_directories(fuzz_rig PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fuzz_rig PUBLIC tenon_engine)
+target_compile_options(fuzz_rig PUBLIC -Werror=implicit-function-declaration)
 
 foreach(name csv index sql)
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.c)

@@ -5,7 +5,7 @@
  * a line: its name, then a blank and its value if it has one. */
 #include "rig.h"
 
-#include "btree/page.h"
+#include "base/bytes.h"
 #include "io/csv/index.h"
 
 #include <stdio.h>
@@ -122,7 +122,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tn_text rest = {(const char *)data, size};
-    const uint64_t choice = tn_checksum(rest, 0);
+    const uint64_t choice = tn_hash_bytes(rest, 0);
     check_scanners(rest, choice);
 
     const tn_text options = rig_next_part(&rest);

@@ -6,6 +6,7 @@
  * An input is a byte that chooses the join, and then edits. */
 #include "rig.h"
 
+#include "base/bytes.h"
 #include "io/index/header.h"
 
 #include <stdio.h>
@@ -105,7 +106,7 @@ static void seal(char *file) {
     tn_index_subject subject;
     memcpy(&subject, file + SUBJECT_AT, sizeof subject);
     tn_store64(file + CHECKSUM_AT,
-               tn_checksum((tn_text){file + SUBJECT_AT, TN_TREE_PAGE - SUBJECT_AT}, 0));
+               tn_hash_bytes((tn_text){file + SUBJECT_AT, TN_TREE_PAGE - SUBJECT_AT}, 0));
     const bool is_renamed = memcmp(&subject, sound.data + SUBJECT_AT, sizeof subject) != 0;
     for (size_t at = TN_TREE_PAGE; at < sound.size; at += TN_TREE_PAGE) {
         tn_tree_page *page = (tn_tree_page *)(file + at);
