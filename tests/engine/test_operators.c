@@ -141,7 +141,10 @@ static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
 
 static tn_status generate(const tn_operator *op, tn_sink *sink) {
     const generator *plan = (const generator *)op;
-    generating self = {{claim, produce, NULL, THREADS}, plan, plan->first, .state = plan->end};
+    generating self = {{.claim = claim, .produce = produce, .workers = THREADS},
+                       plan,
+                       plan->first,
+                       .state = plan->end};
     return tn_pump(ctx, &self.source, sink);
 }
 

@@ -69,7 +69,8 @@ static void close_scan(tn_source *source) { (void)source; }
 
 static tn_status open_scan(tn_table *table, const tn_scan_spec *spec, tn_source **source) {
     integer_table *self = (integer_table *)table;
-    self->source = (tn_source){claim, produce, close_scan, THREADS};
+    self->source =
+        (tn_source){.claim = claim, .produce = produce, .close = close_scan, .workers = THREADS};
     self->spec = spec;
     self->next = 0;
     *source = &self->source;
