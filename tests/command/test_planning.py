@@ -43,6 +43,14 @@ class BuildSide(CommandTest):
         self.assertIn("f.csv.gz", re.search("Seq Scan.*", plan)[0], plan)
         self.assertGreater(int(re.search("rows=([0-9]+)", plan)[1]), 100_000, plan)
 
+    def test_the_lines_of_long_quoted_cells_are_not_taken_for_rows(self):
+        cell = '"' + "some, words\n" * 800 + '"'
+        self.write_inputs("k,a\n" + "".join(f"{n},{cell}\n" for n in range(300)), "k,b\n1,2\n")
+        plan = self.succeed(f"{JOIN} --explain").out
+        self.assertAlmostEqual(
+            int(re.search("Scan on l.csv.*rows=([0-9]+)", plan)[1]), 300, delta=30
+        )
+
     def test_a_piped_right_that_fits_spills_nothing(self):
         self.write("l.csv", table("a", range(1000)))
         args = "join l.csv - --on k --build right --memory 16M --analyze"

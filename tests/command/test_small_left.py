@@ -29,7 +29,9 @@ class SmallLeft(CommandTest):
             matches.setdefault(key, []).append((c, d, "both"))
         matches.pop("", None)
         keys = {key for _, key, _ in left} - {""}
-        pairs = [(*row, *match) for row in left for match in matches.get(row[1], [("-", "-", "left")])]
+        pairs = [
+            (*row, *match) for row in left for match in matches.get(row[1], [("-", "-", "left")])
+        ]
         alone = [("-", key, "-", c, d, "right") for c, key, d in right if key not in keys]
         inner = [row[:-1] for row in pairs if row[-1] == "both"]
         for threads in (1, 32):

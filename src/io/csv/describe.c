@@ -108,12 +108,20 @@ static tn_status sample_rows(const tn_csv_file *file, tn_csv_description *found)
     return status;
 }
 
+/* A stretch from within a long quoted cell would pass for many short rows. */
+static bool has_long_rows_of_many_lines(const tn_csv_block *first, double row_size) {
+    return row_size > (double)STRETCH_SIZE / 2 &&
+           2 * (double)first->size < row_size * (double)first->summary.line_ends;
+}
+
 static tn_status measure_rows(const tn_csv_file *file, const tn_csv_header *header,
                               tn_csv_description *found) {
-    bool is_large = file->input.seekable && file->input.size - file->data_offset > SAMPLED_FROM;
     found->row_size = first_rows_size(file, &header->block, header->line.next);
-    add_widths(file, &header->block, header->line.next, is_large, found->columns);
-    if (is_large) TN_TRY(sample_rows(file, found));
+    const bool is_sampled = file->input.seekable &&
+                            file->input.size - file->data_offset > SAMPLED_FROM &&
+                            !has_long_rows_of_many_lines(&header->block, found->row_size);
+    add_widths(file, &header->block, header->line.next, is_sampled, found->columns);
+    if (is_sampled) TN_TRY(sample_rows(file, found));
     double total = 0;
     for (size_t i = 0; i < file->named_count; i++) total += found->columns[i].width;
     for (size_t i = 0; total > 0 && i < file->named_count; i++)

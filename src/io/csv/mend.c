@@ -27,6 +27,7 @@ static TN_ALWAYS_INLINE tn_status list_odd_fields(const mender *self, size_t row
                                                   size_t last) {
     const tn_csv_parser *parser = self->parser;
     const tn_csv_file *file = parser->file;
+    const tn_csv_marks *marks = tn_csv_block_marks(self->block);
     const char delimiter = file->dialect.delimiter;
     const size_t width = file->column_count;
     const uint32_t *ends = parser->ends + row * width;
@@ -39,16 +40,22 @@ static TN_ALWAYS_INLINE tn_status list_odd_fields(const mender *self, size_t row
         const tn_text cell = tn_csv_cells_at(parser, self->block->bytes, row, field, 1);
         const bool is_odd = *odd < ends[field];
         if (is_odd) {
-            *listed = (tn_csv_odd_field){field, cell, tn_csv_field_read(cell, delimiter)};
+            const char byte = self->block->bytes[*odd];
+            *odd = tn_csv_find(marks, TN_CSV_ODD, *odd + 1, last);
+            *listed =
+                (tn_csv_odd_field){field, cell,
+                                   .only_lacks_quotes = byte == file->dialect.output_delimiter &&
+                                                        *cell.data != '"' && *odd >= ends[field]};
+            if (!listed->only_lacks_quotes) listed->read = tn_csv_field_read(cell, delimiter);
             if (listed->read.broken && !parser->passes_over_faults)
                 return tn_csv_fail_broken(
                     file, tn_csv_line_at(file, self->block, parser->starts[row]), cell);
-            *odd = tn_csv_find(tn_csv_block_marks(self->block), TN_CSV_ODD, ends[field], last);
+            if (*odd < ends[field]) *odd = tn_csv_find(marks, TN_CSV_ODD, ends[field], last);
         }
         const bool is_left_out =
             parser->empties_nulls &&
             tn_csv_field_is_among(tn_csv_field_read_trimmed(cell, delimiter), file->nulls);
-        if (is_left_out) *listed = (tn_csv_odd_field){field, cell, {.text = tn_no_text()}};
+        if (is_left_out) *listed = (tn_csv_odd_field){field, cell, .read = {.text = tn_no_text()}};
         listed += is_odd || is_left_out;
     }
     listed->number = width;
@@ -76,6 +83,14 @@ static TN_ALWAYS_INLINE char *copy_regular(const mender *self, char *to, const c
                               : tn_copy(to, text);
 }
 
+static TN_ALWAYS_INLINE char *write_odd(char *to, const tn_csv_odd_field *odd, char delimiter) {
+    if (!odd->only_lacks_quotes) return tn_csv_field_write(to, odd->read, delimiter);
+    *to++ = '"';
+    to = tn_copy(to, odd->cell);
+    *to++ = '"';
+    return to;
+}
+
 static TN_ALWAYS_INLINE tn_status mend_row(mender *self, size_t row) {
     const tn_csv_parser *parser = self->parser;
     for (size_t index = 0; index < parser->spec->schema.count; index++) {
@@ -87,12 +102,12 @@ static TN_ALWAYS_INLINE tn_status mend_row(mender *self, size_t row) {
 
         tn_text *value = (tn_text *)parser->vectors.columns[index].values + row;
         const size_t room = tn_csv_written_size_max(value->size + column.cells);
-        if (room > (size_t)(self->limit - self->to)) TN_TRY(renew_room(self, room));
+        if (!self->to || room > (size_t)(self->limit - self->to)) TN_TRY(renew_room(self, room));
         const char *from = value->data;
         char *to = self->to;
         for (; odd->number < column.first + column.cells; odd++) {
             to = copy_regular(self, to, from, odd->cell.data);
-            to = tn_csv_field_write(to, odd->read, parser->file->dialect.output_delimiter);
+            to = write_odd(to, odd, parser->file->dialect.output_delimiter);
             from = odd->cell.data + odd->cell.size;
         }
         to = copy_regular(self, to, from, value->data + value->size);

@@ -22,6 +22,7 @@ typedef struct {
     size_t number; /* in its row */
     tn_text cell;
     tn_csv_field read;
+    bool only_lacks_quotes;
 } tn_csv_odd_field;
 
 /* One worker's. */
