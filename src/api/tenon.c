@@ -2,8 +2,11 @@
 #include "api/join/run.h"
 #include "api/query.h"
 #include "api/task/task.h"
+#include "base/stack.h"
 
 #include <stdlib.h>
+
+#define FEW_INPUTS 4
 
 const char *tenon_version(void) { return TN_VERSION; }
 
@@ -143,13 +146,33 @@ void tenon_on_wait(tenon_query *query, tenon_wait_fn *fn, void *data) {
 
 void tenon_cancel(tenon_query *query) { query->ctx.cancelled = true; }
 
+typedef struct {
+    tenon_query *query;
+    tn_status status;
+} join_call;
+
+static void call_join(void *argument) {
+    join_call *call = argument;
+    call->status = tn_run_join(&call->query->ctx, &call->query->request, &call->query->plan_text);
+}
+
+/* Each input takes some 45K of stack, and the caller's may be small. */
+static tn_status run_join(tenon_query *query) {
+    join_call call = {query, TN_OK};
+    if (query->request.input_count <= FEW_INPUTS) return call_join(&call), call.status;
+    tn_stack stack = {0};
+    tn_stack_call(&stack, call_join, &call);
+    tn_stack_free(&stack);
+    return call.status;
+}
+
 static tn_status run(tenon_query *query) {
     tn_context *ctx = &query->ctx;
     TN_TRY(tn_check_cancelled(ctx));
     if (is_sql(query)) return tn_sql_run(ctx, &query->request, &query->script, &query->plan_text);
     if (query->request.command == TENON_INDEX_COMMAND) return tn_run_index(ctx, &query->request);
     if (query->request.task) return tn_run_task(ctx, &query->request, &query->plan_text);
-    return tn_run_join(ctx, &query->request, &query->plan_text);
+    return run_join(query);
 }
 
 static tenon_status end_run(tenon_query *query, tn_status status) {

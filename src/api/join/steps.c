@@ -3,6 +3,8 @@
 #define NEW(type, count) TN_NEW(ctx, &ctx->arena, type, count)
 
 /* The names on the two sides of a step. */
+#define FEW_KEYS 8 /* are found sooner without an index of the names */
+
 typedef struct {
     const tn_inputs *inputs;
     size_t input; /* the right one */
@@ -142,6 +144,8 @@ static tn_status find_steps(tn_context *ctx, tn_arena *scratch, const tn_request
                       input > 1 && request->on_count == 1};
         tn_key_names on = shared ? (tn_key_names){shared, 1, &shared, {&shared, &shared}} : own->on;
         if (request->as_of) TN_TRY(find_as_of(ctx, &both, request->as_of, steps->as_of));
+        for (tn_side side = TN_LEFT; on.count > FEW_KEYS && side <= TN_RIGHT; side++)
+            TN_TRY(tn_index_names(ctx, scratch, &both.names[side]));
         TN_TRY(find_keys(ctx, &both, on, columns->sources, &steps->items[input - 1]));
         if (tn_rules_of(request->kind).pairs)
             TN_TRY(add_columns(ctx, scratch, inputs, input, &steps->items[input - 1], columns));

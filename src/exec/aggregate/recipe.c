@@ -2,6 +2,9 @@
 
 #include "exec/aggregate/group_table.h"
 
+#define MOST_SHARED 256 /* accumulators that are searched for a twin; a repeated one does no harm  \
+                         */
+
 typedef struct {
     tn_recipe *recipe;
     tn_schema input;
@@ -16,7 +19,8 @@ static tn_field field_of(tn_type type, tn_schema input, size_t column) {
 /* Finds or adds an accumulator. A rank and its winner are never shared, and so stay neighbours. */
 static size_t need(builder *self, tn_fold fold, size_t input, size_t partner, size_t distinct) {
     tn_recipe *recipe = self->recipe;
-    for (size_t i = 0; input == partner && i < recipe->partial.count; i++) {
+    const size_t searched = tn_min(recipe->partial.count, MOST_SHARED);
+    for (size_t i = 0; input == partner && i < searched; i++) {
         const tn_accumulator *old = &recipe->accumulators[i];
         if (old->fold == fold && old->input == input && old->partner == partner &&
             old->distinct == distinct)
@@ -59,7 +63,10 @@ static bool is_computed(const tn_aggregate_call *call) {
 
 /* Of a text among several parts, NULL and the empty string would be read back alike. */
 static bool find_in_key(const tn_recipe *recipe, const tn_aggregate_call *call, size_t *part) {
-    for (*part = 0; call->function == TN_ANY_VALUE && *part < recipe->key.count; ++*part)
+    const bool is_in_place =
+        call->value < recipe->key.count && recipe->key_columns[call->value] == call->value;
+    for (*part = is_in_place ? call->value : 0;
+         call->function == TN_ANY_VALUE && *part < recipe->key.count; ++*part)
         if (recipe->key_columns[*part] == call->value)
             return recipe->key.count == 1 || recipe->key.fields[*part].type == TN_INT64;
     return false;
