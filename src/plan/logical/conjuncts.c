@@ -33,18 +33,24 @@ static tn_status add_all(tn_context *ctx, tn_exprs *list, tn_expr_kind kind, tn_
 }
 
 static tn_status add_factored(tn_context *ctx, tn_exprs *list, const tn_expr *either) {
-    tn_exprs arms = either->operands, first = tn_parts_of(arms.items), common = {0}, rests = {0};
-    for (size_t i = 0; i < first.count; i++) {
+    const size_t count = either->operands.count;
+    tn_exprs *arms = NULL, common = {0}, rests = {0};
+    for (size_t arm = 0; arm < count; arm++) {
+        if (!(arms = tn_grown(ctx, arms, arm, sizeof *arms))) return TN_FAILED;
+        arms[arm] = (tn_exprs){0};
+        TN_TRY(tn_add_conjuncts(ctx, &arms[arm], either->operands.items[arm]));
         /* One that can fail may rely on what stands before it in its arm. */
-        bool is_common = i == 0 || !tn_expr_can_fail(first.items[i]);
-        for (size_t arm = 1; is_common && arm < arms.count; arm++)
-            is_common = holds(tn_parts_of(&arms.items[arm]), first.items[i]);
-        if (is_common) TN_TRY(tn_exprs_add(ctx, &common, first.items[i]));
+        for (size_t i = 0; !arm && i < arms->count; i++)
+            if (i == 0 || !tn_expr_can_fail(arms->items[i]))
+                TN_TRY(tn_exprs_add(ctx, &common, arms->items[i]));
+        size_t kept = 0;
+        for (size_t i = 0; i < common.count; i++)
+            if (!arm || holds(arms[arm], common.items[i])) common.items[kept++] = common.items[i];
+        if (!(common.count = kept)) return tn_exprs_add(ctx, list, either);
     }
-    if (!common.count) return tn_exprs_add(ctx, list, either);
     TN_TRY(tn_exprs_add_all(ctx, list, common));
-    for (size_t arm = 0; arm < arms.count; arm++) {
-        tn_exprs parts = tn_parts_of(&arms.items[arm]), rest = {0};
+    for (size_t arm = 0; arm < count; arm++) {
+        tn_exprs parts = arms[arm], rest = {0};
         for (size_t i = 0; i < parts.count; i++)
             if (!holds(common, parts.items[i])) TN_TRY(tn_exprs_add(ctx, &rest, parts.items[i]));
         if (!rest.count) return TN_OK;
@@ -78,6 +84,8 @@ tn_status tn_add_implied(tn_context *ctx, tn_exprs *list, const tn_expr *conditi
         for (size_t i = 0; i < parts.count; i++)
             if (tn_uses_only(parts.items[i], columns) && !tn_expr_can_fail(parts.items[i]))
                 TN_TRY(tn_exprs_add(ctx, &own, parts.items[i]));
+            else
+                TN_TRY(tn_add_implied(ctx, &own, parts.items[i], columns));
         if (!own.count) return TN_OK;
         TN_TRY(add_all(ctx, &arms, TN_AND, own));
     }

@@ -12,7 +12,8 @@ tn_exprs tn_parts_of(const tn_expr **at);
 const tn_expr *tn_test_unless_false(const tn_expr *condition);
 
 /* Appends the conjuncts of `condition`, which may be NULL. What all arms of an OR have in common
- * becomes conjuncts of its own, so that it can be a key or be pushed down. */
+ * becomes conjuncts of its own, so that it can be a key or be pushed down. That goes for the ORs
+ * within its arms too, which is how a long OR is nested. */
 TN_CHECKED tn_status tn_add_conjuncts(tn_context *ctx, tn_exprs *list, const tn_expr *condition);
 
 /* Sets `*condition` to their AND, or to NULL if there are none. */

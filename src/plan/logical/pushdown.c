@@ -3,6 +3,8 @@
 #include "expr/inspect.h"
 #include "plan/logical/conjuncts.h"
 
+#define MOST_COPIED_PARTS 65536 /* of conditions, for all the arms of a union together */
+
 /* Conjuncts that stay further up. A row that fails one there need not be made at all. */
 typedef struct later_tests later_tests;
 struct later_tests {
@@ -64,18 +66,24 @@ static tn_status push_past_values(tn_context *ctx, tn_relation **at, tn_exprs co
     return filter(ctx, at, above);
 }
 
-static tn_status push_union(tn_context *ctx, tn_relation *all, tn_exprs conjuncts) {
+static tn_status push_union(tn_context *ctx, tn_relation **at, tn_exprs conjuncts) {
+    tn_relation *all = *at;
+    size_t copied = 0;
+    for (size_t parts = 0; copied < conjuncts.count; copied++)
+        if ((parts += conjuncts.items[copied]->weight * all->input_count) > MOST_COPIED_PARTS)
+            break;
     for (size_t input = 0; input < all->input_count; input++) {
         tn_relation arm = {
             .columns = all->columns,
             .values = {all->values.items + input * all->columns.count, all->columns.count}};
         tn_exprs below = {0};
-        for (size_t i = 0; i < conjuncts.count; i++)
+        for (size_t i = 0; i < copied; i++)
             TN_TRY(tn_exprs_add(ctx, &below,
                                 tn_expr_replace(ctx, conjuncts.items[i], value_of_column, &arm)));
         TN_TRY(push(ctx, &all->inputs[input], below, NULL));
     }
-    return TN_OK;
+    if (copied == conjuncts.count) return TN_OK;
+    return filter(ctx, at, (tn_exprs){conjuncts.items + copied, conjuncts.count - copied});
 }
 
 static bool rejects_padding(const later_tests *tests, tn_column_set padded) {
@@ -174,7 +182,7 @@ static tn_status push(tn_context *ctx, tn_relation **at, tn_exprs conjuncts,
     case TN_PROJECT_RELATION:
     case TN_GROUP_RELATION: return push_past_values(ctx, at, conjuncts, later);
     case TN_JOIN_RELATION: return push_join(ctx, at, conjuncts, later);
-    case TN_UNION_RELATION: return push_union(ctx, relation, conjuncts);
+    case TN_UNION_RELATION: return push_union(ctx, at, conjuncts);
     case TN_SORT_RELATION: return push(ctx, relation->inputs, conjuncts, later);
     default:
         for (size_t i = 0; i < relation->input_count; i++)
