@@ -25,12 +25,22 @@ static const tn_expr *file_form(tn_context *ctx, const tn_expr *column, tn_form 
     return right ? tn_merged_in_form(ctx, column, form, left, right) : NULL;
 }
 
-/* A file's cell as it was spelled, through groupings and unions too; or else the value itself. */
+static const tn_expr *kept_spelling(tn_context *ctx, const tn_expr *column) {
+    tn_plan_column *spelled = tn_column_in_form(ctx, column, TN_AS_SPELLING);
+    if (!spelled) return NULL;
+    spelled->scanned.form = TN_AS_VALUE;
+    spelled->scanned.first += spelled->source->columns.count;
+    return &spelled->expr;
+}
+
+/* A file's cell as it was spelled, through groupings, unions and kept rows too; or else the value
+ * itself. */
 static const tn_expr *as_spelled(tn_context *ctx, const tn_expr *value) {
     bool by_value;
     const tn_expr *column =
         value->type.kind == TN_SQL_CELL ? tn_column_of_key(value, &by_value) : NULL;
     const tn_relation *source = column ? tn_about(column)->source : NULL;
+    if (source && source->made_by) return kept_spelling(ctx, column);
     if (!source || !(source->values.count || is_in_a_file(column))) return value;
     tn_plan_column *spelled = tn_column_in_form(ctx, column, TN_AS_SPELLING);
     if (!spelled || !source->input_count) return spelled ? &spelled->expr : NULL;
@@ -58,6 +68,16 @@ tn_status tn_output_columns(tn_context *ctx, tn_exprs columns, char delimiter, t
         if (tn_failed(ctx)) return TN_FAILED;
         TN_TRY(tn_exprs_add(ctx, outputs,
                             raw ? raw : tn_expr_output(ctx, as_spelled(ctx, column), delimiter)));
+    }
+    return TN_OK;
+}
+
+tn_status tn_kept_columns(tn_context *ctx, tn_exprs columns, tn_exprs *outputs) {
+    const tn_expr *null = tn_expr_constant(ctx, tn_type_of_kind(TN_SQL_TEXT), NULL);
+    TN_TRY(tn_exprs_add_all(ctx, outputs, columns));
+    for (size_t i = 0; i < columns.count; i++) {
+        const bool is_cell = columns.items[i]->type.kind == TN_SQL_CELL;
+        TN_TRY(tn_exprs_add(ctx, outputs, is_cell ? as_spelled(ctx, columns.items[i]) : null));
     }
     return TN_OK;
 }

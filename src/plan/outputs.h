@@ -9,6 +9,10 @@
 TN_CHECKED tn_status tn_output_columns(tn_context *ctx, tn_exprs columns, char delimiter,
                                        tn_exprs *outputs);
 
+/* For a table that keeps a query's rows: the values, and then as many texts, which are the
+ * spellings of those that are cells. */
+TN_CHECKED tn_status tn_kept_columns(tn_context *ctx, tn_exprs columns, tn_exprs *outputs);
+
 /* Whether a column has only cells of text files, which is to say that it comes as they spell it. */
 bool tn_has_only_file_cells(const tn_expr *column);
 

@@ -80,11 +80,12 @@ tn_status tn_plan_query(tn_context *ctx, tn_relation *relation, tn_plan_options 
         tn_clamp(64 * TN_KIB / tn_max(ctx->column_count, 1), 1, TN_BATCH_ROWS); /* for samples */
 
     tn_exprs columns = relation->columns,
-             outputs = options.delimiter || options.typed ? (tn_exprs){0} : columns;
+             outputs = options.delimiter || options.typed || options.kept ? (tn_exprs){0} : columns;
     if (!(relation = tn_push_conditions_down(ctx, relation))) return TN_FAILED;
     TN_TRY(tn_estimate_rows(&(tn_estimator){ctx, options.ordered}, &relation));
     TN_TRY(tn_weigh_counted_joins(ctx, relation));
     if (options.delimiter) TN_TRY(tn_output_columns(ctx, columns, options.delimiter, &outputs));
+    if (options.kept) TN_TRY(tn_kept_columns(ctx, columns, &outputs));
     const tn_typed_column *typed = NULL;
     if (options.typed) TN_TRY(tn_typed_columns(ctx, relation, columns, &outputs, &typed));
 

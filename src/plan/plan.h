@@ -78,6 +78,7 @@ typedef struct {
      * come as values, one for each of the relation's. */
     char delimiter;
     bool typed; /* without a delimiter: they come as the plan's `typed` says, for Arrow */
+    bool kept;  /* with neither: they come as tn_kept_columns lists them */
 } tn_plan_options;
 
 /* The plan lasts as the query does. The relation is used up. Sets the context's batch_rows. */

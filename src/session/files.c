@@ -159,7 +159,7 @@ static tn_status fill(tn_session *session, tn_table *table, tn_relation *rows) {
     const size_t batch_rows = ctx->batch_rows;
     tn_limit_statement(session, true);
     const tn_plan *plan;
-    tn_status status = tn_plan_query(ctx, rows, (tn_plan_options){0}, &plan);
+    tn_status status = tn_plan_query(ctx, rows, (tn_plan_options){.kept = true}, &plan);
     if (status == TN_OK) status = tn_stored_table_insert(table, plan->op);
     ctx->limits = limits;
     ctx->batch_rows = batch_rows;
@@ -170,16 +170,17 @@ tn_status tn_keep_rows(tn_catalog *catalog, const char *name, tn_bound_query que
                        tn_source_table *table) {
     tn_session *session = (tn_session *)catalog;
     const tn_exprs values = query.relation->columns;
-    tn_table_column *columns = TN_STATEMENT_NEW(session, tn_table_column, values.count);
-    tn_sql_type *types = TN_STATEMENT_NEW(session, tn_sql_type, values.count);
+    const size_t count = 2 * values.count;
+    tn_table_column *columns = TN_STATEMENT_NEW(session, tn_table_column, count);
+    tn_sql_type *types = TN_STATEMENT_NEW(session, tn_sql_type, count);
     struct tn_open_file *file = TN_STATEMENT_NEW(session, struct tn_open_file, 1);
     if (!columns || !types || !file) return TN_FAILED;
-    for (size_t i = 0; i < values.count; i++) {
-        types[i] = values.items[i]->type;
-        columns[i] = (tn_table_column){.name = query.names[i], .type = tn_storage_of(types[i])};
+    for (size_t i = 0; i < count; i++) {
+        types[i] = i < values.count ? values.items[i]->type : tn_type_of_kind(TN_SQL_TEXT);
+        columns[i] = (tn_table_column){.name = query.names[i % values.count],
+                                       .type = tn_storage_of(types[i])};
     }
-    TN_TRY(tn_stored_table_new(session->ctx, name, columns, values.count, &session->rows,
-                               &file->table));
+    TN_TRY(tn_stored_table_new(session->ctx, name, columns, count, &session->rows, &file->table));
     file->next = session->open_files;
     session->open_files = file;
     *table = (tn_source_table){.table = file->table, .types = types};

@@ -33,7 +33,8 @@ struct tn_catalog {
     tn_status (*open_file)(tn_catalog *catalog, const char *path,
                            const tn_named_argument *arguments, size_t count,
                            tn_source_table *table);
-    /* Runs a query into a table that may be scanned at any number of places. May be NULL. */
+    /* Runs a query into a table that may be scanned at any number of places, and has the columns
+     * that tn_kept_columns lists. May be NULL. */
     tn_status (*keep_rows)(tn_catalog *catalog, const char *name, tn_bound_query query,
                            tn_source_table *table);
 };

@@ -100,9 +100,13 @@ static tn_status bind_with_query(table_item *item, const tn_scope *scope,
     if (!kept) return TN_OK;
     if (binder->table_count == tables_before) TN_TRY(tn_count_table(binder, item->location));
     *range = (tn_range){0};
-    TN_TRY(scan_source(item, kept->source, name));
-    item->from->relation->scan_kind = TN_CTE_SCAN;
-    item->from->relation->made_by = kept->relation;
+    tn_relation *scan =
+        tn_relation_scan(binder->ctx, kept->source.table, alias_or(item, name), kept->source.types);
+    if (!scan) return TN_FAILED;
+    scan->scan_kind = TN_CTE_SCAN;
+    scan->made_by = kept->relation;
+    scan->columns.count = kept->outputs.count; /* the rest are spellings */
+    TN_TRY(take_scan(item, scan));
     for (size_t i = 0; i < range->count; i++) {
         const tn_expr *column = range->columns[i].value;
         range->columns[i] = kept->outputs.columns[i];

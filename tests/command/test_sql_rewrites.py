@@ -42,6 +42,25 @@ class Rewrites(OracleTest):
         self.assertNotIn("CTE Scan", self.plan(twice.replace("w as", "w as not materialized")))
         self.assertNotIn("CTE Scan", self.plan(f"with w as ({TOTALS}) select * from w"))
 
+    def test_kept_rows_keep_their_spelling(self):
+        self.write_inputs("k,v\n a ,1.50\nb\t, 2\n,\n a ,1.50\n", "k\n")
+        inner = "select k, v, count(*) as n from l group by k, v"
+        uses = [
+            "select * from w x join w y using (n)",
+            "select * from w union all select * from w",
+            ", v as (select distinct k, v from w) select x.v, y.k from v x, v y, w where n = 2",
+        ]
+        for use in uses:
+            for form in ("csv", "jsonl"):
+                kept, inlined = (
+                    self.succeed(
+                        f"sql {FILES} --format {form}", stdin=f"with w as {how} ({inner}) {use}"
+                    ).out
+                    for how in ("", "not materialized")
+                )
+                self.assertIn(" a ", kept)
+                self.assertCountEqual(kept.splitlines(), inlined.splitlines())
+
     def test_a_materialized_pipe_can_be_used_twice(self):
         query = "with w as materialized (select * from '-') select count(*) from w x, w y"
         self.assertEqual(self.succeed(f'sql "{query}"', stdin="k\n1\n2\n3\n").out, "count\n9\n")
@@ -54,6 +73,23 @@ class Rewrites(OracleTest):
         )
         plan = self.plan(f"select * from {both.format('all')} where s = 'x'")
         self.assertRegex(plan, r"(?s)Seq Scan on l.*Filter.*Seq Scan on r.*Filter")
+
+    def test_a_long_list_is_not_copied_for_each_of_many_arms(self):
+        arms = " union all ".join(["select k from t"] * 120)
+        query = (
+            "create table t as select k from generate_series(1, 9) k;"
+            f"select count(*) from ({arms}) u where k > 2"
+            " and (k = 3 or k in (select * from generate_series(5, 10000)))"
+            " and (k = 3 or k in (select * from generate_series(7, 10000)))"
+        )
+        self.assertEqual(self.succeed("sql --memory 32M", stdin=query).out, "count\n480\n")
+
+    def test_what_the_arms_of_a_long_or_share_is_found(self):
+        for count in (3, 16, 300):
+            arms = (f"l.n = {i % 3} and l.id = r.id and r.a = {i}" for i in range(count))
+            query = f"select l.id, r.id from l, r where {' or '.join(arms)}"
+            self.compare([query])
+            self.assertRegex(self.plan(query), r"(?s)Hash Cond: .*Seq Scan on r[^\n]*\n *Filter")
 
     def test_runs_of_comparisons_with_constants(self):
         rng = random.Random(2)

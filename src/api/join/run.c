@@ -112,7 +112,7 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
     tn_audit_set_memory_aside(audit);
     const tn_plan *plan;
     tn_plan_options options = {needs_order(request), request->analyze, delimiter,
-                               tn_format_is_typed(format)};
+                               .typed = tn_format_is_typed(format)};
     TN_TRY(tn_plan_query(ctx, relation, options, &plan));
     times.planned = tn_now();
     if (request->explain && !request->analyze) return tn_add_plan_text(ctx, plan, times, plan_text);
