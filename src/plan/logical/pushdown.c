@@ -73,9 +73,9 @@ static tn_status push_union(tn_context *ctx, tn_relation **at, tn_exprs conjunct
         if ((parts += conjuncts.items[copied]->weight * all->input_count) > MOST_COPIED_PARTS)
             break;
     for (size_t input = 0; input < all->input_count; input++) {
-        tn_relation arm = {
-            .columns = all->columns,
-            .values = {all->values.items + input * all->columns.count, all->columns.count}};
+        const size_t width = all->columns.count;
+        tn_relation arm = {.columns = all->columns,
+                           .values = {width ? all->values.items + input * width : NULL, width}};
         tn_exprs below = {0};
         for (size_t i = 0; i < copied; i++)
             TN_TRY(tn_exprs_add(ctx, &below,
