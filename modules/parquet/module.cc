@@ -108,6 +108,6 @@ void writer_free(tn_parquet_writer *writer) { delete writer; }
 
 const tn_parquet_module TN_PARQUET_MODULE = {
     LIBRARY_BYTES, reader_new, reader_add,    reader_schema, reader_column,
-    reader_free,        cursor_new, cursor_read,   cursor_bounds, cursor_free,
-    writer_new,         writer_add, writer_finish, writer_free,
+    reader_free,   cursor_new, cursor_read,   cursor_bounds, cursor_free,
+    writer_new,    writer_add, writer_finish, writer_free,
 };

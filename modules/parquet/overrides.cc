@@ -1,5 +1,5 @@
-// overrides.cc: functions of libarrow's that the module defines again. Arrow's libraries call these,
-// because the module comes before them in the loader's search.
+// overrides.cc: functions of libarrow's that the module defines again. Arrow's libraries call
+// these, because the module comes before them in the loader's search.
 #include <arrow/memory_pool.h>
 #include <arrow/util/crc32.h>
 

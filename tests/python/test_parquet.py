@@ -192,6 +192,23 @@ def test_the_same_bytes_from_every_plan(command, dimension):
     assert written.cast(pa.string()) == table["k"].cast(pa.string())
 
 
+@pytest.mark.parametrize("ordered", [False, True])
+def test_categories_of_several_row_groups_are_united(command, ordered):
+    def piece(indices, entries):
+        codes = pa.array(indices, pa.int8())
+        return pa.table({"c": pa.DictionaryArray.from_arrays(codes, entries, ordered=ordered)})
+
+    pieces = [piece([2, 0], ["z", "y", "x"]), piece([None] * 9000, ["v"]), piece([1], ["z", "w"])]
+    with pq.ParquetWriter("f.parquet", pieces[0].schema) as writer:
+        for one in pieces:
+            writer.write_table(one)
+    command("sql", "table 'f.parquet'", "-o", "out.parquet")
+    written = pq.read_table("out.parquet")["c"].combine_chunks()
+    assert written.to_pylist() == ["x", "z", *[None] * 9000, "w"]
+    assert written.type.ordered == ordered
+    assert written.dictionary.to_pylist() == list("zyxw" if ordered else "xzw")
+
+
 def test_no_rows(command, dimension):
     command("join", "d.parquet", "d.parquet", "--on=k", "--anti", "-o", "none.parquet")
     assert pq.read_table("none.parquet") == dimension.slice(0, 0)
