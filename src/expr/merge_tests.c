@@ -35,6 +35,7 @@ static bool is_folded(tn_context *ctx, const tn_expr *call) {
 }
 
 static const tn_expr *as_lookup(tn_context *ctx, tn_exprs run) {
+    assert(run.count);
     tn_exprs keys = {0};
     for (size_t i = 0; i <= run.count; i++) {
         const tn_expr *value = i ? constant_in(run.items[i - 1]) : *(*run.items)->operands.items;
