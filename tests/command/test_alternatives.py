@@ -53,6 +53,24 @@ class Files(CommandTest):
         self.assert_output(run, self.succeed(f"{join} --algorithm hash").out)
         self.assertIn("Algorithm: any-key", run.err)
 
+    def test_a_first_match_keeps_to_its_keys_unless_the_right_is_known_to_fit(self):
+        rng = random.Random(4)
+        left, right = (random_table(rng, "", 2500).csv() for _ in "lr")
+        self.write_inputs(left, right)
+        options = f"--on n --when '{CONDITIONS[0]}' --first --explain"
+        self.assertIn("Algorithm: any-key", self.succeed(f"join l.csv r.csv {options}").out)
+        small = self.succeed(f"join l.csv r.csv {options} --work-mem 256K")
+        piped = self.succeed(f"join l.csv - {options}", stdin=right + right.split("\n", 1)[1] * 30)
+        for run in (small, piped):
+            self.assertRegex(run.out, "(Hash|Merge|Index) Cond")
+
+    def test_a_first_match_is_not_searched_by_bounds_that_nulls_pass(self):
+        rng = random.Random(5)
+        self.write_inputs(*(random_table(rng, "", 2500).csv() for _ in "lr"))
+        join = "join l.csv r.csv --when '(l.a > r.a + 2490) is not false' --explain"
+        self.assertIn("Algorithm: range", self.succeed(join).out)
+        self.assertNotIn("Algorithm: range", self.succeed(f"{join} --first").out)
+
     def test_a_pipe_that_outgrows_the_memory(self):
         rng = random.Random(2)
         left, right = (random_table(rng, "", 2000).csv() for _ in "lr")

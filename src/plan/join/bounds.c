@@ -22,6 +22,8 @@ static void add_option(const tn_join_draft *join, const tn_expr *test, inequalit
     const tn_inequality one = tn_inequality_of(test, join->sides);
     size_t *options = &list->option_counts[one.low_side];
     if (!one.test || *options == TN_MOST_INEQUALITIES / 2) return;
+    /* A first match is soon met among NULLs that pass, but a spilled search meets them all. */
+    if (one.passes_null && join->relation->takes_first) return;
     if (*options && (*list->options[one.low_side])->test == join->relation->as_of) return;
     list->items[list->count] = one;
     list->options[one.low_side][(*options)++] = &list->items[list->count++];

@@ -11,6 +11,7 @@
 
 #define TREE_ENTRY_BYTES 46 /* while it is sorted, without its key */
 #define INDEXED_BYTES 25    /* of a row, for each signature */
+#define SAFE_FILL 0.75      /* of the memory, by an estimate that must not prove too low */
 #define RUN_FOOTPRINT 1.1   /* of a sorted run in memory, for each byte of its rows */
 
 static double pages_of(double bytes) { return bytes / TN_PAGE_BYTES; }
@@ -165,7 +166,7 @@ static void charge_loops(sweep *self) {
     const tn_load outer = looped_load(self, self->side),
                   inner = looped_load(self, tn_other(self->side));
     double testing = cost_of(pair_test, outer.rows * inner.rows, 0);
-    if (self->setting.algorithm == TN_NESTED_LOOP_ALGORITHM) {
+    if (self->setting.algorithm != TN_BLOCK_NESTED_LOOP_ALGORITHM) {
         charge(self, outer.bytes + outer.rows * inner.bytes,
                self->outer_scan + self->inner_scan + cost_of(store, inner.rows, inner.bytes) +
                    testing +
@@ -187,7 +188,15 @@ static void charge_any_key(sweep *self) {
     const tn_load outer = looped_load(self, self->side),
                   inner = looped_load(self, tn_other(self->side));
     const double tables = (double)self->setting.alternatives, indexing = tables * INDEXED_BYTES;
-    const bool fits = inner.bytes + inner.rows * indexing <= self->memory;
+    const double needed = inner.bytes + inner.rows * indexing;
+    /* For first matches it tries every pair instead. That is not risked where keys rule out most.
+     */
+    if (self->spec->takes_first && self->spec->key_count &&
+        (self->inner.is_guess || needed > SAFE_FILL * self->memory)) {
+        charge_loops(self);
+        return;
+    }
+    const bool fits = needed <= self->memory;
     const double blocks = fits ? 0 : ceil((outer.bytes + outer.rows * indexing) / self->memory);
     const tn_load held = fits ? inner : outer;
     charge(self, outer.bytes + (1 + blocks) * inner.bytes,
