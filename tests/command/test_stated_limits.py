@@ -83,7 +83,7 @@ class Statements(CommandTest):
 
 @unittest.skipIf(SANITIZED, "it adds only time")
 class Width(CommandTest):
-    """Work that grew with the square of these widths would outlast the harness's patience."""
+    """At these widths, work that grows with their square takes seconds and stands out."""
 
     def test_a_glob_of_files_with_other_columns(self):
         for name in "ab":

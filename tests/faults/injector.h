@@ -42,7 +42,7 @@ typedef struct {
 } fault_record;
 
 /* Both are for when no other thread runs. */
-void arm(fault plan);
+void arm(fault next);
 fault_record disarm(void);
 
 /* The function that has been spoiled so far, or "nothing". For a signal handler. */

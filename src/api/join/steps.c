@@ -19,6 +19,7 @@ static bool both_have(const sides *self, const char *name) {
 
 static tn_status find(tn_context *ctx, const sides *self, tn_side side, const char *name,
                       size_t *column) {
+    if ((*column = tn_find_name(self->names[side], name)) < TN_NAME_AMBIGUOUS) return TN_OK;
     const tn_join_input *right = &self->inputs->items[self->input];
     if (side == TN_RIGHT && self->repeats_key &&
         tn_find_name(right->names, name) == TN_NAME_MISSING)
@@ -26,7 +27,6 @@ static tn_status find(tn_context *ctx, const sides *self, tn_side side, const ch
                               "; for another key, give --on once for each input after the first");
     if (side == TN_RIGHT || self->input == 1)
         return tn_inputs_find(ctx, self->inputs, side == TN_LEFT ? 0 : self->input, name, column);
-    if ((*column = tn_find_name(self->names[TN_LEFT], name)) < TN_NAME_AMBIGUOUS) return TN_OK;
     char where[TN_MESSAGE_SIZE / 2];
     snprintf(where, sizeof where, "the join of the inputs before %.400s", right->table->name);
     return tn_fail_lookup(ctx, self->names[TN_LEFT], name, where, "");

@@ -2,8 +2,9 @@
 
 #include "exec/aggregate/group_table.h"
 
-#define MOST_SHARED 256 /* accumulators that are searched for a twin; a repeated one does no harm  \
-                         */
+#define MOST_SHARED                                                                                \
+    256 /* accumulators that are searched for a twin; a repeated one does no harm                  \
+         */
 
 typedef struct {
     tn_recipe *recipe;
@@ -63,13 +64,10 @@ static bool is_computed(const tn_aggregate_call *call) {
 
 /* Of a text among several parts, NULL and the empty string would be read back alike. */
 static bool find_in_key(const tn_recipe *recipe, const tn_aggregate_call *call, size_t *part) {
-    const bool is_in_place =
-        call->value < recipe->key.count && recipe->key_columns[call->value] == call->value;
-    for (*part = is_in_place ? call->value : 0;
-         call->function == TN_ANY_VALUE && *part < recipe->key.count; ++*part)
-        if (recipe->key_columns[*part] == call->value)
-            return recipe->key.count == 1 || recipe->key.fields[*part].type == TN_INT64;
-    return false;
+    if (call->function != TN_ANY_VALUE || !recipe->key.count) return false;
+    *part = tn_min(call->value, recipe->key.count - 1); /* only the last part is out of its place */
+    return recipe->key_columns[*part] == call->value &&
+           (recipe->key.count == 1 || recipe->key.fields[*part].type == TN_INT64);
 }
 
 /* A value, the bytes of a short key, and a word towards the validity. */

@@ -37,7 +37,7 @@ static tn_status index_columns(merger *self) {
 static size_t find_column(const merger *self, const tn_shape *shape, const char *name, size_t from,
                           bool any_case) {
     const tn_name_slot *slot = tn_name_slot_of(&self->by_name, name);
-    if (!slot->name) return TN_NO_COLUMN;
+    if (!self->count || !slot->name) return TN_NO_COLUMN;
     const bool is_alone = slot->value != SEVERAL;
     for (size_t i = 0, count = is_alone ? 1 : shape->source_count; i < count; i++) {
         size_t column = is_alone ? slot->value : (from + i) % count;
