@@ -273,7 +273,7 @@ void tn_emission_begin(tn_emission *emission, tn_emitter *emitter, unsigned work
                        tn_join_rules rules, tn_side side, const tn_batch *batch,
                        const tn_selection *tried) {
     address(emission, emitter, worker, rules, side, batch);
-    emission->bounds_hold = emission->has_doubts = false;
+    emission->bounds_hold = emission->counts_matched = emission->has_doubts = false;
     emission->least_position = emission->doubted_position = UINT64_MAX;
     emission->padded = emission->settled.matched.count = 0;
     memset(emission->settled.found, 0, batch->count * sizeof(tn_match));
@@ -375,7 +375,8 @@ tn_status tn_emission_add(tn_emission *emission, const tn_pairs *candidates) {
     else
         tn_select_all(&passed, candidates->count);
     if (emission->rules.pairs && emission->rules.alone[emission->side] == TN_NONE_ALONE &&
-        !marking && !first_only && !emission->rules.takes_first && !undecided.count)
+        !marking && !first_only && !emission->rules.takes_first && !undecided.count &&
+        !emission->counts_matched)
         return emit_passed(emission, candidates, &passed);
     tn_pairs out;
     out.count = 0;

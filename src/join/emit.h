@@ -53,6 +53,7 @@ typedef struct {
     uint64_t least_position; /* where the first is sought: of the latest row's matches */
     uint64_t
         doubted_position; /* where the first match is sought: the latest row's earliest doubt */
+    bool counts_matched;  /* set by one who reads `settled` even where the join has no need of it */
     bool has_doubts;
     bool is_in_doubt[TN_BATCH_ROWS]; /* by row, if it has any */
 } tn_emission;

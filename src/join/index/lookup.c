@@ -123,6 +123,7 @@ tn_status tn_lookup_join(tn_lookup *lookup, const tn_lookup_plan *plan, unsigned
     lookup->cursor.visits = 0;
     tn_emission emission;
     tn_emission_begin(&emission, sweep->emitter, worker, sweep->rules, sweep->outer, batch, NULL);
+    emission.counts_matched = true;
     for (size_t row = 0; row < batch->count; row++) {
         if (batch->keys->classes[row] == TN_KEY_NULL) continue;
         seek(lookup, plan, batch, row);
