@@ -22,11 +22,20 @@ typedef struct {
 
 static size_t gzip_workspace_size(void) { return sizeof(gzip_workspace); }
 
+/* Without a history, ISA-L 2.30 hashes its stream's address in place of the third byte, and the
+ * result differs from run to run. So the first byte is stored as it is, and serves as history. */
 static tn_status gzip_pack(tn_context *ctx, void *workspace, tn_text block, char *to,
                            size_t *size) {
-    __auto_type init = TN_ISAL(ctx, isal_deflate_stateless_init);
-    __auto_type deflate = TN_ISAL(ctx, isal_deflate_stateless);
-    if (!init || !deflate) return TN_FAILED;
+    static const uint8_t stored_byte[] = {0, 1, 0, 0xfe, 0xff}; /* type, size, its complement */
+    __auto_type init = TN_ISAL(ctx, isal_deflate_init);
+    __auto_type set_history = TN_ISAL(ctx, isal_deflate_set_dict);
+    __auto_type deflate = TN_ISAL(ctx, isal_deflate);
+    if (!init || !set_history || !deflate) return TN_FAILED;
+    *size = 0;
+    if (!block.size) return TN_OK;
+    *(char *)mempcpy(to, stored_byte, sizeof stored_byte) = block.data[0];
+    const size_t stored = sizeof stored_byte + 1;
+
     gzip_workspace *own = workspace;
     struct isal_zstream *stream = &own->stream;
     init(stream);
@@ -34,12 +43,14 @@ static tn_status gzip_pack(tn_context *ctx, void *workspace, tn_text block, char
     stream->level_buf = own->tables;
     stream->level_buf_size = sizeof own->tables;
     stream->flush = FULL_FLUSH;
-    stream->next_in = (uint8_t *)block.data;
-    stream->avail_in = (uint32_t)block.size;
-    stream->next_out = (uint8_t *)to;
-    stream->avail_out = TN_CODEC_PACKED_BLOCK;
-    int result = deflate(stream);
-    *size = stream->total_out;
+    stream->next_in = (uint8_t *)block.data + 1;
+    stream->avail_in = (uint32_t)block.size - 1;
+    stream->next_out = (uint8_t *)to + stored;
+    stream->avail_out = TN_CODEC_PACKED_BLOCK - stored;
+    int result = set_history(stream, (uint8_t *)block.data, 1);
+    if (result == COMP_OK) result = deflate(stream);
+    if (!stream->avail_out) result = STATELESS_OVERFLOW;
+    *size = stored + stream->total_out;
     return result == COMP_OK ? TN_OK : tn_fail(ctx, "gzip failed with ISA-L's error %d", result);
 }
 
