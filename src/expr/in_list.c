@@ -121,7 +121,7 @@ static tn_status add_item(tn_context *ctx, sorted_list *list, const tn_expr *ite
         TN_TRY(tn_exprs_add(ctx, &to->keys, key_of(ctx, list->value, reading)));
     }
     const tn_expr *key = key_of(ctx, item, reading);
-    if (key && key->kind != TN_CONSTANT) /* memory ran short as it was folded */
+    if (key && key->kind != TN_CONSTANT) /* it cannot be read, which fails only if reached */
         return tn_exprs_add(ctx, &list->arms,
                             tn_make_comparison(ctx, TN_EQUAL, to->keys.items[0], key));
     return tn_exprs_add(ctx, &to->keys, key);

@@ -2,9 +2,8 @@
 
 #include "exec/aggregate/group_table.h"
 
-#define MOST_SHARED                                                                                \
-    256 /* accumulators that are searched for a twin; a repeated one does no harm                  \
-         */
+/* So many accumulators are searched for a twin. A repeated one does no harm. */
+#define MOST_SHARED 256
 
 typedef struct {
     tn_recipe *recipe;

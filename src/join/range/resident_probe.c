@@ -4,9 +4,11 @@
 
 #define LOOKAHEAD 12 /* rows */
 #define FEW 8        /* candidates, which are sorted by counting */
-#define FEW_FOR_FIRST                                                                              \
-    16 /* candidates, of which it is quickest to find the first match by sorting */
-#define TAKES_FOR_A_STEP 16 /* which cost about as much */
+
+/* Among so few candidates, a first match is found quickest by sorting them. */
+#define FEW_FOR_FIRST 16
+/* Counting so many candidates costs about as much as one step of a walk. */
+#define TAKES_FOR_A_STEP 16
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_offers offers;
