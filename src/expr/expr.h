@@ -147,8 +147,9 @@ typedef struct {
 const tn_expr *tn_expr_sort_key(tn_context *ctx, const tn_order_item *items, size_t count);
 
 /* A bigint that is quicker to make. Of two rows, the one with the lower rank comes first; equal
- * ranks and NULL say nothing. */
-const tn_expr *tn_expr_rank(tn_context *ctx, tn_order_item item);
+ * ranks and NULL say nothing. Where the sort key would fail, it fails too or is NULL, so that an
+ * error does not hang on which rows are dropped by rank. */
+const tn_expr *tn_expr_rank(tn_context *ctx, const tn_order_item *items, size_t count);
 
 /* The value as a raw CSV field: empty for NULL, and "" for the empty string. */
 const tn_expr *tn_expr_output(tn_context *ctx, const tn_expr *value, char delimiter);

@@ -159,6 +159,18 @@ static TN_ALWAYS_INLINE bool rank_value(tn_sql_kind kind, tn_vector values, size
     return true;
 }
 
+/* The operands after the flags are later items. Their cells are left for the sort key to judge. */
+static void unrank_doubtful(tn_call *call) {
+    for (size_t i = 2; i < call->expr->operands.count; i++) {
+        if (tn_operand_type(call, i).kind != TN_SQL_CELL) continue;
+        const tn_vector cells = call->operands[i];
+        TN_EACH_ROW (row, call->rows)
+            if (!tn_null_at(cells, row) &&
+                !tn_read_short_number(tn_text_at(cells, row), &(tn_short_number){0}))
+                tn_result_set_null(&call->result, row);
+    }
+}
+
 static tn_status make_ranks(tn_call *call) {
     const tn_vector values = call->operands[0];
     const tn_sql_kind kind = tn_operand_type(call, 0).kind;
@@ -174,6 +186,7 @@ static tn_status make_ranks(tn_call *call) {
         else
             tn_result_set_null(&call->result, row);
     }
+    unrank_doubtful(call);
     return TN_OK;
 }
 
@@ -183,10 +196,19 @@ static const tn_expr *flags_of(tn_context *ctx, tn_order_item item) {
                                item.text_last * TN_TEXT_LAST);
 }
 
-const tn_expr *tn_expr_rank(tn_context *ctx, tn_order_item item) {
+const tn_expr *tn_expr_rank(tn_context *ctx, const tn_order_item *items, size_t count) {
     static const tn_function function = {.kernel = make_ranks, .traits = TN_SEES_NULLS | TN_UNSEEN};
-    return tn_node_call(ctx, &function, tn_type_of_kind(TN_SQL_BIGINT),
-                        (const tn_expr *[]){sortable(ctx, item.value), flags_of(ctx, item)}, 2);
+    tn_exprs operands = {0};
+    if (tn_exprs_add(ctx, &operands, sortable(ctx, items->value)) != TN_OK ||
+        tn_exprs_add(ctx, &operands, flags_of(ctx, *items)) != TN_OK)
+        return NULL;
+    for (size_t i = 1; i < count; i++) {
+        const tn_expr *later = sortable(ctx, items[i].value);
+        if (later && !later->can_fail && later->type.kind != TN_SQL_CELL) continue;
+        if (tn_exprs_add(ctx, &operands, later) != TN_OK) return NULL;
+    }
+    return tn_node_call(ctx, &function, tn_type_of_kind(TN_SQL_BIGINT), operands.items,
+                        operands.count);
 }
 
 const tn_expr *tn_expr_sort_key(tn_context *ctx, const tn_order_item *items, size_t count) {

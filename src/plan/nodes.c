@@ -243,7 +243,8 @@ static tn_plan *plan_sort_input(tn_planner *self, const tn_relation *sort, tn_ex
     tn_exprs ranked = {0};
     if (tn_list_columns_of_all(&used, keyed) != TN_OK ||
         tn_exprs_add_all(self->ctx, &ranked, used.columns) != TN_OK ||
-        tn_exprs_add(self->ctx, &ranked, tn_expr_rank(self->ctx, *sort->order)) != TN_OK)
+        tn_exprs_add(self->ctx, &ranked, tn_expr_rank(self->ctx, sort->order, sort->order_count)) !=
+            TN_OK)
         return NULL;
     tn_plan *plan = tn_plan_values(self, sort->inputs[0], ranked);
     if (!plan || plan->is_sorted) return plan;

@@ -146,6 +146,17 @@ class Rewrites(OracleTest):
             ordered=True,
         )
 
+    def test_a_cell_that_cannot_be_ordered_is_an_error_however_late_its_row_would_come(self):
+        rows = [f"{i},{i},2020-01-01" for i in range(9000)]
+        rows[8000] = "8000,Z9,soon"
+        self.write_inputs("id,n,day\n" + "\n".join(rows) + "\n", "k\n")
+        for column, cell in (("n", "Z9"), ("day", "soon")):
+            query = f"select id from l order by id, {column} limit 3"
+            for options in ("--threads 1", "--threads 3 --chunk-size 900"):
+                run = self.tenon(f"sql {FILES} {options}", stdin=query)
+                self.assertEqual(run.status, 1)
+                self.assertIn(f'"{cell}" in column "{column}"', run.err)
+
     def test_keys_are_read_back_from_a_grouping(self):
         texts = ["nullif(left(a::text, n::int), '1')", "s::text"]
         keys = [*texts, "a::int", "a::int % 9, n::int", f"b::bigint * 9999999999, {texts[0]}"]
