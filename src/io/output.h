@@ -17,8 +17,8 @@ typedef struct {
     tn_compressor *compressor; /* may be NULL */
     struct {
         bool is_wanted;
-        size_t passed;   /* bytes, until they prove enough to start */
-        tn_buffer bytes; /* there once it has started */
+        size_t passed;     /* bytes, until they prove enough to start */
+        tn_buffer bytes;   /* there once it has started */
         size_t size, room; /* of the file's last block: what is held, and what it will take */
     } tail;
 } tn_output;
@@ -45,9 +45,9 @@ TN_CHECKED tn_status tn_output_begin_compressing(tn_output *output,
                                                  tn_output_compression compression);
 TN_CHECKED tn_status tn_output_end_compressing(tn_output *output, tn_status status);
 
-/* Between these two, a large regular file is written in whole blocks, and the rest is held back.
- * The system then caches it in large pages, which takes a quarter less time. Ending may be
- * repeated. */
+/* Between these two, a large regular file is written in whole blocks, and the rest is held back,
+ * unless it is appended to or is standard error too. The system then caches it in large pages,
+ * which takes a quarter less time. Ending may be repeated. */
 static inline void tn_output_begin_aligning(tn_output *output) { output->tail.is_wanted = true; }
 tn_status tn_output_end_aligning(tn_output *output);
 

@@ -108,7 +108,9 @@ class CommandTest(unittest.TestCase):
             path.unlink()
 
     @contextlib.contextmanager
-    def started(self, args, stdout=subprocess.PIPE, limits=None, tmpdir=None):
+    def started(
+        self, args, stdout=subprocess.PIPE, stderr=subprocess.PIPE, limits=None, tmpdir=None
+    ):
         """The running command. With `limits`, even empty, its signals are set by `restrict`."""
         with subprocess.Popen(
             [*COMMAND, *shlex.split(args)],
@@ -116,7 +118,7 @@ class CommandTest(unittest.TestCase):
             env=os.environ | {"TMPDIR": str(tmpdir or self.temp)},
             stdin=subprocess.PIPE,
             stdout=stdout,
-            stderr=subprocess.PIPE,
+            stderr=stderr,
             preexec_fn=None if limits is None else lambda: restrict(limits),
         ) as process:
             watchdog = threading.Timer(PATIENCE, process.kill)
@@ -131,7 +133,7 @@ class CommandTest(unittest.TestCase):
         """Runs the command to its end. No run may leave a temporary file."""
         with self.started(args, **how) as process:
             out, err = process.communicate(encode(stdin))
-        run = Run(args, process.returncode, decode(out or b""), decode(err))
+        run = Run(args, process.returncode, decode(out or b""), decode(err or b""))
         self.assertEqual(list(self.temp.iterdir()), [], run)
         return run
 

@@ -1,5 +1,7 @@
 """A large result is written to a regular file in whole blocks, and its tail at the end."""
 
+import subprocess
+
 from harness import CommandTest
 
 JOIN = "join l.csv r.csv --on k"
@@ -19,3 +21,23 @@ class AlignedOutput(CommandTest):
             run.out = self.read("out.csv")
             whole_rows = result[: result.index("\n", len(run.out) - 1) + 1] if fault else result
             self.assert_output(run, before + whole_rows)
+
+    def test_a_note_in_the_same_file_lands_between_rows(self):
+        self.write("r.csv", "k,b\np,2\n")
+        self.write("l.csv", "k,a\n" + f"p,{'x' * 50}\n" * 30_000 + "k,a\n")
+        with open(self.folder / "out.csv", "wb") as file:
+            self.succeed(JOIN, stdout=file, stderr=subprocess.STDOUT)
+        others = [line for line in self.read("out.csv").splitlines() if line != f"p,{'x' * 50},2"]
+        self.assertEqual([line[:18] for line in others], ["k,a,b", "tenon: l.csv:30002"])
+
+    def test_unordered_runs_that_append_to_one_file_keep_their_rows_whole(self):
+        self.write("r.csv", "k,b\np,2\n")
+        rows = f"p,{'x' * 50}\n" * 150_000
+        args = "join - r.csv --on k --unordered --build right --threads 1"
+        with open(self.folder / "out.csv", "ab") as file, self.started(args, stdout=file) as first:
+            first.stdin.write(f"k,a\n{rows}".encode())
+            first.stdin.flush()
+            self.succeed(args, stdin="k,a\np,y\n", stdout=file)
+            first.communicate()
+        lines = set(self.read("out.csv").splitlines())
+        self.assertEqual(lines, {"k,a,b", f"p,{'x' * 50},2", "p,y,2"})
