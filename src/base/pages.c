@@ -45,18 +45,25 @@ static uint64_t take_kept(size_t size) {
     return found;
 }
 
-char *tn_pages_take(size_t size) {
-    const uint64_t mapping = kept_bytes ? take_kept(size) : 0;
-    if (!mapping) return map_fresh(size);
-    if (size_of(mapping) > size) munmap(start_of(mapping) + size, size_of(mapping) - size);
-    return start_of(mapping);
-}
-
 static void replace(size_t place, uint64_t mapping) {
     const uint64_t old = atomic_exchange(&kept[place % TN_COUNT(kept)], mapping);
     if (!old) return;
     munmap(start_of(old), size_of(old));
     kept_bytes -= size_of(old);
+}
+
+static void unmap_oldest(size_t most_kept) {
+    for (size_t i = 0, oldest = next_place; i < TN_COUNT(kept) && kept_bytes > most_kept; i++)
+        if (kept[(oldest + i) % TN_COUNT(kept)]) replace(oldest + i, 0);
+}
+
+char *tn_pages_take(size_t size) {
+    const uint64_t mapping = kept_bytes ? take_kept(size) : 0;
+    if (size_of(mapping) > size) munmap(start_of(mapping) + size, size_of(mapping) - size);
+    char *pages = mapping ? start_of(mapping) : map_fresh(size);
+    if (pages) return pages;
+    unmap_oldest(0); /* The system never takes back their addresses, which a ulimit counts. */
+    return map_fresh(size);
 }
 
 void tn_pages_give(char *pages, size_t size, size_t most_kept) {
@@ -66,8 +73,7 @@ void tn_pages_give(char *pages, size_t size, size_t most_kept) {
         return;
     }
     kept_bytes += size;
-    for (size_t i = 0, oldest = next_place; i < TN_COUNT(kept) && kept_bytes > most_kept; i++)
-        if (kept[(oldest + i) % TN_COUNT(kept)]) replace(oldest + i, 0);
+    unmap_oldest(most_kept);
     /* Once it is in the ring, another thread may be writing to it. */
     if (kept_bytes > KEPT_FIRMLY) madvise(pages, size, MADV_FREE);
     replace(next_place++, mapping);

@@ -1,6 +1,9 @@
 /* The budget is the last line of defence, which operators that keep to their shares never reach. */
 #include "base/context.h"
+#include "base/machine.h"
 #include "testing.h"
+
+#include <sys/resource.h>
 
 #define LIMIT (4 * TN_MIB)
 
@@ -46,12 +49,31 @@ static void freed_memory_that_is_kept_does_not_raise_the_peak(void **state) {
     }
 }
 
+static void kept_pages_make_way_under_a_ulimit(void **state) {
+    (void)state;
+#ifdef TN_SANITIZED
+    skip();
+#endif
+    struct rlimit before, limit;
+    assert_int_equal(getrlimit(RLIMIT_AS, &before), 0);
+    limit = (struct rlimit){tn_min(1024 * TN_MIB, before.rlim_cur), before.rlim_max};
+    assert_int_equal(setrlimit(RLIMIT_AS, &limit), 0);
+    const size_t quarter = tn_machine_address_space() / 4 / TN_HUGE_PAGE * TN_HUGE_PAGE;
+    char *first = tn_pages_take(2 * quarter);
+    if (first) tn_pages_give(first, 2 * quarter, SIZE_MAX);
+    char *second = tn_pages_take(3 * quarter);
+    if (second) tn_pages_give(second, 3 * quarter, 0);
+    assert_int_equal(setrlimit(RLIMIT_AS, &before), 0);
+    assert_true(first && second);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(what_would_pass_the_limit_is_refused, new_context,
                                         free_context),
         cmocka_unit_test_setup_teardown(freed_memory_that_is_kept_does_not_raise_the_peak,
                                         new_context, free_context),
+        cmocka_unit_test(kept_pages_make_way_under_a_ulimit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
