@@ -18,10 +18,17 @@ static bool hash_ends(int fd, uint64_t size, uint64_t *hash) {
     return true;
 }
 
+static bool has_size_and_time(const tn_edition *edition, uint64_t size, struct timespec modified) {
+    return size == edition->size && modified.tv_sec == edition->modified.tv_sec &&
+           modified.tv_nsec == edition->modified.tv_nsec;
+}
+
 static bool is_untouched(const tn_edition *edition, const struct stat *now) {
-    return (uint64_t)now->st_size == edition->size &&
-           now->st_mtim.tv_sec == edition->modified.tv_sec &&
-           now->st_mtim.tv_nsec == edition->modified.tv_nsec;
+    return has_size_and_time(edition, (uint64_t)now->st_size, now->st_mtim);
+}
+
+bool tn_editions_are_alike(const tn_edition *a, const tn_edition *b) {
+    return has_size_and_time(a, b->size, b->modified) && a->ends == b->ends;
 }
 
 /* The size and the ends have to be of one moment. A busy log may never hold still for that. */

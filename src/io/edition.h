@@ -21,6 +21,9 @@ typedef enum { TN_UNCHANGED, TN_CHANGED, TN_UNREADABLE /* errno says why */ } tn
 /* False, with errno set, if the file cannot be read. */
 TN_CHECKED bool tn_edition_of(int fd, tn_edition *edition);
 
+/* Whatever their inodes: FAT, SMB and FUSE may number a file anew while nobody has it open. */
+bool tn_editions_are_alike(const tn_edition *a, const tn_edition *b);
+
 /* A write moves the file's time before it changes a byte. So if this holds after a read, what was
  * read is of the edition. */
 tn_file_state tn_edition_check(const tn_edition *edition, int fd);

@@ -56,7 +56,7 @@ tn_edition tn_input_edition(const tn_input *input) {
 }
 
 tn_status tn_input_resume(tn_context *ctx, tn_input *input, const tn_edition *earlier) {
-    if (!earlier->size) return TN_OK;
+    if (!earlier->size || tn_editions_are_alike(earlier, &input->edition)) return TN_OK;
     input->edition = *earlier;
     input->size = tn_min(input->size, earlier->size - input->origin);
     return tn_input_check(ctx, input);

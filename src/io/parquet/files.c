@@ -6,9 +6,6 @@
 #include "io/parquet/load.h"
 #include "tenon_arrow.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
 #define COPY_BYTES (256 * TN_KIB)
 #define IDLE_SHARE 128 /* of the memory */
 
@@ -60,15 +57,6 @@ static tn_status check_ends(tn_context *ctx, const tn_input *input) {
     return fault ? tn_fail(ctx, "%s: this %s", input->name, fault) : TN_OK;
 }
 
-static tn_status describe_file(const tn_parquet_input *file, tn_parquet_file *entry) {
-    struct stat about;
-    if (fstat(file->input.fd, &about) != 0)
-        return tn_fail(file->ctx, "%s: %s", file->input.name, strerror(errno));
-    entry->size = file->input.size;
-    entry->changed = about.st_mtim;
-    return TN_OK;
-}
-
 static uint64_t sum_of(const struct ArrowSchema *schema, uint64_t sum) {
     sum = tn_hash_bytes(tn_text_of(schema->format), sum + (uint64_t)schema->flags);
     if (schema->name) sum = tn_hash_bytes(tn_text_of(schema->name), sum);
@@ -103,9 +91,9 @@ static tn_status add_file(tn_parquet_files *self, tn_parquet_input *file) {
     tn_context *ctx = self->ctx;
     const char *name = file->input.name;
     tn_parquet_file *entry = &self->items[self->count++];
-    *entry = (tn_parquet_file){.path = name, .first_group = self->group_count};
+    *entry = (tn_parquet_file){
+        .path = name, .edition = file->input.edition, .first_group = self->group_count};
     TN_TRY(check_ends(ctx, &file->input));
-    TN_TRY(describe_file(file, entry));
     tn_parquet_extent extent;
     bool is_at_odds = false;
     const char *why =
@@ -145,11 +133,6 @@ void tn_parquet_files_close(tn_parquet_files *self) {
 }
 
 tn_status tn_parquet_reopen(tn_parquet_input *file, const tn_parquet_file *entry) {
-    tn_parquet_file now;
     TN_TRY(tn_input_reopen(file->ctx, &file->input, entry->path));
-    TN_TRY(describe_file(file, &now));
-    if (now.size == entry->size && now.changed.tv_sec == entry->changed.tv_sec &&
-        now.changed.tv_nsec == entry->changed.tv_nsec)
-        return TN_OK;
-    return tn_fail(file->ctx, "%s: the file changed while it was being read", entry->path);
+    return tn_input_resume(file->ctx, &file->input, &entry->edition);
 }

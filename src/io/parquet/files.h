@@ -8,14 +8,12 @@
 #include "io/input.h"
 #include "io/parquet/module.h"
 
-#include <time.h>
-
 typedef struct {
     const char *path;
     size_t first_group, group_count;
     bool defines_columns;
-    uint64_t rows, size;
-    struct timespec changed;
+    uint64_t rows;
+    tn_edition edition;
 } tn_parquet_file;
 
 typedef struct {
