@@ -149,8 +149,8 @@ class Numbers final : public Reader<Type> {
                 for (int64_t i = 0; i < count; i++) to[row + i] = converted(step[i]);
             }
         }
-        if constexpr (std::is_same_v<Number,
-                                     bool>) // in place, as each byte is read before it is written
+        // Packed in place, as each byte is read before it is written.
+        if constexpr (std::is_same_v<Number, bool>)
             arrow::internal::GenerateBitsUnrolled(values->mutable_data(), 0, rows,
                                                   [&to] { return *to++; });
         return this->finish(rows, {values});

@@ -2,9 +2,9 @@
 
 #define NEW(type, count) TN_NEW(ctx, &ctx->arena, type, count)
 
-/* The names on the two sides of a step. */
 #define FEW_KEYS 8 /* are found sooner without an index of the names */
 
+/* The names on the two sides of a step. */
 typedef struct {
     const tn_inputs *inputs;
     size_t input; /* the right one */

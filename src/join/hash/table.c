@@ -8,8 +8,8 @@
 #include <arm_neon.h>
 #endif
 
-/* At half full, one bucket in twenty overflows. */
 #define LONG_LIST 2 /* rows; a shorter list is not worth thinning */
+/* At half full, one bucket in twenty overflows. */
 #define ROWS_PER_BUCKET 4
 #define ROWS_PER_WORKER 8192
 
