@@ -24,9 +24,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from bench import (
+from bench import chart, report, shapes
+from bench.process import GNU_TIME, BenchError
+from bench.settings import Settings
+from bench.suites import (
     algorithms,
-    chart,
     checks,
     cluster,
     frames,
@@ -35,16 +37,12 @@ from bench import (
     options,
     parquet,
     reading,
-    report,
     scale,
-    shapes,
     speed,
     sql,
     variations,
     writing,
 )
-from bench.process import GNU_TIME, BenchError
-from bench.settings import Settings
 
 SUITES: dict[str, tuple[Callable[[Settings, Sequence[Any]], None], Sequence[Any]]] = {
     "speed": (speed.run, shapes.SPEED),

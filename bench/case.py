@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from bench import check, contenders
-from bench.generate import Table
+from bench.inputs.generate import Table
 from bench.process import BenchError
 from bench.query import Peer, connect_duckdb, delimiter_of, literal
 from bench.settings import Settings

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from bench import tables as t
-from bench.generate import Table
+from bench.inputs import tables as t
+from bench.inputs.generate import Table
 from bench.join import Join, Kind
 from bench.settings import Settings
 

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from bench import check, contenders, report
-from bench.cells import Cells, Numbers, scaled
-from bench.generate import Columns, Table
+from bench.inputs.cells import Cells, Numbers, scaled
+from bench.inputs.generate import Columns, Table
 from bench.process import Run, best
 from bench.query import AnyQuery, FrameQuery, Peer, SqlQuery
 from bench.settings import Settings

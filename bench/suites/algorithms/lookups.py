@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from bench import check, contenders, floor, report
-from bench.cells import Cells, scaled, text_keys
-from bench.generate import Columns, Table
+from bench.inputs.cells import Cells, scaled, text_keys
+from bench.inputs.generate import Columns, Table
 from bench.join import Join
 from bench.settings import Settings
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 import polars as pl
 
 from bench import contenders, floor, report
-from bench import tables as t
 from bench.case import Case, Job, peer_seconds
-from bench.cells import Cells
-from bench.generate import Columns, Table
+from bench.inputs import tables as t
+from bench.inputs.cells import Cells
+from bench.inputs.generate import Columns, Table
 from bench.process import BenchError, Run
 from bench.settings import Settings
-from bench.speed import PEERS
+from bench.suites.speed import PEERS
 
 SIZE = 0.25  # of the speed suite's inputs
 HOT_ROWS = 60_000

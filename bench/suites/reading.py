@@ -10,7 +10,7 @@ from bench import check, contenders, report, shapes
 from bench.join import PLAIN, Reading
 from bench.query import Peer
 from bench.settings import Settings
-from bench.speed import PEERS
+from bench.suites.speed import PEERS
 
 SIZE = 0.25  # of the speed suite's inputs
 

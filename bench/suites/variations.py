@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from bench.case import Case
-from bench.cells import Cells, Numbers, text_keys
-from bench.generate import Columns, Table
+from bench.inputs.cells import Cells, Numbers, text_keys
+from bench.inputs.generate import Columns, Table
 
 TRIP_ROWS = 10_000_000
 DRIVER_ROWS = 250_000

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 
 from bench import check, contenders, floor, report
-from bench.cells import Cells, scaled
-from bench.generate import Columns, Table
+from bench.inputs.cells import Cells, scaled
+from bench.inputs.generate import Columns, Table
 from bench.join import Join
 from bench.process import measure
 from bench.settings import Settings

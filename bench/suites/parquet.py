@@ -11,7 +11,7 @@ from bench.process import BenchError, best
 from bench.query import Query
 from bench.settings import Settings
 from bench.shapes import Shape
-from bench.speed import PEERS
+from bench.suites.speed import PEERS
 
 NAMES = ("small-left", "fact-dim", "large-text", "wide-quoted", "skewed", "tiny")
 SHAPES = [shape for shape in shapes.SPEED if shape.name in NAMES]

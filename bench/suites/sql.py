@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bench import check, contenders, report, sql_features, warehouse
+from bench import check, contenders, report
+from bench.inputs import warehouse
 from bench.process import BenchError, measure
 from bench.settings import Settings
 from bench.shapes import FACT_DIM
+from bench.suites import sql_features
 from tests.command.postgres import postgres
 
 HERE = Path(__file__).parent

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bench import report
-from bench.budget import BUDGETS, Budgeted, conclude
 from bench.settings import Settings
 from bench.shapes import UNIFORM, Shape
+from bench.suites.budget import BUDGETS, Budgeted, conclude
 
 FACTOR = 10
 

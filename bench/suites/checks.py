@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from bench import check, contenders, floor, report, shapes, tables
-from bench.cells import Cells
-from bench.checked_query import CheckedQuery, Work
-from bench.generate import Columns, Table
+from bench import check, contenders, floor, report, shapes
+from bench.inputs import tables
+from bench.inputs.cells import Cells
+from bench.inputs.generate import Columns, Table
 from bench.join import Join
 from bench.process import best
 from bench.settings import Settings
 from bench.shapes import Shape
-from bench.speed import PEERS
+from bench.suites.checked_query import CheckedQuery, Work
+from bench.suites.speed import PEERS
 
 SIZE = 0.25  # of the speed suite's inputs
 

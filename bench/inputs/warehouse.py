@@ -8,8 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
-from bench.cells import Cells, Numbers, scaled
-from bench.generate import Columns, Table
+from bench.inputs.cells import Cells, Numbers, scaled
+from bench.inputs.generate import Columns, Table
 from bench.settings import Settings
 
 SUPPLIERS, CUSTOMERS, PARTS, ORDERS = 10_000, 150_000, 200_000, 1_500_000

@@ -12,11 +12,11 @@ from typing import Any
 
 from bench import contenders, floor, report
 from bench.case import INPUT_NAMES, Call, Job, peer_call, peer_seconds
-from bench.cells import scaled
+from bench.inputs.cells import scaled
 from bench.process import BenchError, bare_seconds, measure
 from bench.settings import Settings
-from bench.speed import PEERS
-from bench.variations import TRIP_ROWS, Variation
+from bench.suites.speed import PEERS
+from bench.suites.variations import TRIP_ROWS, Variation
 
 SMALL_ROWS = 1_000
 SMALL_CALLS = 30

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import polars as pl
 
-from bench.cells import Cells, Numbers, text_keys
-from bench.generate import Columns, Table
+from bench.inputs.cells import Cells, Numbers, text_keys
+from bench.inputs.generate import Columns, Table
 
 type Keys = Callable[[Cells], Numbers]
 

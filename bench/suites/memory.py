@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from bench import contenders, report
-from bench.budget import BUDGETS, Budgeted, conclude
 from bench.process import CommandError, Run
 from bench.settings import Settings
 from bench.shapes import UNIFORM, Shape
+from bench.suites.budget import BUDGETS, Budgeted, conclude
 
 COMPARED_BUDGET = 64
 DUCKDB_LIMIT = "256MB"

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from bench import report
-from bench.algorithms import grid, lookups, presorted, ranges
 from bench.settings import Settings
+from bench.suites.algorithms import grid, lookups, presorted, ranges
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bench import check, contenders, floor, report, shapes
 from bench.settings import Settings
-from bench.speed import PEERS
+from bench.suites.speed import PEERS
 
 SIZE = 0.3  # of the speed suite's inputs, as the peers take long to compress
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench import check, contenders, report
-from bench.cells import Cells
-from bench.generate import Columns, Table
+from bench.inputs.cells import Cells
+from bench.inputs.generate import Columns, Table
 from bench.process import BenchError, measure
 from bench.query import connect_duckdb, literal
 from bench.settings import Settings

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from bench.cells import Cells, Numbers, scaled
+from bench.inputs.cells import Cells, Numbers, scaled
 from bench.settings import Settings
 
 type Columns = dict[str, pl.Series | Numbers]

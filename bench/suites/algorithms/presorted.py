@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from bench import check, contenders, report
-from bench.cells import Cells
-from bench.generate import Columns, Table
+from bench.inputs.cells import Cells
+from bench.inputs.generate import Columns, Table
 from bench.join import Join
 from bench.process import Run
 from bench.settings import Settings

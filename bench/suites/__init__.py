@@ -1,0 +1,1 @@
+"""A module for each suite, which prints its part of the report."""
