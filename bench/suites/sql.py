@@ -14,7 +14,7 @@ from bench.suites import sql_features
 from tests.command.postgres import postgres
 
 HERE = Path(__file__).parent
-OUTER_JOINS_SCRIPT = HERE.parent / "examples/outer-joins.sql"
+OUTER_JOINS_SCRIPT = HERE.parents[1] / "examples/outer-joins.sql"
 OUTER_JOINS_ROWS = 10_000_000
 
 
