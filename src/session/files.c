@@ -175,10 +175,12 @@ tn_status tn_keep_rows(tn_catalog *catalog, const char *name, tn_bound_query que
     tn_sql_type *types = TN_STATEMENT_NEW(session, tn_sql_type, count);
     struct tn_open_file *file = TN_STATEMENT_NEW(session, struct tn_open_file, 1);
     if (!columns || !types || !file) return TN_FAILED;
-    for (size_t i = 0; i < count; i++) {
-        types[i] = i < values.count ? values.items[i]->type : tn_type_of_kind(TN_SQL_TEXT);
-        columns[i] = (tn_table_column){.name = query.names[i % values.count],
-                                       .type = tn_storage_of(types[i])};
+    for (size_t i = 0; i < values.count; i++) {
+        const size_t spelling = values.count + i;
+        types[i] = values.items[i]->type;
+        types[spelling] = tn_type_of_kind(TN_SQL_TEXT);
+        columns[i] = (tn_table_column){.name = query.names[i], .type = tn_storage_of(types[i])};
+        columns[spelling] = (tn_table_column){.name = query.names[i], .type = TN_TEXT};
     }
     TN_TRY(tn_stored_table_new(session->ctx, name, columns, count, &session->rows, &file->table));
     file->next = session->open_files;
