@@ -124,18 +124,10 @@ static tn_status write_now(tn_output *output, tn_text bytes) {
     return status;
 }
 
-/* Whether it is a regular file that nobody else is likely to write to. What they wrote between two
- * blocks would land inside a row. */
-static bool is_private_file(int fd) {
-    struct stat about, notes;
-    return fstat(fd, &about) == 0 && S_ISREG(about.st_mode) && !(fcntl(fd, F_GETFL) & O_APPEND) &&
-           (fstat(STDERR_FILENO, &notes) != 0 || !tn_is_same_file(&about, &notes));
-}
-
 static tn_status start_aligning(tn_output *output) {
     const off_t offset = lseek(output->file.fd, 0, SEEK_CUR);
     output->tail.is_wanted = false;
-    if (offset < 0 || !is_private_file(output->file.fd)) return TN_OK;
+    if (offset < 0) return cannot_write(output);
     output->tail.room = ALIGNED_BLOCK - (size_t)offset % ALIGNED_BLOCK;
     return tn_buffer_reserve(output->ctx, &output->tail.bytes, ALIGNED_BLOCK);
 }

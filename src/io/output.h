@@ -45,10 +45,13 @@ TN_CHECKED tn_status tn_output_begin_compressing(tn_output *output,
                                                  tn_output_compression compression);
 TN_CHECKED tn_status tn_output_end_compressing(tn_output *output, tn_status status);
 
-/* Between these two, a large regular file is written in whole blocks, and the rest is held back,
- * unless it is appended to or is standard error too. The system then caches it in large pages,
- * which takes a quarter less time. Ending may be repeated. */
-static inline void tn_output_begin_aligning(tn_output *output) { output->tail.is_wanted = true; }
+/* Between these two, a large new file is written in whole blocks, and the rest is held back. The
+ * system then caches it in large pages, which takes a quarter less time. Not so an output that is
+ * written in place, where another writer's bytes would land inside a row. Ending may be repeated.
+ */
+static inline void tn_output_begin_aligning(tn_output *output) {
+    output->tail.is_wanted = output->path != NULL;
+}
 tn_status tn_output_end_aligning(tn_output *output);
 
 /* From any worker that has a moment: does some of the compressing. False if there was none. */

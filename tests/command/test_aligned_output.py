@@ -1,4 +1,4 @@
-"""A large result is written to a regular file in whole blocks, and its tail at the end."""
+"""A large result is written to a new file in whole blocks, and to a shared one in whole rows."""
 
 import subprocess
 
@@ -12,6 +12,9 @@ class AlignedOutput(CommandTest):
         self.write("r.csv", "k,b\np,2\n")
         left = "k,a\n" + "".join(f"p,{i}{'x' * (i % 200)}\n" for i in range(30_000))
         result = "k,a,b\n" + left[4:].replace("\n", ",2\n")
+        self.write("l.csv", left)
+        self.succeed(f"{JOIN} -o out.csv")
+        self.assertTrue(self.read("out.csv") == result)
         for mode, before, fault in [("wb", "", ""), ("ab", "x" * 777, ""), ("wb", "", "1,2,3\n")]:
             self.write("l.csv", left + fault)
             self.write("out.csv", before)
@@ -30,11 +33,11 @@ class AlignedOutput(CommandTest):
         others = [line for line in self.read("out.csv").splitlines() if line != f"p,{'x' * 50},2"]
         self.assertEqual([line[:18] for line in others], ["k,a,b", "tenon: l.csv:30002"])
 
-    def test_unordered_runs_that_append_to_one_file_keep_their_rows_whole(self):
+    def test_unordered_runs_that_share_one_file_keep_their_rows_whole(self):
         self.write("r.csv", "k,b\np,2\n")
         rows = f"p,{'x' * 50}\n" * 150_000
         args = "join - r.csv --on k --unordered --build right --threads 1"
-        with open(self.folder / "out.csv", "ab") as file, self.started(args, stdout=file) as first:
+        with open(self.folder / "out.csv", "wb") as file, self.started(args, stdout=file) as first:
             first.stdin.write(f"k,a\n{rows}".encode())
             first.stdin.flush()
             self.succeed(args, stdin="k,a\np,y\n", stdout=file)
