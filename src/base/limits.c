@@ -31,6 +31,7 @@ tn_limits tn_limits_from(tn_resources asked) {
     threads = tn_min(tn_min(threads, TN_MAX_THREADS), memory / MEMORY_PER_THREAD);
     threads = tn_min(threads, threads_with_addresses(memory));
     if (asked.work_mem) threads = tn_min(threads, asked.work_mem / WORK_MEM_PER_THREAD);
+    assert(threads); /* as the least memory and work memory each allow two */
 
     size_t chunk = tn_min(tn_power_of_two_below(memory / threads / 64), BEST_CHUNK);
     tn_limits limits = {

@@ -86,10 +86,20 @@ static outcome join_in_chunks(tn_text options, size_t chunk_size, bool has_threa
     return rig_run(query);
 }
 
+static bool blames(const outcome *run, const char *file) {
+    return run->status == TENON_FAILED && strncmp(run->message, file, strlen(file)) == 0;
+}
+
+/* If both inputs are bad, the one that is read first is named, and estimates choose that one. */
+static bool blame_each_input(const outcome *one, const outcome *other) {
+    return (blames(one, "l.csv") && blames(other, "r.csv")) ||
+           (blames(one, "r.csv") && blames(other, "l.csv"));
+}
+
 static void check_chunks(tn_text options, const outcome *whole, uint64_t choice) {
     const tn_text rejected = rig_read(REJECTS);
     outcome cut = join_in_chunks(options, 1 + choice / 64 % (2U << choice % 8), choice % 64 < 8);
-    rig_require_same(whole, &cut);
+    if (!blame_each_input(whole, &cut)) rig_require_same(whole, &cut);
     const tn_text rejected_now = rig_read(REJECTS);
     REQUIRE(whole->status != TENON_OK || tn_same_text(rejected, rejected_now));
     free((char *)rejected.data);

@@ -21,7 +21,7 @@
 #define ALL_ACCESS (2 * LANDLOCK_ACCESS_FS_MAKE_SYM - 1) /* of Landlock's first version */
 #define READ_ACCESS (LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR)
 #define PATIENCE_MICROSECONDS 300000 /* of processor time */
-#define NO_SANDBOX 77                /* an exit status that `run` knows */
+#define NO_SANDBOX 69                /* an exit status that run.py knows */
 
 static int home, tables; /* libFuzzer's paths are relative to the first */
 static _Atomic(tenon_query *) running;

@@ -22,7 +22,7 @@ from harness import encode  # noqa: E402
 from test_sql_expressions import FORMS, PLACE, filled, literals  # noqa: E402
 
 SEPARATOR = "\x1e"
-NO_SANDBOX = 77
+NO_SANDBOX = 69  # libFuzzer itself exits with 70 to 72 and 77
 
 
 def cases():
