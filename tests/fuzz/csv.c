@@ -96,10 +96,18 @@ static bool blame_each_input(const outcome *one, const outcome *other) {
            (blames(one, "r.csv") && blames(other, "l.csv"));
 }
 
+static bool has_condition(tn_text options) {
+    return memmem(options.data, options.size, "whe", 3) ||
+           memmem(options.data, options.size, "asof", 4);
+}
+
 static void check_chunks(tn_text options, const outcome *whole, uint64_t choice) {
     const tn_text rejected = rig_read(REJECTS);
     outcome cut = join_in_chunks(options, 1 + choice / 64 % (2U << choice % 8), choice % 64 < 8);
-    if (!blame_each_input(whole, &cut)) rig_require_same(whole, &cut);
+    /* Of several cells that a condition cannot read, any may be named. */
+    const bool both_fail = whole->status == TENON_FAILED && cut.status == TENON_FAILED;
+    if (!(both_fail && has_condition(options)) && !blame_each_input(whole, &cut))
+        rig_require_same(whole, &cut);
     const tn_text rejected_now = rig_read(REJECTS);
     REQUIRE(whole->status != TENON_OK || tn_same_text(rejected, rejected_now));
     free((char *)rejected.data);
@@ -119,8 +127,7 @@ static void check_algorithm(tn_text options, const outcome *whole, uint64_t choi
     outcome other = rig_run(query);
     /* It may not suit the join, or try a condition on a pair that another plan never makes. */
     if (other.status == TENON_OK) rig_require_same(whole, &other);
-    REQUIRE(other.status != TENON_FAILED || memmem(options.data, options.size, "whe", 3) ||
-            memmem(options.data, options.size, "asof", 4));
+    REQUIRE(other.status != TENON_FAILED || has_condition(options));
     rig_free(&other);
 }
 
