@@ -87,13 +87,7 @@ static outcome join_in_chunks(tn_text options, size_t chunk_size, bool has_threa
 }
 
 static bool blames(const outcome *run, const char *file) {
-    return run->status == TENON_FAILED && strncmp(run->message, file, strlen(file)) == 0;
-}
-
-/* If both inputs are bad, the one that is read first is named, and estimates choose that one. */
-static bool blame_each_input(const outcome *one, const outcome *other) {
-    return (blames(one, "l.csv") && blames(other, "r.csv")) ||
-           (blames(one, "r.csv") && blames(other, "l.csv"));
+    return strncmp(run->message, file, strlen(file)) == 0;
 }
 
 static bool has_condition(tn_text options) {
@@ -101,13 +95,18 @@ static bool has_condition(tn_text options) {
            memmem(options.data, options.size, "asof", 4);
 }
 
+/* Of several faults, the plan decides which is met first, except among the bad rows of one input.
+ */
+static bool may_differ(tn_text options, const outcome *one, const outcome *other) {
+    if (one->status != TENON_FAILED || other->status != TENON_FAILED) return false;
+    return has_condition(options) || !((blames(one, "l.csv") && blames(other, "l.csv")) ||
+                                       (blames(one, "r.csv") && blames(other, "r.csv")));
+}
+
 static void check_chunks(tn_text options, const outcome *whole, uint64_t choice) {
     const tn_text rejected = rig_read(REJECTS);
     outcome cut = join_in_chunks(options, 1 + choice / 64 % (2U << choice % 8), choice % 64 < 8);
-    /* Of several cells that a condition cannot read, any may be named. */
-    const bool both_fail = whole->status == TENON_FAILED && cut.status == TENON_FAILED;
-    if (!(both_fail && has_condition(options)) && !blame_each_input(whole, &cut))
-        rig_require_same(whole, &cut);
+    if (!may_differ(options, whole, &cut)) rig_require_same(whole, &cut);
     const tn_text rejected_now = rig_read(REJECTS);
     REQUIRE(whole->status != TENON_OK || tn_same_text(rejected, rejected_now));
     free((char *)rejected.data);
