@@ -15,10 +15,11 @@ def numbered(pattern, count, between=","):
 class Joins(CommandTest):
     def test_inputs(self):
         self.write("t.csv", "k,a\n1,x\n")
-        limits = {} if SANITIZED else {resource.RLIMIT_STACK: 1 << 20}
+        # A sanitized build has larger frames, and no stack of its own.
+        count, limits = (32, {}) if SANITIZED else (128, {resource.RLIMIT_STACK: 1 << 20})
         for options in ("", "--full", "--unordered", "--algorithm merge", "--algorithm grace"):
-            run = self.succeed(f"join {'t.csv ' * 128} --on k {options}", limits=limits)
-            self.assertEqual(run.out.split("\n")[1:], ["1" + ",x" * 128, ""])
+            run = self.succeed(f"join {'t.csv ' * count} --on k {options}", limits=limits)
+            self.assertEqual(run.out.split("\n")[1:], ["1" + ",x" * count, ""])
         self.assert_refused(self.tenon(f"join {'t.csv ' * 129} --on k"), 2, "128")
 
     def test_lines_above_a_header(self):
