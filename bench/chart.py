@@ -1,9 +1,10 @@
 """Draw a report's ratios to the peers: python -m bench.chart REPORT.md CHART.svg
 
-The chart is made from the report's tables, so the two cannot disagree. A column holds such ratios
-if its heading starts with "Ratio".
+The chart is made from the report's tables, so the two cannot disagree. Such a ratio stands in a
+column whose heading starts with "Ratio", or in brackets after a time.
 """
 
+import re
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -34,9 +35,12 @@ def read_leads(report: str) -> Leads:
             headings = cells
         else:
             for heading, cell in zip(headings, cells, strict=True):
-                if heading.startswith("Ratio") and cell.endswith("x"):
-                    name = ", ".join([cells[0], *heading.split()[1:]])
-                    leads[title].append((float(cell[:-1]), name))
+                pattern = r"([\d.]+)x" if heading.startswith("Ratio") else r".* \(([\d.]+)x\)"
+                if found := re.fullmatch(pattern, cell):
+                    column = heading.removeprefix("Ratio").strip()
+                    leads[title].append(
+                        (float(found[1]), ", ".join(filter(None, (cells[0], column))))
+                    )
     return leads
 
 

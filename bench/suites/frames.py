@@ -236,6 +236,7 @@ def compare_smaller(settings: Settings, shape: Shape, rows: int) -> str:
 
 
 def compare_sizes(settings: Settings, shapes: Sequence[Shape]) -> None:
+    report.paragraph("### Smaller tables")
     report.paragraph(
         "Smaller tables, and other kinds of join and key, by the rows of the left: tenon's median "
         "milliseconds from Polars frames to one, and its ratio to Polars. The rows agree."
@@ -252,6 +253,7 @@ def time_swapped(settings: Settings) -> None:
 
     right, left = tables(settings, SWAPPED)
     db_benchmark_x.cache_clear()
+    report.paragraph("### The small table first")
     report.paragraph(f"{SWAPPED.name}: {left.height:,} rows joined to {right.height:,}.")
     table = report.Table("Row order", "tenon s", "Polars s", "Ratio")
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from bench import check, contenders, report
@@ -75,10 +75,9 @@ def compare_with_join(settings: Settings) -> None:
     text = f"select * from l join r using ({', '.join(join.on)})"
     selected = contenders.tenon_sql(settings, text, {"l": join.left, "r": join.right})
     rows = check.read_rows(settings.output)
-    # USING puts the key first, so the rows are compared in a run that is not the timed one.
-    contenders.tenon(replace(settings, runs=1), join, "--select", ",".join(rows.header))
-    check.expect_rows(settings.output, rows, "tenon join")
     joined = contenders.tenon(settings, join)
+    check.expect_rows(settings.output, rows, "tenon join")
+    report.paragraph("### A plain join")
     table = report.Table(join.name, "s", "MiB")
     for name, done in (("tenon join", joined), ("select *", selected)):
         table.row(name, report.seconds(done.seconds), report.mebibytes(done.peak_bytes))
@@ -104,6 +103,7 @@ def compare_with_postgres(settings: Settings) -> None:
         with postgres() as server:
             version = server.psql("show server_version").split()[0]
             theirs = execution_times(server.psql(script), len(explains))
+    report.paragraph("### Beside PostgreSQL")
     report.paragraph(
         f"Execution Time under EXPLAIN (ANALYZE, TIMING) of 10,000 x {rows:,} rows in created "
         "tables. PostgreSQL has its default memory and workers, and no JIT."

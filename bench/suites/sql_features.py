@@ -134,6 +134,7 @@ def expect_same(ours: Path, theirs: Path, feature: str) -> None:
 def run(settings: Settings) -> None:
     settings = replace(settings, runs=min(settings.runs, MOST_RUNS))
     files = {name: table.file(settings) for name, (table, _) in TABLES.items()}
+    report.paragraph("### Single features")
     report.paragraph(
         f"Single features on {round(FACTS * settings.size):,} rows, the best of {settings.runs}. On "
         "files tenon is timed as a whole process, and DuckDB without start-up; the results agree. "
@@ -141,7 +142,9 @@ def run(settings: Settings) -> None:
     )
     theirs = duckdb_seconds(files, settings.runs, settings.output) if settings.peers else {}
     on_tables = seconds_on_tables(settings, files)
-    table = report.Table("Feature", "CSV s", "DuckDB s", "Ratio", "Table s", "DuckDB s", "Ratio")
+    table = report.Table(
+        "Feature", "CSV s", "DuckDB s", "Ratio CSV", "Table s", "DuckDB s", "Ratio table"
+    )
     leads: dict[str, dict[str, float]] = {"On files": {}, "On tables": {}}
     for i, (feature, text) in enumerate(FEATURES.items()):
         ours = contenders.tenon_sql(settings, text, files).seconds, on_tables[feature]
