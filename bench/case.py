@@ -36,6 +36,7 @@ class Job:
     inputs: list[Path]
     outputs: list[Path]
     piped: Path | None = None  # if set, the first input is a named pipe that carries this file
+    by_name: bool = False  # the outputs' columns may be in any order
 
     @contextmanager
     def one_run(self) -> Iterator[None]:
@@ -55,7 +56,7 @@ class Job:
         """What every contender's outputs must agree in."""
         if "--count" in self.case.arguments:
             return int(self.outputs[0].read_text().split()[-1])
-        return [check.read_rows(path) for path in self.outputs]
+        return [check.read_rows(path, self.by_name) for path in self.outputs]
 
     def expect(self, expected: object, who: str) -> None:
         if (found := self.read_back()) != expected:

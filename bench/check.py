@@ -27,15 +27,18 @@ def tsv_as_csv(path: Path) -> bytes:
     return text.getvalue().encode()
 
 
-def read_rows(path: Path) -> Rows:
-    """The checksum is the sum of one hash per row, over its cells read as text."""
+def read_rows(path: Path, by_name: bool = False) -> Rows:
+    """The checksum is the sum of one hash per row, over its cells read as text.
+
+    `by_name` ignores the order of columns, since SQL dialects differ on the place of a key.
+    """
     if path.suffix == ".jsonl":
         table = pl.scan_ndjson(path)
     elif path.suffix == ".parquet":
         table = pl.scan_parquet(path).cast(pl.String)
     else:
         table = pl.scan_csv(tsv_as_csv(path) if path.suffix == ".tsv" else path, infer_schema=False)
-    names = sorted(table.collect_schema())  # SQL dialects differ on the place of a key
+    names = sorted(table.collect_schema()) if by_name else list(table.collect_schema())
     row = pl.concat_str(pl.col(names).fill_null(""), separator="\x1f")
     totals = table.select(pl.len(), checksum=row.hash().cast(pl.Int128).sum())
     try:
@@ -49,8 +52,8 @@ def hash_bytes(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def expect_rows(path: Path, expected: Rows, who: str) -> None:
-    if (found := read_rows(path)) != expected:
+def expect_rows(path: Path, expected: Rows, who: str, by_name: bool = False) -> None:
+    if (found := read_rows(path, by_name)) != expected:
         raise BenchError(f"{who}: the rows differ\n  tenon's: {expected}\n  these:   {found}")
 
 

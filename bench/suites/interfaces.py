@@ -91,11 +91,11 @@ def make_job(settings: Settings, variation: Variation) -> Job:
     inputs = [table.file(settings) for table in variation.tables]
     floor.read_files(inputs)
     if not variation.piped:
-        return Job(variation, inputs, [settings.output])
+        return Job(variation, inputs, [settings.output], by_name=True)
     pipe = settings.scratch / "pipe.csv"
     if not pipe.exists():
         os.mkfifo(pipe)
-    return Job(variation, [pipe, *inputs[1:]], [settings.output], piped=inputs[0])
+    return Job(variation, [pipe, *inputs[1:]], [settings.output], piped=inputs[0], by_name=True)
 
 
 def time_large(settings: Settings, variation: Variation) -> tuple[dict[str, float], list[float]]:

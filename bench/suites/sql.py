@@ -74,9 +74,9 @@ def compare_with_join(settings: Settings) -> None:
     join = FACT_DIM.prepare(settings)
     text = f"select * from l join r using ({', '.join(join.on)})"
     selected = contenders.tenon_sql(settings, text, {"l": join.left, "r": join.right})
-    rows = check.read_rows(settings.output)
+    rows = check.read_rows(settings.output, by_name=True)
     joined = contenders.tenon(settings, join)
-    check.expect_rows(settings.output, rows, "tenon join")
+    check.expect_rows(settings.output, rows, "tenon join", by_name=True)
     report.paragraph("### A plain join")
     table = report.Table(join.name, "s", "MiB")
     for name, done in (("tenon join", joined), ("select *", selected)):
