@@ -125,10 +125,8 @@ static tn_status write_now(tn_output *output, tn_text bytes) {
 }
 
 static tn_status start_aligning(tn_output *output) {
-    const off_t offset = lseek(output->file.fd, 0, SEEK_CUR);
     output->tail.is_wanted = false;
-    if (offset < 0) return cannot_write(output);
-    output->tail.room = ALIGNED_BLOCK - (size_t)offset % ALIGNED_BLOCK;
+    output->tail.room = ALIGNED_BLOCK - output->file.size % ALIGNED_BLOCK;
     return tn_buffer_reserve(output->ctx, &output->tail.bytes, ALIGNED_BLOCK);
 }
 
