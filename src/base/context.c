@@ -14,7 +14,6 @@ void tn_context_init(tn_context *ctx) {
         .batch_rows = TN_BATCH_ROWS,
         .progress = {.lock = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER},
     };
-    tn_workers_init(&ctx->workers);
     arc4random_buf(&ctx->seed, sizeof ctx->seed);
 }
 

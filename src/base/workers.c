@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define SPIN_SECONDS 200e-6
+#define SPIN_FOR(seconds) for (double until = tn_now() + (seconds); tn_now() < until; sched_yield())
 #define STACK_SIZE (8 * TN_MIB) /* a batch goes through all the joins of a pipeline on it */
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "sleepers watch a value's low half");
@@ -24,7 +25,7 @@ void tn_counter_raise(tn_counter *counter) {
 
 void tn_counter_await(tn_counter *counter, uint64_t value) {
     if (counter->value >= value) return;
-    for (double until = tn_now() + SPIN_SECONDS; tn_now() < until; sched_yield())
+    SPIN_FOR (SPIN_SECONDS)
         if (counter->value >= value) return;
     counter->sleepers++;
     for (uint64_t seen; (seen = counter->value) < value;)
@@ -34,13 +35,9 @@ void tn_counter_await(tn_counter *counter, uint64_t value) {
 
 void tn_lock_promptly(pthread_mutex_t *lock) {
     if (pthread_mutex_trylock(lock) == 0) return;
-    for (double until = tn_now() + SPIN_SECONDS; tn_now() < until; sched_yield())
+    SPIN_FOR (SPIN_SECONDS)
         if (pthread_mutex_trylock(lock) == 0) return;
     pthread_mutex_lock(lock);
-}
-
-void tn_workers_init(tn_workers *workers) {
-    *workers = (tn_workers){.posted = TN_COUNTER_INIT, .finished = TN_COUNTER_INIT};
 }
 
 static void run_task(tn_workers *workers, unsigned worker) {
@@ -96,7 +93,7 @@ tn_status tn_parallel(tn_context *ctx, size_t wanted, tn_task *task, void *argum
 }
 
 static void join_promptly(pthread_t thread) {
-    for (double until = tn_now() + SPIN_SECONDS; tn_now() < until; sched_yield())
+    SPIN_FOR (SPIN_SECONDS)
         if (pthread_tryjoin_np(thread, NULL) == 0) return;
     pthread_join(thread, NULL);
 }

@@ -14,9 +14,6 @@ typedef struct {
     atomic_uint sleepers;
 } tn_counter;
 
-#define TN_COUNTER_INIT                                                                            \
-    { 0 }
-
 void tn_counter_raise(tn_counter *counter);
 void tn_counter_await(tn_counter *counter, uint64_t value);
 
@@ -38,7 +35,6 @@ typedef struct {
     _Atomic tn_status status;
 } tn_workers;
 
-void tn_workers_init(tn_workers *workers);
 void tn_workers_stop(tn_workers *workers);
 
 /* A thread with a stack on which a pipeline can run. Returns 0, or the number of an error. */

@@ -99,7 +99,7 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
     const fetch *plan = (const fetch *)op;
     tn_context *ctx = op->ctx;
     tn_arena arena = {0};
-    fetching self = {.stage = {{begin, push, end}, sink}, .plan = plan, .turns = TN_TURNS_INIT};
+    fetching self = {.stage = {{begin, push, end}, sink}, .plan = plan};
     tn_select_all(&self.all, TN_BATCH_ROWS);
     self.workers = TN_NEW(ctx, &arena, fetch_worker, ctx->limits.threads);
     if (!self.workers) return TN_FAILED;

@@ -27,6 +27,6 @@ static tn_status end(tn_sink *sink, unsigned worker) {
 }
 
 tn_status tn_run_in_turn(const tn_operator *rows, tn_batch_taker *take, void *argument) {
-    taking self = {{begin, push, end}, TN_TURNS_INIT, take, argument, TN_OK};
+    taking self = {{begin, push, end}, .take = take, .argument = argument};
     return rows->run(rows, &self.sink);
 }

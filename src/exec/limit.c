@@ -82,7 +82,6 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
     limiting self = {.stage = {{begin, push, end}, sink},
                      .ctx = ctx,
                      .held = TN_NEW(ctx, &arena, held_error, ctx->limits.threads),
-                     .turns = TN_TURNS_INIT,
                      .to_skip = plan->offset,
                      .to_give = plan->count};
     if (!self.held) return TN_FAILED;

@@ -10,9 +10,6 @@ typedef struct {
     uint64_t taken, held[TN_MAX_THREADS];
 } tn_turns;
 
-#define TN_TURNS_INIT                                                                              \
-    { .ended = TN_COUNTER_INIT }
-
 /* For a sink's begin. */
 static inline void tn_turn_take(tn_turns *turns, unsigned worker) {
     turns->held[worker] = turns->taken++;

@@ -45,7 +45,6 @@ tn_compressor *tn_compressor_new(tn_context *ctx, const tn_codec *codec, tn_pack
                             .argument = argument,
                             .ring = ring,
                             .ring_size = ring_size_for(threads),
-                            .packed = TN_COUNTER_INIT,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .workspaces = workspaces,
                             .workspace_count = threads};

@@ -10,8 +10,7 @@ size_t tn_read_ahead_size(const tn_context *ctx, const tn_input *input) {
 }
 
 void tn_read_ahead_init(tn_read_ahead *self, tn_context *ctx, tn_input *input, size_t chunk_size) {
-    *self = (tn_read_ahead){ctx, input, chunk_size, .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .filled = TN_COUNTER_INIT};
+    *self = (tn_read_ahead){ctx, input, chunk_size, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void tn_read_ahead_destroy(tn_read_ahead *self) {

@@ -8,7 +8,7 @@ static void make_spare(tn_turn_lane *lane, tn_parcel *parcel) {
 tn_status tn_turn_queue_init(tn_context *ctx, tn_arena *arena, tn_turn_queue *queue,
                              tn_turn_settings settings) {
     *queue = (tn_turn_queue){ctx, settings, TN_NEW(ctx, arena, tn_turn_lane, ctx->limits.threads),
-                             .lock = PTHREAD_MUTEX_INITIALIZER, .delivered = TN_COUNTER_INIT};
+                             .lock = PTHREAD_MUTEX_INITIALIZER};
     if (!queue->lanes) return TN_FAILED;
     for (unsigned worker = 0; worker < ctx->limits.threads; worker++) {
         char *parcels = tn_arena_zeroed(ctx, arena, settings.parcels * settings.parcel_size);

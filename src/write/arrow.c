@@ -8,7 +8,7 @@
 #include "io/arrow/schema.h"
 #include "io/arrow/table.h"
 #include "io/turn_queue.h"
-#include "write/keys.h"
+#include "write/distinct_names.h"
 #include "write/writer.h"
 
 #define MOST_ROWS (128 * TN_KIB)

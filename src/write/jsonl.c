@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "plan/outputs.h"
-#include "write/keys.h"
+#include "write/distinct_names.h"
 #include "write/queued.h"
 
 #define WINDOW 64

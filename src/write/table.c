@@ -256,7 +256,6 @@ tn_status tn_open_table_writer(tn_context *ctx, const tn_result *result, tn_outp
         .ctx = ctx,
         .result = *result,
         .output = output,
-        .turns = TN_TURNS_INIT,
         .layout = tn_row_layout_of(result->schema, false),
         .most_rows = output->is_terminal ? ROWS_ON_A_TERMINAL : UINT64_MAX,
         .widths = widths,

@@ -198,8 +198,7 @@ static tn_status collect_end(tn_sink *sink, unsigned worker) {
 
 static size_t collect_until(const tn_operator *op, size_t stops_at, tn_status expected) {
     collector self = {{collect_begin, collect_push, collect_end},
-                      TN_TURNS_INIT,
-                      op->schema.count,
+                      .columns = op->schema.count,
                       .stops_at = stops_at};
     assert_int_equal(op->run(op, &self.sink), expected);
     assert_int_equal(self.wrong, 0);

@@ -121,7 +121,6 @@ tn_status tn_chunks_write(tn_chunk_home *home, const tn_chunk *start, const tn_o
                     .home = home,
                     .text_bytes = text_bytes,
                     .chunk_size = tn_max(ctx->limits.output_size, OPEN_CHUNK),
-                    .turns = TN_TURNS_INIT,
                     .lanes = TN_NEW(ctx, &arena, lane, ctx->limits.threads)};
     tn_status status = self.lanes ? write_all(&self, &arena, start, rows) : TN_FAILED;
     *chunks = self.result.chunks;

@@ -5,7 +5,6 @@ void tn_csv_chunker_init(tn_csv_chunker *chunker, tn_csv_file *file, size_t chun
         .file = file,
         .chunk_size = chunk_size,
         .next_offset = file->data_offset,
-        .turn = TN_COUNTER_INIT,
         .rest_offset = file->data_offset,
         .rest_line = file->data_line,
     };

@@ -6,8 +6,7 @@
 #include <inttypes.h>
 
 void tn_csv_pass_init(tn_csv_pass *pass, tn_csv_table *table) {
-    *pass =
-        (tn_csv_pass){.table = table, .turn = TN_COUNTER_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *pass = (tn_csv_pass){.table = table, .lock = PTHREAD_MUTEX_INITIALIZER};
     if (table->rejects) pass->set_aside = table->rejects->mark;
 }
 

@@ -58,7 +58,7 @@ static struct {
     tn_counter answers;
     const tn_parquet_module *module;
     char *failure;
-} loading = {PTHREAD_MUTEX_INITIALIZER, .answers = TN_COUNTER_INIT};
+} loading = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void *load_and_stay(void *unused) {
     sigset_t all;

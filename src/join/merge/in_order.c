@@ -80,7 +80,6 @@ tn_status tn_pass_in_order(const tn_sweep *sweep, tn_key_sorting how, tn_sink *s
                      tn_key_form_of(sweep->join, how.side),
                      input->schema.count,
                      how.tail,
-                     TN_TURNS_INIT,
                      .workers = TN_NEW(ctx, &arena, checking_worker, ctx->limits.threads)};
     if (!self.workers) return TN_FAILED;
     const tn_status status = input->run(input, &self.sink);

@@ -144,7 +144,6 @@ tn_status tn_key_directory_make(const tn_sweep *sweep, tn_side side, size_t memo
                      .directory = directory,
                      .limit = memory / 2, /* buffers have room to spare */
                      .stride = 1,
-                     .turns = TN_TURNS_INIT,
                      .workers = TN_NEW(ctx, &arena, checking_worker, ctx->limits.threads)};
     if (!self.workers) return TN_FAILED;
     for (unsigned i = 0; i < ctx->limits.threads; i++)

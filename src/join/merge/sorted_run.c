@@ -157,7 +157,6 @@ static tn_status make(const tn_sweep *sweep, tn_run_settings settings, tn_sorted
                    .run = run,
                    .settings = settings,
                    .lock = PTHREAD_MUTEX_INITIALIZER,
-                   .turns = TN_TURNS_INIT,
                    .workers = TN_NEW(ctx, &arena, making_worker, ctx->limits.threads)};
     if (!self.workers) return TN_FAILED;
     const tn_key_sorting how = {side, settings.tail, settings.sort_memory};

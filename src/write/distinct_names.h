@@ -1,6 +1,6 @@
-/* keys.h: column names made distinct, for formats that find a value by its name. */
-#ifndef TN_WRITE_KEYS_H
-#define TN_WRITE_KEYS_H
+/* distinct_names.h: column names made distinct, for formats that find a value by its name. */
+#ifndef TN_DISTINCT_NAMES_H
+#define TN_DISTINCT_NAMES_H
 
 #include "base/context.h"
 

@@ -1,4 +1,4 @@
-#include "write/keys.h"
+#include "write/distinct_names.h"
 
 #include <stdlib.h>
 
