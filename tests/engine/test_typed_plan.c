@@ -228,7 +228,7 @@ static tn_hash_mode check(uint64_t seed, const tn_join_kind kinds[2], size_t wor
 
     const tn_plan *plan;
     assert_int_equal(tn_plan_query(&ctx, outer, (tn_plan_options){.ordered = true}, &plan), TN_OK);
-    collector sink = {{begin, collect, end}, {.width = expected.width}, limit};
+    collector sink = {{begin, collect, end}, {.width = expected.width}, .limit = limit};
     assert_int_equal(plan->op->run(plan->op, &sink.sink),
                      limit <= expected.count ? TN_STOP : TN_OK);
     assert_int_equal(sink.result.count, tn_min(limit, expected.count));
