@@ -44,6 +44,14 @@ class Joins(CommandTest):
         self.assert_output(run, self.read("t.csv"))
         self.assert_refused(self.tenon(f"index t.csv --on {numbered('c{}', 17)}"), 2, "16")
 
+    def test_a_count_of_rows(self):
+        factors = {"a": 3577, "b": 42799, "c": 92737, "d": 649657}
+        for name, rows in factors.items():
+            self.write(f"{name}.csv", "k\n" + "1\n" * rows + "2\n" * (name == "a"))
+        join = "join a.csv b.csv c.csv d.csv --on k --count"
+        self.assert_output(self.succeed(join), f"{2**63 - 1}\n")
+        self.assert_refused(self.tenon(f"{join} --left"), 1, "too many rows to count")
+
     def test_numbers_of_any_length_as_keys(self):
         digits = "123456789" * 1000
         self.write_inputs(f"k\n{digits}\n{digits}1\n", f"k\n0{digits}.0\n")
@@ -76,6 +84,17 @@ class Statements(CommandTest):
         query = "sql \"select length(repeat('x', {}))\" --memory 32M"
         self.assert_output(self.succeed(query.format(limit)), f"length\n{limit}\n")
         self.assert_refused(self.tenon(query.format(limit + 1)), 1, "1M", "--memory")
+
+    def test_the_parts_of_an_expression(self):
+        test = f"coalesce({','.join('n' * 9999)}) between {{}} and 99"  # of 20,005 parts
+        query = "select {} from generate_series(1, 1) n"
+        self.assert_limit(lambda n: query.format(numbered(test, n, " or ")), 52, "1048576 parts")
+
+    def test_the_columns_of_subqueries_are_not_written_out(self):
+        steps = "".join(f", q{i + 1} as (select n + n as n from q{i})" for i in range(60))
+        query = f"with q0 as (select n::int8 from generate_series(1, 1) n){steps} table q60"
+        run = self.succeed("sql", stdin=f"select n from ({query}) s where n > 0")
+        self.assert_output(run, f"n\n{2**60}\n")
 
     def test_an_operand_that_is_used_twice(self):
         query = "select coalesce({}) between 1 and 2 from generate_series(1, 1) n"

@@ -573,3 +573,13 @@ def test_a_result_is_made_as_it_is_read():
     endless = pa.RecordBatchReader.from_batches(batch.schema, itertools.repeat(batch))
     with pa.RecordBatchReader.from_stream(tenon.join(endless, batch.slice(7, 1), on="k")) as reader:
         assert [reader.read_next_batch().to_pydict() for _ in range(40)] == [{"k": [7]}] * 40
+
+
+def test_the_limit_of_nesting():
+    def nested(depth):
+        return pa.table({"k": [1], "v": [json.loads("[" * depth + "7" + "]" * depth)]})
+
+    keys = pa.table({"k": [1]})
+    assert pa.table(tenon.join(nested(62), keys, on="k")) == nested(62)
+    with pytest.raises(tenon.UsageError, match='column "v" has an Arrow type that tenon cannot'):
+        pa.table(tenon.join(nested(63), keys, on="k"))

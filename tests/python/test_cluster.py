@@ -540,6 +540,7 @@ def test_only_an_earlier_result_is_replaced(client):
         ({"on": "kk"}, '"kk"'),
         ({"selct": "k"}, "did you mean"),
         ({"segments": 0}, "segments takes"),
+        ({"segments": 100_001}, "segments takes a number from 1 to 100000"),
         ({"how": "full", "motion": "broadcast"}, "broadcast does not suit"),
         ({"on": None, "how": "cross", "motion": "redistribute"}, "needs a key"),
         ({"output": "out.xlsx"}, "does not write"),
