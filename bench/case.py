@@ -12,7 +12,7 @@ import polars as pl
 from bench import check, contenders
 from bench.inputs.generate import Table
 from bench.process import BenchError
-from bench.query import Peer, connect_duckdb, delimiter_of, literal
+from bench.query import Peer, connect_duckdb, duckdb_copy, duckdb_scan, polars_scan, polars_sink
 from bench.settings import Settings
 
 INPUT_NAMES = "abcd"
@@ -85,11 +85,11 @@ def in_duckdb(job: Job, all_text: bool) -> Callable[[], object]:
     if job.case.threads:
         connection.execute(f"SET threads = {job.case.threads}")
     inputs = ", ".join(
-        f"{name} AS NOT MATERIALIZED (FROM read_csv({literal(path)}, all_varchar = {all_text}))"
+        f"{name} AS NOT MATERIALIZED (FROM {duckdb_scan(path, all_text)})"
         for name, path in zip(INPUT_NAMES, job.inputs, strict=False)
     )
     script = ";".join(
-        f"COPY (WITH {inputs} FROM ({rows})) TO {literal(path)} (DELIMITER '{delimiter_of(path)}')"
+        duckdb_copy(f"WITH {inputs} FROM ({rows})", path)
         for rows, path in zip(job.case.sql, job.outputs, strict=True)
     )
     return lambda: connection.execute(script)
@@ -99,13 +99,8 @@ def in_polars(job: Job, all_text: bool) -> Callable[[], object]:
     assert job.case.threads in (None, pl.thread_pool_size())
 
     def run() -> None:
-        # Polars cannot scan a pipe.
-        sources = (path.read_bytes() if path.is_fifo() else path for path in job.inputs)
-        scans = (pl.scan_csv(source, infer_schema=not all_text) for source in sources)
-        sinks = [
-            rows.sink_csv(path, separator=delimiter_of(path), maintain_order=False, lazy=True)
-            for rows, path in zip(job.case.frames(*scans), job.outputs, strict=True)
-        ]
+        results = job.case.frames(*(polars_scan(path, all_text) for path in job.inputs))
+        sinks = [polars_sink(*pair) for pair in zip(results, job.outputs, strict=True)]
         pl.collect_all(sinks, engine="streaming")
 
     return run

@@ -3,6 +3,7 @@
 Neither importing nor connecting is timed.
 """
 
+import importlib
 import pickle
 import sys
 import tempfile
@@ -47,7 +48,7 @@ class SqlQuery:
         connection = connect_duckdb()
         for name, path in self.files.items():
             connection.execute(f"CREATE VIEW {name} AS FROM read_csv({literal(path)})")
-        return lambda: connection.execute(f"COPY ({self.text}) TO {literal(self.output)}")
+        return lambda: connection.execute(duckdb_copy(self.text, self.output))
 
 
 @dataclass(frozen=True)
@@ -82,59 +83,71 @@ def connect_duckdb() -> "DuckDBPyConnection":
     return connection
 
 
+def duckdb_scan(path: Path, all_text: bool, more: str = "") -> str:
+    if path.suffix == ".parquet":
+        return literal(path)
+    return f"read_csv({literal(path)}, header = true, all_varchar = {all_text}{more})"
+
+
+def duckdb_copy(rows: str, output: Path) -> str:
+    text = f"csv, DELIMITER '{delimiter_of(output)}'"
+    form = {".jsonl": "json", ".parquet": "parquet"}.get(output.suffix, text)
+    return f"COPY ({rows}) TO {literal(output)} (FORMAT {form})"
+
+
 def prepare_duckdb(query: Query) -> Callable[[], object]:
     connection = connect_duckdb()
     if query.memory_limit:
         connection.execute(f"SET memory_limit = '{query.memory_limit}'")
     join = query.join
-    left, right = (
-        literal(path)
-        if path.suffix == ".parquet"
-        else f"read_csv({literal(path)}, header = true, all_varchar = {query.all_text}{more})"
-        for path, more in ((join.left, join.left_reading.duckdb_arguments), (join.right, ""))
-    )
+    left = duckdb_scan(join.left, query.all_text, join.left_reading.duckdb_arguments)
+    right = duckdb_scan(join.right, query.all_text)
     rows = f"SELECT * FROM {left} l {join.kind} JOIN {right} r USING ({', '.join(join.on)})"
-    output = query.output
-    text = f"csv, DELIMITER '{delimiter_of(output)}'"
-    form = {".jsonl": "json", ".parquet": "parquet"}.get(output.suffix, text)
-    return lambda: connection.execute(f"COPY ({rows}) TO {literal(output)} (FORMAT {form})")
+    return lambda: connection.execute(duckdb_copy(rows, query.output))
 
 
-def prepare_polars(query: Query) -> Callable[[], object]:
+def polars_scan(path: Path, all_text: bool, encoding: str | None = None) -> "LazyFrame":
     import polars as pl
 
-    def run() -> None:
-        join = query.join
-        left, right = (
-            pl.scan_parquet(path)
-            if path.suffix == ".parquet"
-            else pl.scan_csv(path, infer_schema=not query.all_text)
-            for path in (join.left, join.right)
-        )
-        if encoding := join.left_reading.polars_encoding:  # which a scan cannot convert
-            left = pl.read_csv(join.left, infer_schema=not query.all_text, encoding=encoding).lazy()
-        rows = left.join(right, on=join.on, how=join.kind, coalesce=True, maintain_order="none")
-        sink(rows, query.output)
-
-    return run
+    if path.suffix == ".parquet":
+        return pl.scan_parquet(path)
+    if encoding:  # which a scan cannot convert
+        return pl.read_csv(path, infer_schema=not all_text, encoding=encoding).lazy()
+    source = path.read_bytes() if path.is_fifo() else path  # nor can it read a pipe
+    return pl.scan_csv(source, infer_schema=not all_text)
 
 
-def sink(rows: "LazyFrame", output: Path) -> None:
+def polars_sink(rows: "LazyFrame", output: Path) -> "LazyFrame":
     if output.suffix == ".jsonl":
-        rows.sink_ndjson(output, maintain_order=False, engine="streaming")
-        return
+        return rows.sink_ndjson(output, maintain_order=False, lazy=True)
     if output.suffix == ".parquet":
-        rows.sink_parquet(output, compression="snappy", maintain_order=False, engine="streaming")
-        return
+        return rows.sink_parquet(output, compression="snappy", maintain_order=False, lazy=True)
     compression = COMPRESSIONS.get(output.suffix)
-    rows.sink_csv(
+    return rows.sink_csv(
         output,
         separator=delimiter_of(output),
         compression=compression or "uncompressed",
         compression_level=1 if compression else None,
         maintain_order=False,
-        engine="streaming",
+        lazy=True,
     )
+
+
+def sink(rows: "LazyFrame", output: Path) -> None:
+    polars_sink(rows, output).collect(engine="streaming")
+
+
+def prepare_polars(query: Query) -> Callable[[], object]:
+    importlib.import_module("polars")  # before the clock starts
+
+    def run() -> None:
+        join = query.join
+        left = polars_scan(join.left, query.all_text, join.left_reading.polars_encoding)
+        right = polars_scan(join.right, query.all_text)
+        rows = left.join(right, on=join.on, how=join.kind, coalesce=True, maintain_order="none")
+        sink(rows, query.output)
+
+    return run
 
 
 def main() -> None:
