@@ -32,7 +32,9 @@ typedef struct {
 /* For a function of plain loops over whole batches: it is also compiled for wider vectors, and the
  * loader picks the version that the processor runs. */
 #if defined(__x86_64__) && __GNUC__ >= 12 && !defined(TN_SANITIZED)
-#define TN_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#define TN_VECTORISED                                                                              \
+    __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"),                   \
+                   optimize("vect-cost-model=dynamic")))
 #else
 #define TN_VECTORISED
 #endif

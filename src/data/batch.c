@@ -1,5 +1,13 @@
 #include "data/batch.h"
 
+tn_column tn_column_of_nulls(tn_type type) {
+    static const tn_decimal zeros[TN_BATCH_ROWS];
+    __extension__ static const tn_text empty[TN_BATCH_ROWS] = {
+        [0 ... TN_BATCH_ROWS - 1] = {(const char *)zeros, 0}};
+    return (tn_column){tn_is_text(type) ? (const void *)empty : zeros, (const uint8_t *)zeros,
+                       NULL};
+}
+
 tn_status tn_vectors_init(tn_context *ctx, tn_arena *arena, tn_vectors *vectors, tn_schema schema) {
     size_t widest = 0;
     for (size_t i = 0; i < schema.count; i++)
@@ -83,4 +91,20 @@ void tn_select_flagged(tn_selection *selection, const tn_selection *from, const 
         }
     }
     selection->count = (size_t)(to - selection->rows);
+}
+
+/* Four are listed in a step, by a table of the ways that they can be. */
+size_t tn_list_flagged(const uint8_t *flags, size_t count, uint16_t *kept) {
+    static const uint16_t places[16][4] = {
+        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    size_t row = 0, listed = 0;
+#pragma GCC unroll 4
+    for (uint64_t firsts = 0; row + 4 <= count; row += 4, firsts += 0x0004000400040004) {
+        const uint32_t four = tn_load32(flags + row);
+        tn_store64(kept + listed, tn_load64(places[four * 0x01020408 >> 24]) + firsts);
+        listed += four * 0x01010101 >> 24;
+    }
+    for (; row < count; listed += flags[row++]) kept[listed] = (uint16_t)row;
+    return listed;
 }

@@ -105,6 +105,9 @@ static inline bool tn_is_null(const tn_column *column, size_t row) {
     return column->validity && !(column->validity[row / 8] >> row % 8 & 1);
 }
 
+/* As long as any batch. */
+tn_column tn_column_of_nulls(tn_type type);
+
 /* Makes a bitmap of flags. They are read eight at a time, so there must be up to seven more. */
 static inline void tn_pack_bits(uint8_t *bits, const bool *flags, size_t count) {
     for (size_t i = 0; i < count; i += 8)
@@ -119,6 +122,9 @@ static inline void tn_select_all(tn_selection *selection, size_t count) {
 /* Selects the rows of `from` whose flags are true. There is a flag for each of them, and then eight
  * that are false. */
 void tn_select_flagged(tn_selection *selection, const tn_selection *from, const bool *flags);
+
+/* Lists the places, among `count`, whose flags are 1 and not 0. `kept` has room for all. */
+size_t tn_list_flagged(const uint8_t *flags, size_t count, uint16_t *kept);
 
 /* Storage for the columns of a batch that a stage makes itself. */
 typedef struct {

@@ -66,6 +66,7 @@ struct tn_table {
     bool size_is_known; /* if not, the estimates are a guess */
     bool seekable;      /* it can be scanned again */
     bool can_be_sampled, heeds_sieves;
+    bool heeds_bounds; /* of sieves, but not their tests; and of decimals too */
     struct tn_arrow_held
         *held;           /* if all its arrays stay in memory; an offset numbers a row there */
     uint64_t blank_rows; /* lines of only blanks and delimiters, once a scan has been through all */

@@ -6,23 +6,38 @@ typedef struct {
     tn_reading *reading;
 } meter;
 
+/* Workers count apart, or they would contend for one cache line at every batch. */
+typedef struct {
+    _Alignas(TN_CACHE_LINE) uint64_t rows; /* after its first batch */
+    bool has_begun;
+} tally;
+
 typedef struct {
     tn_stage stage;
     tn_reading *reading;
+    tally *workers;
 } counting;
 
 static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     counting *self = (counting *)sink;
-    if (atomic_fetch_add(&self->reading->rows, batch->count) == 0)
+    if (self->workers[worker].has_begun)
+        self->workers[worker].rows += batch->count;
+    else if (atomic_fetch_add(&self->reading->rows, batch->count) == 0)
         self->reading->first_row = tn_now();
+    self->workers[worker].has_begun = true;
     return self->stage.next->push(self->stage.next, worker, batch);
 }
 
 static tn_status run(const tn_operator *op, tn_sink *sink) {
     const meter *self = (const meter *)op;
     tn_reading *reading = self->reading;
-    counting stage = {tn_stage_of(push, sink), reading};
+    const unsigned threads = op->ctx->limits.threads;
+    tn_arena arena = {0};
+    counting stage = {tn_stage_of(push, sink), reading, TN_NEW(op->ctx, &arena, tally, threads)};
+    if (!stage.workers) return TN_FAILED;
     tn_status status = self->input->run(self->input, &stage.stage.sink);
+    for (unsigned i = 0; i < threads; i++) reading->rows += stage.workers[i].rows;
+    tn_arena_free(op->ctx, &arena);
     reading->runs++;
     reading->was_stopped = status == TN_STOP;
     reading->last_row = tn_now();

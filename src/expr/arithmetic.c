@@ -37,7 +37,57 @@ static TN_ALWAYS_INLINE tn_status on_integers_by(tn_call *call, operation op) {
     return TN_OK;
 }
 
+/* Of numbers that fit 32 bits, whose quotient a double has closely enough. */
+static TN_ALWAYS_INLINE int64_t combine_small(operation op, int32_t a, int32_t b) {
+    if (op < DIVIDE)
+        return op == ADD ? (int64_t)a + b : op == SUBTRACT ? (int64_t)a - b : (int64_t)a * b;
+    const int64_t quotient = (int64_t)((double)a / (double)(b | !b));
+    return op == DIVIDE ? quotient : a - quotient * b;
+}
+
+static TN_ALWAYS_INLINE bool on_small_by(const int64_t *restrict a, const int64_t *restrict b,
+                                         size_t count, unsigned spare_bits,
+                                         int64_t *restrict results, operation op) {
+    int64_t misfits = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int64_t result = results[i] = combine_small(op, (int32_t)a[i], (int32_t)b[i]);
+        misfits |= (a[i] ^ (int32_t)a[i]) | (b[i] ^ (int32_t)b[i]) | (op >= DIVIDE && !b[i]) |
+                   (result ^ (int64_t)((uint64_t)result << spare_bits) >> spare_bits);
+    }
+    return !misfits;
+}
+
+/* False if an operand is not small, a divisor is 0, or a result needs the word's `spare_bits`. */
+static TN_VECTORISED bool on_small_integers(operation op, const int64_t *a, const int64_t *b,
+                                            size_t count, unsigned spare_bits, int64_t *results) {
+    switch (op) {
+    case ADD: return on_small_by(a, b, count, spare_bits, results, ADD);
+    case SUBTRACT: return on_small_by(a, b, count, spare_bits, results, SUBTRACT);
+    case MULTIPLY: return on_small_by(a, b, count, spare_bits, results, MULTIPLY);
+    case DIVIDE: return on_small_by(a, b, count, spare_bits, results, DIVIDE);
+    default: return on_small_by(a, b, count, spare_bits, results, REMAINDER);
+    }
+}
+
+/* Tries all places up to the last row's at once. What goes wrong is for the rows to find singly. */
+static bool on_integers_densely(tn_call *call) {
+    const size_t span = tn_dense_span(call->rows);
+    const tn_sql_kind kind = call->expr->type.kind;
+    if (!span) return false;
+    int64_t room[2][TN_BATCH_ROWS];
+    const bool is_done = on_small_integers((operation)tn_variant(call),
+                                           tn_integers_of(call->operands[0], span, room[0]),
+                                           tn_integers_of(call->operands[1], span, room[1]), span,
+                                           kind == TN_SQL_SMALLINT  ? 48
+                                           : kind == TN_SQL_INTEGER ? 32
+                                                                    : 0,
+                                           call->result.integers);
+    tn_result_restore_nulls(&call->result, span);
+    return is_done;
+}
+
 static tn_status on_integers(tn_call *call) {
+    if (on_integers_densely(call)) return TN_OK;
     switch (tn_variant(call)) {
     case ADD: return on_integers_by(call, ADD);
     case SUBTRACT: return on_integers_by(call, SUBTRACT);

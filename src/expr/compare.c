@@ -5,6 +5,7 @@
 #include "expr/declared.h"
 #include "expr/node.h"
 #include "expr/values.h"
+#include "value/units.h"
 
 #include <math.h>
 
@@ -47,14 +48,49 @@ static TN_ALWAYS_INLINE int64_t holds_for(int holds, int64_t a, int64_t b) {
     return ((a < b) & holds) | ((a == b) & holds >> 1) | ((a > b) & holds >> 2);
 }
 
-/* For the first rows of a column, and another column or a constant. */
-static TN_VECTORISED void compare_integers(int64_t *restrict results, const int64_t *restrict a,
-                                           tn_vector right, size_t count, int holds) {
+static TN_ALWAYS_INLINE void compare_all(int64_t *restrict results, const int64_t *restrict a,
+                                         tn_vector right, size_t count, int holds, int64_t flip) {
     const int64_t *restrict b = right.values, constant = *b;
     if (right.mask)
-        TN_EACH_IN_BATCH(row, count, results[row] = holds_for(holds, a[row], b[row]));
+        for (size_t i = 0; i < count; i++) results[i] = holds_for(holds, a[i], b[i]) ^ flip;
     else
-        TN_EACH_IN_BATCH(row, count, results[row] = holds_for(holds, a[row], constant));
+        for (size_t i = 0; i < count; i++) results[i] = holds_for(holds, a[i], constant) ^ flip;
+}
+
+/* For the first rows of a column, and another column or a constant. */
+static TN_VECTORISED void compare_integers(int64_t *restrict results, const int64_t *restrict a,
+                                           tn_vector b, size_t count, int holds) {
+    const bool flips = holds & (holds - 1); /* two orders are all but the third */
+    switch (flips ? holds ^ (BELOW | SAME | ABOVE) : holds) {
+    case BELOW: compare_all(results, a, b, count, BELOW, flips); break;
+    case SAME: compare_all(results, a, b, count, SAME, flips); break;
+    default: compare_all(results, a, b, count, ABOVE, flips);
+    }
+}
+
+/* Compares integers, or decimals that can be had as units, in all places up to the last row's.
+ * False if that cannot be done, or does not pay. */
+static bool compare_densely(tn_call *call, tn_type storage) {
+    const bool swaps = !call->operands[0].mask;
+    tn_vector a = call->operands[swaps], b = call->operands[!swaps];
+    const int given = tn_variant(call),
+              holds = swaps ? (given & BELOW) << 2 | (given & SAME) | (given & ABOVE) >> 2 : given;
+    const size_t span = tn_dense_span(call->rows);
+    if (!span || !a.mask) return false;
+    int64_t units[2][TN_BATCH_ROWS];
+    if (storage == TN_DECIMAL) {
+        const int32_t scale = tn_decimal_at(a, *call->rows.list)->scale;
+        tn_decimal constant = *tn_decimal_at(b, *call->rows.list);
+        if (constant.scale > scale || !tn_decimal_pad_small(&constant, scale) ||
+            !tn_units_of(b.mask ? b.values : &constant, b.mask ? span : 1, scale, units[1]) ||
+            !tn_units_of(a.values, span, scale, units[0]))
+            return false;
+        a.values = units[0];
+        b.values = units[1];
+    }
+    compare_integers(call->result.integers, a.values, b, span, holds);
+    tn_result_restore_nulls(&call->result, span);
+    return true;
 }
 
 /* The rows of a column mostly have one scale, so a constant is brought to that just once. */
@@ -90,14 +126,11 @@ static tn_status compare(tn_call *call) {
     int holds = tn_variant(call);
     switch (tn_storage_of(tn_operand_type(call, 0))) {
     case TN_INT64:
-        if (call->operands->mask && !tn_rows_if_sparse(call->rows))
-            compare_integers(call->result.integers, call->operands->values, call->operands[1],
-                             call->rows.count, holds);
-        else
-            compare_as(call, TN_INT64);
+        if (!compare_densely(call, TN_INT64)) compare_as(call, TN_INT64);
         break;
     case TN_DOUBLE: compare_as(call, TN_DOUBLE); break;
     case TN_DECIMAL:
+        if (compare_densely(call, TN_DECIMAL)) break;
         if (call->operands[0].mask && !call->operands[1].mask)
             compare_with_decimal(call, holds);
         else

@@ -10,6 +10,7 @@ tn_vector tn_vector_of_constant(const tn_expr *constant) {
 tn_status tn_result_init(tn_scratch *scratch, tn_result *result, tn_sql_type type, tn_rows rows) {
     tn_type storage = tn_storage_of(type);
     size_t places = (size_t)rows.list[rows.count - 1] + 1;
+    scratch->used = tn_round_up(scratch->used, TN_CACHE_LINE); /* for whole vectors */
     uint8_t *bytes = tn_scratch_take(scratch, VALIDITY_BYTES + places * tn_value_size(storage));
     if (!bytes) return TN_FAILED;
     memset(bytes, 0xff, VALIDITY_BYTES);
@@ -28,6 +29,22 @@ void tn_result_set_null(tn_result *result, size_t row) {
         tn_store64(result->integers + row, 0);
 }
 
+void tn_result_restore_nulls(tn_result *result, size_t span) {
+    for (size_t first = 0; result->has_nulls && first < span; first += 64)
+        for (uint64_t nulls = ~tn_load64(result->validity + first / 8); nulls; nulls &= nulls - 1)
+            result->integers[first + (size_t)__builtin_ctzll(nulls)] = 0;
+}
+
+static TN_VECTORISED void repeat_integer(int64_t *to, int64_t value, size_t count) {
+    for (size_t row = 0; row < count; row++) to[row] = value;
+}
+
+const int64_t *tn_integers_of(tn_vector vector, size_t count, int64_t *room) {
+    if (vector.mask) return vector.values;
+    repeat_integer(room, tn_integer_at(vector, 0), count);
+    return room;
+}
+
 static TN_ALWAYS_INLINE void copy_values(char *to, tn_vector from, tn_rows rows, size_t size) {
     TN_EACH_ROW (row, rows)
         memcpy(to + row * size, (const char *)from.values + (row & from.mask) * size, size);
@@ -35,18 +52,55 @@ static TN_ALWAYS_INLINE void copy_values(char *to, tn_vector from, tn_rows rows,
 
 void tn_result_copy(tn_result *result, tn_vector from, tn_rows rows) {
     switch (tn_value_size(result->storage)) {
-    case sizeof(int64_t): copy_values(result->values, from, rows, sizeof(int64_t)); break;
+    case sizeof(int64_t):
+        if (!from.mask && rows.count && !tn_rows_if_sparse(rows))
+            repeat_integer(result->integers, (int64_t)tn_load64(from.values), rows.count);
+        else
+            copy_values(result->values, from, rows, sizeof(int64_t));
+        break;
     case sizeof(tn_text): copy_values(result->values, from, rows, sizeof(tn_text)); break;
     default: copy_values(result->values, from, rows, sizeof(tn_decimal)); break;
     }
     if (!from.validity) return;
-    if (!from.mask && rows.count == TN_BATCH_ROWS && tn_null_at(from, 0)) {
-        memset(result->validity, 0, VALIDITY_BYTES); /* the values are those of a NULL already */
-        result->has_nulls = true;
-        return;
-    }
     TN_EACH_ROW (row, rows)
         if (tn_null_at(from, row)) tn_result_set_null(result, row);
+}
+
+static TN_VECTORISED size_t flag_truths(const int64_t *restrict truths, size_t count,
+                                        uint8_t *restrict flags) {
+    uint16_t total = 0;
+    for (size_t row = 0; row < count; row++) flags[row] = truths[row] != 0;
+    for (size_t row = 0; row < count; row++) total += flags[row];
+    return total;
+}
+
+size_t tn_rows_where(tn_rows rows, tn_vector truths, uint16_t *kept) {
+    const int64_t *values = truths.values;
+    size_t count = truths.mask || !*values ? 0 : rows.count, at = 0;
+    if (truths.mask && !tn_rows_if_sparse(rows)) {
+        uint8_t flags[TN_BATCH_ROWS];
+        count = flag_truths(values, rows.count, flags);
+        if (count && count < rows.count) return tn_list_flagged(flags, rows.count, kept);
+    } else if (truths.mask) {
+        /* As in tn_select_flagged, a step's loads come before its stores. */
+        for (; at + 4 <= rows.count; at += 4) {
+            const size_t a = rows.list[at], b = rows.list[at + 1], c = rows.list[at + 2],
+                         d = rows.list[at + 3];
+            const bool keeps[] = {values[a], values[b], values[c], values[d]};
+            kept[count] = (uint16_t)a;
+            kept[count += keeps[0]] = (uint16_t)b;
+            kept[count += keeps[1]] = (uint16_t)c;
+            kept[count += keeps[2]] = (uint16_t)d;
+            count += keeps[3];
+        }
+        for (; at < rows.count; at++) {
+            kept[count] = rows.list[at];
+            count += values[kept[count]] != 0;
+        }
+        return count;
+    }
+    memmove(kept, rows.list, count * sizeof *kept);
+    return count;
 }
 
 /* Makes the result NULL wherever `operand` is, and takes those rows out of the call. */

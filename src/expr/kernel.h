@@ -35,15 +35,29 @@ static inline tn_text tn_text_at(tn_vector vector, size_t row) {
 
 tn_vector tn_vector_of_constant(const tn_expr *constant);
 
+/* The first `count` integers as an array. A constant is repeated in `room`. */
+const int64_t *tn_integers_of(tn_vector vector, size_t count, int64_t *room);
+
 /* By rising number; at least one. */
 typedef struct {
     const uint16_t *list;
     size_t count;
 } tn_rows;
 
+/* The first rows of a batch are counted, so that no store's address waits for a load. */
 #define TN_EACH_ROW(row, rows)                                                                     \
-    for (size_t row##_at = 0, row##_end = (rows).count, (row);                                     \
-         row##_at < row##_end && ((row) = (rows).list[row##_at], true); row##_at++)
+    for (size_t row##_at = 0, row##_end = (rows).count, (row),                                     \
+                row##_are_first = row##_end && (rows).list[row##_end - 1] == row##_end - 1;        \
+         row##_at < row##_end &&                                                                   \
+         ((row) = TN_LIKELY(row##_are_first) ? row##_at : (rows).list[row##_at], true);            \
+         row##_at++)
+
+/* How many places a vectorised loop must go over to take in all the rows; 0 if they are so sparse
+ * that taking them one by one is faster. */
+static inline size_t tn_dense_span(tn_rows rows) {
+    const size_t span = (size_t)rows.list[rows.count - 1] + 1;
+    return rows.count * 8 > span ? span : 0;
+}
 
 /* For the functions in value/ that take NULL for the first rows. */
 static inline const uint16_t *tn_rows_if_sparse(tn_rows rows) {
@@ -67,6 +81,8 @@ typedef struct {
 TN_CHECKED tn_status tn_result_init(tn_scratch *scratch, tn_result *result, tn_sql_type type,
                                     tn_rows rows);
 void tn_result_set_null(tn_result *result, size_t row);
+/* After a loop has written the first `span` integers, gives the NULLs among them their 0 again. */
+void tn_result_restore_nulls(tn_result *result, size_t span);
 void tn_result_copy(tn_result *result, tn_vector from, tn_rows rows);
 
 static inline tn_vector tn_result_vector(const tn_result *result) {
@@ -112,6 +128,10 @@ static inline int tn_variant(const tn_call *call) { return call->expr->function-
 static inline size_t tn_computed_operands(const tn_expr *expr) {
     return expr->kind == TN_IN ? 1 : expr->operands.count;
 }
+
+/* Lists those of `rows` whose truth is not 0, and returns how many. `kept` has room for all of
+ * them, and may be their own list. */
+size_t tn_rows_where(tn_rows rows, tn_vector truths, uint16_t *kept);
 
 /* Computes the function of `expr`. */
 TN_CHECKED tn_status tn_apply(tn_scratch *scratch, const tn_expr *expr, const tn_vector *operands,

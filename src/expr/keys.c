@@ -10,6 +10,7 @@
 #include "expr/values.h"
 #include "value/ordering.h"
 #include "value/short_number.h"
+#include "value/units.h"
 
 #include <math.h>
 
@@ -22,9 +23,30 @@ static tn_status key_doubles(tn_call *call) {
     return TN_OK;
 }
 
+/* As key_decimals does, for whole numbers. The keys replace them. */
+static TN_VECTORISED bool key_whole_numbers(int64_t *restrict words, size_t count,
+                                            tn_text *restrict keys) {
+    uint64_t large = 0;
+    for (size_t row = 0; row < count; row++) {
+        large |= ((uint64_t)words[row] + (UINT64_C(1) << 54)) >> 55;
+        words[row] = (int64_t)((uint64_t)words[row] << 8);
+    }
+    for (size_t row = 0; row < count; row++)
+        keys[row] = (tn_text){(const char *)&words[row], sizeof *words};
+    return !large;
+}
+
 /* Most take eight bytes, which a hash table neither stores nor compares. */
 static tn_status key_decimals(tn_call *call) {
     const int64_t most = INT64_MAX >> 8;
+    const tn_vector values = call->operands[0];
+    if (values.mask && !tn_rows_if_sparse(call->rows) && !tn_decimal_at(values, 0)->scale) {
+        int64_t *words = tn_scratch_take(call->scratch, call->rows.count * sizeof *words);
+        if (!words) return TN_FAILED;
+        if (tn_units_of(values.values, call->rows.count, 0, words) &&
+            key_whole_numbers(words, call->rows.count, call->result.texts))
+            return TN_OK;
+    }
     char *to = tn_scratch_room(call->scratch, call->rows.count * sizeof(tn_decimal));
     if (!to) return TN_FAILED;
     TN_EACH_ROW (row, call->rows) {
@@ -171,11 +193,43 @@ static void unrank_doubtful(tn_call *call) {
     }
 }
 
-static tn_status make_ranks(tn_call *call) {
+static TN_VECTORISED void flip_all(int64_t *restrict to, const int64_t *restrict from, size_t count,
+                                   int64_t flip) {
+    for (size_t row = 0; row < count; row++) to[row] = from[row] ^ flip;
+}
+
+/* As rank_number does. False if that would refuse one. */
+static TN_VECTORISED bool rank_units(int64_t *ranks, size_t count, double divisor, int64_t flip) {
+    uint64_t large = 0;
+    for (size_t row = 0; row < count; row++) {
+        const int64_t units = ranks[row], sign = units >> 63;
+        const union {
+            double quotient;
+            int64_t bits;
+        } number = {(double)units / divisor};
+        large |= ((uint64_t)units + (UINT64_C(1) << 53)) >> 54;
+        ranks[row] = (((number.bits & INT64_MAX) ^ sign) - sign) ^ flip;
+    }
+    return !large;
+}
+
+/* Ranks all places up to the last row's, if they hold integers or units and no NULL. */
+static bool rank_densely(tn_call *call, int64_t flip) {
+    const tn_vector values = call->operands[0];
+    const tn_type storage = tn_storage_of(tn_operand_type(call, 0));
+    const size_t span = tn_dense_span(call->rows);
+    int64_t *ranks = call->result.integers;
+    if (!span || !values.mask || values.validity) return false;
+    if (storage == TN_INT64) flip_all(ranks, values.values, span, flip);
+    if (storage != TN_DECIMAL) return storage == TN_INT64;
+    const int32_t scale = tn_decimal_at(values, *call->rows.list)->scale;
+    return scale < TN_WORD_DIGITS && tn_units_of(values.values, span, scale, ranks) &&
+           rank_units(ranks, span, (double)(int64_t)tn_powers_of_ten[scale], flip);
+}
+
+static void rank_singly(tn_call *call, int64_t flags, int64_t flip) {
     const tn_vector values = call->operands[0];
     const tn_sql_kind kind = tn_operand_type(call, 0).kind;
-    const int64_t flags = tn_integer_at(call->operands[1], 0),
-                  flip = flags & TN_DESCENDING ? -1 : 0;
     int64_t *ranks = call->result.integers;
     TN_EACH_ROW (row, call->rows) {
         int64_t rank;
@@ -186,6 +240,12 @@ static tn_status make_ranks(tn_call *call) {
         else
             tn_result_set_null(&call->result, row);
     }
+}
+
+static tn_status make_ranks(tn_call *call) {
+    const int64_t flags = tn_integer_at(call->operands[1], 0),
+                  flip = flags & TN_DESCENDING ? -1 : 0;
+    if (!rank_densely(call, flip)) rank_singly(call, flags, flip);
     unrank_doubtful(call);
     return TN_OK;
 }

@@ -144,12 +144,7 @@ static tn_status select_true(tn_program *self, const tn_expr *condition, tn_rows
     } else {
         tn_vector truths;
         TN_TRY(evaluate(self, condition, rows, &truths));
-        size_t count = 0;
-        TN_EACH_ROW (row, rows) {
-            kept[count] = (uint16_t)row;
-            count += tn_integer_at(truths, row) != 0;
-        }
-        *kept_count = count;
+        *kept_count = tn_rows_where(rows, truths, kept);
     }
     discard_since(self, start);
     return TN_OK;
@@ -199,29 +194,29 @@ static tn_status evaluate_into(tn_program *self, const tn_expr *expr, tn_rows ro
 
 /* Lists in `rest` those of `rows` that are not among `taken`. */
 static __attribute__((noinline)) tn_rows rows_without(tn_rows rows, tn_rows taken, uint16_t *rest) {
-    bool is_taken[TN_BATCH_ROWS] = {false};
-    TN_EACH_ROW (row, taken) is_taken[row] = true;
-    size_t count = 0;
-    TN_EACH_ROW (row, rows) {
-        rest[count] = (uint16_t)row;
-        count += !is_taken[row];
-    }
-    return (tn_rows){rest, count};
+    if (!rows.count) return (tn_rows){rest, 0};
+    int64_t is_left[TN_BATCH_ROWS];
+    memset(is_left, true, sizeof is_left);
+    TN_EACH_ROW (row, taken) is_left[row] = false;
+    return (tn_rows){rest, tn_rows_where(rows, (tn_vector){is_left, NULL, SIZE_MAX}, rest)};
 }
 
+/* An arm that all rows take is not evaluated, but left in `*only`. */
 static tn_status evaluate_case(tn_program *self, const tn_expr *expr, tn_rows rows, uint16_t *open,
-                               tn_result *result) {
+                               tn_result *result, const tn_expr **only) {
     const tn_expr *const *operands = expr->operands.items;
-    size_t last = expr->operands.count - 1;
+    const size_t last = expr->operands.count - 1, all = rows.count;
     uint16_t *chosen = new_rows(self, rows.count);
     if (!chosen) return TN_FAILED;
-    for (size_t i = 0; i < last && rows.count; i += 2) {
-        tn_rows taken = {chosen, 0};
-        TN_TRY(select_true(self, operands[i], rows, chosen, &taken.count));
-        TN_TRY(evaluate_into(self, operands[i + 1], taken, result));
-        if (taken.count) rows = rows_without(rows, taken, open);
+    for (size_t i = 0; i <= last && rows.count; i += 2) {
+        const tn_expr *arm = operands[tn_min(i + 1, last)];
+        tn_rows taken = i < last ? (tn_rows){chosen, 0} : rows;
+        if (i < last) TN_TRY(select_true(self, operands[i], rows, chosen, &taken.count));
+        if (taken.count == all) return *only = arm, TN_OK;
+        TN_TRY(evaluate_into(self, arm, taken, result));
+        if (taken.count && i < last) rows = rows_without(rows, taken, open);
     }
-    return evaluate_into(self, operands[last], rows, result);
+    return TN_OK;
 }
 
 static tn_status evaluate_coalesce(tn_program *self, const tn_expr *expr, tn_rows rows,
@@ -249,13 +244,14 @@ static tn_status evaluate_in_turn(tn_program *self, const tn_expr *expr, tn_rows
     moment start = now(self);
     uint16_t *open = new_rows(self, rows.count);
     if (!open) return TN_FAILED;
-    TN_TRY(expr->kind == TN_CASE       ? evaluate_case(self, expr, rows, open, &result)
+    const tn_expr *only = NULL;
+    TN_TRY(expr->kind == TN_CASE       ? evaluate_case(self, expr, rows, open, &result, &only)
            : expr->kind == TN_COALESCE ? evaluate_coalesce(self, expr, rows, open, &result)
                                        : evaluate_junction(self, expr, rows, open, &result));
     forget_since(self, start);
     if (!tn_is_text(result.storage)) discard_since(self, start);
     *value = tn_result_vector(&result);
-    return TN_OK;
+    return only ? evaluate(self, only, rows, value) : TN_OK;
 }
 
 /* Like evaluate, but a failure leaves no trace. */
@@ -313,7 +309,11 @@ static tn_status evaluate_call(tn_program *self, const tn_expr *expr, tn_rows ro
     if (!operands) return TN_FAILED;
     for (size_t i = 0; i < count; i++)
         TN_TRY(evaluate(self, expr->operands.items[i], rows, &operands[i]));
-    return tn_apply(&self->scratch, expr, operands, rows, value);
+    if (expr->kind != TN_IS_NULL || operands->validity)
+        return tn_apply(&self->scratch, expr, operands, rows, value);
+    static const int64_t never = false;
+    *value = (tn_vector){&never, NULL, 0};
+    return TN_OK;
 }
 
 static tn_status evaluate(tn_program *self, const tn_expr *expr, tn_rows rows, tn_vector *value) {
@@ -354,6 +354,10 @@ tn_status tn_program_evaluate(tn_program *program, const tn_batch *batch, tn_col
         const tn_expr *expr = program->exprs.items[i];
         tn_vector value;
         TN_TRY(evaluate(program, expr, rows, &value));
+        if (!value.mask && tn_null_at(value, 0)) {
+            results[i] = tn_column_of_nulls(tn_storage_of(expr->type));
+            continue;
+        }
         if (!value.mask) {
             tn_result repeated;
             TN_TRY(tn_result_init(&program->scratch, &repeated, expr->type, rows));

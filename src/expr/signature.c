@@ -3,16 +3,26 @@
 #include "expr/node.h"
 #include "expr/values.h"
 
+static TN_ALWAYS_INLINE uint64_t sign_integer(uint64_t hash, int64_t key) {
+    hash = (hash ^ (uint64_t)key) * UINT64_C(0x9e3779b97f4a7c15);
+    hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    return (hash ^ hash >> 32) | 1;
+}
+
+static TN_VECTORISED void sign_integers(uint64_t *restrict hashes, const int64_t *restrict keys,
+                                        size_t count) {
+    for (size_t row = 0; row < count; row++) hashes[row] = sign_integer(hashes[row], keys[row]);
+}
+
 static tn_status sign(tn_call *call) {
     uint64_t *hashes = call->result.values;
-    TN_EACH_ROW (row, call->rows) hashes[row] = call->ctx->seed;
+    const size_t span = (size_t)call->rows.list[call->rows.count - 1] + 1;
+    int64_t room[TN_BATCH_ROWS];
+    tn_integers_of((tn_vector){&call->ctx->seed, NULL, 0}, span, call->result.integers);
     for (size_t i = 0; i < call->expr->operands.count; i++) {
         const tn_vector keys = call->operands[i];
         if (!tn_is_text(tn_storage_of(tn_operand_type(call, i)))) {
-            TN_EACH_ROW (row, call->rows) {
-                const int64_t key = tn_integer_at(keys, row);
-                hashes[row] = XXH3_64bits_withSeed(&key, sizeof key, hashes[row]) | 1;
-            }
+            sign_integers(hashes, tn_integers_of(keys, span, room), span);
             continue;
         }
         TN_EACH_ROW (row, call->rows) {
@@ -20,6 +30,7 @@ static tn_status sign(tn_call *call) {
             hashes[row] = XXH3_64bits_withSeed(key.data, key.size, hashes[row]) | 1;
         }
     }
+    tn_result_restore_nulls(&call->result, span);
     return TN_OK;
 }
 

@@ -3,6 +3,7 @@
 #include "expr/functions.h"
 #include "expr/values.h"
 #include "value/calendar.h"
+#include "value/units.h"
 
 #include <strings.h>
 
@@ -85,10 +86,25 @@ static TN_ALWAYS_INLINE int64_t part_of(time_unit unit, int64_t time) {
     }
 }
 
+/* The year, month or day of dates without NULLs, in all places up to the last row's. */
+static bool extract_densely(tn_call *call, time_unit unit) {
+    const tn_vector dates = call->operands[1];
+    const size_t span = tn_dense_span(call->rows);
+    int64_t parts[TN_BATCH_ROWS];
+    if (!span || !dates.mask || dates.validity || call->result.storage != TN_DECIMAL ||
+        (unit != YEAR && unit != MONTH && unit != DAY) ||
+        !tn_parts_of_dates(dates.values, span,
+                           (tn_civil_date){unit == YEAR, unit == MONTH, unit == DAY}, parts))
+        return false;
+    tn_decimals_of(parts, span, 0, call->result.decimals);
+    return true;
+}
+
 static tn_status extract(tn_call *call) {
     time_unit unit = unit_named(tn_text_at(call->operands[0], 0));
     tn_vector times = call->operands[1];
     bool is_date = tn_operand_type(call, 1).kind == TN_SQL_DATE;
+    if (is_date && extract_densely(call, unit)) return TN_OK;
     int scale = !is_date && (unit == SECOND || unit == EPOCH) ? TN_MICROSECOND_DIGITS : 0;
     TN_EACH_ROW (row, call->rows) {
         int64_t time = tn_integer_at(times, row);

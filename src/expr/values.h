@@ -2,6 +2,7 @@
 #ifndef TN_EXPR_VALUES_H
 #define TN_EXPR_VALUES_H
 
+#include "data/key.h"
 #include "expr/expr.h"
 #include "value/calendar.h"
 
@@ -33,7 +34,7 @@ static TN_ALWAYS_INLINE bool tn_texts_equal(tn_text a, tn_text b) {
         return (((tn_load64(a.data) ^ tn_load64(b.data)) & mask) | (a.size ^ b.size)) == 0;
     }
 #endif
-    return tn_same_text(a, b);
+    return b.size < sizeof(uint64_t) ? tn_same_text(a, b) : tn_long_keys_equal(a, b);
 }
 
 static inline bool tn_integer_fits(int64_t value, tn_sql_kind kind) {

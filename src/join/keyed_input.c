@@ -5,7 +5,7 @@
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_key_encoder encoder;
     tn_numbering numbering;
-    uint64_t most_rows;
+    uint64_t most_rows, stored_bytes;
     bool has_null_key;
 } keying_worker;
 
@@ -24,13 +24,17 @@ static void begin(tn_sink *sink, unsigned worker) {
     tn_sink_begin(self->stage.next, worker);
 }
 
-static void count_bytes(const tn_keyed_input *input, const tn_batch *batch) {
+static uint64_t stored_bytes(const tn_keyed_input *input, const tn_batch *batch) {
     tn_row_layout layout = tn_join_layout(input->spec, input->side);
+    bool sizes_vary = memchr(batch->keys->classes, TN_KEY_LONG, batch->count);
+    for (size_t i = 0; i < layout.schema.count; i++)
+        sizes_vary |= tn_is_text(layout.schema.fields[i].type);
+    if (!sizes_vary) return batch->count * tn_row_stride(layout.fixed_size);
     uint32_t sizes[TN_BATCH_ROWS];
     uint64_t bytes = 0;
     tn_rows_measure(&layout, batch, sizes);
     for (size_t row = 0; row < batch->count; row++) bytes += tn_row_stride(sizes[row]);
-    *input->spec->input_bytes += bytes;
+    return bytes;
 }
 
 static TN_VECTORISED tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
@@ -47,7 +51,7 @@ static TN_VECTORISED tn_status push(tn_sink *sink, unsigned worker, const tn_bat
     if (input->spec->null_aware)
         own->has_null_key |= memchr(own->encoder.keys.classes, TN_KEY_NULL, batch->count) != NULL;
     tn_batch keyed = {batch->count, batch->columns, .keys = &own->encoder.keys};
-    if (input->spec->input_bytes) count_bytes(input, &keyed);
+    if (input->spec->input_bytes) own->stored_bytes += stored_bytes(input, &keyed);
     if (input->hot_keys) tn_hot_keys_count(input->hot_keys, &keyed, key_schema, key_columns);
     if (self->numbered) {
         if (!tn_number_rows(&own->numbering, batch->count))
@@ -83,6 +87,7 @@ static tn_status run(const tn_operator *op, tn_sink *sink) {
     for (unsigned i = 0; i < ctx->limits.threads; i++) {
         input->extent->most_rows = tn_max(input->extent->most_rows, self.workers[i].most_rows);
         input->extent->has_null_key |= self.workers[i].has_null_key;
+        if (input->spec->input_bytes) *input->spec->input_bytes += self.workers[i].stored_bytes;
         tn_key_encoder_free(ctx, &self.workers[i].encoder);
     }
     tn_arena_free(ctx, &arena);

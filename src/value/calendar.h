@@ -54,6 +54,9 @@ static inline int64_t tn_days_of(tn_civil_date date) {
 
 tn_civil_date tn_civil_date_of(int64_t days);
 
+/* Of many days, the one part that is 1 in `wanted`. False if a day is not in the calendar. */
+bool tn_parts_of_dates(const int64_t *days, size_t count, tn_civil_date wanted, int64_t *parts);
+
 static inline int64_t tn_divide_down(int64_t value, int64_t divisor) {
     return value / divisor - (value % divisor < 0);
 }

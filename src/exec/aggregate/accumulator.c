@@ -1,5 +1,7 @@
 #include "exec/aggregate/accumulator.h"
 
+#include "value/units.h"
+
 #include <math.h>
 
 /* Longer text is given back when it is replaced. Shorter text leaves a hole, but its room at least
@@ -44,29 +46,64 @@ tn_accumulator tn_merger_of(const tn_accumulator *accumulator, size_t input) {
     };
 }
 
+/* Does `step` for each row of the slice and its group. Groups are loaded some at a time, since a
+ * processor may hold each load back until it knows where the stores before it go. */
+#define EACH_GROUP(row, group, slice, step)                                                        \
+    do {                                                                                           \
+        size_t row = (slice)->first;                                                               \
+        const size_t end_ = (slice)->end;                                                          \
+        while ((row) + 4 <= end_) {                                                                \
+            char *const *at_ = (slice)->groups + (row),                                            \
+                        *four_[] = {at_[0], at_[1], at_[2], at_[3]};                               \
+            _Pragma("GCC unroll 4") for (int k_ = 0; k_ < 4; k_++, (row)++) {                      \
+                char *group = four_[k_];                                                           \
+                step;                                                                              \
+            }                                                                                      \
+        }                                                                                          \
+        for (; (row) < end_; (row)++) {                                                            \
+            char *group = (slice)->groups[row];                                                    \
+            step;                                                                                  \
+        }                                                                                          \
+    } while (0)
+
 static void count_values(const tn_group_slice *slice, size_t offset, tn_column column) {
     const size_t first = slice->first, end = slice->end;
     if (column.validity) {
-        for (size_t row = first; row < end; row++)
-            *(int64_t *)(slice->groups[row] + offset) += !tn_is_null(&column, row);
+        EACH_GROUP(row, group, slice, *(int64_t *)(group + offset) += !tn_is_null(&column, row));
     } else if (slice->is_one_group) {
         *(int64_t *)(slice->groups[first] + offset) += (int64_t)(end - first);
     } else {
-        for (size_t row = first; row < end; row++) ++*(int64_t *)(slice->groups[row] + offset);
+        EACH_GROUP(row, group, slice, ++*(int64_t *)(group + offset));
     }
+}
+
+/* In halves, whose sums cannot overflow within a batch. */
+static TN_VECTORISED tn_int128 total_of(const int64_t *values, size_t first, size_t end) {
+    int64_t low = 0, high = 0;
+    for (size_t row = first; row < end; row++) {
+        low += (uint32_t)values[row];
+        high += values[row] >> 32;
+    }
+    return (tn_int128)high * (INT64_C(1) << 32) + low;
 }
 
 static tn_status add_counts(tn_context *ctx, const tn_group_slice *slice, size_t offset,
                             const int64_t *counts) {
     bool overflows = false;
-    for (size_t row = slice->first, end = slice->end; row < end; row++) {
+    if (slice->is_one_group) {
+        int64_t *count = (int64_t *)(slice->groups[slice->first] + offset);
+        const tn_int128 total = *count + total_of(counts, slice->first, slice->end);
+        *count = (int64_t)total;
+        overflows = *count != total;
+    }
+    for (size_t row = slice->first, end = slice->end; !slice->is_one_group && row < end; row++) {
         int64_t *count = (int64_t *)(slice->groups[row] + offset);
         overflows |= __builtin_add_overflow(*count, counts[row], count);
     }
     return overflows ? tn_fail(ctx, TN_TOO_MANY_TO_COUNT) : TN_OK;
 }
 
-/* False on overflow, which an integer's 128 bits leave no time for. */
+/* False on overflow. */
 static TN_ALWAYS_INLINE bool add(state *held, tn_type type, const void *values, size_t row) {
     if (type == TN_DOUBLE) {
         double *sum = value_of(held), before = *sum, value = ((const double *)values)[row];
@@ -74,9 +111,7 @@ static TN_ALWAYS_INLINE bool add(state *held, tn_type type, const void *values, 
         return TN_LIKELY(!isinf(*sum)) || isinf(before) || isinf(value);
     }
     tn_decimal *sum = value_of(held);
-    if (type == TN_DECIMAL) return tn_decimal_add(*sum, ((const tn_decimal *)values)[row], sum);
-    sum->digits += ((const int64_t *)values)[row];
-    return true;
+    return tn_decimal_add(*sum, ((const tn_decimal *)values)[row], sum);
 }
 
 static TN_ALWAYS_INLINE bool add_all(const tn_group_slice *slice, size_t offset, tn_column column,
@@ -90,27 +125,63 @@ static TN_ALWAYS_INLINE bool add_all(const tn_group_slice *slice, size_t offset,
     return true;
 }
 
-/* A sum that stays in registers does not wait for its own stores. */
-static void add_integers_to_one(const tn_group_slice *slice, size_t offset, const int64_t *values) {
-    tn_int128 sum = 0;
-    for (size_t row = slice->first; row < slice->end; row++) sum += values[row];
-    state *held = state_at(slice->groups[slice->first], offset);
-    ((tn_decimal *)value_of(held))->digits += sum;
+static bool add_exactly(state *held, tn_int128 units, int32_t scale) {
     held->is_set = true;
+    return add(held, TN_DECIMAL, &(tn_decimal){units, scale, TN_FINITE}, 0);
+}
+
+/* Most sums fit 64 bits, and have the scale of what is added to them. */
+static TN_ALWAYS_INLINE bool add_units(state *held, int64_t units, int32_t scale) {
+    tn_decimal *sum = value_of(held);
+    int64_t digits;
+    if (TN_UNLIKELY(!tn_decimal_is_small(*sum) || sum->number_class != TN_FINITE ||
+                    ((sum->scale != scale) & held->is_set) ||
+                    __builtin_add_overflow((int64_t)sum->digits, units, &digits)))
+        return add_exactly(held, units, scale);
+    sum->digits = digits;
+    sum->scale = scale;
+    held->is_set = true;
+    return true;
+}
+
+static bool add_all_units(const tn_group_slice *slice, size_t offset, tn_column column,
+                          int32_t scale) {
+    const int64_t *units = column.values;
+    bool fits = true;
+    if (column.validity)
+        EACH_GROUP(row, group, slice,
+                   fits &= tn_is_null(&column, row) ||
+                           add_units(state_at(group, offset), units[row], scale));
+    else if (slice->is_one_group)
+        fits = add_exactly(state_at(slice->groups[slice->first], offset),
+                           total_of(units, slice->first, slice->end), scale);
+    else
+        EACH_GROUP(row, group, slice,
+                   fits &= add_units(state_at(group, offset), units[row], scale));
+    return fits;
+}
+
+/* Makes the column one of units, in `room`, if the slice's decimals allow it. */
+static bool take_units(const tn_group_slice *slice, tn_column *column, int64_t *room,
+                       int32_t *scale) {
+    const tn_decimal *values = (const tn_decimal *)column->values + slice->first;
+    *scale = values->scale;
+    if (!tn_units_of(values, slice->end - slice->first, *scale, room + slice->first)) return false;
+    column->values = room;
+    return true;
 }
 
 static tn_status sum_values(tn_context *ctx, const tn_accumulator *self,
                             const tn_group_slice *slice, tn_column column) {
-    if (self->type == TN_INT64 && slice->is_one_group && !column.validity) {
-        add_integers_to_one(slice, self->offset, column.values);
-        return TN_OK;
-    }
     if (self->type == TN_DOUBLE)
         return add_all(slice, self->offset, column, TN_DOUBLE)
                    ? TN_OK
                    : tn_fail(ctx, "value out of range: overflow");
-    bool fits = self->type == TN_INT64 ? add_all(slice, self->offset, column, TN_INT64)
-                                       : add_all(slice, self->offset, column, TN_DECIMAL);
+    int64_t units[TN_BATCH_ROWS];
+    int32_t scale = 0;
+    const bool fits = self->type == TN_INT64 || take_units(slice, &column, units, &scale)
+                          ? add_all_units(slice, self->offset, column, scale)
+                          : add_all(slice, self->offset, column, TN_DECIMAL);
     return fits ? TN_OK : tn_fail(ctx, "value overflows numeric format");
 }
 
@@ -198,7 +269,36 @@ static TN_ALWAYS_INLINE tn_status contest(const tn_accumulator *self, tn_group_s
     return TN_OK;
 }
 
+static TN_VECTORISED int64_t extreme_of(const int64_t *values, size_t first, size_t end,
+                                        bool least) {
+    const int64_t flip = -(int64_t)least;
+    int64_t most = INT64_MIN;
+    for (size_t row = first; row < end; row++)
+        most = (values[row] ^ flip) > most ? values[row] ^ flip : most;
+    return most ^ flip;
+}
+
+/* Tells at once that no row of a slice beats its one group's number, as is usual. */
+static bool is_unbeaten(const tn_accumulator *self, const tn_group_slice *slice) {
+    state *held = state_at(slice->groups[slice->first], self->offset);
+    tn_column column = slice->columns[self->input];
+    const bool least = self->fold == TN_FOLD_LEAST;
+    int64_t units[TN_BATCH_ROWS];
+    int32_t scale = 0;
+    if (!slice->is_one_group || !held->is_set ||
+        !(self->type == TN_INT64 ||
+          (self->type == TN_DECIMAL && take_units(slice, &column, units, &scale))))
+        return false;
+    const int order = tn_decimal_compare(
+        (tn_decimal){extreme_of(column.values, slice->first, slice->end, least), scale, TN_FINITE},
+        self->type == TN_INT64 ? tn_decimal_of(*(int64_t *)value_of(held))
+                               : *(tn_decimal *)value_of(held));
+    return least ? order >= 0 : order <= 0;
+}
+
 static tn_status keep_extremes(const tn_accumulator *self, tn_group_slice *slice, tn_pile *texts) {
+    slice->winners.count = 0;
+    if (is_unbeaten(self, slice)) return TN_OK;
     switch (self->type) {
     case TN_INT64: return contest(self, slice, texts, TN_INT64);
     case TN_DOUBLE: return contest(self, slice, texts, TN_DOUBLE);

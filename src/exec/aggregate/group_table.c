@@ -1,7 +1,9 @@
 #include "exec/aggregate/group_table.h"
 
 #define ADDRESS_MASK (((uint64_t)1 << 48) - 1)
-#define CACHED_SLOTS 16384 /* up to this many, prefetching costs more than it saves */
+#define CACHED_SLOTS 16384  /* up to this many, prefetching costs more than it saves */
+#define MOST_PREFETCHED 512 /* bytes of a key */
+#define DENSE_SLOTS_PER_HASHED 8
 
 /* A slice's groups, its text and a chunk of either pile are each at most one part of the limit.
  * Text that replaces other text may take twice its size. */
@@ -28,6 +30,8 @@ void tn_group_table_init(tn_context *ctx, tn_group_table *table, const tn_recipe
     *table = (tn_group_table){
         .recipe = recipe,
         .limit = limit,
+        .least = INT64_MAX,
+        .most = INT64_MIN,
         .slice_rows = tn_clamp(limit / PARTS / recipe->group_size, 1, TN_BATCH_ROWS),
     };
     size_t chunk = tn_clamp(limit / PARTS, MIN_CHUNK, TN_HUGE_PAGE);
@@ -48,6 +52,9 @@ void tn_group_table_clear(tn_group_table *table, size_t expected) {
     tn_pile_clear(&table->groups);
     tn_pile_clear(&table->texts);
     table->count = table->slot_count = 0;
+    table->is_dense = false;
+    table->least = INT64_MAX;
+    table->most = INT64_MIN;
     table->first_slot_count = tn_min(slots_for(expected + table->slice_rows),
                                      tn_power_of_two_below(table->limit / 8 / sizeof(uint64_t)));
 }
@@ -60,10 +67,13 @@ static size_t slots_needed(const tn_group_table *table) {
     return tn_max(slots_for(table->count + table->slice_rows), table->first_slot_count);
 }
 
+static size_t usable_bytes(const tn_group_table *table) {
+    return table->limit / PARTS * (PARTS - SPARE_PARTS);
+}
+
 bool tn_group_table_is_full(const tn_group_table *table) {
     size_t slots = tn_max(table->slots.capacity, slots_needed(table) * sizeof(uint64_t));
-    return table->count && slots + table->groups.bytes + table->texts.bytes >
-                               table->limit / PARTS * (PARTS - SPARE_PARTS);
+    return table->count && slots + table->groups.bytes + table->texts.bytes > usable_bytes(table);
 }
 
 static TN_ALWAYS_INLINE group_header *header_of(char *group) { return (group_header *)group; }
@@ -83,22 +93,80 @@ bool tn_group_table_can_split(const tn_group_table *table) {
     return false;
 }
 
+/* Widens the table's range of keys to that of these rows. NULLs have no part in it. */
+static TN_VECTORISED void note_range(tn_group_table *table, const tn_keys *keys, size_t first,
+                                     size_t end) {
+    int64_t least = table->least, most = table->most;
+    const int64_t *integers = keys->integers;
+    if (!memchr(keys->classes + first, TN_KEY_NULL_EQUAL, end - first)) {
+        for (size_t row = first; row < end; row++) {
+            least = integers[row] < least ? integers[row] : least;
+            most = integers[row] > most ? integers[row] : most;
+        }
+    } else {
+        for (size_t row = first; row < end; row++) {
+            const int64_t key = integers[row],
+                          is_null = -(int64_t)(keys->classes[row] == TN_KEY_NULL_EQUAL);
+            const int64_t low = (key & ~is_null) | (INT64_MAX & is_null),
+                          high = (key & ~is_null) | (INT64_MIN & is_null);
+            least = low < least ? low : least;
+            most = high > most ? high : most;
+        }
+    }
+    table->least = least;
+    table->most = most;
+}
+
+/* The last of a dense table's slots is for NULL. */
+static TN_ALWAYS_INLINE size_t dense_place(uint64_t base, size_t last, uint64_t key,
+                                           uint8_t key_class) {
+    return tn_min((key - base) | -(uint64_t)(key_class == TN_KEY_NULL_EQUAL), last);
+}
+
+static bool slots_suffice(const tn_group_table *table) {
+    if (!table->is_dense) return slots_needed(table) <= table->slot_count;
+    return table->most >= table->least &&
+           (uint64_t)table->least - table->base < table->slot_count - 1 &&
+           (uint64_t)table->most - table->base < table->slot_count - 1 &&
+           (uint64_t)table->most - (uint64_t)table->least < table->slot_count;
+}
+
+/* A dense table has room for half as many keys again, so that it is seldom made anew. */
+static void choose_slots(tn_group_table *table) {
+    const uint64_t range = (uint64_t)table->most - (uint64_t)table->least;
+    const size_t hashed = slots_needed(table), held = table->groups.bytes + table->texts.bytes,
+                 room =
+                     (usable_bytes(table) - tn_min(held, usable_bytes(table))) / sizeof(uint64_t);
+    table->is_dense = table->most >= table->least &&
+                      range < tn_min(DENSE_SLOTS_PER_HASHED * hashed, room / PARTS);
+    table->slot_count = table->is_dense ? range + range / 2 + 2 : hashed;
+    table->base = (uint64_t)table->least - range / 4;
+}
+
 /* New slots are filled from the groups, so the old ones can go first. */
 static tn_status reserve_slots(tn_group_table *table) {
-    const size_t slot_count = slots_needed(table), mask = slot_count - 1;
-    if (slot_count <= table->slot_count) return TN_OK;
-    TN_TRY(tn_buffer_reserve(table->groups.ctx, &table->slots, slot_count * sizeof(uint64_t)));
-    uint64_t *slots = memset(table->slots.data, 0, slot_count * sizeof(uint64_t));
-    table->slot_count = slot_count;
+    if (slots_suffice(table)) return TN_OK;
+    choose_slots(table);
+    tn_context *ctx = table->groups.ctx;
+    const size_t last = table->slot_count - 1, size = table->slot_count * sizeof(uint64_t);
+    TN_TRY(tn_buffer_reserve(ctx, &table->slots, size));
+    uint64_t *slots = memset(table->slots.data, 0, size);
     tn_pile_cursor cursor = tn_pile_start(&table->groups);
     char *groups[TN_BATCH_ROWS];
+    size_t places[TN_BATCH_ROWS];
     for (size_t count;
          (count = tn_pile_next(&cursor, table->recipe->group_size, groups, TN_COUNT(groups)));) {
-        for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(&slots[header_of(groups[i])->hash & mask], 1);
         for (size_t i = 0; i < count; i++) {
-            size_t at = header_of(groups[i])->hash & mask;
-            while (slots[at]) at = (at + 1) & mask;
+            const group_header *header = header_of(groups[i]);
+            places[i] = table->is_dense
+                            ? dense_place(table->base, last, tn_short_key_of(ctx, header->hash),
+                                          header->key_class)
+                            : header->hash & last;
+            __builtin_prefetch(&slots[places[i]], 1);
+        }
+        for (size_t i = 0; i < count; i++) {
+            size_t at = places[i];
+            while (slots[at]) at = (at + 1) & last;
             slots[at] = slot_for(groups[i]);
         }
     }
@@ -127,39 +195,103 @@ tn_status tn_group_table_add_empty(tn_group_table *table) {
     return new_group(table, &no_key, 0) ? TN_OK : TN_FAILED;
 }
 
-static TN_ALWAYS_INLINE bool holds(uint64_t slot, const tn_keys *keys, size_t row) {
-    if ((slot ^ keys->hashes[row]) & ~ADDRESS_MASK) return false;
-    const group_header *header = header_of(group_in(slot));
+static TN_ALWAYS_INLINE bool has_key_of(const group_header *header, const tn_keys *keys,
+                                        size_t row) {
     return header->hash == keys->hashes[row] && header->key_class == keys->classes[row] &&
            (header->key_class != TN_KEY_LONG ||
             tn_long_keys_equal((tn_text){header->key, header->key_size}, keys->bytes[row]));
 }
 
+static TN_ALWAYS_INLINE bool holds(uint64_t slot, const tn_keys *keys, size_t row) {
+    return (slot ^ keys->hashes[row]) <= ADDRESS_MASK &&
+           has_key_of(header_of(group_in(slot)), keys, row);
+}
+
 /* Inlined, as a compiler may drop a call that only prefetches. */
-static TN_ALWAYS_INLINE void prefetch_groups(const tn_group_table *table, const uint64_t *hashes,
-                                             size_t count) {
-    const uint64_t *slots = (const uint64_t *)table->slots.data;
+static TN_ALWAYS_INLINE void prefetch_key(const group_header *header) {
+    const size_t size = tn_min(header->key_size, MOST_PREFETCHED);
+    for (size_t at = 0; at < size; at += TN_CACHE_LINE) __builtin_prefetch(header->key + at);
+    __builtin_prefetch(header->key + size - 1);
+}
+
+/* Each way of looking gives the rows their groups, but NULL to some that it is not sure of. It does
+ * not branch on what it finds, and so its cache misses overlap. */
+
+static TN_VECTORISED void look_in_dense(const tn_group_table *table, const tn_keys *restrict keys,
+                                        size_t first, size_t end, char **restrict groups) {
+    const uint64_t *slots = (const uint64_t *)table->slots.data, base = table->base;
+    const int64_t *integers = keys->integers;
+    const size_t last = table->slot_count - 1;
+    size_t places[TN_BATCH_ROWS];
+    for (size_t row = first; row < end; row++)
+        places[row] = dense_place(base, last, (uint64_t)integers[row], keys->classes[row]);
+#pragma GCC unroll 4
+    for (size_t row = first; row < end; row++) groups[row] = group_in(slots[places[row]]);
+}
+
+static void look_in_hashed(const tn_group_table *table, const tn_keys *restrict keys, size_t first,
+                           size_t end, char **restrict groups) {
+    static const group_header nobody = {.key_class = TN_KEY_NULL};
+    const uint64_t *slots = (const uint64_t *)table->slots.data, *hashes = keys->hashes;
     const size_t mask = table->slot_count - 1;
-    for (size_t i = 0; i < count; i++) __builtin_prefetch(&slots[hashes[i] & mask]);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t slot = slots[hashes[i] & mask];
-        bool is_likely = !((slot ^ hashes[i]) & ~ADDRESS_MASK);
-        tn_row_prefetch(is_likely ? group_in(slot) : table->slots.data);
+    const bool is_large = table->slot_count > CACHED_SLOTS;
+    for (size_t row = first; is_large && row < end; row++)
+        __builtin_prefetch(&slots[hashes[row] & mask]);
+    for (size_t row = first; row < end; row++) {
+        const uint64_t hash = hashes[row], one = slots[hash & mask],
+                       next = slots[(hash + 1) & mask];
+        const uint64_t slot = one ^ ((one ^ next) & -(uint64_t)((one ^ hash) > ADDRESS_MASK));
+        const uint64_t is_likely = -(uint64_t)(((slot ^ hash) <= ADDRESS_MASK) & (slot != 0));
+        groups[row] = group_in((slot & is_likely) | ((uintptr_t)&nobody & ~is_likely));
+        if (is_large) tn_row_prefetch(groups[row]);
     }
+    for (size_t row = first; row < end; row++) {
+        const group_header *header = header_of(groups[row]);
+        const bool is_same =
+            (header->hash == hashes[row]) & (header->key_class == keys->classes[row]);
+        groups[row] = (char *)((uintptr_t)groups[row] & -(uintptr_t)is_same);
+    }
+    if (!memchr(keys->classes + first, TN_KEY_LONG, end - first)) return;
+    for (size_t row = first; row < end; row++)
+        if (groups[row] && keys->classes[row] == TN_KEY_LONG) prefetch_key(header_of(groups[row]));
+    for (size_t row = first; row < end; row++)
+        if (groups[row] && !has_key_of(header_of(groups[row]), keys, row)) groups[row] = NULL;
+}
+
+static TN_VECTORISED bool are_all_found(char *const *groups, size_t first, size_t end) {
+    uint64_t missing = 0;
+    for (size_t row = first; row < end; row++) missing |= !groups[row];
+    return !missing;
 }
 
 /* Finds or makes the groups of the slice's rows up to `end`. */
 static tn_status find_groups(tn_group_table *table, const tn_keys *keys, tn_group_slice *slice,
                              size_t end) {
+    if (keys->integers)
+        note_range(table, keys, slice->first, end);
+    else
+        table->least = INT64_MIN, table->most = INT64_MAX;
     TN_TRY(reserve_slots(table));
-    if (table->slot_count > CACHED_SLOTS)
-        prefetch_groups(table, keys->hashes + slice->first, end - slice->first);
-    uint64_t *slots = (uint64_t *)table->slots.data;
-    const size_t mask = table->slot_count - 1;
-    size_t founders = 0;
+    (table->is_dense ? look_in_dense : look_in_hashed)(table, keys, slice->first, end,
+                                                       slice->groups);
+    slice->founders.count = 0;
+    if (are_all_found(slice->groups, slice->first, end)) return TN_OK;
+
+    uint16_t unsure[TN_BATCH_ROWS];
+    size_t count = 0, founders = 0;
     for (size_t row = slice->first; row < end; row++) {
-        size_t at = keys->hashes[row] & mask;
-        while (slots[at] && !holds(slots[at], keys, row)) at = (at + 1) & mask;
+        unsure[count] = (uint16_t)row;
+        count += !slice->groups[row];
+    }
+    uint64_t *slots = (uint64_t *)table->slots.data;
+    const size_t last = table->slot_count - 1;
+    for (size_t i = 0; i < count; i++) {
+        const size_t row = unsure[i];
+        size_t at = keys->hashes[row] & last;
+        if (table->is_dense)
+            at = dense_place(table->base, last, (uint64_t)keys->integers[row], keys->classes[row]);
+        else
+            while (slots[at] && !holds(slots[at], keys, row)) at = (at + 1) & last;
         if (!slots[at]) {
             char *group = new_group(table, keys, row);
             if (!group) return TN_FAILED;
@@ -172,10 +304,14 @@ static tn_status find_groups(tn_group_table *table, const tn_keys *keys, tn_grou
     return TN_OK;
 }
 
+static TN_VECTORISED void share_group(char **groups, size_t first, size_t end) {
+    char *group = groups[first];
+    for (size_t row = first; row < end; row++) groups[row] = group;
+}
+
 static tn_status find_only_group(tn_group_table *table, tn_group_slice *slice) {
     TN_TRY(find_groups(table, &no_key, slice, slice->first + 1));
-    char *group = slice->groups[slice->first];
-    for (size_t row = slice->first; row < slice->end; row++) slice->groups[row] = group;
+    share_group(slice->groups, slice->first, slice->end);
     return TN_OK;
 }
 

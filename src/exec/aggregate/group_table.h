@@ -1,7 +1,8 @@
 /* group_table.h: one worker's groups, found by hashing.
  * A group is its key and then its accumulators' states. A slot is a group's address under the top
- * bits of its hash. Rows are taken in slices so small that no slice can pass the limit, unless a
- * single row does. */
+ * bits of its hash. While the keys are integers that lie close together, the table is dense: a
+ * key's slot is at its distance from a base, and needs no checking. Rows are taken in slices so
+ * small that no slice can pass the limit, unless a single row does. */
 #ifndef TN_GROUP_TABLE_H
 #define TN_GROUP_TABLE_H
 
@@ -14,6 +15,9 @@ typedef struct {
     size_t count;
     tn_buffer slots;
     size_t slot_count, first_slot_count;
+    int64_t least, most; /* of the keys, if all came as integers; otherwise those of the type */
+    bool is_dense;
+    uint64_t base; /* the key of a dense table's first slot */
     tn_pile groups, texts;
 } tn_group_table;
 

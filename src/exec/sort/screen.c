@@ -21,6 +21,12 @@ static void replace_highest(int64_t *heap, size_t count, int64_t rank) {
     heap[at] = rank;
 }
 
+static TN_VECTORISED bool are_all_above(const int64_t *ranks, size_t count, int64_t bar) {
+    int64_t any = 0;
+    for (size_t row = 0; row < count; row++) any |= ranks[row] <= bar;
+    return !any;
+}
+
 static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     const screening *self = (screening *)sink;
     screening_worker *own = &self->workers[worker];
@@ -29,6 +35,7 @@ static tn_status push(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     const size_t width = self->plan->op.schema.count;
     const tn_column column = batch->columns[width];
     const int64_t *ranks = column.values;
+    if (!column.validity && are_all_above(ranks, batch->count, *own->lowest)) return TN_OK;
     uint16_t rows[TN_BATCH_ROWS];
     size_t count = 0;
     for (size_t row = 0; row < batch->count; row++) {

@@ -1,12 +1,17 @@
 #include "exec/table/chunk.h"
 
+#include "value/units.h"
+
 #define ALIGNMENT sizeof(int64_t)
+
+typedef uintptr_t text_word __attribute__((may_alias)); /* half of a tn_text */
 
 /* Offsets in the chunk; 0 for a part that is absent. */
 typedef struct {
     uint32_t values, validity, text;
-    bool is_narrow;
-    int16_t scale; /* of narrow decimals */
+    bool is_narrow, has_bounds;
+    int16_t scale;       /* of narrow decimals */
+    int64_t least, most; /* of integers and narrow decimals, with the 0 of any NULL */
 } column_parts;
 
 static size_t stored_size(tn_type type) {
@@ -129,6 +134,21 @@ static void narrow(int32_t *to, const char *values, size_t size, size_t count) {
     for (size_t row = 0; row < count; row++) to[row] = (int32_t)tn_load32(values + row * size);
 }
 
+static TN_VECTORISED void note_bounds(const char *chunk, column_parts *parts, size_t count) {
+    const char *values = chunk + parts->values;
+    const bool is_narrow = parts->is_narrow;
+    int64_t least = INT64_MAX, most = INT64_MIN;
+    for (size_t row = 0; row < count; row++) {
+        const int64_t value =
+            is_narrow ? ((const int32_t *)values)[row] : ((const int64_t *)values)[row];
+        least = value < least ? value : least;
+        most = value > most ? value : most;
+    }
+    parts->least = least;
+    parts->most = most;
+    parts->has_bounds = true;
+}
+
 static uint32_t allot(size_t *end, size_t size) {
     size_t start = tn_round_up(*end, ALIGNMENT);
     *end = start + size;
@@ -168,6 +188,8 @@ void tn_chunk_seal(tn_chunk_builder *builder, char *chunk) {
             narrow((int32_t *)(chunk + parts.values), column->values.data, size, builder->rows);
         else if (parts.values)
             memcpy(chunk + parts.values, column->values.data, builder->rows * size);
+        if (parts.is_narrow || (parts.values && builder->schema.fields[i].type == TN_INT64))
+            note_bounds(chunk, (column_parts *)chunk + i, builder->rows);
         if (parts.validity) {
             memset(column->present.data + builder->rows, false, 8);
             tn_pack_bits((uint8_t *)chunk + parts.validity, (const bool *)column->present.data,
@@ -181,36 +203,41 @@ void tn_chunk_seal(tn_chunk_builder *builder, char *chunk) {
 
 /* Reading. */
 
-static tn_column only_nulls(tn_type type) {
-    static const tn_decimal zeros[TN_BATCH_ROWS];
-    __extension__ static const tn_text empty[TN_BATCH_ROWS] = {
-        [0 ... TN_BATCH_ROWS - 1] = {(const char *)zeros, 0}};
-    return (tn_column){tn_is_text(type) ? (const void *)empty : zeros, (const uint8_t *)zeros,
-                       NULL};
+static tn_text text_at(const char *chunk, column_parts parts, size_t row) {
+    const uint32_t *ends = (const uint32_t *)(chunk + parts.values),
+                   start = row ? ends[row - 1] : 0;
+    return (tn_text){chunk + parts.text + start, ends[row] - start};
 }
 
-static void read_texts(const char *chunk, column_parts parts, size_t first, size_t count,
-                       tn_text *restrict texts) {
-    const uint32_t *ends = (const uint32_t *)(chunk + parts.values) + first;
-    uint32_t start = first ? ends[-1] : 0;
-    for (size_t i = 0; i < count; start = ends[i++])
-        texts[i] = (tn_text){chunk + parts.text + start, ends[i] - start};
+/* All but the first of `count`, each as its address and its size. */
+static TN_VECTORISED void read_texts(uintptr_t text, const uint32_t *restrict ends, size_t count,
+                                     text_word *restrict words) {
+    for (size_t i = 1; i < count; i++) {
+        words[2 * i] = text + ends[i - 1];
+        words[2 * i + 1] = ends[i] - ends[i - 1];
+    }
 }
 
 static TN_VECTORISED void widen_integers(int64_t *restrict to, const int32_t *restrict from,
                                          size_t count) {
-    TN_EACH_IN_BATCH(row, count, to[row] = from[row]);
+    for (size_t row = 0; row < count; row++) to[row] = from[row];
 }
 
+/* Reads what is stored in 32 bits a row. */
 static void widen(const char *chunk, column_parts parts, tn_type type, size_t first, size_t count,
                   void *to) {
     const int32_t *from = (const int32_t *)(chunk + parts.values) + first;
     for (size_t row = count; count > 1 && row < 2 * count; row += TN_CACHE_LINE / sizeof *from)
         __builtin_prefetch(
             (const void *)((uintptr_t)from + row * sizeof *from)); /* the next batch */
-    if (type == TN_INT64) widen_integers(to, from, count);
-    for (size_t row = 0; type == TN_DECIMAL && row < count; row++)
-        ((tn_decimal *)to)[row] = (tn_decimal){from[row], parts.scale, TN_FINITE};
+    if (tn_is_text(type)) {
+        *(tn_text *)to = text_at(chunk, parts, first);
+        read_texts((uintptr_t)(chunk + parts.text), (const uint32_t *)from, count, to);
+        return;
+    }
+    int64_t units[TN_BATCH_ROWS];
+    widen_integers(type == TN_DECIMAL ? units : to, from, count);
+    if (type == TN_DECIMAL) tn_decimals_of(units, count, parts.scale, to);
 }
 
 void tn_chunk_read(const char *chunk, size_t column, size_t first, size_t count,
@@ -219,13 +246,11 @@ void tn_chunk_read(const char *chunk, size_t column, size_t first, size_t count,
     const tn_type type = vectors->schema.fields[to].type;
     tn_column *result = &vectors->columns[to];
     if (!parts.values) {
-        *result = only_nulls(type);
+        *result = tn_column_of_nulls(type);
         return;
     }
     void *own_values = tn_vectors_fill(vectors, to);
-    if (tn_is_text(type))
-        read_texts(chunk, parts, first, count, own_values);
-    else if (parts.is_narrow)
+    if (tn_is_text(type) || parts.is_narrow)
         widen(chunk, parts, type, first, count, own_values);
     else
         result->values = chunk + parts.values + first * tn_value_size(type);
@@ -239,26 +264,95 @@ void tn_chunk_read(const char *chunk, size_t column, size_t first, size_t count,
         if (tn_is_null(&whole, first + i)) tn_vectors_set_null(vectors, to, i);
 }
 
+/* NULL for a column whose bounds tell nothing of the sieve's. */
+static const column_parts *parts_for(const char *chunk, const tn_sieve *sieve) {
+    const column_parts *parts = (const column_parts *)chunk + sieve->column;
+    return sieve->is_ready && parts->has_bounds && parts->scale == sieve->scale ? parts : NULL;
+}
+
+bool tn_chunk_may_pass(const char *chunk, const tn_sieve *sieves) {
+    for (const tn_sieve *sieve = sieves; sieve; sieve = sieve->next) {
+        const column_parts *parts = parts_for(chunk, sieve);
+        if (parts && (sieve->least > parts->most || sieve->most < parts->least ||
+                      sieve->least > sieve->most))
+            return false;
+    }
+    return true;
+}
+
+static TN_VECTORISED void flag_within(const char *values, bool is_narrow, size_t first,
+                                      size_t count, int64_t least, int64_t most,
+                                      uint8_t *restrict flags) {
+    const uint64_t range = (uint64_t)most - (uint64_t)least;
+    if (is_narrow)
+        for (size_t i = 0; i < count; i++)
+            flags[i] &= ((const uint32_t *)values)[first + i] - (uint32_t)least <= (uint32_t)range;
+    else
+        for (size_t i = 0; i < count; i++)
+            flags[i] &= ((const uint64_t *)values)[first + i] - (uint64_t)least <= range;
+}
+
+bool tn_chunk_sift(const char *chunk, const tn_sieve *sieves, size_t first, size_t count,
+                   uint8_t *flags) {
+    bool has_flags = false;
+    for (const tn_sieve *sieve = sieves; sieve; sieve = sieve->next) {
+        const column_parts *parts = parts_for(chunk, sieve);
+        if (!parts || (sieve->least <= parts->least && sieve->most >= parts->most)) continue;
+        if (!has_flags) memset(flags, 1, count);
+        has_flags = true;
+        flag_within(chunk + parts->values, parts->is_narrow, first, count,
+                    sieve->least > parts->least ? sieve->least : parts->least,
+                    sieve->most < parts->most ? sieve->most : parts->most, flags);
+    }
+    return has_flags;
+}
+
+static TN_ALWAYS_INLINE void gather_row(const char *chunk, column_parts parts, size_t row,
+                                        tn_vectors *vectors, size_t to, tn_type type, char *values,
+                                        size_t i) {
+    const size_t size = tn_value_size(type);
+    char *value = values + i * size;
+    const tn_column whole = {.validity = (const uint8_t *)chunk + parts.validity};
+    if (!parts.values || (parts.validity && tn_is_null(&whole, row))) {
+        memcpy(value, tn_column_of_nulls(type).values, size);
+        tn_vectors_set_null(vectors, to, i);
+    } else if (tn_is_text(type)) {
+        *(tn_text *)value = text_at(chunk, parts, row);
+    } else if (parts.is_narrow) {
+        const int64_t number = ((const int32_t *)(chunk + parts.values))[row];
+        if (type == TN_INT64)
+            *(int64_t *)value = number;
+        else
+            *(tn_decimal *)value = (tn_decimal){number, parts.scale, TN_FINITE};
+    } else if (size == sizeof(int64_t)) {
+        tn_store64(value, tn_load64(chunk + parts.values + row * size));
+    } else {
+        memcpy(value, chunk + parts.values + row * size, sizeof(tn_decimal));
+    }
+}
+
+void tn_chunk_pick(const char *chunk, size_t column, size_t first, const uint16_t *rows,
+                   size_t count, tn_vectors *vectors, size_t to) {
+    const column_parts parts = ((const column_parts *)chunk)[column];
+    const tn_type type = vectors->schema.fields[to].type;
+    void *values = tn_vectors_fill(vectors, to);
+    if (!parts.is_narrow || parts.validity) {
+        for (size_t i = 0; i < count; i++)
+            gather_row(chunk, parts, first + rows[i], vectors, to, type, values, i);
+        return;
+    }
+    const int32_t *from = (const int32_t *)(chunk + parts.values) + first;
+    int64_t units[TN_BATCH_ROWS], *numbers = type == TN_DECIMAL ? units : values;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) numbers[i] = from[rows[i]];
+    if (type == TN_DECIMAL) tn_decimals_of(units, count, parts.scale, values);
+}
+
 void tn_chunks_gather(const char *const *chunks, const uint32_t *rows, size_t column, size_t count,
                       tn_vectors *vectors, size_t to) {
     const tn_type type = vectors->schema.fields[to].type;
-    const size_t size = tn_value_size(type);
-    char *value = tn_vectors_fill(vectors, to);
-    for (size_t i = 0; i < count; i++, value += size) {
-        const char *chunk = chunks[i];
-        const column_parts parts = ((const column_parts *)chunk)[column];
-        const tn_column whole = {.validity = (const uint8_t *)chunk + parts.validity};
-        if (!parts.values || (parts.validity && tn_is_null(&whole, rows[i]))) {
-            memcpy(value, only_nulls(type).values, size);
-            tn_vectors_set_null(vectors, to, i);
-        } else if (tn_is_text(type)) {
-            read_texts(chunk, parts, rows[i], 1, (tn_text *)value);
-        } else if (parts.is_narrow) {
-            widen(chunk, parts, type, rows[i], 1, value);
-        } else if (size == sizeof(int64_t)) {
-            tn_store64(value, tn_load64(chunk + parts.values + rows[i] * size));
-        } else {
-            memcpy(value, chunk + parts.values + rows[i] * size, sizeof(tn_decimal));
-        }
-    }
+    char *values = tn_vectors_fill(vectors, to);
+    for (size_t i = 0; i < count; i++)
+        gather_row(chunks[i], ((const column_parts *)chunks[i])[column], rows[i], vectors, to, type,
+                   values, i);
 }

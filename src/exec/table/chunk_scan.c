@@ -2,6 +2,7 @@
 
 #define SAMPLED_CHUNKS 256
 #define SAMPLED_RUN 16
+#define SIFTED_ROWS 4096 /* at a time */
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) const tn_chunk *chunk;
@@ -15,6 +16,7 @@ typedef struct {
     const tn_chunk_home *home;
     const tn_chunk_list *list;
     const tn_scan_column *columns;
+    const tn_sieve *sieves;
     tn_arena arena;
     size_t next, chunk_step, row_step, length;
     scan_worker *workers;
@@ -41,18 +43,47 @@ static tn_status claim(tn_source *source, unsigned worker, bool *claimed) {
     return TN_OK;
 }
 
+static tn_status push_range(const chunk_scan *self, unsigned worker, const char *bytes,
+                            size_t first, size_t end, tn_sink *sink) {
+    scan_worker *own = &self->workers[worker];
+    for (; first < end; first += self->row_step) {
+        tn_batch batch = {.count = tn_min(self->length, end - first),
+                          .columns = own->vectors.columns};
+        tn_chunk_scan_rows(own->chunk, bytes, self->columns, first, batch.count, &own->vectors);
+        TN_TRY(sink->push(sink, worker, &batch));
+    }
+    return TN_OK;
+}
+
+/* Where the sieves leave few of the rows, the columns are read only for those. */
+static tn_status push_sifted(const chunk_scan *self, unsigned worker, const char *bytes,
+                             size_t first, size_t end, tn_sink *sink) {
+    tn_vectors *vectors = &self->workers[worker].vectors;
+    uint8_t flags[SIFTED_ROWS];
+    uint16_t rows[SIFTED_ROWS];
+    const size_t count = tn_chunk_sift(bytes, self->sieves, first, end - first, flags)
+                             ? tn_list_flagged(flags, end - first, rows)
+                             : end - first;
+    if (2 * count > end - first) return push_range(self, worker, bytes, first, end, sink);
+    for (size_t at = 0; at < count; at += self->length) {
+        tn_batch batch = {.count = tn_min(self->length, count - at), .columns = vectors->columns};
+        for (size_t i = 0; i < vectors->schema.count; i++)
+            tn_chunk_pick(bytes, self->columns[i].first, first, rows + at, batch.count, vectors, i);
+        TN_TRY(sink->push(sink, worker, &batch));
+    }
+    return TN_OK;
+}
+
 static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
     chunk_scan *self = (chunk_scan *)source;
     scan_worker *own = &self->workers[worker];
     const size_t rows = own->chunk->rows, columns = own->vectors.schema.count;
     const char *bytes = NULL;
     if (columns) TN_TRY(tn_chunk_load(self->home, own->chunk, &own->loaded, &bytes));
-    for (size_t first = 0; first < rows; first += self->row_step) {
-        tn_batch batch = {.count = tn_min(self->length, rows - first),
-                          .columns = own->vectors.columns};
-        tn_chunk_scan_rows(own->chunk, bytes, self->columns, first, batch.count, &own->vectors);
-        TN_TRY(sink->push(sink, worker, &batch));
-    }
+    if (!self->sieves) return push_range(self, worker, bytes, 0, rows, sink);
+    if (!tn_chunk_may_pass(bytes, self->sieves)) return TN_OK;
+    for (size_t first = 0; first < rows; first += SIFTED_ROWS)
+        TN_TRY(push_sifted(self, worker, bytes, first, tn_min(first + SIFTED_ROWS, rows), sink));
     return TN_OK;
 }
 
@@ -99,6 +130,9 @@ tn_status tn_chunk_scan_open(const tn_chunk_home *home, const tn_chunk_list *lis
         .row_step = ctx->batch_rows,
         .length = ctx->batch_rows,
     };
+    self->sieves = spec->sample_bytes ? NULL : spec->sieves;
+    for (size_t i = 0; i < spec->schema.count; i++)
+        if (tn_is_place(spec->columns[i].form)) self->sieves = NULL;
     if (spec->sample_bytes) thin_out(self, spec->sample_bytes);
     tn_status status = prepare_workers(self, spec->schema);
     if (status == TN_OK)

@@ -69,6 +69,7 @@ tn_status tn_stored_table_new(tn_context *ctx, const char *name, const tn_table_
                              .size_is_known = true,
                              .seekable = true,
                              .can_be_sampled = true,
+                             .heeds_bounds = true,
                              .open_scan = open_scan,
                              .open_fetcher = open_fetcher,
                              .close = close_table};

@@ -20,7 +20,9 @@ typedef struct {
 
 size_t tn_signature_index_row_bytes(const tn_join_spec *spec) {
     const size_t tables = spec->signature_count;
-    return tables ? sizeof(tn_row *) + tables * (sizeof(uint32_t) + sizeof(chain_link)) : 0;
+    return tables ? sizeof(tn_row *) +
+                        tables * (sizeof(uint32_t) + sizeof(uint16_t) + sizeof(chain_link))
+                  : 0;
 }
 
 /* A NULL holds 0, and no signature is even. */
@@ -32,6 +34,29 @@ static const uint64_t *signatures_in(const tn_signature_index *self, tn_side sid
 /* There are as many buckets as rows. */
 static uint32_t bucket_of(const tn_signature_index *self, uint64_t signature) {
     return (uint32_t)((signature >> 32) * self->count >> 32);
+}
+
+/* A bucket's mark has this bit of each of its signatures, which tells most strangers at once. */
+static uint16_t mark_of(uint64_t signature) {
+    return (uint16_t)((signature & 1) << (signature >> 1 & 15));
+}
+
+static TN_VECTORISED bool has_signature(const uint64_t *signatures, size_t count) {
+    uint64_t any = 0;
+    for (size_t row = 0; row < count; row++) any |= signatures[row];
+    return any;
+}
+
+/* A table takes memory from its first signature on. The alternatives of NULLs seldom have one. */
+static tn_status begin_table(const tn_signature_index *self, table *one, size_t rows_before) {
+    tn_context *ctx = self->sweep->ctx;
+    TN_TRY(tn_buffer_reserve(ctx, &one->heads, self->count * sizeof(uint32_t)));
+    TN_TRY(tn_buffer_reserve(ctx, &one->marks, self->count * sizeof(uint16_t)));
+    TN_TRY(tn_buffer_reserve(ctx, &one->links, self->count * sizeof(chain_link)));
+    memset(one->marks.data, 0, self->count * sizeof(uint16_t));
+    memset(one->links.data, 0, rows_before * sizeof(chain_link));
+    one->has_rows = true;
+    return TN_OK;
 }
 
 static tn_status list_rows(tn_signature_index *self, tn_side side, const tn_row_tape *tape,
@@ -47,7 +72,10 @@ static tn_status list_rows(tn_signature_index *self, tn_side side, const tn_row_
         const tn_batch batch = tn_rows_decode(&decoder, rows, count, 0);
         for (size_t i = 0; i < sweep->join->spec.signature_count; i++) {
             const uint64_t *signatures = signatures_in(self, side, &batch, i);
-            chain_link *links = (chain_link *)self->tables[i].links.data + first;
+            table *one = &self->tables[i];
+            if (!one->has_rows && !has_signature(signatures, count)) continue;
+            if (!one->has_rows) TN_TRY(begin_table(self, one, first));
+            chain_link *links = (chain_link *)one->links.data + first;
             for (size_t row = 0; row < count; row++)
                 links[row] =
                     (chain_link){(uint32_t)signatures[row], bucket_of(self, signatures[row])};
@@ -57,16 +85,17 @@ static tn_status list_rows(tn_signature_index *self, tn_side side, const tn_row_
 }
 
 static void link_rows(table *self, uint32_t count) {
+    if (!self->has_rows) return;
     uint32_t *heads = (uint32_t *)self->heads.data;
     chain_link *links = (chain_link *)self->links.data;
     for (uint32_t i = 0; i < count; i++) heads[i] = count;
     for (uint32_t row = count; row-- > 0;) {
         if (row >= LOOKAHEAD) __builtin_prefetch(&heads[links[row - LOOKAHEAD].next], 1);
         if (!links[row].tag) continue;
+        ((uint16_t *)self->marks.data)[links[row].next] |= mark_of(links[row].tag);
         uint32_t *head = &heads[links[row].next];
         links[row].next = *head;
         *head = row;
-        self->has_rows = true;
     }
 }
 
@@ -91,10 +120,6 @@ tn_status tn_signature_index_build(tn_signature_index *index, const tn_sweep *sw
     if (count > UINT32_MAX) return tn_fail(ctx, "too many rows to hash at once; lower --work-mem");
     TN_TRY(tn_buffer_reserve(ctx, &index->rows, count * sizeof(tn_row *)));
     TN_TRY(tn_buffer_reserve(ctx, &index->walks, ctx->limits.threads * tables * sizeof(walk)));
-    for (table *one = index->tables; one < index->tables + tables; one++) {
-        TN_TRY(tn_buffer_reserve(ctx, &one->heads, count * sizeof(uint32_t)));
-        TN_TRY(tn_buffer_reserve(ctx, &one->links, count * sizeof(chain_link)));
-    }
     tn_arena arena = {0};
     tn_status status = list_rows(index, side, tape, &arena);
     tn_arena_free(ctx, &arena);
@@ -110,32 +135,45 @@ void tn_signature_index_free(tn_signature_index *index) {
     tn_buffer_free(ctx, &index->walks);
     for (table *one = index->tables; one < index->tables + TN_MOST_SIGNATURES; one++) {
         tn_buffer_free(ctx, &one->heads);
+        tn_buffer_free(ctx, &one->marks);
         tn_buffer_free(ctx, &one->links);
     }
 }
 
-/* False if no row has a signature, as is usual for the alternatives of NULLs. */
+static TN_VECTORISED void flag_marked(const tn_signature_index *restrict self,
+                                      const uint16_t *marks, const uint64_t *restrict signatures,
+                                      size_t count, uint32_t *restrict at,
+                                      uint8_t *restrict flags) {
+    const uint32_t end = self->count;
+    uint16_t found[TN_BATCH_ROWS];
+    for (size_t row = 0; row < count; row++) at[row] = bucket_of(self, signatures[row]);
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++) found[row] = marks[at[row]];
+    for (size_t row = 0; row < count; row++) {
+        flags[row] = (found[row] & mark_of(signatures[row])) != 0;
+        at[row] = end;
+    }
+}
+
+/* Flags the rows that have a candidate in the table. False if none can have. */
 static bool begin_walk(const tn_signature_index *self, const table *in, const uint64_t *signatures,
-                       size_t count, walk *along) {
-    uint64_t any = 0;
-    for (size_t row = 0; row < count; row++) any |= signatures[row];
-    if (!any || !in->has_rows) return false;
+                       size_t count, walk *along, uint8_t *has_candidate) {
+    if (!in->has_rows || !has_signature(signatures, count)) return false;
     const uint32_t *heads = (const uint32_t *)in->heads.data;
     along->links = (const chain_link *)in->links.data;
     along->signatures = signatures;
-    for (size_t row = 0; row < count; row++)
-        __builtin_prefetch(&heads[along->at[row] = bucket_of(self, signatures[row])]);
-    for (size_t row = 0; row < count; row++) {
-        along->at[row] = signatures[row] ? heads[along->at[row]] : self->count;
-        __builtin_prefetch(&along->links[along->at[row]]);
+    uint8_t flags[TN_BATCH_ROWS];
+    uint16_t marked[TN_BATCH_ROWS], open[TN_BATCH_ROWS];
+    flag_marked(self, (const uint16_t *)in->marks.data, signatures, count, along->at, flags);
+    const size_t marked_count = tn_list_flagged(flags, count, marked);
+    for (size_t i = 0; i < marked_count; i++)
+        __builtin_prefetch(&heads[bucket_of(self, signatures[marked[i]])]);
+    for (size_t i = 0; i < marked_count; i++) {
+        const uint16_t row = open[i] = marked[i];
+        __builtin_prefetch(&along->links[along->at[row] = heads[bucket_of(self, signatures[row])]]);
     }
     /* Steps past the other signatures of each bucket together, so that the cache misses overlap. */
-    uint16_t open[TN_BATCH_ROWS];
-    size_t open_count = 0;
-    for (size_t row = 0; row < count; row++) {
-        open[open_count] = (uint16_t)row;
-        open_count += along->at[row] != self->count;
-    }
+    size_t open_count = marked_count;
     while (open_count) {
         size_t kept = 0;
         for (size_t i = 0; i < open_count; i++) {
@@ -148,6 +186,8 @@ static bool begin_walk(const tn_signature_index *self, const table *in, const ui
         }
         open_count = kept;
     }
+    for (size_t i = 0; i < marked_count; i++)
+        has_candidate[marked[i]] |= along->at[marked[i]] != self->count;
     return true;
 }
 
@@ -168,10 +208,11 @@ tn_status tn_signature_index_join(const tn_signature_index *index, unsigned work
                                   const tn_batch *batch) {
     tn_sweep sweep = *index->sweep;
     walk *walks = (walk *)index->walks.data + worker * sweep.join->spec.signature_count;
+    uint8_t has_candidate[TN_BATCH_ROWS] = {0};
     size_t count = 0;
     for (size_t i = 0; i < sweep.join->spec.signature_count; i++)
         count += begin_walk(index, &index->tables[i], signatures_in(index, side, batch, i),
-                            batch->count, &walks[count]);
+                            batch->count, &walks[count], has_candidate);
 
     /* Where the stored rows are the outer ones, one match may be all that counts for each. */
     const bool skips_marked = side != sweep.outer && !sweep.rules.pairs;
@@ -180,7 +221,9 @@ tn_status tn_signature_index_join(const tn_signature_index *index, unsigned work
     tn_offers_begin(&offers, &sweep, worker, batch, false);
     if (sweep.rules.takes_first) offers.first_quota = TN_FIRST_QUOTA;
     tn_row *const *stored = (tn_row *const *)index->rows.data;
-    for (size_t row = 0; row < batch->count; row++) {
+    uint16_t rows[TN_BATCH_ROWS];
+    for (size_t i = 0, end = tn_list_flagged(has_candidate, batch->count, rows); i < end; i++) {
+        const size_t row = rows[i];
         tn_offers_turn_to(&offers, row);
         for (uint32_t at = 0; tn_offers_are_wanted(&offers); at++) {
             if ((at = next_candidate(walks, count, row, at, index->count)) == index->count) break;

@@ -14,7 +14,7 @@ typedef struct {
     tn_buffer rows;
     tn_buffer walks; /* each worker's place in each table */
     struct tn_signature_table {
-        tn_buffer heads, links;
+        tn_buffer heads, marks, links;
         bool has_rows;
     } tables[TN_MOST_SIGNATURES];
 } tn_signature_index;

@@ -80,13 +80,21 @@ static uint64_t removed_by_key_filters(const tn_plan *plan) {
     return removed;
 }
 
+/* With those that the table itself left out by the filter's bounds. */
+static uint64_t rows_before_filter(const tn_plan *plan) {
+    const tn_reading *read = plan->before_filter;
+    return plan->kind == TN_SCAN_NODE && plan->relation->table->heeds_bounds && !read->was_stopped
+               ? (uint64_t)plan->relation->table->rows * read->runs
+               : read->rows;
+}
+
 static void explain_filters(tn_explainer *self, const tn_plan *plan) {
     if (plan->filter)
         tn_explain_expr(self, "Filter", plan->filter,
                         plan->kind == TN_SCAN_NODE ? self->options.verbose : self->qualified);
     if (plan->before_filter && plan->reading && plan->reading->runs)
         tn_explain_number(self, "Rows Removed by Filter", NULL,
-                          (plan->before_filter->rows - plan->reading->rows) / plan->reading->runs,
+                          (rows_before_filter(plan) - plan->reading->rows) / plan->reading->runs,
                           "");
     for (size_t i = 0; i < plan->key_filter_count; i++) {
         tn_exprs keys = tn_key_filter_keys(plan->key_filters[i]);
