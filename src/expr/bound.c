@@ -106,9 +106,32 @@ static TN_ALWAYS_INLINE tn_status make_bounds_of(tn_call *call, tn_type storage)
     return TN_OK;
 }
 
+/* The same for a whole column of integers, at a fixed distance from each other. */
+static TN_VECTORISED void put_integers(const int64_t *restrict values, size_t count, int nudge,
+                                       char *restrict to, tn_text *restrict bounds) {
+    const size_t size = 1 + sizeof *values + (nudge != TN_NO_NUDGE);
+    uint64_t *restrict words = (uint64_t *)to;
+    uint64_t bytes;
+    TN_EACH_IN_BATCH(row, count,
+                     (bytes = htobe64((uint64_t)values[row] ^ UINT64_C(1) << 63),
+                      words[2 * row] = bytes << 8 | TN_READABLE_BOUND,
+                      words[2 * row + 1] = (uint64_t)nudge << 8 | bytes >> 56));
+    TN_EACH_IN_BATCH(row, count, (bounds[row] = (tn_text){(const char *)&words[2 * row], size}));
+}
+
+static tn_status make_integer_bounds(tn_call *call) {
+    const size_t count = call->rows.count;
+    if (!call->operands->mask || tn_rows_if_sparse(call->rows))
+        return make_bounds_of(call, TN_INT64);
+    char *to = tn_scratch_take(call->scratch, count * 2 * sizeof(uint64_t));
+    if (!to) return TN_FAILED;
+    put_integers(call->operands->values, count, tn_variant(call), to, call->result.texts);
+    return TN_OK;
+}
+
 static tn_status make_bounds(tn_call *call) {
     switch (tn_storage_of(tn_operand_type(call, 0))) {
-    case TN_INT64: return make_bounds_of(call, TN_INT64);
+    case TN_INT64: return make_integer_bounds(call);
     case TN_DOUBLE: return make_bounds_of(call, TN_DOUBLE);
     case TN_DECIMAL: return make_bounds_of(call, TN_DECIMAL);
     default: return make_bounds_of(call, TN_TEXT);

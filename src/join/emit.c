@@ -174,6 +174,12 @@ tn_status tn_emit_alone(tn_emitter *emitter, unsigned worker, tn_side side, cons
     return count ? emit(emitter, worker, parts, count) : TN_OK;
 }
 
+tn_status tn_emit_side_by_side(tn_emitter *emitter, unsigned worker, const tn_batch *left,
+                               const uint16_t *rows, const tn_batch *partners) {
+    const part parts[2] = {[TN_LEFT] = {left, .rows = rows}, [TN_RIGHT] = {.batch = partners}};
+    return partners->count ? emit(emitter, worker, parts, partners->count) : TN_OK;
+}
+
 /* With `one_each`, the pairs have all the batch's rows, once each. */
 static tn_status emit_pairs(tn_emitter *emitter, unsigned worker, tn_side side,
                             const tn_batch *batch, const tn_pairs *some, bool one_each) {
@@ -197,17 +203,25 @@ static tn_status flush(const tn_emission *self, tn_pairs *some, bool one_each) {
 }
 
 /* Pairs each selected row with its matches, or with padding if it has none. */
-static tn_status expand(const tn_emission *self, const tn_selection *selection,
-                        const tn_match *found) {
+static TN_VECTORISED tn_status expand(const tn_emission *self, const tn_selection *selection,
+                                      const tn_match *restrict found) {
     const tn_match missing = (tn_match)self->emitter->missing_right;
     tn_pairs some;
     tn_match any_list = 0;
-    for (size_t i = 0; i < selection->count; i++) {
-        tn_match match = found[some.rows[i] = selection->rows[i]];
-        some.stored[i] = (tn_row *)(match ? match : missing);
-        any_list |= match;
+    const size_t count = some.count = selection->count;
+    memcpy(some.rows, selection->rows, sizeof some.rows);
+    if (count == self->batch->count) {
+        TN_EACH_IN_BATCH(
+            i, count,
+            (any_list |= found[i], some.stored[i] = (tn_row *)(found[i] ? found[i] : missing)));
+    } else {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            const tn_match match = found[selection->rows[i]];
+            some.stored[i] = (tn_row *)(match ? match : missing);
+            any_list |= match;
+        }
     }
-    some.count = selection->count;
     if (!tn_match_is_list(any_list)) return flush(self, &some, some.count == self->batch->count);
 
     for (tn_pair_cursor cursor = {.selection = selection, .found = found, .missing = missing};

@@ -33,7 +33,8 @@ typedef struct {
     bool seems_sorted[2];
     uint64_t parts_by_size; /* a bit for each key that is in TN_BY_SIZE_THEN_BYTES */
     double bound_sizes[2];  /* expected, of a range join's bounds */
-    bool sorts_output;      /* a merge must give its rows by the bytes of the left's one key */
+    bool has_rising_times; /* an as-of join's bounds are of integers or doubles, and seem to rise */
+    bool sorts_output;     /* a merge must give its rows by the bytes of the left's one key */
     bool may_hash; /* instead, if the inner's order or index proves bad before a row is emitted */
     tn_side hashed_side;
     tn_index *index;          /* of the first sweep's inner table; NULL to build one */

@@ -3,6 +3,7 @@
  * its ceiling allows, and a descent from there that skips the rows which end below its floor. */
 #include "join/range/probes.h"
 #include "join/range/sizing.h"
+#include "join/range/timeline.h"
 
 /* Shares of the memory. */
 #define TAKEN_SHARE 32
@@ -143,6 +144,9 @@ static tn_status join(range_join *self) {
 }
 
 tn_status tn_sweep_range(tn_sweep *sweep) {
+    bool is_done;
+    TN_TRY(tn_sweep_timeline(sweep, &is_done));
+    if (is_done) return TN_OK;
     const tn_side inner = tn_other(sweep->outer);
     range_join self = {sweep, *sweep, tn_range_columns_of(sweep),
                        .taken_memory = tn_keeps_untaken_rows(&sweep->join->spec)

@@ -42,6 +42,15 @@ static double guess_share(const tn_inequality *const pair[2]) {
     return 4.0 * (double)(second - first) - 2 * share_operand - is_between;
 }
 
+/* An as-of join finds about one partner for each left row, which takes no counting. */
+static double share_of(const tn_join_draft *join, tn_range_sample *sample,
+                       const tn_inequality *const pair[2]) {
+    if (!sample) return guess_share(pair);
+    return join->relation->as_of && !pair[TN_LEFT]
+               ? 1 / fmax(join->relation->inputs[TN_RIGHT]->rows, 1)
+               : tn_range_sample_share(sample, pair);
+}
+
 static tn_status find_rest_beyond_bounds(tn_join_draft *join) {
     tn_context *ctx = join->planner->ctx;
     tn_exprs kept = {0};
@@ -53,7 +62,8 @@ static tn_status find_rest_beyond_bounds(tn_join_draft *join) {
     return tn_conjoin(ctx, kept, &join->spec.beyond_bounds);
 }
 
-static void set_estimate(tn_join_draft *join, bool is_sampled, double share) {
+static void set_estimate(tn_join_draft *join, double share) {
+    const bool is_sampled = join->bounds_are_sampled;
     tn_relation *relation = join->relation;
     const double left = relation->inputs[TN_LEFT]->rows, right = relation->inputs[TN_RIGHT]->rows;
     const bool has_both = join->bounds[TN_LEFT].test && join->bounds[TN_RIGHT].test;
@@ -96,7 +106,7 @@ tn_status tn_choose_bounds(tn_join_draft *join) {
     for (size_t i = 0; i < tn_max(list.option_counts[TN_LEFT], 1); i++) {
         for (size_t k = 0; k < tn_max(list.option_counts[TN_RIGHT], 1); k++) {
             const tn_inequality *pair[2] = {list.options[TN_LEFT][i], list.options[TN_RIGHT][k]};
-            const double share = sample ? tn_range_sample_share(sample, pair) : guess_share(pair);
+            const double share = share_of(join, sample, pair);
             if (share >= least) continue;
             least = share;
             for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
@@ -105,13 +115,13 @@ tn_status tn_choose_bounds(tn_join_draft *join) {
             }
         }
     }
-    const bool is_sampled = sample != NULL;
+    join->bounds_are_sampled = sample != NULL;
     tn_range_sample_free(sample);
     for (const tn_inequality *one = list.items; one < list.items + list.count; one++)
         if (one->test == join->bounds[one->low_side].test)
             TN_TRY(tn_exprs_add(ctx, &join->inequalities, one->test));
     TN_TRY(find_rest_beyond_bounds(join));
-    set_estimate(join, is_sampled, least);
+    set_estimate(join, least);
     return TN_OK;
 }
 

@@ -26,6 +26,7 @@ typedef struct {
     /* What the tables have to offer. */
     bool seems_sorted[2]; /* by the keys of a merge */
     tn_bounds_seen bounds_seen[2];
+    bool bounds_are_sampled;
     uint64_t parts_by_size;
     tn_index *indexes[2];
     const size_t *index_keys[2];
