@@ -111,7 +111,7 @@ tn_status tn_arrow_share(tn_context *ctx, const tn_arrow_type *type, const struc
                : TN_OK;
 }
 
-void tn_arrow_count_nulls(struct ArrowArray *array) {
+TN_VECTORISED void tn_arrow_count_nulls(struct ArrowArray *array) {
     const uint8_t *validity = array->buffers[TN_VALIDITY_BUFFER];
     size_t place = (size_t)array->offset, end = place + (size_t)array->length;
     array->null_count = validity ? array->length : 0;

@@ -46,9 +46,20 @@ static TN_ALWAYS_INLINE void fetch_next(const void *bytes, size_t size) {
         __builtin_prefetch((const void *)((uintptr_t)bytes + at), 0, 2);
 }
 
-static TN_ALWAYS_INLINE void widen(const char *restrict values, int64_t *restrict out, size_t count,
-                                   size_t size, bool is_signed) {
-    TN_EACH_IN_BATCH(row, count, out[row] = tn_integer_in(values, row, size, is_signed));
+static TN_VECTORISED void widen(const char *restrict values, int64_t *restrict out, size_t count,
+                                size_t size, bool is_signed) {
+#define WIDEN(bytes, with_sign)                                                                    \
+    TN_EACH_IN_BATCH(row, count, out[row] = tn_integer_in(values, row, bytes, with_sign))
+    switch (is_signed ? -(int)size : (int)size) {
+    case 1: WIDEN(1, false); break;
+    case -1: WIDEN(1, true); break;
+    case 2: WIDEN(2, false); break;
+    case -2: WIDEN(2, true); break;
+    case 4: WIDEN(4, false); break;
+    case -4: WIDEN(4, true); break;
+    default: WIDEN(8, true); break;
+    }
+#undef WIDEN
     fetch_next(values, count * size);
 }
 

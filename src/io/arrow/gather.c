@@ -296,6 +296,7 @@ static TN_ALWAYS_INLINE void copy_values(const gathering *self, char *restrict t
         return;
     }
 #endif
+#pragma GCC unroll 4
     for (size_t i = 0; i < rows.count; i++)
         memcpy(to + i * size, values + rows.places[i] * size, size);
 }
