@@ -28,18 +28,25 @@ tn_status tn_order_prepare(tn_order *order, const bool sorted[2], const tn_input
     return TN_OK;
 }
 
+tn_status tn_order_prepare_to_place(tn_order *order, bool sorts_right,
+                                    const tn_input_extent extents[2], const tn_row_store *left,
+                                    size_t memory) {
+    const size_t own = sorts_right ? memory / 2 : memory;
+    const tn_input_extent extent = extents[TN_LEFT];
+    if (!tn_placement_suits(order->spec, (double)(extent.morsels * extent.most_rows), own))
+        return tn_order_prepare(order, (bool[]){true, sorts_right}, extents, memory);
+    TN_TRY(tn_order_prepare(order, (bool[]){false, sorts_right}, extents, memory - own));
+    TN_TRY(tn_order_prepare(order, (bool[]){true, false}, extents, tn_placement_sort_memory(own)));
+    order->placement = tn_placement_new(order->spec, &order->sorters[TN_LEFT], extent, left, own);
+    return order->placement ? TN_OK : TN_FAILED;
+}
+
 tn_status tn_order_push(tn_order *order, unsigned worker, tn_side leader, const uint64_t *positions,
                         tn_batch batch) {
-    static const uint64_t no_right_rows[TN_BATCH_ROWS];
     if (order->direct) return order->out->push(order->out, worker, &batch);
-    if (order->placement) return tn_placement_add(order->placement, worker, positions, &batch);
-    tn_keys keys;
-    keys.bytes = NULL;
-    memcpy(keys.hashes, positions, batch.count * sizeof *positions);
-    memset(keys.classes, 0, batch.count);
-    batch.keys = &keys;
-    if (!batch.positions && order->layouts[leader].has_position) batch.positions = no_right_rows;
-    return tn_sorter_add(&order->sorters[leader], worker, &batch);
+    if (order->placement && leader == TN_LEFT)
+        return tn_placement_add(order->placement, worker, positions, &batch);
+    return tn_sorter_add_led(&order->sorters[leader], worker, positions, batch);
 }
 
 void tn_order_keep_firsts(tn_order *order) {
@@ -48,14 +55,21 @@ void tn_order_keep_firsts(tn_order *order) {
     order->sorters[TN_LEFT].last_leading = &order->last_left;
 }
 
-void tn_order_drop_placement(tn_order *order) {
+static void drop_placement(tn_order *order) {
     tn_placement_free(order->placement);
     order->placement = NULL;
 }
 
+tn_status tn_order_settle(tn_order *order) {
+    bool fits = true;
+    if (order->placement) TN_TRY(tn_placement_settle(order->placement, &fits));
+    if (!fits) drop_placement(order);
+    return TN_OK;
+}
+
 tn_status tn_order_drain(tn_order *order, size_t memory) {
     if (order->placement) TN_TRY(tn_placement_drain(order->placement, order->out, order->stats));
-    tn_order_drop_placement(order);
+    drop_placement(order);
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         tn_sorter *sorter = &order->sorters[side];
         const tn_row_store *waiting = &order->sorters[tn_other(side)].store;
@@ -69,7 +83,7 @@ tn_status tn_order_drain(tn_order *order, size_t memory) {
 }
 
 void tn_order_destroy(tn_order *order) {
-    tn_order_drop_placement(order);
+    drop_placement(order);
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) tn_sorter_destroy(&order->sorters[side]);
 }
 

@@ -17,13 +17,18 @@ typedef struct {
     uint64_t last_left; /* see tn_order_keep_firsts */
     tn_row_layout layouts[2];
     tn_sorter sorters[2];    /* by the side that leads */
-    tn_placement *placement; /* if not NULL, stands in for the left's sorter */
+    tn_placement *placement; /* if not NULL, comes before the left's sorter */
 } tn_order;
 
 /* Makes ready for rows out of order that are led by the sides in `sorted`. `extents` are those of
  * the inputs, and `memory` is for the time until draining. */
 TN_CHECKED tn_status tn_order_prepare(tn_order *order, const bool sorted[2],
                                       const tn_input_extent extents[2], size_t memory);
+
+/* The same where the right probes a left that is all in the store `left`. */
+TN_CHECKED tn_status tn_order_prepare_to_place(tn_order *order, bool sorts_right,
+                                               const tn_input_extent extents[2],
+                                               const tn_row_store *left, size_t memory);
 
 /* `positions` are those of the leading side's rows. The batch's own are the right's, for pairs. */
 TN_CHECKED tn_status tn_order_push(tn_order *order, unsigned worker, tn_side leader,
@@ -33,7 +38,9 @@ TN_CHECKED tn_status tn_order_push(tn_order *order, unsigned worker, tn_side lea
  * that is: of each left row's held rows, only the first will be passed on. Padding comes last. */
 void tn_order_keep_firsts(tn_order *order);
 
-void tn_order_drop_placement(tn_order *order);
+/* After the last row, if it may have been placed. Unless there still is a placement then, the
+ * left's stored rows are no longer needed. */
+TN_CHECKED tn_status tn_order_settle(tn_order *order);
 
 /* Passes on all rows that were held back, using `memory`. From then on rows go straight out. */
 TN_CHECKED tn_status tn_order_drain(tn_order *order, size_t memory);

@@ -1,6 +1,7 @@
 """A small left input that is hashed, and whose many matches are put in order by counting."""
 
 import random
+import re
 
 from harness import CommandTest
 
@@ -38,6 +39,8 @@ class SmallLeft(CommandTest):
             how = f"{JOIN} --build left --threads {threads} {options}"
             run = self.succeed(f"{how} --full --fill - --indicator")
             self.assert_output(run, text("a,k,b,c,d,_match", pairs + alone))
+            piped = f"{how} --full --fill - --indicator".replace("r.csv", "-")
+            self.assert_output(self.succeed(piped, stdin=self.read("r.csv")), run.out)
             run = self.succeed(f"{how} --select d,a,c")
             self.assert_output(run, text("d,a,c", [(d, a, c) for a, _, _, c, d in inner]))
             run = self.succeed(f"{how} --analyze")
@@ -47,7 +50,12 @@ class SmallLeft(CommandTest):
     def test_many_matches_of_rows_in_many_chunks(self):
         keys = ["", *map(str, range(900))]
         left, right = rows(1, 1000, keys[:800], short), rows(2, 20_000, keys[:1] + keys[50:], short)
-        self.assertNotIn("begun again", self.check(left, right, "--chunk-size 4000"))
+        self.check(left, right, "--chunk-size 4000")
+
+    def test_the_left_cells_are_not_held_for_each_match(self):
+        left = rows(8, 20, ["1", "2"], lambda _: "w" * 500)
+        analysis = self.check(left, rows(9, 1000, ["1", "2"], lambda _: "x"))
+        self.assertLess(int(re.search(r"Sort Method: .*: (\d+)kB", analysis)[1]), 2000)
 
     def test_every_right_row_matches(self):
         keys = [str(key) for key in range(50)]
@@ -64,3 +72,10 @@ class SmallLeft(CommandTest):
             return lines + rows(seed, hot, ["hot"], lambda _: "w" * 40)
 
         self.check(table(6, 300, 100), table(7, 3000, 600), "--work-mem 2M")
+
+    def test_memory_runs_out_within_a_chunk_and_between_chunks(self):
+        keys = [f"k{i}" for i in range(4000)]
+        left = rows(10, 400, keys, short) + rows(11, 60, ["hot", "warm"], short)
+        right = rows(12, 6000, keys + ["hot", "warm"] * 200, lambda rng: "w" * rng.randrange(90))
+        for chunk in (500, 200_000):
+            self.check(left, right, f"--work-mem 2M --chunk-size {chunk}")

@@ -23,12 +23,13 @@ static inline void tn_numbering_begin(tn_numbering *numbering, uint64_t morsel) 
     numbering->rows = 0;
 }
 
-/* Numbers the morsel's next `count` rows. False if there are too many rows or morsels. */
+/* Numbers the morsel's next `count` rows. False if there are too many rows or morsels: a position's
+ * top bit stays free. */
 static inline TN_CHECKED bool tn_number_rows(tn_numbering *numbering, size_t count) {
     uint64_t first = tn_position_of(numbering->morsel, numbering->rows);
     for (size_t row = 0; row < TN_BATCH_ROWS; row++) numbering->positions[row] = first + row;
     numbering->rows += count;
-    return !((numbering->rows | numbering->morsel) >> TN_ROW_BITS);
+    return !((numbering->rows | 2 * numbering->morsel) >> TN_ROW_BITS);
 }
 
 #endif

@@ -66,6 +66,18 @@ tn_status tn_sorter_add(tn_sorter *sorter, unsigned worker, const tn_batch *batc
     return tn_sorter_add_selected(sorter, worker, batch, &all);
 }
 
+tn_status tn_sorter_add_led(tn_sorter *sorter, unsigned worker, const uint64_t *leading,
+                            tn_batch batch) {
+    static const uint64_t zeros[TN_BATCH_ROWS];
+    tn_keys keys;
+    keys.bytes = NULL;
+    memcpy(keys.hashes, leading, batch.count * sizeof *leading);
+    memset(keys.classes, 0, batch.count);
+    batch.keys = &keys;
+    if (!batch.positions && sorter->store.settings.layout->has_position) batch.positions = zeros;
+    return tn_sorter_add(sorter, worker, &batch);
+}
+
 static void note_memory(const tn_sorter *sorter, size_t bytes) {
     sorter->stats->peak_memory = tn_max(sorter->stats->peak_memory, sorter->memory_above + bytes);
 }

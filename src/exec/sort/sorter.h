@@ -53,6 +53,10 @@ TN_CHECKED tn_status tn_sorter_add(tn_sorter *sorter, unsigned worker, const tn_
 TN_CHECKED tn_status tn_sorter_add_selected(tn_sorter *sorter, unsigned worker,
                                             const tn_batch *batch, const tn_selection *selection);
 
+/* For a sort by integers: `leading` are the leading keys. Positions that the batch lacks are 0. */
+TN_CHECKED tn_status tn_sorter_add_led(tn_sorter *sorter, unsigned worker, const uint64_t *leading,
+                                       tn_batch batch);
+
 /* Pushes all rows in order, using `memory` in all. */
 TN_CHECKED tn_status tn_sorter_drain(tn_sorter *sorter, size_t memory, tn_sink *sink);
 

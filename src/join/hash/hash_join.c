@@ -36,27 +36,6 @@ static tn_hindsight look_back(const execution *self, tn_load hot) {
         join->spec.memory, join->spec.ordered, self->first.settings.load, build, smaller, hot};
 }
 
-/* Probes with the right, if its rows can be put in order without a sort. Should they prove too many
- * for that, the order is left without a placement, and the probe has to be done again. */
-static tn_status try_placing(execution *self, tn_join_rules rules, size_t memory) {
-    const tn_hash_join *join = self->join;
-    const tn_input_extent left = self->extents[TN_LEFT];
-    tn_order *order = &self->emitter.order;
-    if (!tn_placement_suits(&join->spec, (double)(left.morsels * left.most_rows), memory))
-        return TN_OK;
-    order->placement = tn_placement_new(&join->spec, join->op.schema, left,
-                                        tn_round_build_store(&self->first), memory);
-    if (!order->placement) return TN_FAILED;
-    bool fits;
-    TN_TRY(tn_round_probe(&self->first, &self->inputs[TN_RIGHT].op, rules));
-    TN_TRY(tn_placement_settle(order->placement, &fits));
-    if (fits) return TN_OK;
-    tn_order_drop_placement(order);
-    join->stats->outgrew_placement = true;
-    self->inputs[TN_RIGHT].hot_keys = NULL;
-    return TN_OK;
-}
-
 /* Probing with the left gives rows in order, if no partition is spilled. Otherwise they are sorted,
  * except that a right input which can be read again gives its unmatched rows a second time round.
  */
@@ -82,14 +61,15 @@ static tn_status probe_and_emit(execution *self) {
 
     order->direct = !sorted[TN_LEFT];
     tn_progress_enter(&join->op.ctx->progress, spilled ? "partitioning" : "joining");
-    if (sorted[TN_LEFT] && !spilled) TN_TRY(try_placing(self, rules, spec->memory - held));
-    if (!order->placement) {
-        TN_TRY(tn_order_prepare(order, sorted, self->extents, spec->memory - held));
-        TN_TRY(tn_round_probe(first, &probe->op, rules));
-    }
+    TN_TRY(sorted[TN_LEFT] && !spilled
+               ? tn_order_prepare_to_place(order, sorted[TN_RIGHT], self->extents,
+                                           tn_round_build_store(first), spec->memory - held)
+               : tn_order_prepare(order, sorted, self->extents, spec->memory - held));
+    TN_TRY(tn_round_probe(first, &probe->op, rules));
     tn_trace_partitions(first);
     order->direct = !spec->ordered;
     TN_TRY(tn_round_emit_build_rows(first));
+    TN_TRY(tn_order_settle(order));
     if (reads_twice || order->placement) TN_TRY(tn_order_drain(order, spec->memory - held));
     if (reads_twice) {
         join->stats->probe_was_read_twice = true;

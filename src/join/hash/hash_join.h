@@ -24,7 +24,7 @@ typedef struct {
     tn_spill_traffic traffic;
     uint64_t filter_tested, filter_rejected, filter_untested;
     size_t repartitions, role_reversals, extra_passes;
-    bool probe_was_read_twice, outgrew_placement, gave_way;
+    bool probe_was_read_twice, gave_way;
     tn_sort_stats sort;
     tn_hindsight sizes;        /* if it spilled */
     tn_hit_listener *listener; /* may be set before a join without a residual runs */

@@ -1,5 +1,6 @@
 #include "plan/cost/cost.h"
 
+#include "join/placed_cells.h"
 #include "join/placement.h"
 #include "plan/cost/rates.h"
 
@@ -68,7 +69,7 @@ tn_join_cost tn_hash_join_cost(const tn_join_spec *spec, tn_side build_side) {
                      cost_of(spill, build.rows + other.rows, build.bytes + other.bytes);
     if (!spec->ordered) return cost;
 
-    const double placed = tn_placement_text_size(spec);
+    const double placed = tn_places_numbers(spec) ? 0 : tn_placed_size(spec);
     if (!spills && build_side == TN_LEFT && tn_placement_suits(spec, build.rows, spec->memory))
         cost.rest += cost_of(placed > 0 ? place_text : place, led[TN_LEFT], led[TN_LEFT] * placed);
     else if (spills || build_side == TN_LEFT)

@@ -95,8 +95,6 @@ static void explain_row_order(tn_explainer *self, const tn_plan *plan) {
     bool sorts = self->times.ended ? sort->rows > 0
                                    : ordered && (outer_of(plan) == TN_RIGHT || plan->join->grace);
     TN_SPELL("%s", !ordered ? "not kept" : sorts ? "restored by sorting" : "kept as probed");
-    if (hashing && hashing->outgrew_placement)
-        TN_SPELL("; the join was begun again, as it has far more rows than expected");
     if (hashing && hashing->probe_was_read_twice)
         TN_SPELL("; the right input is read again for its unmatched rows");
     tn_report_text(&self->report, "Row Order", NULL);
