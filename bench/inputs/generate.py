@@ -5,7 +5,7 @@ Remove the data directory after changing how a table is generated.
 
 import gzip
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,16 +39,20 @@ class Table:
             partial.rename(path)
         return path
 
-    def _write(self, path: Path, seed: int, size: float) -> None:
+    def slices(self, seed: int, size: float) -> Iterator[pl.DataFrame]:
         rng = np.random.default_rng([seed, zlib.crc32(self.name.encode())])
         ids = np.arange(scaled(self.rows, size), dtype=np.uint32)
         if self.shuffled:
             rng.shuffle(ids)
+        for start in range(0, len(ids), SLICE_ROWS):
+            cells = Cells(rng, ids[start : start + SLICE_ROWS].astype(np.int64), size)
+            yield pl.DataFrame(self.columns(cells))
+
+    def _write(self, path: Path, seed: int, size: float) -> None:
         with gzip.open(path, "wb", 6) if self.gzipped else path.open("wb") as file:
-            for start in range(0, len(ids), SLICE_ROWS):
-                cells = Cells(rng, ids[start : start + SLICE_ROWS].astype(np.int64), size)
-                text = pl.DataFrame(self.columns(cells)).write_csv(
-                    include_header=start == 0,
+            for number, rows in enumerate(self.slices(seed, size)):
+                text = rows.write_csv(
+                    include_header=number == 0,
                     quote_style="always" if self.all_quoted else "necessary",
                     line_terminator=self.line_end,
                 )

@@ -1,21 +1,76 @@
 """The parquet suite: Parquet files to a Parquet file, beside DuckDB and Polars."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median
 
 import polars as pl
 
 from bench import check, contenders, report, shapes
+from bench.inputs import tables, typed
+from bench.join import Join
 from bench.process import BenchError, best
-from bench.query import Query
+from bench.query import AnyQuery, Query, connect_duckdb, literal, sink
 from bench.settings import Settings
 from bench.shapes import Shape
 from bench.suites.speed import PEERS
 
 NAMES = ("small-left", "fact-dim", "large-text", "wide-quoted", "skewed", "tiny")
-SHAPES = [shape for shape in shapes.SPEED if shape.name in NAMES]
+KEY = ("customer_id",)
+SOME_ROWS = Shape("100k-rows", typed.SOME_ORDERS, typed.SOME_CUSTOMERS, KEY)
+GROUPED = replace(shapes.FACT_DIM, name="grouped")
+SHAPES = [
+    Shape("300-columns", typed.SURVEYS, tables.CUSTOMERS, KEY),
+    Shape("mixed-types", typed.INVOICES, tables.CUSTOMERS, KEY),
+    Shape("few-match", tables.ORDERS, typed.FEW_CUSTOMERS, KEY),
+    *(shape for shape in shapes.SPEED if shape.name in NAMES),
+    SOME_ROWS,
+    GROUPED,
+]
+CALLS = {shapes.TINY.name: 30, SOME_ROWS.name: 10, GROUPED.name: 4}  # of those timed from Python
 LEAST_MEMORY_MIB = 128
+
+GROUPING = """
+    SELECT city, segment, count(*) AS orders, sum(quantity)::bigint AS items, max(amount) AS largest
+    FROM {} AS o JOIN {} AS c USING (customer_id) GROUP BY city, segment"""
+
+
+@dataclass(frozen=True)
+class PythonJoin:
+    join: Join
+    output: Path
+
+    def prepare(self) -> Callable[[], object]:
+        import tenon
+
+        join = self.join
+        return lambda: tenon.join(join.left, join.right, on=join.on, output=self.output)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    contender: str
+    join: Join
+    output: Path
+
+    def prepare(self) -> Callable[[], object]:
+        text = GROUPING.format(literal(self.join.left), literal(self.join.right))
+        if self.contender == "Polars":
+            return self.in_polars
+        if self.contender == "DuckDB":
+            connection = connect_duckdb()
+            return lambda: connection.execute(f"COPY ({text}) TO {literal(self.output)}")
+        import tenon
+
+        return lambda: tenon.sql(text, output=self.output)
+
+    def in_polars(self) -> None:
+        rows = pl.scan_parquet(self.join.left).join(pl.scan_parquet(self.join.right), on=KEY)
+        groups = rows.group_by("city", "segment").agg(
+            orders=pl.len(), items=pl.sum("quantity"), largest=pl.max("amount")
+        )
+        sink(groups, self.output)
 
 
 def as_parquet(text: Path) -> Path:
@@ -27,10 +82,14 @@ def as_parquet(text: Path) -> Path:
     return path
 
 
+def prepare(settings: Settings, shape: Shape) -> Join:
+    join = shape.prepare(settings)
+    return replace(join, left=as_parquet(join.left), right=as_parquet(join.right))
+
+
 def compare(settings: Settings, shape: Shape, table: report.Table) -> float | None:
     """Print the shape's row. Returns how many times faster tenon is than the faster peer."""
-    join = shape.prepare(settings)
-    join = replace(join, left=as_parquet(join.left), right=as_parquet(join.right))
+    join = prepare(settings, shape)
     runs = [contenders.tenon(settings, join)]
     sizes = [settings.output.stat().st_size]
     rows = check.read_rows(settings.output)
@@ -63,10 +122,35 @@ def compare(settings: Settings, shape: Shape, table: report.Table) -> float | No
     return lead
 
 
-def run(settings: Settings, chosen: Sequence[Shape]) -> None:
-    report.paragraph("## Parquet")
+def compare_calls(settings: Settings, shape: Shape, table: report.Table) -> None:
+    join = prepare(settings, shape)
+    output = settings.output
+
+    def query_of(name: str) -> AnyQuery:
+        if shape is GROUPED:
+            return Grouping(name, join, output)
+        peer = next((peer for peer in PEERS if peer == name), None)
+        return Query(peer, join, output, False, None) if peer else PythonJoin(join, output)
+
+    firsts, laters, rows = [], [], None
+    for name in ("tenon", *(PEERS if settings.peers else ())):
+        first, *later = contenders.repeated(settings, name, query_of(name), CALLS[shape.name])
+        firsts.append(first.seconds)
+        laters.append(median(run.seconds for run in later))
+        rows = rows or check.read_rows(output)
+        check.expect_rows(output, rows, f"{shape.name}, {name}")
+    for calls, (own, *peers) in (("first", firsts), ("later", laters)):
+        table.row(
+            f"{shape.name}, {calls}",
+            *map(report.milliseconds, (own, *peers)),
+            *[report.MISSING] * (len(PEERS) - len(peers)),
+            report.ratio(report.lead(own, peers)),
+        )
+
+
+def run_commands(settings: Settings, chosen: Sequence[Shape]) -> None:
     report.paragraph(
-        "The speed suite's joins on typed columns, with Snappy in and out. tenon is timed as a whole "
+        "Joins on typed columns, with Snappy in and out. tenon is timed as a whole "
         "process, which loads Arrow's libraries, and keeps row order. The peers are timed without "
         "start-up and without keeping order. The ratio is to the faster peer. The last columns are "
         f"for tenon with --memory {LEAST_MEMORY_MIB}M, where it writes the same rows."
@@ -74,7 +158,6 @@ def run(settings: Settings, chosen: Sequence[Shape]) -> None:
     names = ("tenon", *PEERS)
     times, sizes = ([f"{name} {unit}" for name in names] for unit in ("s", "MB"))
     table = report.Table("Shape", *times, "Ratio", *sizes, "Least s", "Least MiB")
-    settings = replace(settings, extension="parquet")
     leads = {shape.name: lead for shape in chosen if (lead := compare(settings, shape, table))}
     leads.pop(shapes.TINY.name, None)
     if leads:
@@ -82,3 +165,24 @@ def run(settings: Settings, chosen: Sequence[Shape]) -> None:
             f"{report.summary(leads)} That leaves out tiny, which times the loading of Arrow. "
             "The rows agree with both peers'."
         )
+
+
+def run_calls(settings: Settings, chosen: Sequence[Shape]) -> None:
+    report.paragraph("### From Python")
+    report.paragraph(
+        "Each library's first call in a process that has imported it, and the median of its later "
+        "calls. tenon's first call loads Arrow's libraries. grouped is fact-dim with a GROUP BY. "
+        "The rows agree."
+    )
+    table = report.Table("Shape", *(f"{name} ms" for name in ("tenon", *PEERS)), "Ratio")
+    for shape in chosen:
+        compare_calls(settings, shape, table)
+
+
+def run(settings: Settings, chosen: Sequence[Shape]) -> None:
+    report.paragraph("## Parquet")
+    settings = replace(settings, extension="parquet")
+    if commands := [shape for shape in chosen if shape is not GROUPED]:
+        run_commands(settings, commands)
+    if calls := [shape for shape in chosen if shape.name in CALLS]:
+        run_calls(settings, calls)
