@@ -37,6 +37,7 @@ add_library(tenon_parquet MODULE ${parquet_sources})
 add_dependencies(tenon tenon_parquet)
 target_compile_features(tenon_parquet PRIVATE cxx_std_20)
 target_compile_options(tenon_parquet PRIVATE -g1) # Arrow's types would double the time to compile
+target_compile_options(tenon_parquet PRIVATE -ftree-vectorize) # also loops of unknown length
 target_include_directories(tenon_parquet PRIVATE src)
 target_include_directories(tenon_parquet SYSTEM PRIVATE ${parquet_headers})
 target_link_libraries(tenon_parquet PRIVATE ${parquet_library} ${arrow_library} pthread)

@@ -3,27 +3,19 @@
 #include "size.h"
 
 #include <arrow/array/util.h>
+#include <arrow/c/bridge.h>
+#include <arrow/c/helpers.h>
 #include <arrow/compute/cast.h>
 #include <parquet/metadata.h>
 #include <parquet/statistics.h>
 
 namespace {
 
-// A footer need not tell how long the values are, so each batch is sized by the one before it.
-constexpr int64_t FIRST_BATCH_ROWS = 16, BATCH_GROWTH = 8;
-constexpr int64_t BATCH_ROWS = 8192, BATCH_BYTES = 512 << 10;
+// A footer need not tell how long the values are, so each stretch is sized by the one before it.
+constexpr int64_t FIRST_BATCH_ROWS = 16, BATCH_GROWTH = 8, BATCH_BYTES = 256 << 10;
 
-using arrow::Result;
 using arrow::Status;
 using tenon::FlatReader;
-
-int64_t rows_after(const arrow::RecordBatch &batch, int64_t allowed) {
-    int64_t rows = batch.num_rows();
-    int64_t bytes = std::max(BATCH_BYTES, tenon::BATCH_BYTES_PER_COLUMN * batch.num_columns());
-    int64_t fitting = bytes / (1 + tenon::size_of(batch, rows) / rows);
-    return std::clamp<int64_t>(fitting, 1,
-                               std::min(std::max(BATCH_GROWTH * rows, allowed), BATCH_ROWS));
-}
 
 template <typename Typed>
 bool copy_bounds(const parquet::Statistics &known, int64_t *least, int64_t *most) {
@@ -38,6 +30,7 @@ bool copy_bounds(const parquet::Statistics &known, int64_t *least, int64_t *most
 Status tn_parquet_cursor::open(tn_parquet_source source, const arrow::Schema &table,
                                std::span<const size_t> columns) {
     ARROW_ASSIGN_OR_RAISE(file_, tenon::open_file(source, footer_, pool_));
+    bytes_ = tenon::bytes_of(source, pool_);
     std::shared_ptr<arrow::Schema> own;
     ARROW_RETURN_NOT_OK(file_->GetSchema(&own));
     const bool is_alike = own->field_names() == table.field_names(); // then names may repeat
@@ -50,87 +43,115 @@ Status tn_parquet_cursor::open(tn_parquet_source source, const arrow::Schema &ta
         Column &column = columns_.emplace_back();
         if (place < 0) continue;
         column.field = &file_->manifest().schema_fields[place];
+        column.has_other_type = !column.field->field->type()->Equals(wanted.back()->type());
         if (FlatReader::can_read(*column.field, *footer_.metadata->schema())) continue;
         tenon::add_leaves(*column.field, &other_leaves_);
         column.place = others++;
     }
     wanted_ = arrow::schema(std::move(wanted));
-    batch_rows_ = FIRST_BATCH_ROWS;
+    most_rows_ = FIRST_BATCH_ROWS;
     const int64_t leaves = std::ssize(columns) - others + std::ssize(other_leaves_);
     return pool_->charge(leaves * tenon::COLUMN_HEAP_BYTES).Value(&charge_);
 }
 
 Status tn_parquet_cursor::enter(int group) {
     group_ = group;
-    row_ = 0;
+    end_ = 0;
     others_.reset();
-    auto chunks = file_->parquet_reader()->RowGroup(group);
-    for (Column &column : columns_)
-        if (column.field && column.place < 0)
-            column.flat = FlatReader::open(chunks.get(), *column.field, pool_);
+    const parquet::FileMetaData &footer = *footer_.metadata;
+    const auto chunks = footer.RowGroup(group);
+    for (Column &column : columns_) {
+        if (!column.field || column.place >= 0) continue;
+        const int leaf = column.field->column_index;
+        column.flat = FlatReader::open(
+            {bytes_, footer, *chunks->ColumnChunk(leaf), *footer.schema()->Column(leaf), pool_},
+            *column.field->field->type());
+    }
     if (other_leaves_.empty()) return Status::OK();
     return file_->GetRecordBatchReader({group}, other_leaves_).Value(&others_);
 }
 
-Result<std::shared_ptr<arrow::RecordBatch>> tn_parquet_cursor::read_others(int64_t rows) {
-    file_->set_batch_size(rows);
-    ARROW_ASSIGN_OR_RAISE(auto batch, others_->Next());
-    if (!batch || batch->num_rows() > rows)
-        return Status::Invalid("a row group has not as many rows as the footer says");
-    ARROW_RETURN_NOT_OK(batch->Validate());
-    return batch;
+int64_t tn_parquet_cursor::rows_that_fit() const {
+    int64_t width = 1 + other_width_;
+    for (const Column &column : columns_)
+        width += column.flat ? std::clamp<int64_t>(column.flat->width(), 0, INT32_MAX) : 0;
+    const int64_t bytes =
+        std::max(BATCH_BYTES, tenon::BATCH_BYTES_PER_COLUMN * std::ssize(columns_));
+    return std::clamp<int64_t>(bytes / width, 1, most_rows_);
 }
 
-Status tn_parquet_cursor::go_to(int group, int64_t row) {
-    if (group != group_ || row < row_) ARROW_RETURN_NOT_OK(enter(group));
-    if (row == row_) return Status::OK();
-    for (Column &column : columns_)
-        if (column.flat) column.flat->skip(row - row_);
-    while (others_ && row_ < row) {
-        ARROW_ASSIGN_OR_RAISE(auto dropped, read_others(std::min(batch_rows_, row - row_)));
-        row_ += dropped->num_rows();
-        batch_rows_ = rows_after(*dropped, batch_rows_);
-    }
-    row_ = row;
+Status tn_parquet_cursor::read_others(int64_t most) {
+    file_->set_batch_size(most);
+    other_rows_.reset();
+    ARROW_ASSIGN_OR_RAISE(other_rows_, others_->Next());
+    const int64_t rows = other_rows_ ? other_rows_->num_rows() : 0;
+    if (!rows || rows > most)
+        return Status::Invalid("a row group has not as many rows as the footer says");
+    ARROW_RETURN_NOT_OK(other_rows_->Validate());
+    other_width_ = tenon::size_of(*other_rows_, rows) / rows;
+    end_ += rows;
     return Status::OK();
 }
 
-Result<std::shared_ptr<arrow::ArrayData>>
-tn_parquet_cursor::conformed(std::shared_ptr<arrow::ArrayData> given, int64_t rows,
-                             int column) const {
-    const auto &type = wanted_->field(column)->type();
-    if (!given) {
-        ARROW_ASSIGN_OR_RAISE(auto nulls, arrow::MakeArrayOfNull(type, rows, pool_));
-        return nulls->data();
-    }
-    if (given->type->Equals(type)) return given;
-    arrow::compute::ExecContext context(pool_);
-    ARROW_ASSIGN_OR_RAISE(
-        auto cast,
-        arrow::compute::Cast(given, type, arrow::compute::CastOptions::Safe(), &context));
-    return cast.array();
+Status tn_parquet_cursor::advance(tn_parquet_rows wanted, tn_parquet_stretch *stretch) {
+    for (Column &column : columns_) column.is_read = false, column.exported.reset();
+    const int group = static_cast<int>(wanted.group);
+    first_ = static_cast<int64_t>(wanted.first);
+    if (group != group_ || first_ < end_) ARROW_RETURN_NOT_OK(enter(group));
+    while (others_ && end_ < first_)
+        ARROW_RETURN_NOT_OK(read_others(std::min(rows_that_fit(), first_ - end_)));
+    const int64_t fitting = rows_that_fit();
+    const int64_t rows = std::min(fitting, static_cast<int64_t>(wanted.end) - first_);
+    if (others_)
+        ARROW_RETURN_NOT_OK(read_others(rows));
+    else
+        end_ = first_ + rows;
+    most_rows_ = std::min<int64_t>(std::max(BATCH_GROWTH * rows, fitting), TN_STRETCH_ROWS);
+    *stretch = {static_cast<size_t>(end_ - first_), !others_};
+    return Status::OK();
 }
 
-Result<std::shared_ptr<arrow::RecordBatch>> tn_parquet_cursor::read(tn_parquet_rows wanted) {
-    ARROW_RETURN_NOT_OK(go_to(static_cast<int>(wanted.group), static_cast<int64_t>(wanted.first)));
-    int64_t rows = std::min(batch_rows_, static_cast<int64_t>(wanted.end - wanted.first));
-    std::shared_ptr<arrow::RecordBatch> others;
-    if (others_) {
-        ARROW_ASSIGN_OR_RAISE(others, read_others(rows));
-        rows = others->num_rows();
+void tn_parquet_cursor::Release::operator()(ArrowArray *array) const {
+    ArrowArrayRelease(array);
+    delete array;
+}
+
+Status tn_parquet_cursor::lend(size_t column, std::shared_ptr<arrow::Array> given,
+                               tn_parquet_part *part) {
+    if (columns_[column].has_other_type) {
+        arrow::compute::ExecContext context(pool_);
+        const auto &type = wanted_->field(static_cast<int>(column))->type();
+        ARROW_ASSIGN_OR_RAISE(
+            given,
+            arrow::compute::Cast(*given, type, arrow::compute::CastOptions::Safe(), &context));
     }
-    arrow::ArrayDataVector arrays(columns_.size());
-    for (int i = 0; i < wanted_->num_fields(); i++) {
-        const Column &column = columns_[i];
-        auto given = column.flat    ? column.flat->read(rows)
-                     : column.field ? others->column_data(column.place)
-                                    : nullptr;
-        ARROW_ASSIGN_OR_RAISE(arrays[i], conformed(std::move(given), rows, i));
+    columns_[column].exported.reset(new ArrowArray{});
+    *part = {};
+    part->array = columns_[column].exported.get();
+    return arrow::ExportArray(*given, part->array);
+}
+
+Status tn_parquet_cursor::read(size_t index, std::span<const uint16_t> picks,
+                               tn_parquet_part *part) {
+    Column &column = columns_[index];
+    const int64_t rows = picks.empty() ? end_ - first_ : std::ssize(picks);
+    if (column.place >= 0) return lend(index, other_rows_->column(column.place), part);
+    if (!column.flat) {
+        const auto &type = wanted_->field(static_cast<int>(index))->type();
+        ARROW_ASSIGN_OR_RAISE(auto nulls, arrow::MakeArrayOfNull(type, rows, pool_));
+        return lend(index, nulls, part);
     }
-    auto batch = arrow::RecordBatch::Make(wanted_, rows, std::move(arrays));
-    row_ += rows;
-    batch_rows_ = rows_after(*batch, batch_rows_);
-    return batch;
+    if (std::exchange(column.is_read, true)) {
+        if (!picks.empty()) column.flat->keep(picks);
+    } else if (picks.empty()) {
+        column.flat->read(first_, rows);
+    } else {
+        column.flat->read(first_, picks);
+    }
+    *part = column.flat->part();
+    if (!part->array || !column.has_other_type) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(auto own, arrow::ImportArray(part->array, column.field->field->type()));
+    return lend(index, own, part);
 }
 
 bool tn_parquet_cursor::find_bounds(size_t group, size_t column, int64_t *least,

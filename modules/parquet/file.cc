@@ -63,15 +63,23 @@ class SourceFile final : public arrow::io::RandomAccessFile {
 
 std::unique_ptr<parquet::ParquetFileReader> open(tn_parquet_source source, const Footer &footer,
                                                  Pool *pool) {
-    parquet::ReaderProperties properties(pool);
-    properties.enable_buffered_stream();
-    properties.set_buffer_size(READ_BYTES);
-    properties.set_page_checksum_verification(true);
-    return parquet::ParquetFileReader::Open(std::make_shared<SourceFile>(source, pool), properties,
+    return parquet::ParquetFileReader::Open(bytes_of(source, pool), reading_properties(pool),
                                             footer.metadata);
 }
 
 } // namespace
+
+std::shared_ptr<arrow::io::RandomAccessFile> bytes_of(tn_parquet_source source, Pool *pool) {
+    return std::make_shared<SourceFile>(source, pool);
+}
+
+parquet::ReaderProperties reading_properties(arrow::MemoryPool *pool) {
+    parquet::ReaderProperties properties(pool);
+    properties.enable_buffered_stream();
+    properties.set_buffer_size(READ_BYTES);
+    properties.set_page_checksum_verification(true);
+    return properties;
+}
 
 Result<Footer> read_footer(tn_parquet_source source, Pool *pool) {
     auto metadata = open(source, {}, pool)->metadata();

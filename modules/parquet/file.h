@@ -15,6 +15,10 @@ struct Footer {
     Charge charge;
 };
 
+std::shared_ptr<arrow::io::RandomAccessFile> bytes_of(tn_parquet_source source, Pool *pool);
+
+parquet::ReaderProperties reading_properties(arrow::MemoryPool *pool);
+
 arrow::Result<Footer> read_footer(tn_parquet_source source, Pool *pool);
 
 arrow::Result<std::unique_ptr<parquet::arrow::FileReader>>

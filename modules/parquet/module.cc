@@ -63,11 +63,14 @@ const char *cursor_new(tn_parquet_reader *reader, size_t file, tn_parquet_source
     });
 }
 
-const char *cursor_read(tn_parquet_cursor *cursor, tn_parquet_rows rows, ArrowArray *array) {
-    return failure_of([&] {
-        ARROW_ASSIGN_OR_RAISE(auto batch, cursor->read(rows));
-        return arrow::ExportRecordBatch(*batch, array);
-    });
+const char *cursor_advance(tn_parquet_cursor *cursor, tn_parquet_rows rows,
+                           tn_parquet_stretch *stretch) {
+    return failure_of([&] { return cursor->advance(rows, stretch); });
+}
+
+const char *cursor_read(tn_parquet_cursor *cursor, size_t column, tn_parquet_picks picks,
+                        tn_parquet_part *part) {
+    return failure_of([&] { return cursor->read(column, {picks.rows, picks.count}, part); });
 }
 
 bool cursor_bounds(const tn_parquet_cursor *cursor, size_t group, size_t column, int64_t *least,
@@ -107,7 +110,7 @@ void writer_free(tn_parquet_writer *writer) { delete writer; }
 } // namespace
 
 const tn_parquet_module TN_PARQUET_MODULE = {
-    LIBRARY_BYTES, reader_new, reader_add,    reader_schema, reader_column,
-    reader_free,   cursor_new, cursor_read,   cursor_bounds, cursor_free,
-    writer_new,    writer_add, writer_finish, writer_free,
+    LIBRARY_BYTES, reader_new, reader_add,     reader_schema, reader_column,
+    reader_free,   cursor_new, cursor_advance, cursor_read,   cursor_bounds,
+    cursor_free,   writer_new, writer_add,     writer_finish, writer_free,
 };

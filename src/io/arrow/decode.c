@@ -158,6 +158,14 @@ static TN_ALWAYS_INLINE tn_status read_decimals(const reading *self, bool is_spa
     return TN_OK;
 }
 
+tn_status tn_arrow_check_length(const tn_arrow_decoder *decoder, const char *column,
+                                tn_text value) {
+    const size_t longest = decoder->ctx->limits.record_size;
+    if (value.size <= longest) return TN_OK;
+    return tn_fail(decoder->ctx, "%s: a value in column \"%s\" is longer than %s; raise --memory",
+                   decoder->table, column, tn_size_text(longest).text);
+}
+
 /* A copy of the end of the buffer that was last read close to its end. */
 typedef struct {
     const char *end, *copy_end;
@@ -167,10 +175,7 @@ typedef struct {
 static tn_status give_slack(const reading *self, tail *last, tn_text buffer, tn_text *value) {
     tn_context *ctx = self->decoder->ctx;
     tn_arena *copies = self->copies;
-    if (value->size > ctx->limits.record_size)
-        return tn_fail(ctx, "%s: a value in column \"%s\" is longer than %s; raise --memory",
-                       self->decoder->table, self->column,
-                       tn_size_text(ctx->limits.record_size).text);
+    TN_TRY(tn_arrow_check_length(self->decoder, self->column, *value));
     const char *end = buffer.data + buffer.size;
     size_t distance = (size_t)(end - value->data);
     if (distance > TAIL_SIZE)
@@ -328,14 +333,19 @@ static tn_status look_up(reading *self, size_t *places) {
     return TN_OK;
 }
 
+bool tn_arrow_is_worth_coding(const tn_arrow_decoder *decoder, size_t entries, size_t rows) {
+    const tn_limits *limits = &decoder->ctx->limits;
+    return entries && entries <= rows / ROWS_PER_ENTRY &&
+           entries * decoder->vectors.schema.count * ENTRY_BYTES <=
+               limits->output_buffers * limits->output_size;
+}
+
 static bool is_worth_decoding(const reading *self) {
-    const tn_limits *limits = &self->decoder->ctx->limits;
     const struct ArrowArray *dictionary = self->array->dictionary;
     const tn_arrow_kind kind = self->type->dictionary->kind;
     return (kind == TN_ARROW_BYTES || kind == TN_ARROW_VIEW) && !tn_arrow_validity(dictionary) &&
-           dictionary->length && dictionary->length <= self->array->length / ROWS_PER_ENTRY &&
-           (size_t)dictionary->length * self->decoder->vectors.schema.count * ENTRY_BYTES <=
-               limits->output_buffers * limits->output_size;
+           tn_arrow_is_worth_coding(self->decoder, (size_t)dictionary->length,
+                                    (size_t)self->array->length);
 }
 
 static tn_status decode_entries(const reading *self, tn_decoded_dictionary *decoded) {

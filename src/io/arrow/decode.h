@@ -28,6 +28,12 @@ TN_CHECKED tn_status tn_arrow_decoder_init(tn_context *ctx, tn_arena *arena,
                                            tn_schema schema);
 void tn_arrow_decoder_free(tn_arrow_decoder *decoder);
 
+/* Whether a dictionary that serves so many rows should be handed on as a column's coding. */
+bool tn_arrow_is_worth_coding(const tn_arrow_decoder *decoder, size_t entries, size_t rows);
+
+TN_CHECKED tn_status tn_arrow_check_length(const tn_arrow_decoder *decoder, const char *column,
+                                           tn_text value);
+
 /* Forgets the dictionaries, as it must before their arrays are released. */
 void tn_arrow_decoder_forget(tn_arrow_decoder *decoder);
 

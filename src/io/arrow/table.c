@@ -173,6 +173,10 @@ void tn_arrow_scan_free(tn_source *source) {
     tn_arena_free(scan->ctx, &scan->arena);
 }
 
+tn_arrow_decoder *tn_arrow_scan_decoder(const tn_arrow_scan *scan, unsigned worker) {
+    return &scan->scanners[worker].decoder;
+}
+
 static TN_VECTORISED void number_rows(int64_t *numbers, int64_t first, size_t count) {
     TN_EACH_IN_BATCH(row, count, numbers[row] = first + (int64_t)row);
 }

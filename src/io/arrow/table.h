@@ -54,6 +54,8 @@ void *tn_arrow_scan_new(tn_context *ctx, const tn_table *table, const tn_scan_sp
                         size_t size);
 void tn_arrow_scan_free(tn_source *source);
 
+tn_arrow_decoder *tn_arrow_scan_decoder(const tn_arrow_scan *scan, unsigned worker);
+
 typedef struct {
     const struct ArrowArray *chunk;
     size_t first, count;

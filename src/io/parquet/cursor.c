@@ -3,6 +3,10 @@
 #include "io/arrow/layout.h"
 #include "io/arrow/schema.h"
 
+_Static_assert(sizeof(tn_parquet_text) == sizeof(tn_text) &&
+                   offsetof(tn_parquet_text, size) == offsetof(tn_text, size),
+               "the module's texts are the engine's");
+
 tn_status tn_group_cursor_choose(tn_group_cursor *cursor, tn_arena *arena, const tn_arrow_type *all,
                                  size_t *columns, size_t count) {
     tn_context *ctx = cursor->files->ctx;
@@ -49,16 +53,50 @@ static tn_status enter_file(tn_group_cursor *cursor, size_t file) {
     return why ? fail_at(cursor, why) : TN_OK;
 }
 
-tn_status tn_group_cursor_read(tn_group_cursor *cursor, const tn_row_group *group, uint64_t first,
-                               uint64_t end, struct ArrowArray *array) {
+tn_status tn_group_cursor_advance(tn_group_cursor *cursor, const tn_row_group *group,
+                                  uint64_t first, uint64_t end, tn_parquet_stretch *stretch) {
     TN_TRY(tn_check_cancelled(cursor->files->ctx));
     TN_TRY(enter_file(cursor, group->file));
-    const char *why = cursor->files->module->cursor_read(
-        cursor->inner, (tn_parquet_rows){group->number, first, end}, array);
+    cursor->group = group;
+    const char *why = cursor->files->module->cursor_advance(
+        cursor->inner, (tn_parquet_rows){group->number, first, end}, stretch);
+    return why ? fail_at(cursor, why) : TN_OK;
+}
+
+tn_status tn_group_cursor_read(tn_group_cursor *cursor, size_t column, tn_parquet_picks picks) {
+    tn_parquet_part *part = &cursor->read[column].part;
+    const tn_arrow_type *type = &cursor->type->children[column];
+    const char *why = cursor->files->module->cursor_read(cursor->inner, column, picks, part);
     if (why) return fail_at(cursor, why);
-    if (array->length && tn_arrow_has_shape(cursor->type, array)) return TN_OK;
-    tn_arrow_release(array);
-    return fail_at(cursor, "an array does not fit its schema");
+    return (part->array ? tn_arrow_has_shape(type, part->array) : tn_arrow_storage(type) == TN_TEXT)
+               ? TN_OK
+               : fail_at(cursor, "an array does not fit its schema");
+}
+
+tn_status tn_group_cursor_decode(tn_group_cursor *cursor, size_t column, size_t first, size_t count,
+                                 tn_arrow_decoder *decoder, size_t index) {
+    const tn_arrow_type *type = &cursor->type->children[column];
+    tn_cursor_column *read = &cursor->read[column];
+    const tn_parquet_part *part = &read->part;
+    if (part->array) return tn_arrow_decode(decoder, index, type, part->array, first, count);
+
+    const tn_text *given = (const tn_text *)part->texts;
+    tn_text *restrict texts = tn_vectors_fill(&decoder->vectors, index);
+    tn_column *made = &decoder->vectors.columns[index];
+    if (part->codes) {
+        const uint32_t *codes = part->codes + first;
+        for (size_t row = 0; row < count; row++) texts[row] = given[codes[row]];
+        read->coding = (tn_coding){texts, part->dictionary, given, part->entries + 1, codes};
+        if (tn_arrow_is_worth_coding(decoder, part->entries, cursor->group->rows))
+            made->coding = &read->coding;
+    } else {
+        made->values = given + first;
+    }
+    if (part->is_valid)
+        tn_vectors_set_validity(&decoder->vectors, index, part->is_valid + first, count);
+    for (size_t row = 0; part->longest > decoder->ctx->limits.record_size && row < count; row++)
+        TN_TRY(tn_arrow_check_length(decoder, type->name, ((const tn_text *)made->values)[row]));
+    return TN_OK;
 }
 
 tn_status tn_group_cursor_bounds(tn_group_cursor *cursor, const tn_row_group *group, size_t column,

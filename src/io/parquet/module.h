@@ -16,7 +16,7 @@ struct ArrowSchema;
 struct ArrowArray;
 
 /* Part of the name of the module's one symbol. Raise it with every change to this file. */
-#define TN_PARQUET_MODULE tn_parquet_module_5
+#define TN_PARQUET_MODULE tn_parquet_module_6
 
 #define TN_PARQUET_MAGIC "PAR1"
 #define TN_PARQUET_MAGIC_SIZE 4
@@ -62,6 +62,40 @@ typedef struct {
     uint64_t first, end; /* in that row group */
 } tn_parquet_rows;
 
+#define TN_STRETCH_ROWS 8192
+
+/* The rows that a cursor stands at. */
+typedef struct {
+    size_t rows;
+    bool can_pick;
+} tn_parquet_stretch;
+
+/* Some rows of a stretch, by rising place; or all, if there are none. */
+typedef struct {
+    const uint16_t *rows;
+    size_t count;
+} tn_parquet_picks;
+
+/* 64 bytes of slack follow it. */
+typedef struct {
+    const char *data;
+    size_t size;
+} tn_parquet_text;
+
+/* The module numbers its dictionaries from here on. */
+#define TN_FIRST_PARQUET_DICTIONARY ((uint64_t)1 << 63)
+
+/* The values of one column in a stretch: an array, or else texts. */
+typedef struct {
+    struct ArrowArray *array;
+    const tn_parquet_text *texts; /* by row; or by code, with an empty one for NULL at the end */
+    const uint32_t *codes;        /* by row; may be NULL */
+    size_t entries;               /* if there are codes: how many, beside that for NULL */
+    uint64_t dictionary;          /* and a number that no other entries have */
+    const bool *is_valid;         /* by row, and eight more; NULL if all are */
+    size_t longest;               /* no text is longer */
+} tn_parquet_part;
+
 typedef struct {
     double width;  /* estimated mean bytes of a value */
     size_t memory; /* the most that reading it takes, in any row group */
@@ -79,13 +113,17 @@ typedef struct {
     tn_parquet_column (*reader_column)(const tn_parquet_reader *reader, size_t column);
     void (*reader_free)(tn_parquet_reader *reader); /* accepts NULL */
 
-    /* From any thread. `columns` rise, and may be none. The source outlives the cursor, and the
-     * reader its arrays. The cursor is to be freed after a failure too. */
+    /* From any thread. `columns` rise, and may be none. The source and the reader outlive the
+     * cursor. The cursor is to be freed after a failure too. */
     const char *(*cursor_new)(tn_parquet_reader *reader, size_t file, tn_parquet_source source,
                               const size_t *columns, size_t count, tn_parquet_cursor **cursor);
-    /* Gives the first of `rows`, and as many more as are handy. Going forward is cheapest. */
-    const char *(*cursor_read)(tn_parquet_cursor *cursor, tn_parquet_rows rows,
-                               struct ArrowArray *array);
+    /* Goes to the first of `rows`, and as many more as are handy. Going forward is cheapest. */
+    const char *(*cursor_advance)(tn_parquet_cursor *cursor, tn_parquet_rows rows,
+                                  tn_parquet_stretch *stretch);
+    /* Lends a part until the next advance, or until the column is read again, as it may be if no
+     * rows were picked. A column that is not read costs next to nothing. */
+    const char *(*cursor_read)(tn_parquet_cursor *cursor, size_t column, tn_parquet_picks picks,
+                               tn_parquet_part *part);
     /* For one of the cursor's columns of signed integers, days or timestamps, in its arrays' unit.
      * False if the footer does not say. */
     bool (*cursor_bounds)(const tn_parquet_cursor *cursor, size_t group, size_t column,

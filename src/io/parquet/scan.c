@@ -66,30 +66,40 @@ static tn_status claim(tn_source *source, unsigned worker, bool *claimed) {
     return TN_OK;
 }
 
-static tn_status push_rows(parquet_scan *self, unsigned worker, const tn_row_group *group,
-                           uint64_t first, uint64_t end, tn_sink *sink) {
-    while (first < end) {
-        struct ArrowArray chunk;
-        TN_TRY(tn_group_cursor_read(&self->lanes[worker].cursor, group, first, end, &chunk));
-        const tn_arrow_slice all = {&chunk, .count = (size_t)chunk.length};
-        tn_status status = tn_arrow_scan_slice(&self->scan, worker, all, sink);
-        tn_arrow_release(&chunk);
-        TN_TRY(status);
-        first += all.count;
+static tn_status push_stretch(parquet_scan *self, unsigned worker, tn_parquet_stretch stretch,
+                              tn_sink *sink) {
+    const tn_arrow_scan *scan = &self->scan;
+    lane *own = &self->lanes[worker];
+    tn_arrow_decoder *decoder = tn_arrow_scan_decoder(scan, worker);
+    tn_parquet_picks picks = {0};
+    if (own->sifter && stretch.can_pick) TN_TRY(tn_sifter_pick(own->sifter, &stretch.rows, &picks));
+    for (size_t i = 0; stretch.rows && i < own->cursor.type->child_count; i++)
+        TN_TRY(tn_group_cursor_read(&own->cursor, i, picks));
+    tn_arrow_decoder_forget(decoder);
+    for (size_t done = 0; done < stretch.rows; done += scan->batch_rows) {
+        const size_t count = tn_min(stretch.rows - done, scan->batch_rows);
+        TN_TRY(tn_check_cancelled(scan->ctx));
+        for (size_t i = 0; i < scan->spec->schema.count; i++)
+            TN_TRY(
+                tn_group_cursor_decode(&own->cursor, scan->children[i], done, count, decoder, i));
+        TN_TRY(sink->push(sink, worker, &(tn_batch){count, .columns = decoder->vectors.columns}));
+        tn_arena_reset(scan->ctx, &decoder->copies);
     }
     return TN_OK;
 }
 
-static tn_status push_sifted(parquet_scan *self, unsigned worker, const tn_row_group *group,
-                             uint64_t first, uint64_t end, tn_sink *sink) {
-    tn_sifter *sifter = self->lanes[worker].sifter;
-    if (!sifter) return push_rows(self, worker, group, first, end, sink);
-    for (uint64_t kept, stop; first < end; first = stop) {
-        kept = first, stop = end;
-        TN_TRY(tn_sifter_narrow(sifter, group, &kept, &stop));
+static tn_status push_rows(parquet_scan *self, unsigned worker, const tn_row_group *group,
+                           uint64_t first, uint64_t end, tn_sink *sink) {
+    lane *own = &self->lanes[worker];
+    bool may_pass = true;
+    if (own->sifter && first < end) TN_TRY(tn_sifter_judge(own->sifter, group, &may_pass));
+    for (tn_parquet_stretch stretch = {.rows = end - first}; first < end; first += stretch.rows) {
+        if (may_pass) {
+            TN_TRY(tn_group_cursor_advance(&own->cursor, group, first, end, &stretch));
+            TN_TRY(push_stretch(self, worker, stretch, sink));
+        }
         self->scan.ctx->progress.inputs.done +=
-            (uint64_t)((double)(kept - first) * self->table->row_size);
-        TN_TRY(push_rows(self, worker, group, kept, stop, sink));
+            (uint64_t)((double)stretch.rows * self->table->row_size);
     }
     return TN_OK;
 }
@@ -99,8 +109,8 @@ static tn_status produce(tn_source *source, unsigned worker, tn_sink *sink) {
     const morsel claimed = self->lanes[worker].claimed;
     for (size_t i = claimed.group; i <= claimed.last_group; i++) {
         const tn_row_group *group = &self->table->groups[i];
-        TN_TRY(push_sifted(self, worker, group, claimed.first,
-                           i == claimed.last_group ? claimed.end : group->rows, sink));
+        TN_TRY(push_rows(self, worker, group, claimed.first,
+                         i == claimed.last_group ? claimed.end : group->rows, sink));
     }
     return TN_OK;
 }
@@ -121,10 +131,12 @@ static tn_status prepare(parquet_scan *self, tn_parquet_table *table) {
     TN_TRY(tn_group_cursor_choose(&cursor, &scan->arena, &table->type, scan->children,
                                   scan->spec->schema.count));
     if (!(self->lanes = TN_NEW(ctx, &scan->arena, lane, ctx->limits.threads))) return TN_FAILED;
-    for (unsigned i = 0; i < ctx->limits.threads; i++) {
-        self->lanes[i].cursor = cursor;
-        TN_TRY(tn_sifter_open(&scan->arena, table, scan->spec->sieves, &cursor,
-                              &self->lanes[i].sifter));
+    for (lane *own = self->lanes; own < self->lanes + ctx->limits.threads; own++) {
+        own->cursor = cursor;
+        own->cursor.read = TN_NEW(ctx, &scan->arena, tn_cursor_column, cursor.type->child_count);
+        if (!own->cursor.read) return TN_FAILED;
+        TN_TRY(tn_sifter_open(&scan->arena, &table->table, scan->spec->sieves, &own->cursor,
+                              &own->sifter));
     }
     return TN_OK;
 }

@@ -86,11 +86,13 @@ static tn_status read_entries(tn_parquet_table *self, size_t column) {
     if (!tn_has_ordered_entries(type) || !self->files.group_count || !self->files.groups->rows)
         return TN_OK;
     const tn_arrow_type row = {TN_ARROW_STRUCT, .children = type, .child_count = 1};
-    tn_group_cursor cursor = {.files = &self->files, .columns = &column, .type = &row};
-    struct ArrowArray chunk = {0};
-    tn_status status = tn_group_cursor_read(&cursor, self->files.groups, 0, 1, &chunk);
-    if (status == TN_OK) status = tn_arrow_keep_entries(ctx, &ctx->arena, type, *chunk.children);
-    tn_arrow_release(&chunk);
+    tn_cursor_column read;
+    tn_group_cursor cursor = {&self->files, &column, &row, .read = &read};
+    tn_status status =
+        tn_group_cursor_advance(&cursor, self->files.groups, 0, 1, &(tn_parquet_stretch){0});
+    if (status == TN_OK) status = tn_group_cursor_read(&cursor, 0, (tn_parquet_picks){0});
+    if (status == TN_OK && read.part.array)
+        status = tn_arrow_keep_entries(ctx, &ctx->arena, type, read.part.array);
     tn_group_cursor_close(&cursor);
     return status;
 }

@@ -1,0 +1,145 @@
+"""Flat columns in every form that their pages can have, against what pyarrow reads."""
+
+import random
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+
+import tenon
+
+ROWS = 30_000
+
+
+def mixed_table():
+    rng = np.random.default_rng(3)
+    ids = np.arange(ROWS)
+    words = np.where(ids < ROWS // 2, rng.integers(0, 40, ROWS), ids)  # outgrow their dictionary
+    columns = {
+        "flag": pa.array(rng.random(ROWS) < 0.5),
+        "small": pa.array(rng.integers(-9, 9, ROWS), pa.int16()),
+        "runs": pa.array(ids // 700),
+        "spread": pa.array(rng.integers(0, 2**23, ROWS)),
+        "real": pa.array(rng.integers(0, 10**5, ROWS) / 100),
+        "money": pa.array(rng.integers(-999, 999, ROWS), pa.int32()).cast(pa.decimal128(20, 2)),
+        "word": pc.binary_repeat(pa.array(words).cast(pa.string()), pa.array(words % 23)),
+        "one": pa.array(["same"] * ROWS),
+    }
+    holes = (rng.random(ROWS) < 0.3) | (ids // 4000 % 3 == 0)
+    with_nulls = {f"{k}_or_null": pc.if_else(holes, None, v) for k, v in columns.items()}
+    return pa.table({"k": rng.permutation(ROWS)} | columns | with_nulls)
+
+
+def encoded(**encodings):
+    pairs = [(name + end, way) for name, way in encodings.items() for end in ("", "_or_null")]
+    return {"use_dictionary": False, "column_encoding": dict(pairs)}
+
+
+def by_pyarrow(**layout):
+    small = {"data_page_size": 3000, "write_batch_size": 301, "dictionary_pagesize_limit": 20_000}
+    return lambda table: pq.write_table(table, "f.parquet", **small | layout)
+
+
+def required(table):
+    fields = [f.with_nullable("null" in f.name) for f in table.schema]
+    by_pyarrow()(table.cast(pa.schema(fields)))
+
+
+def by_duckdb(version):
+    query = f"copy rows to 'f.parquet' (parquet_version {version})"
+    return lambda table: duckdb.connect().register("rows", table).execute(query)
+
+
+WRITERS = {
+    "small pages": by_pyarrow(),
+    "second version": by_pyarrow(data_page_version="2.0"),
+    "zstd": by_pyarrow(compression="zstd", data_page_version="2.0"),
+    "uncompressed": by_pyarrow(compression="none", use_dictionary=False),
+    "deltas": by_pyarrow(**encoded(spread="DELTA_BINARY_PACKED", word="DELTA_BYTE_ARRAY")),
+    "split": by_pyarrow(**encoded(real="BYTE_STREAM_SPLIT", word="DELTA_LENGTH_BYTE_ARRAY")),
+    "required": required,
+    "polars": lambda table: pl.from_arrow(table).write_parquet("f.parquet", compression="snappy"),
+    "duckdb 1": by_duckdb("v1"),
+    "duckdb 2": by_duckdb("v2"),
+}
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_all_rows_and_picked_ones(writer):
+    WRITERS[writer](mixed_table())
+    table = pq.read_table("f.parquet")
+    for bound in (ROWS, ROWS // 15, ROWS // 40, 5):
+        expected = table.filter(pc.field("k") < bound).to_pydict()
+        assert pa.table(tenon.sql(f"select * from 'f.parquet' where k < {bound}")).to_pydict() == (
+            expected
+        )
+    for key in ("word_or_null", "spread_or_null"):
+        few = table.select([key]).take([7, 4001, 20_000, 20_001, 29_999]).drop_null()
+        expected = table.filter(pc.is_in(table[key], few[key])).to_pydict()
+        assert pa.table(tenon.join("f.parquet", few, on=key, how="semi")).to_pydict() == expected
+
+
+def snappy_stream(rng, start, size):
+    """Elements of every kind, which take `size` bytes, and what they unpack to."""
+    packed, plain = bytearray([(len(start) - 1) << 2]) + start, bytearray(start)
+    while (left := size - len(packed)) > 0:
+        kind = rng.choice([0, 0, 1, 1, 2, 2, 2, 3 * (rng.random() < 0.1)]) if left > 400 else 0
+        if kind == 0:
+            most = rng.choice([3, 3, 16, 60, 200]) if left > 400 else 1
+            data = rng.randbytes(rng.randint(1, most) + (left == 3))
+            packed += bytes([(len(data) - 1) << 2] if len(data) <= 60 else [240, len(data) - 1])
+            packed += data
+            plain += data
+            continue
+        length = rng.randint(4, 11) if kind == 1 else rng.randint(1, rng.choice([16, 16, 64]))
+        farthest = rng.choice([8, 70, 2**30, 2**30, 2**30])
+        distance = rng.randint(1, min(len(plain), farthest, (0, 2047, 65535, 2**30)[kind]))
+        if kind == 1:
+            packed += bytes([1 | (length - 4) << 2 | distance >> 8 << 5, distance & 255])
+        else:
+            packed += bytes([kind | (length - 1) << 2]) + distance.to_bytes(2 * kind - 2, "little")
+        for _ in range(length):
+            plain.append(plain[-distance])
+    return packed, plain
+
+
+def file_of_one_value(value):
+    schema = pa.schema([pa.field("v", pa.binary(), nullable=False)])
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.table([[value]], schema), sink, use_dictionary=False, write_statistics=False)
+    return sink.getvalue().to_pybytes()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_kind_of_snappy_element(seed):
+    """The stream takes the place of one that is as long, both packed and unpacked."""
+    rng = random.Random(seed)
+    _, plain = snappy_stream(random.Random(seed), b"1234", 60_000)
+    prefix = (len(plain) - 4).to_bytes(4, "little")
+    packed, plain = snappy_stream(random.Random(seed), prefix, 60_000)
+    noise = rng.randbytes(len(plain))
+    models = (prefix + noise[:n].rjust(len(plain) - 4, b"\0") for n in range(40_000, 60_000))
+    model = next(m for m in models if len(pa.compress(m, "snappy")) == 3 + len(packed))
+    old = pa.compress(model, "snappy", asbytes=True)
+    whole = file_of_one_value(model[4:])
+
+    def read(stream):
+        Path("f.parquet").write_bytes(whole.replace(old, old[:3] + stream))
+        return pa.table(tenon.sql("table 'f.parquet'"))["v"][0].as_py()
+
+    assert read(packed) == plain[4:]
+    for _ in range(150):
+        damaged = bytearray(packed)
+        damaged[rng.randrange(5, rng.choice([300, len(packed)]))] = rng.randrange(256)
+        try:
+            found = read(damaged)
+        except tenon.Error:
+            with pytest.raises(OSError, match="(?i)snappy|size"):
+                pq.read_table("f.parquet")
+        else:
+            assert found == pq.read_table("f.parquet")["v"][0].as_py()
