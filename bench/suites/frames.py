@@ -29,8 +29,9 @@ class Shape:
     name: str
     right: str
     on: str
-    how: Literal["inner", "left", "semi", "anti"] = "inner"
-    form: Literal["", "enum", "categorical", "as-of"] = ""  # of the key
+    how: Literal["inner", "left", "semi", "anti", "cross"] = "inner"
+    form: Literal["", "enum", "categorical", "as-of", "sql"] = ""  # of the key, or of the call
+    by: str | None = None  # the key of an as-of join
 
 
 QUESTIONS = [
@@ -45,6 +46,10 @@ KINDS = [
     Shape("semi", "medium", "id2", "semi"),
     Shape("anti", "medium", "id2", "anti"),
     Shape("as-of-sorted", "medium", "id2", "left", "as-of"),
+    Shape("as-of-big", "big", "id3", "left", "as-of"),
+    Shape("as-of-by-key", "big", "id3", "left", "as-of", by="id1"),
+    Shape("cross", "small", "id1", "cross"),
+    Shape("sql", "medium", "id2", form="sql"),
     Shape("enum-key", "medium", "id5", form="enum"),
     Shape("categorical-key", "medium", "id5", form="categorical"),
 ]
@@ -115,7 +120,9 @@ def tables(settings: Settings, shape: Shape, rows: int = ROWS) -> tuple[pl.DataF
     left = db_benchmark_x(rows, settings.seed)
     if shape.form == "as-of":
         return left.sort(shape.on), right.sort(shape.on)
-    if shape.form:
+    if shape.how == "cross":  # the result has the size
+        return left.head(rows // right.height), right
+    if shape.form in ("enum", "categorical"):
         names = pl.concat([left[shape.on], right[shape.on]]).unique()
         key = pl.col(shape.on).cast(pl.Enum(names) if shape.form == "enum" else pl.Categorical())
         return left.with_columns(key), right.with_columns(key)
@@ -218,15 +225,24 @@ def compare_smaller(settings: Settings, shape: Shape, rows: int) -> str:
     import tenon
 
     left, right = tables(settings, shape, rows)
-    key = {"asof" if shape.form == "as-of" else "on": shape.on}
+    on = None if shape.how == "cross" else shape.on
+    query = f"select l.*, r.v2 from l join r using ({on})"
 
     def ours() -> pl.DataFrame:
-        return pl.DataFrame(tenon.join(left, right, how=shape.how, **key))
+        if shape.form == "sql":
+            return tenon.sql(query, l=left, r=right).to_polars()
+        if shape.form == "as-of":
+            return tenon.join(left, right, on=shape.by, asof=on, how=shape.how).to_polars()
+        return tenon.join(left, right, on=on, how=shape.how).to_polars()
 
     def theirs() -> pl.DataFrame:
+        if shape.form == "sql":
+            return pl.SQLContext(l=left, r=right).execute(query, eager=True)
         if shape.form == "as-of":
-            return left.join_asof(right, on=shape.on, coalesce=False)
-        return left.join(right, on=shape.on, how=shape.how)
+            return left.join_asof(
+                right, on=on, by=shape.by, coalesce=False, check_sortedness=not shape.by
+            )
+        return left.join(right, on=on, how=shape.how)
 
     if settings.peers and digest(ours()) != digest(theirs()):
         raise BenchError(f"{shape.name}: Polars gives other rows")
@@ -238,8 +254,9 @@ def compare_smaller(settings: Settings, shape: Shape, rows: int) -> str:
 def compare_sizes(settings: Settings, shapes: Sequence[Shape]) -> None:
     report.paragraph("### Smaller tables")
     report.paragraph(
-        "Smaller tables, and other kinds of join and key, by the rows of the left: tenon's median "
-        "milliseconds from Polars frames to one, and its ratio to Polars. The rows agree."
+        "Smaller tables, and other kinds of join and key, by the rows of the left (of the result, in "
+        "a cross join): tenon's median milliseconds from Polars frames to one by `to_polars()`, and "
+        "its ratio to Polars. SQL is beside Polars' SQL. The rows agree."
     )
     table = report.Table("Shape", *(f"{int(rows * settings.size):<13,}" for rows in SMALLER_ROWS))
     for shape in shapes:

@@ -48,18 +48,50 @@ static PyObject *add_input(PyObject *self, PyObject *arguments) {
                    query_check(shared, tenon_add_input(shared->query, input)));
 }
 
-static PyObject *add_stream(PyObject *self, PyObject *arguments) {
-    shared_query *shared = shared_of(self);
-    const char *name;
-    PyObject *capsule;
-    int in_memory;
-    if (!PyArg_ParseTuple(arguments, "sOp", &name, &capsule, &in_memory)) return NULL;
-    struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, STREAM_CAPSULE);
-    if (!stream) return NULL;
+static bool hand_over(shared_query *shared, const char *name, struct ArrowArrayStream *stream,
+                      bool in_memory) {
     PyThreadState *saved = PyEval_SaveThread();
     tenon_status status = tenon_add_stream(shared->query, name, stream, in_memory);
     PyEval_RestoreThread(saved);
-    return none_if(query_check(shared, status));
+    return query_check(shared, status);
+}
+
+static int to_stream(PyObject *capsule, struct ArrowArrayStream **stream) {
+    return (*stream = PyCapsule_GetPointer(capsule, STREAM_CAPSULE)) != NULL;
+}
+
+static PyObject *add_stream(PyObject *self, PyObject *arguments) {
+    const char *name;
+    struct ArrowArrayStream *stream;
+    int in_memory;
+    return none_if(PyArg_ParseTuple(arguments, "sO&p", &name, to_stream, &stream, &in_memory) &&
+                   hand_over(shared_of(self), name, stream, in_memory));
+}
+
+static PyObject *add_codes(PyObject *self, PyObject *arguments) {
+    shared_query *shared = shared_of(self);
+    const char *name;
+    struct ArrowArrayStream *model, *codes, *entries;
+    PyObject *dictionaries;
+    if (!PyArg_ParseTuple(arguments, "sO&O&O!", &name, to_stream, &model, to_stream, &codes,
+                          &PyList_Type, &dictionaries))
+        return NULL;
+    const Py_ssize_t width = PyList_Size(dictionaries);
+    void *grown = realloc((void *)shared->coded, (shared->coded_count + 1) * sizeof(void *));
+    if (!grown) return PyErr_NoMemory();
+    shared->coded = grown;
+    coded_table *table = coded_table_new(model, codes, (size_t)width);
+    if (!table) return PyErr_NoMemory();
+    shared->coded[shared->coded_count++] = table;
+    for (Py_ssize_t column = 0; column < width; column++) {
+        PyObject *capsule = PyList_GetItem(dictionaries, column);
+        if (capsule == Py_None) continue;
+        if (!to_stream(capsule, &entries)) return NULL;
+        if (!coded_table_set_dictionary(table, (size_t)column, entries))
+            return PyErr_Format(error_class, "cannot read the categories of %s", name);
+    }
+    struct ArrowArrayStream stream = coded_table_stream(table);
+    return none_if(hand_over(shared, name, &stream, true));
 }
 
 static PyObject *run(PyObject *self, PyObject *unused) {
@@ -75,6 +107,12 @@ static PyObject *drain(PyObject *self, PyObject *unused) {
 static PyObject *start(PyObject *self, PyObject *unused) {
     (void)unused;
     return query_start(shared_of(self)) ? query_export(shared_of(self)) : NULL;
+}
+
+static PyObject *collect(PyObject *self, PyObject *unused) {
+    (void)unused;
+    PyObject *stripped = query_collect(shared_of(self));
+    return stripped ? Py_BuildValue("NN", query_export(shared_of(self)), stripped) : NULL;
 }
 
 static PyObject *export_again(PyObject *self, PyObject *unused) {
@@ -98,9 +136,11 @@ static PyMethodDef query_methods[] = {
     {"set", set, METH_VARARGS, NULL},
     {"add_input", add_input, METH_VARARGS, NULL},
     {"add_stream", add_stream, METH_VARARGS, NULL},
+    {"add_codes", add_codes, METH_VARARGS, NULL},
     {"run", run, METH_NOARGS, NULL},
     {"drain", drain, METH_NOARGS, NULL},
     {"start", start, METH_NOARGS, NULL},
+    {"collect", collect, METH_NOARGS, NULL},
     {"export_again", export_again, METH_NOARGS, NULL},
     {"cancel", cancel, METH_NOARGS, NULL},
     {"plan", plan, METH_NOARGS, NULL},

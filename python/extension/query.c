@@ -61,6 +61,10 @@ void query_release(shared_query *self) {
     query_drop_result(self);
     tenon_query_free(self->query);
     for (note *one; (one = take_note(self));) free(one);
+    while (self->coded_count) coded_table_release(self->coded[--self->coded_count]);
+    free((void *)self->coded);
+    free(self->is_stripped);
+    free(self->ahead);
     free(self);
 }
 
@@ -71,7 +75,8 @@ bool query_check(const shared_query *self, tenon_status status) {
     PyErr_Format(status == TENON_MISUSE         ? usage_error_class
                  : status == TENON_CHECK_FAILED ? check_error_class
                                                 : error_class,
-                 "%s%s%s", tenon_message(self->query), *place ? "\n" : "", place);
+                 "%s%s%s", self->failure ? self->failure : tenon_message(self->query),
+                 *place ? "\n" : "", place);
     return false;
 }
 

@@ -9,8 +9,8 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include "codes.h"
 #include "tenon.h"
-#include "tenon_arrow.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -19,7 +19,6 @@
 #include <string.h>
 
 #define STREAM_CAPSULE "arrow_array_stream"
-#define MOST_ARRAYS_AHEAD 16
 
 typedef struct note note;
 
@@ -37,8 +36,11 @@ typedef struct {
 
     _Atomic result_state state;
     struct ArrowArrayStream result;
-    struct ArrowArray ahead[MOST_ARRAYS_AHEAD]; /* the last may be the stream's end */
+    struct ArrowArray *ahead; /* the last may be the stream's end */
     size_t ahead_count, ahead_taken;
+    coded_table **coded; /* the inputs that came as codes */
+    size_t coded_count;
+    bool *is_stripped;   /* by column, if the result has been collected */
     const char *failure; /* if it is not the library's */
 } shared_query;
 
@@ -52,6 +54,9 @@ bool query_warn(shared_query *self, int stack_level); /* of the notes that have 
 bool query_run(shared_query *self);
 bool query_drain(shared_query *self);
 bool query_start(shared_query *self);
+/* Starts, and reads all rows ahead. Lists the columns that are left as bare codes: each one's
+ * place, which of the coded inputs has its dictionary, and for which column. */
+PyObject *query_collect(shared_query *self);
 PyObject *query_export(shared_query *self); /* a capsule; None unless the result is unread */
 
 /* These need the GIL to be released. */

@@ -2,6 +2,7 @@
 #include "query.h"
 
 #define MOST_ROWS_AHEAD 65536
+#define MOST_ARRAYS_AHEAD 16
 
 static tenon_status read_array(shared_query *self, struct ArrowArray *array) {
     switch (self->result.get_next(&self->result, array)) {
@@ -12,8 +13,20 @@ static tenon_status read_array(shared_query *self, struct ArrowArray *array) {
     }
 }
 
-static tenon_status read_ahead(shared_query *self) {
-    for (int64_t rows = 0; rows < MOST_ROWS_AHEAD && self->ahead_count < MOST_ARRAYS_AHEAD;) {
+static bool make_room_ahead(shared_query *self) {
+    const size_t count = self->ahead_count;
+    if (count & (count - 1)) return true;
+    void *grown = realloc(self->ahead, (count ? 2 * count : 1) * sizeof *self->ahead);
+    if (grown) self->ahead = grown;
+    return grown;
+}
+
+static tenon_status read_up_to(shared_query *self, int64_t most_rows, size_t most_arrays) {
+    for (int64_t rows = 0; rows < most_rows && self->ahead_count < most_arrays;) {
+        if (!make_room_ahead(self)) {
+            self->failure = "the system has no more memory to give";
+            return TENON_FAILED;
+        }
         struct ArrowArray *array = &self->ahead[self->ahead_count];
         tenon_status status = read_array(self, array);
         if (status != TENON_OK) return status;
@@ -23,6 +36,12 @@ static tenon_status read_ahead(shared_query *self) {
     }
     return TENON_OK;
 }
+
+static tenon_status read_ahead(shared_query *self) {
+    return read_up_to(self, MOST_ROWS_AHEAD, MOST_ARRAYS_AHEAD);
+}
+
+static tenon_status read_all(shared_query *self) { return read_up_to(self, INT64_MAX, SIZE_MAX); }
 
 static tenon_status drop_rows(shared_query *self) {
     struct ArrowArray array;
@@ -46,6 +65,32 @@ bool query_start(shared_query *self) {
     if (!begin(self, read_ahead)) return false;
     self->state = RESULT_UNREAD;
     return true;
+}
+
+static bool strip_if_coded(shared_query *self, size_t column, PyObject *stripped) {
+    const size_t chunks = self->ahead_count - 1;
+    for (size_t table = 0; table < self->coded_count; table++) {
+        const ptrdiff_t found = coded_table_find(self->coded[table], self->ahead, chunks, column);
+        if (found < 0) continue;
+        for (size_t i = 0; i < chunks; i++) strip_array(self->ahead[i].children[column]);
+        self->is_stripped[column] = true;
+        PyObject *item = Py_BuildValue("nnn", (Py_ssize_t)column, (Py_ssize_t)table, found);
+        const bool is_listed = item && PyList_Append(stripped, item) == 0;
+        Py_XDECREF(item);
+        return is_listed;
+    }
+    return true;
+}
+
+PyObject *query_collect(shared_query *self) {
+    if (!begin(self, read_all)) return NULL;
+    const size_t width = self->ahead->release ? (size_t)self->ahead->n_children : 0;
+    if (width && !(self->is_stripped = calloc(width, sizeof(bool)))) return PyErr_NoMemory();
+    PyObject *stripped = PyList_New(0);
+    for (size_t column = 0; stripped && column < width; column++)
+        if (!strip_if_coded(self, column, stripped)) Py_CLEAR(stripped);
+    if (stripped) self->state = RESULT_UNREAD;
+    return stripped;
 }
 
 void query_drop_result(shared_query *self) {
@@ -121,7 +166,10 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *array) {
 
 static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schema) {
     shared_query *self = stream->private_data;
-    return self->result.get_schema(&self->result, schema);
+    const int code = self->result.get_schema(&self->result, schema);
+    for (int64_t i = 0; !code && self->is_stripped && i < schema->n_children; i++)
+        if (self->is_stripped[i]) strip_schema(schema->children[i]);
+    return code;
 }
 
 static const char *get_last_error(struct ArrowArrayStream *stream) {
@@ -133,7 +181,7 @@ static void release(struct ArrowArrayStream *stream) {
     shared_query *self = stream->private_data;
     stream->release = NULL;
     gil_pause pause = pause_gil();
-    if (self->state == RESULT_LENT)
+    if (self->state == RESULT_LENT && !self->is_stripped)
         self->state = RESULT_UNREAD;
     else
         query_drop_result(self);

@@ -4,7 +4,7 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeGuard
+from typing import Any, NamedTuple, Protocol, TypeGuard
 
 from tenon import _core
 from tenon._errors import UsageError
@@ -18,6 +18,14 @@ class ArrowStream(Protocol):
 
 class Repeatable:
     """Marks a stream without a length that can be exported again."""
+
+
+class Coded(NamedTuple):
+    """A frame whose dictionary columns come in parts."""
+
+    model: Any  # has the types, and no rows
+    codes: ArrowStream
+    dictionaries: list[object]  # by column: the capsule of a stream of entries, or None
 
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -40,9 +48,9 @@ def _is_relation(source: object) -> bool:
     return type(source).__name__ == "DuckDBPyRelation"
 
 
-class _Exported:
-    def __init__(self, source: ArrowStream) -> None:
-        self._capsule = source.__arrow_c_stream__()
+class Exported:
+    def __init__(self, capsule: object) -> None:
+        self._capsule = capsule
 
     def __arrow_c_stream__(self, requested_schema: None = None) -> object:
         return self._capsule
@@ -56,7 +64,7 @@ def _rows_of_relation(relation: ArrowStream) -> object:
     try:
         return importlib.import_module("pyarrow").table(relation)
     except ImportError:
-        return _Exported(relation)
+        return Exported(relation.__arrow_c_stream__())
 
 
 def accepted(name: str, source: object) -> NamedInput:
@@ -122,6 +130,9 @@ def add(query: _core.Query, command: int, inputs: Sequence[NamedInput]) -> None:
             if not in_memory and is_spent_by_reading(source):
                 _refuse_sharing(name, source, inputs[:i])
             query.add_stream(name, _export(source), in_memory)
+        elif isinstance(source, Coded):
+            streams = source.model.__arrow_c_stream__(), source.codes.__arrow_c_stream__()
+            query.add_codes(name, *streams, source.dictionaries)
         elif is_path(source) and command != _core.SQL:
             query.add_input(os.fsencode(source))
         elif is_path(source):

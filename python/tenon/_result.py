@@ -2,9 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from tenon import _core, _inputs, _options
+from tenon import _core, _inputs, _options, _polars
 from tenon._errors import UsageError
+
+if TYPE_CHECKING:
+    import polars
 
 
 class Result(_inputs.Repeatable):
@@ -47,7 +51,9 @@ class Result(_inputs.Repeatable):
                     "to use the rows again, collect them the first time, as with pyarrow.table"
                 )
 
-    def _new_query(self, **options: object) -> _core.Query:
+    def _new_query(
+        self, inputs: Sequence[_inputs.NamedInput] = (), **options: object
+    ) -> _core.Query:
         try:
             query = self._unused.pop()
         except IndexError:
@@ -57,13 +63,23 @@ class Result(_inputs.Repeatable):
         if self._last:
             self._refuse_spent_inputs()
         self._last = query
-        _inputs.add(query, self._command, self._inputs)
+        _inputs.add(query, self._command, inputs or self._inputs)
         return query
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Export the rows, in their own types whatever is requested."""
         # A consumer may ask once for the schema, and again for the rows.
         return (self._last and self._last.export_again()) or self._new_query().start()
+
+    def to_polars(self) -> "polars.DataFrame":
+        """The same as `polars.DataFrame(self)`, but quicker with Enum and Categorical columns."""
+        # A Categorical's dictionary would bring other frames' texts into a file.
+        writes_rows = any(setting[0] == "unmatched" for setting in self._settings)
+        inputs = self._inputs if writes_rows else _polars.with_codes(self._inputs)
+        capsule, bare_columns = self._new_query(
+            inputs, bare_codes=inputs is not self._inputs
+        ).collect()
+        return _polars.frame_of(capsule, bare_columns, inputs)
 
     def write(self, path: _inputs.Path, format: str | None = None) -> None:
         """Write a file, which appears whole or not at all. Its extension gives the format."""

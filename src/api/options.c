@@ -282,6 +282,7 @@ static const option options[] = {
     {{"trace", "PATH", planning, "write the hash join's full account of itself; - is standard error", JOIN}, set_path, FIELD(trace)},
 
     {{"task", "ORDERS", NULL, "for tenon.cluster: do one part of the join", JOIN}, set_text, FIELD(task)},
+    {{"bare-codes", NULL, NULL, "for the Python package: the stream's reader will drop its dictionaries", QUERIES}, set_switch, FIELD(drops_dictionaries)},
     {{"chunk-size", "BYTES", NULL, "for tests: cut inputs into chunks this small", ALL}, set_count, FIELD(resources.chunk_size)},
     {{"scanner", "NAME", NULL, "for tests: scan with this instruction set", ALL}, set_text, FIELD(scanner)},
 };

@@ -43,6 +43,7 @@ typedef struct {
     const char *output;
     tn_format_kind format;
     tn_arrow_consumer *consumer; /* if the result is a stream */
+    bool drops_dictionaries;
     tn_resources resources;
     bool explain, analyze, quiet;
     const char *trace;

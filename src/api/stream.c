@@ -254,7 +254,9 @@ tenon_status tenon_stream(tenon_query *query, struct ArrowArrayStream *result) {
     if (check(query) != TN_OK) return tn_conclude(query, TN_FAILED);
     result_stream *self = malloc(sizeof *self);
     if (!self) return tn_conclude(query, tn_fail_for_memory(&query->ctx));
-    *self = (result_stream){{.begin = take_schema, .take = take_array},
+    *self = (result_stream){{.begin = take_schema,
+                             .take = take_array,
+                             .drops_dictionaries = query->request.drops_dictionaries},
                             query,
                             .next_call = tn_now() + WAIT_SECONDS,
                             .lock = PTHREAD_MUTEX_INITIALIZER,

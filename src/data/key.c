@@ -51,6 +51,7 @@ static tn_status hash_coded(tn_context *ctx, tn_key_encoder *encoder, const tn_c
     encoder->dictionary = coding->dictionary;
     encoder->keys.coding = coding;
     const uint32_t *codes = coding->codes;
+#pragma GCC unroll 4
     for (size_t row = 0; row < count; row++) {
         const uint32_t code = codes[row];
         encoder->keys.hashes[row] = hashes[code];

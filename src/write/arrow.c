@@ -249,7 +249,8 @@ static tn_status describe(tn_context *ctx, arrow_writer *self, const tn_result *
         self->gatherers[i] =
             tn_gatherer_new(ctx, &ctx->arena, column->table->held, column->column, column->type);
         if (!self->gatherers[i]) return TN_FAILED;
-        entries += tn_gatherer_entries(self->gatherers[i]);
+        if (!self->queue.consumer->drops_dictionaries)
+            entries += tn_gatherer_entries(self->gatherers[i]);
     }
     size_arrays(self, width, entries);
     return TN_OK;

@@ -13,6 +13,7 @@ struct tn_arrow_consumer {
      * ends the query early. */
     tn_status (*take)(tn_arrow_consumer *consumer, struct ArrowArray *array);
     bool wants_small_arrays; /* which are made within the cache, and so sooner */
+    bool drops_dictionaries; /* so their length is no reason for long arrays */
 };
 
 #endif

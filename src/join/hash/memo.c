@@ -5,6 +5,7 @@
 static bool recall(const tn_match *restrict known, const uint32_t *restrict codes, size_t count,
                    tn_match *restrict found) {
     tn_match all = 0;
+#pragma GCC unroll 4
     for (size_t row = 0; row < count; row++) all |= found[row] = known[codes[row]];
     return all != UNKNOWN;
 }
