@@ -18,6 +18,10 @@ struct tn_spent_input {
 struct tn_open_file {
     struct tn_open_file *next;
     tn_table *table;
+    /* For a kept query whose rows are yet to be made: its plan, and what that was fitted to. */
+    const tn_plan *plan;
+    tn_limits limits;
+    size_t batch_rows;
 };
 
 static tn_status remember(tn_session *session, const struct stat *about, bool holds_statements) {
@@ -152,17 +156,32 @@ tn_status tn_open_named(tn_catalog *catalog, const char *name, tn_source_table *
                 : tn_fail_no_table(session, name);
 }
 
-/* The rest of the statement has the limits that it had. */
-static tn_status fill(tn_session *session, tn_table *table, tn_relation *rows) {
+static void swap_limits(tn_context *ctx, struct tn_open_file *kept) {
+    const struct tn_open_file other = *kept;
+    kept->limits = ctx->limits;
+    kept->batch_rows = ctx->batch_rows;
+    ctx->limits = other.limits;
+    ctx->batch_rows = other.batch_rows;
+}
+
+/* Until it is filled, the table stands for the rows that are expected. The rest of the statement
+ * has the limits that it had. */
+static tn_status plan_rows(tn_session *session, struct tn_open_file *kept, tn_relation *rows) {
     tn_context *ctx = session->ctx;
-    const tn_limits limits = ctx->limits;
-    const size_t batch_rows = ctx->batch_rows;
+    kept->limits = ctx->limits;
+    kept->batch_rows = ctx->batch_rows;
     tn_limit_statement(session, true);
-    const tn_plan *plan;
-    tn_status status = tn_plan_query(ctx, rows, (tn_plan_options){.kept = true}, &plan);
-    if (status == TN_OK) status = tn_stored_table_insert(table, plan->op);
-    ctx->limits = limits;
-    ctx->batch_rows = batch_rows;
+    tn_status status = tn_plan_query(ctx, rows, (tn_plan_options){.kept = true}, &kept->plan);
+    swap_limits(ctx, kept);
+    if (status == TN_OK) tn_stored_table_expect(kept->table, kept->plan->op);
+    return status;
+}
+
+static tn_status fill(tn_context *ctx, struct tn_open_file *kept) {
+    swap_limits(ctx, kept);
+    tn_status status = tn_stored_table_insert(kept->table, kept->plan->op);
+    swap_limits(ctx, kept);
+    kept->plan = NULL;
     return status;
 }
 
@@ -186,7 +205,20 @@ tn_status tn_keep_rows(tn_catalog *catalog, const char *name, tn_bound_query que
     file->next = session->open_files;
     session->open_files = file;
     *table = (tn_source_table){.table = file->table, .types = types};
-    return fill(session, file->table, query.relation);
+    TN_TRY(plan_rows(session, file, query.relation));
+    return session->only_plans ? TN_OK : fill(session->ctx, file);
+}
+
+/* The oldest first, as a query may read those before it. */
+static tn_status fill_all(tn_context *ctx, struct tn_open_file *file) {
+    while (file && !file->plan) file = file->next;
+    if (!file) return TN_OK;
+    TN_TRY(fill_all(ctx, file->next));
+    return fill(ctx, file);
+}
+
+tn_status tn_fill_kept(tn_catalog *catalog) {
+    return fill_all(catalog->ctx, ((tn_session *)catalog)->open_files);
 }
 
 void tn_close_files(tn_session *session) {

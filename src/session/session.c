@@ -6,7 +6,7 @@
 tn_session *tn_session_new(tn_context *ctx, const tn_session_options *options) {
     tn_session *session = TN_NEW(ctx, &ctx->arena, tn_session, 1);
     if (!session) return NULL;
-    session->catalog = (tn_catalog){ctx, tn_open_named, tn_open_file, tn_keep_rows};
+    session->catalog = (tn_catalog){ctx, tn_open_named, tn_open_file, tn_keep_rows, tn_fill_kept};
     session->ctx = ctx;
     session->options = *options;
     tn_divide_memory(session, options->resources.work_mem);
@@ -100,6 +100,7 @@ tn_status tn_session_execute(tn_session *session, tn_text text, size_t *error_at
     ctx->column_count = 0;
     tn_progress_reset(&ctx->progress);
     session->raw_delimiter = 0;
+    session->only_plans = false;
     session->statement = (tn_statement){.text = text, .error_at = SIZE_MAX};
 
     execution self = {.session = session};

@@ -31,6 +31,7 @@ struct tn_session {
     tn_statement statement;
     struct tn_open_file *open_files;
     char raw_delimiter; /* 0 unless the statement writes cells */
+    bool only_plans;    /* the statement is explained, and not run */
 };
 
 #define TN_STATEMENT_NEW(session, type, count)                                                     \

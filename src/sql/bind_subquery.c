@@ -64,10 +64,11 @@ static tn_status bind_query_of(tn_clause *clause, const PgQuery__SubLink *link, 
                              query);
 }
 
-static const tn_expr *has_rows(tn_context *ctx, tn_relation *relation) {
+static const tn_expr *has_rows(tn_binder *binder, tn_relation *relation) {
+    tn_context *ctx = binder->ctx;
     tn_exprs values = {0}, found = {0};
     if (tn_exprs_add(ctx, &values, tn_expr_integer(ctx, TN_SQL_INTEGER, 1)) != TN_OK ||
-        tn_run_now(ctx, tn_relation_project(ctx, relation, values), 1, &found) != TN_OK)
+        tn_run_now(binder->catalog, tn_relation_project(ctx, relation, values), 1, &found) != TN_OK)
         return NULL;
     return tn_expr_integer(ctx, TN_SQL_BOOLEAN, found.count > 0);
 }
@@ -80,7 +81,7 @@ static const tn_expr *bind_scalar(tn_clause *clause, const PgQuery__SubLink *lin
         return TN_NULL_AFTER(tn_fail_misuse(ctx, "subquery must return only one column"));
     tn_exprs found = {0};
     if (tn_query_project(ctx, &query) != TN_OK ||
-        tn_run_now(ctx, query.relation, 2, &found) != TN_OK)
+        tn_run_now(clause->binder->catalog, query.relation, 2, &found) != TN_OK)
         return NULL;
     if (found.count > 1)
         return TN_NULL_AFTER(
@@ -121,7 +122,7 @@ static const tn_expr *bind_quantified(tn_clause *clause, const PgQuery__SubLink 
         any.left.count > 1 || is_unequal
             ? MOST_ROWS
             : tn_clamp(ctx->limits.memory / MEMORY_FOR_A_VALUE, MOST_ROWS, MOST_VALUES);
-    if (tn_run_now(ctx, query.relation, most + 1, &cells) != TN_OK) return NULL;
+    if (tn_run_now(binder->catalog, query.relation, most + 1, &cells) != TN_OK) return NULL;
     if (cells.count > most * any.left.count)
         return TN_NULL_AFTER(tn_fail_misuse(
             ctx,
@@ -140,7 +141,7 @@ const tn_expr *tn_bind_subquery_value(tn_clause *clause, const PgQuery__SubLink 
     case TN_SUBLINK(ALL): return bind_quantified(clause, link);
     case TN_SUBLINK(EXISTS):
         if (bind_query_of(clause, link, false, &query) != TN_OK) return NULL;
-        return has_rows(clause->binder->ctx, query.relation);
+        return has_rows(clause->binder, query.relation);
     default: return TN_NULL_AFTER(tn_refuse(clause->binder, link->location, "an array"));
     }
 }
@@ -162,7 +163,7 @@ static tn_status join_exists(tn_clause *clause, const PgQuery__SubLink *link, bo
     tn_query query;
     TN_TRY(bind_query_of(clause, link, true, &query));
     if (query.correlation.count) return add_join(ctx, conjuncts, negated, &query, (tn_exprs){0});
-    const tn_expr *test = has_rows(ctx, query.relation);
+    const tn_expr *test = has_rows(clause->binder, query.relation);
     return tn_exprs_add(ctx, &conjuncts->local, negated ? TN_EXPR(ctx, TN_NOT, test) : test);
 }
 

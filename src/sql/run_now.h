@@ -2,10 +2,10 @@
 #ifndef TN_RUN_NOW_H
 #define TN_RUN_NOW_H
 
-#include "plan/logical/logical.h"
+#include "sql/bind.h"
 
 /* Adds the values of the first rows to `constants`, row after row. The relation is used up. */
-TN_CHECKED tn_status tn_run_now(tn_context *ctx, tn_relation *relation, size_t most_rows,
+TN_CHECKED tn_status tn_run_now(tn_catalog *catalog, tn_relation *relation, size_t most_rows,
                                 tn_exprs *constants);
 
 #endif

@@ -42,6 +42,19 @@ class Rewrites(OracleTest):
         self.assertNotIn("CTE Scan", self.plan(twice.replace("w as", "w as not materialized")))
         self.assertNotIn("CTE Scan", self.plan(f"with w as ({TOTALS}) select * from w"))
 
+    def test_a_kept_query_is_not_run_to_be_explained(self):
+        failing = "with w as materialized (select 1 / (n - n) as q from l) select * from w x, w y"
+        self.assertRegex(self.plan(failing), r"CTE Scan on w x .* rows=1\d\d\d ")
+        self.assertIn("CTE Scan", self.succeed(f"sql {FILES} --explain", stdin=failing).out)
+        self.assertRegex(self.plan(f"{failing} where x.q > (select count(*) from r)"), "q > .?1500")
+        for run in ("", "explain analyze "):
+            self.assertIn("division by zero", self.tenon(f"sql {FILES}", stdin=run + failing).err)
+        needed = (
+            "with v as materialized (select id from l), w as materialized (select id + 1 as id from v)"
+            " select * from w where id < (select count(*) from w)"
+        )
+        self.assertIn("id < 1500", self.plan(needed))
+
     def test_kept_rows_keep_their_spelling(self):
         self.write_inputs("k,v\n a ,1.50\nb\t, 2\n,\n a ,1.50\n", "k\n")
         inner = "select k, v, count(*) as n from l group by k, v"

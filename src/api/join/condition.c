@@ -37,8 +37,9 @@ tn_status tn_read_condition(tn_context *ctx, const char *option, const char *tex
     }
     for (size_t i = 0; i < scope.bare.count; i++)
         *next++ = (tn_visible_column){NULL, scope.bare_names[i], scope.bare.items[i]};
-    return tn_bind_condition(&(tn_catalog){ctx, refuse_table, refuse_file, NULL}, option, text,
-                             columns, count, condition);
+    return tn_bind_condition(
+        &(tn_catalog){.ctx = ctx, .open_table = refuse_table, .open_file = refuse_file}, option,
+        text, columns, count, condition);
 }
 
 #else

@@ -23,6 +23,7 @@ static void describe(stored_table *self) {
     self->table.rows = (double)self->chunks.rows;
     self->table.bytes = (double)self->chunks.bytes;
     self->table.morsels = self->chunks.count;
+    self->table.can_be_sampled = true;
     for (size_t i = 0; i < self->table.column_count; i++) {
         tn_type type = self->columns[i].type;
         self->columns[i].width =
@@ -68,7 +69,6 @@ tn_status tn_stored_table_new(tn_context *ctx, const char *name, const tn_table_
                              .columns = self->columns,
                              .size_is_known = true,
                              .seekable = true,
-                             .can_be_sampled = true,
                              .heeds_bounds = true,
                              .open_scan = open_scan,
                              .open_fetcher = open_fetcher,
@@ -90,6 +90,16 @@ static void settle(stored_table *self) {
     self->old_count = self->chunks.count;
     for (size_t i = 0; i < self->table.column_count; i++)
         self->old_text_bytes[i] = self->text_bytes[i];
+}
+
+void tn_stored_table_expect(tn_table *table, const tn_operator *rows) {
+    stored_table *self = (stored_table *)table;
+    table->rows = rows->estimate.rows;
+    table->bytes = table->rows * tn_schema_width(rows->schema);
+    table->morsels = rows->estimate.morsels;
+    table->can_be_sampled = false;
+    for (size_t i = 0; i < table->column_count; i++)
+        self->columns[i].width = rows->schema.fields[i].width;
 }
 
 tn_status tn_stored_table_insert(tn_table *table, const tn_operator *rows) {

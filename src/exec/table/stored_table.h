@@ -23,4 +23,7 @@ TN_CHECKED tn_status tn_stored_table_insert(tn_table *table, const tn_operator *
 /* Takes back the last insert, as when it broke a constraint. */
 void tn_stored_table_undo(tn_table *table);
 
+/* Until the next insert, an empty table tells the planner of the rows that these would give. */
+void tn_stored_table_expect(tn_table *table, const tn_operator *rows);
+
 #endif

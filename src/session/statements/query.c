@@ -36,10 +36,10 @@ tn_status tn_run_select(tn_session *session, const PgQuery__SelectStmt *select) 
         .analyze = asked->analyze, .delimiter = delimiter, .typed = tn_format_is_typed(format)};
     const tn_plan *plan;
     const char **names;
+    session->only_plans = asked->explain && !asked->analyze;
     TN_TRY(plan_select(session, select, options, &plan, &names));
     times.planned = tn_now();
-    if (asked->explain && !asked->analyze)
-        return tn_add_plan_text(session->ctx, plan, times, asked->plan_text);
+    if (session->only_plans) return tn_add_plan_text(session->ctx, plan, times, asked->plan_text);
     TN_TRY(open_output(session));
     tn_output *output = &session->output;
     uint64_t size_before = output->file.size;
@@ -136,6 +136,7 @@ tn_status tn_run_explain(tn_session *session, const PgQuery__ExplainStmt *explai
     if (explain->query->node_case != PG_QUERY__NODE__NODE_SELECT_STMT)
         return tn_refuse_here(session, 0, "EXPLAIN of anything but a query");
     const char **names;
+    session->only_plans = !self.analyze;
     TN_TRY(plan_select(session, explain->query->select_stmt,
                        (tn_plan_options){.analyze = self.analyze}, &self.plan, &names));
     self.times.planned = tn_now();
