@@ -64,6 +64,32 @@ void tn_vectors_gather(tn_vectors *vectors, size_t column, const tn_column *from
     tn_vectors_set_validity(vectors, column, is_valid, count);
 }
 
+static TN_ALWAYS_INLINE void repeat(char *restrict to, const char *restrict value, size_t count,
+                                    size_t size) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t at = 0; at < size; at += sizeof(uint64_t))
+            tn_store64(to + i * size + at, tn_load64(value + at));
+}
+
+static TN_VECTORISED void repeat_value(char *to, const char *value, size_t count, size_t size) {
+    switch (size) {
+    case sizeof(int64_t): repeat(to, value, count, sizeof(int64_t)); break;
+    case sizeof(tn_text): repeat(to, value, count, sizeof(tn_text)); break;
+    default: repeat(to, value, count, sizeof(tn_decimal)); break;
+    }
+}
+
+void tn_vectors_repeat(tn_vectors *vectors, size_t column, const tn_column *from, size_t row,
+                       size_t count) {
+    const tn_type type = vectors->schema.fields[column].type;
+    const size_t size = tn_value_size(type);
+    if (tn_is_null(from, row))
+        vectors->columns[column] = tn_column_of_nulls(type);
+    else
+        repeat_value(tn_vectors_fill(vectors, column), (const char *)from->values + row * size,
+                     count, size);
+}
+
 void tn_vectors_pad(tn_vectors *vectors, size_t column, size_t count) {
     const tn_field *field = &vectors->schema.fields[column];
     void *values = tn_vectors_fill(vectors, column);

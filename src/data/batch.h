@@ -154,6 +154,10 @@ void tn_vectors_set_validity(tn_vectors *vectors, size_t column, const bool *is_
 void tn_vectors_gather(tn_vectors *vectors, size_t column, const tn_column *from,
                        const uint16_t *rows, size_t count);
 
+/* Fills a column with `count` copies of the value that `from` has at `row`. */
+void tn_vectors_repeat(tn_vectors *vectors, size_t column, const tn_column *from, size_t row,
+                       size_t count);
+
 /* Fills a column with what pads an outer join's rows: NULLs, or a raw field's padding. */
 void tn_vectors_pad(tn_vectors *vectors, size_t column, size_t count);
 

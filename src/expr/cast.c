@@ -7,6 +7,7 @@
 #include "expr/uuid.h"
 #include "expr/values.h"
 #include "value/calendar.h"
+#include "value/units.h"
 
 #include <math.h>
 
@@ -44,8 +45,12 @@ static tn_status integers_to_booleans(tn_call *call) {
 
 static tn_status integers_to_decimals(tn_call *call) {
     tn_vector from = call->operands[0];
-    TN_EACH_ROW (row, call->rows)
-        call->result.decimals[row] = tn_decimal_of(tn_integer_at(from, row));
+    const size_t span = from.mask ? tn_dense_span(call->rows) : 0;
+    if (span) /* a NULL's 0 stays that */
+        tn_decimals_of(from.values, span, 0, call->result.decimals);
+    else
+        TN_EACH_ROW (row, call->rows)
+            call->result.decimals[row] = tn_decimal_of(tn_integer_at(from, row));
     return TN_OK;
 }
 

@@ -37,6 +37,10 @@ static TN_ALWAYS_INLINE int order_at(tn_type storage, tn_vector a, tn_vector b, 
 /* A comparison's variant is the set of orders for which it holds. */
 enum { BELOW = 1, SAME = 2, ABOVE = 4 };
 
+static int mirrored(int holds) {
+    return (holds & BELOW) << 2 | (holds & SAME) | (holds & ABOVE) >> 2;
+}
+
 static TN_ALWAYS_INLINE void compare_as(tn_call *call, tn_type storage) {
     tn_vector a = call->operands[0], b = call->operands[1];
     int64_t *results = call->result.integers;
@@ -68,19 +72,27 @@ static TN_VECTORISED void compare_integers(int64_t *restrict results, const int6
     }
 }
 
+/* The way to round the right operand of an inequality to the left's scale that changes no answer.
+ */
+static tn_rounding rounding_for(int holds) {
+    return holds == ABOVE || holds == (BELOW | SAME) ? TN_DOWNWARDS : TN_UPWARDS;
+}
+
 /* Compares integers, or decimals that can be had as units, in all places up to the last row's.
  * False if that cannot be done, or does not pay. */
 static bool compare_densely(tn_call *call, tn_type storage) {
     const bool swaps = !call->operands[0].mask;
     tn_vector a = call->operands[swaps], b = call->operands[!swaps];
-    const int given = tn_variant(call),
-              holds = swaps ? (given & BELOW) << 2 | (given & SAME) | (given & ABOVE) >> 2 : given;
+    const int given = tn_variant(call), holds = swaps ? mirrored(given) : given;
     const size_t span = tn_dense_span(call->rows);
     if (!span || !a.mask) return false;
     int64_t units[2][TN_BATCH_ROWS];
     if (storage == TN_DECIMAL) {
         const int32_t scale = tn_decimal_at(a, *call->rows.list)->scale;
         tn_decimal constant = *tn_decimal_at(b, *call->rows.list);
+        if (!b.mask && constant.scale > scale && holds != SAME && holds != (BELOW | ABOVE) &&
+            !tn_decimal_round(constant, scale, rounding_for(holds), &constant))
+            return false;
         if (constant.scale > scale || !tn_decimal_pad_small(&constant, scale) ||
             !tn_units_of(b.mask ? b.values : &constant, b.mask ? span : 1, scale, units[1]) ||
             !tn_units_of(a.values, span, scale, units[0]))
@@ -155,6 +167,19 @@ static tn_status compare_with_nulls(tn_call *call) {
     return TN_OK;
 }
 
+/* An integer is ordered against a numeric constant as against a whole one, and so stays as it is.
+ * `holds` is for the integer on the left. */
+static const tn_expr *whole_bound(tn_context *ctx, const tn_expr *integer, const tn_expr *bound,
+                                  int holds) {
+    tn_decimal rounded;
+    if (!tn_is_integer_kind(integer->type.kind) || bound->kind != TN_CONSTANT || bound->is_null ||
+        bound->type.kind != TN_SQL_NUMERIC || bound->value.decimal.number_class != TN_FINITE ||
+        !tn_decimal_round(bound->value.decimal, 0, rounding_for(holds), &rounded) ||
+        !tn_decimal_is_small(rounded))
+        return bound;
+    return tn_expr_integer(ctx, TN_SQL_BIGINT, (int64_t)rounded.digits);
+}
+
 const tn_expr *tn_make_comparison(tn_context *ctx, tn_expr_kind kind, const tn_expr *a,
                                   const tn_expr *b) {
     static const tn_function functions[] = {
@@ -168,6 +193,10 @@ const tn_expr *tn_make_comparison(tn_context *ctx, tn_expr_kind kind, const tn_e
                              .variant = SAME,
                              .traits = TN_SEES_NULLS},
     };
+    if (kind >= TN_LESS && kind <= TN_GREATER_EQUAL &&
+        (!(b = whole_bound(ctx, a, b, functions[kind].variant)) ||
+         !(a = whole_bound(ctx, b, a, mirrored(functions[kind].variant)))))
+        return NULL;
     tn_common_reading reading;
     if (tn_choose_reading(ctx, kind, a, b, &reading) != TN_OK) return NULL;
     const tn_expr *operands[] = {tn_apply_reading(ctx, a, reading),

@@ -6,6 +6,8 @@
 #include "expr/node.h"
 #include "expr/values.h"
 
+#define FLAGS_PER_KEY 128 /* at most; a constant itself takes more bytes than that */
+
 /* Most keys that are absent are told by their hashes, without a look at the constants. */
 typedef struct {
     uint32_t hash;
@@ -17,6 +19,9 @@ struct tn_value_set {
     size_t mask;
     uint64_t seed;
     bool has_null;
+    /* For integers that lie close together: a flag for each from the least on, and then a 0. */
+    uint8_t *flags;
+    uint64_t least, range;
 };
 
 static TN_ALWAYS_INLINE uint32_t hash_at(const tn_value_set *set, bool is_text, tn_vector keys,
@@ -52,16 +57,48 @@ static TN_ALWAYS_INLINE void look_up_as(tn_call *call, bool is_text) {
         found[row] = slot_of(&set, items, is_text, keys, row, (uint32_t)found[row])->item != 0;
 }
 
+static TN_VECTORISED void look_up_flags(const tn_value_set *set, const int64_t *restrict keys,
+                                        size_t count, int64_t *restrict found) {
+    const uint64_t least = set->least, none = set->range + 1;
+    const uint8_t *flags = set->flags;
+    for (size_t row = 0; row < count; row++)
+        found[row] = (int64_t)tn_min((uint64_t)keys[row] - least, none);
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++) found[row] = flags[found[row]];
+}
+
 static tn_status look_up(tn_call *call) {
     const tn_value_set *set = call->expr->set;
     const int64_t *found = call->result.integers;
-    if (tn_is_text(tn_storage_of(tn_operand_type(call, 0))))
+    const size_t span = tn_dense_span(call->rows);
+    if (set->flags && span && call->operands->mask) {
+        look_up_flags(set, call->operands->values, span, call->result.integers);
+        tn_result_restore_nulls(&call->result, span);
+    } else if (tn_is_text(tn_storage_of(tn_operand_type(call, 0)))) {
         look_up_as(call, true);
-    else
+    } else {
         look_up_as(call, false);
+    }
     if (!set->has_null) return TN_OK;
     TN_EACH_ROW (row, call->rows)
         if (!found[row]) tn_result_set_null(&call->result, row);
+    return TN_OK;
+}
+
+static tn_status flag_if_close(tn_context *ctx, tn_value_set *set, tn_exprs keys) {
+    int64_t least = INT64_MAX, most = INT64_MIN;
+    for (size_t i = 1; i < keys.count; i++) {
+        const int64_t key = keys.items[i]->value.integer;
+        if (!keys.items[i]->is_null && key < least) least = key;
+        if (!keys.items[i]->is_null && key > most) most = key;
+    }
+    set->least = (uint64_t)least;
+    set->range = (uint64_t)most - (uint64_t)least;
+    if (least > most || set->range > FLAGS_PER_KEY * keys.count) return TN_OK;
+    if (!(set->flags = TN_NEW(ctx, &ctx->arena, uint8_t, set->range + 2))) return TN_FAILED;
+    for (size_t i = 1; i < keys.count; i++)
+        if (!keys.items[i]->is_null)
+            set->flags[(uint64_t)keys.items[i]->value.integer - set->least] = 1;
     return TN_OK;
 }
 
@@ -82,6 +119,7 @@ const tn_expr *tn_make_lookup(tn_context *ctx, tn_exprs keys) {
         const uint32_t hash = hash_at(set, is_text, value, 0);
         *slot_of(set, keys, is_text, value, 0, hash) = (slot){hash, (uint32_t)i};
     }
+    if (!is_text && flag_if_close(ctx, set, keys) != TN_OK) return NULL;
     return tn_node_like(ctx, (tn_expr){.kind = TN_IN,
                                        .type = tn_type_of_kind(TN_SQL_BOOLEAN),
                                        .function = &function,

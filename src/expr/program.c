@@ -130,6 +130,53 @@ static uint16_t *new_rows(tn_program *self, size_t count) {
 
 static tn_status evaluate(tn_program *self, const tn_expr *expr, tn_rows rows, tn_vector *value);
 
+/* Whether testing all rows costs less than listing those that still need it. */
+static bool is_cheap(const tn_expr *test) {
+    const tn_expr *const *operands = test->operands.items;
+    return test->kind >= TN_EQUAL && test->kind <= TN_GREATER_EQUAL && !test->can_fail &&
+           tn_storage_of(operands[0]->type) == TN_INT64 && !operands[0]->operands.count &&
+           !operands[1]->operands.count;
+}
+
+static TN_VECTORISED void close_rows(int64_t *restrict is_open, const int64_t *restrict truths,
+                                     size_t count) {
+    for (size_t row = 0; row < count; row++) is_open[row] &= !truths[row];
+}
+
+static TN_VECTORISED void negate(int64_t *truths, size_t count) {
+    for (size_t row = 0; row < count; row++) truths[row] = !truths[row];
+}
+
+/* An OR, for whoever takes NULL for false. Places of rows that an operand was not evaluated for
+ * are closed already, or are not among `rows`. */
+static tn_status find_any_true(tn_program *self, const tn_expr *any, tn_rows rows,
+                               tn_vector *truths) {
+    const size_t span = tn_dense_span(rows);
+    int64_t *is_open = tn_scratch_take(&self->scratch, span * sizeof *is_open);
+    uint16_t *open = new_rows(self, rows.count);
+    if (!is_open || !open) return TN_FAILED;
+    tn_integers_of((tn_vector){&(int64_t){true}, NULL, 0}, span, is_open);
+    *truths = (tn_vector){is_open, NULL, SIZE_MAX};
+    const moment start = now(self);
+    for (size_t i = 0; i < any->operands.count; i++) {
+        const tn_expr *test = any->operands.items[i];
+        if (i && !(is_cheap(test) && tn_dense_span(rows)))
+            rows = (tn_rows){open, tn_rows_where(rows, *truths, open)};
+        if (!rows.count) break;
+        const moment before = now(self);
+        tn_vector found;
+        TN_TRY(evaluate(self, test, rows, &found));
+        if (found.mask && tn_dense_span(rows))
+            close_rows(is_open, found.values, tn_dense_span(rows));
+        else
+            TN_EACH_ROW (row, rows) is_open[row] &= !tn_integer_at(found, row);
+        discard_since(self, before);
+    }
+    forget_since(self, start);
+    negate(is_open, span);
+    return TN_OK;
+}
+
 /* Lists the rows for which `condition` is true. `kept` may be the list of `rows` itself. */
 static tn_status select_true(tn_program *self, const tn_expr *condition, tn_rows rows,
                              uint16_t *kept, size_t *kept_count) {
@@ -143,7 +190,8 @@ static tn_status select_true(tn_program *self, const tn_expr *condition, tn_rows
         forget_since(self, start);
     } else {
         tn_vector truths;
-        TN_TRY(evaluate(self, condition, rows, &truths));
+        TN_TRY((condition->kind == TN_OR && tn_dense_span(rows) ? find_any_true : evaluate)(
+            self, condition, rows, &truths));
         *kept_count = tn_rows_where(rows, truths, kept);
     }
     discard_since(self, start);

@@ -5,6 +5,7 @@
 
 /* Testing this many candidates in vain costs about as much as a further call to test some. */
 #define FEWEST_TESTED 8
+#define FEWEST_CROSSED 32 /* rows of one side, for a call that tests just those to pay */
 
 struct tn_emit_worker {
     _Alignas(TN_CACHE_LINE) tn_vectors output;
@@ -116,23 +117,32 @@ static void give_sides(const tn_emitter *emitter, const part parts[2], size_t co
 }
 
 /* Padding weighs nothing, and counts as one row. */
-static tn_status give_weights(const tn_emitter *emitter, const part parts[2], size_t count,
-                              int64_t *weights) {
+static TN_VECTORISED tn_status give_weights(const tn_emitter *emitter, const part parts[2],
+                                            size_t count, int64_t *weights) {
     const tn_join_spec *spec = emitter->order.spec;
     bool overflows = false;
     for (size_t i = 0; i < count; i++) weights[i] = 1;
+    bool are_ones = true;
+    int64_t signs = 0;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         const part from = parts[side];
         const uint64_t *own = !from.batch               ? NULL
                               : spec->folds[side]       ? from.batch->positions
                               : spec->is_weighted[side] ? from.batch->columns->values
                                                         : NULL;
-        for (size_t i = 0; own && i < count; i++) {
-            uint64_t weight = own[from.rows ? from.rows[i] : i];
-            overflows |= __builtin_mul_overflow(weights[i], weight + !weight, &weights[i]);
+        if (!own) continue;
+        if (are_ones && !from.rows) {
+            for (size_t i = 0; i < count; i++) weights[i] = (int64_t)(own[i] + !own[i]);
+            for (size_t i = 0; i < count; i++) signs |= weights[i];
+        } else {
+            for (size_t i = 0; i < count; i++) {
+                uint64_t weight = own[from.rows ? from.rows[i] : i];
+                overflows |= __builtin_mul_overflow(weights[i], weight + !weight, &weights[i]);
+            }
         }
+        are_ones = false;
     }
-    return overflows ? tn_fail(emitter->order.join->ctx, TN_TOO_MANY_TO_COUNT) : TN_OK;
+    return overflows || signs < 0 ? tn_fail(emitter->order.join->ctx, TN_TOO_MANY_TO_COUNT) : TN_OK;
 }
 
 static tn_status emit(tn_emitter *emitter, unsigned worker, const part parts[2], size_t count) {
@@ -446,10 +456,65 @@ static tn_status test_matches(tn_emission *self, const tn_matches *matches) {
     return tn_emission_end(self);
 }
 
+/* Whether all of the batch's rows have the same candidates, and only pairs come out, in any order.
+ */
+static bool is_crossing(const tn_emitter *emitter, tn_join_rules rules, const tn_batch *batch,
+                        const tn_matches *matches) {
+    const tn_join_spec *spec = emitter->order.spec;
+    return !spec->key_count && !spec->ordered && !spec->as_of && rules.pairs &&
+           !rules.takes_first && rules.alone[TN_LEFT] == TN_NONE_ALONE &&
+           rules.alone[TN_RIGHT] == TN_NONE_ALONE && matches->matched.count == batch->count &&
+           tn_match_is_list(*matches->found) &&
+           tn_max(batch->count, tn_match_list(*matches->found)->count) >= FEWEST_CROSSED;
+}
+
+/* Tests the longer batch, as it lies, against one row of the shorter after another. */
+static TN_VECTORISED tn_status cross_batches(tn_emitter *emitter, unsigned worker,
+                                             const tn_batch *const batches[2]) {
+    const tn_side whole = batches[TN_LEFT]->count >= batches[TN_RIGHT]->count ? TN_LEFT : TN_RIGHT,
+                  single = tn_other(whole);
+    uint16_t rows[2][TN_BATCH_ROWS];
+    const part parts[2] = {{batches[TN_LEFT], .rows = rows[TN_LEFT]},
+                           {batches[TN_RIGHT], .rows = rows[TN_RIGHT]}};
+    size_t count = 0;
+    for (size_t row = 0; row < batches[single]->count; row++) {
+        tn_selection passed;
+        TN_TRY(tn_residual_test_row(emitter->workers[worker].residual, whole, batches[whole],
+                                    batches[single], (uint16_t)row, &passed));
+        if (count + passed.count > emitter->order.join->ctx->batch_rows) {
+            TN_TRY(emit(emitter, worker, parts, count));
+            count = 0;
+        }
+        memcpy(rows[whole] + count, passed.rows, passed.count * sizeof *passed.rows);
+        for (size_t i = 0; i < passed.count; i++) rows[single][count + i] = (uint16_t)row;
+        count += passed.count;
+    }
+    return count ? emit(emitter, worker, parts, count) : TN_OK;
+}
+
+/* No pair is listed before it has passed, and a stored row is decoded once for the whole batch. */
+static tn_status cross(tn_emitter *emitter, unsigned worker, tn_side side, const tn_batch *batch,
+                       const tn_row_list *list) {
+    tn_context *ctx = emitter->order.join->ctx;
+    tn_row_decoder *decoder = &emitter->workers[worker].residual->decoders[tn_other(side)];
+    for (size_t first = 0; first < list->count; first += ctx->batch_rows) {
+        TN_TRY(tn_check_cancelled(ctx));
+        const tn_batch stored =
+            tn_rows_decode(decoder, list->rows + first,
+                           tn_min(ctx->batch_rows, list->count - first), TN_DECODE_POSITIONS);
+        const tn_batch *batches[2] = {&stored, &stored};
+        batches[side] = batch;
+        TN_TRY(cross_batches(emitter, worker, batches));
+    }
+    return TN_OK;
+}
+
 tn_status tn_emit_matches(tn_emitter *emitter, unsigned worker, tn_join_rules rules, tn_side side,
                           const tn_batch *batch, const tn_matches *matches) {
     if (!emitter->order.spec->residual)
         return tn_emit_true_matches(emitter, worker, rules, side, batch, matches);
+    if (is_crossing(emitter, rules, batch, matches))
+        return cross(emitter, worker, side, batch, tn_match_list(*matches->found));
     tn_emission self;
     tn_emission_begin(&self, emitter, worker, rules, side, batch, &matches->tried);
     return test_matches(&self, matches);

@@ -39,6 +39,25 @@ tn_status tn_residual_test(tn_residual *residual, tn_side side, const tn_batch *
     return tn_program_sift(residual->program, &residual->tested, passed, undecided);
 }
 
+tn_status tn_residual_test_row(tn_residual *residual, tn_side side, const tn_batch *batch,
+                               const tn_batch *others, uint16_t other, tn_selection *passed) {
+    tn_vectors *columns = &residual->columns;
+    const size_t left_count = residual->left_count;
+    for (size_t i = 0; i < columns->schema.count; i++) {
+        const size_t own = i < left_count ? i : i - left_count;
+        if (columns->schema.fields[i].type == TN_RAW) continue;
+        if ((i < left_count) == (side == TN_LEFT))
+            columns->columns[i] = batch->columns[own];
+        else
+            tn_vectors_repeat(columns, i, &others->columns[own], other, batch->count);
+    }
+    residual->tested = (tn_batch){.count = batch->count, .columns = columns->columns};
+    tn_selection undecided;
+    TN_TRY(tn_program_sift(residual->program, &residual->tested, passed, &undecided));
+    if (undecided.count) tn_residual_blame(residual, *undecided.rows);
+    return undecided.count ? TN_FAILED : TN_OK;
+}
+
 void tn_residual_blame(tn_residual *residual, uint16_t pair) {
     tn_program_blame(residual->program, &residual->tested, pair);
 }

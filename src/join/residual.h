@@ -26,6 +26,11 @@ TN_CHECKED tn_status tn_residual_test(tn_residual *residual, tn_side side, const
                                       const tn_pairs *pairs, tn_selection *passed,
                                       tn_selection *undecided);
 
+/* Selects the batch's rows that pass with one of `others`. A pair that is undecided is an error. */
+TN_CHECKED tn_status tn_residual_test_row(tn_residual *residual, tn_side side,
+                                          const tn_batch *batch, const tn_batch *others,
+                                          uint16_t other, tn_selection *passed);
+
 /* Raises the error of an undecided pair of the latest test. */
 void tn_residual_blame(tn_residual *residual, uint16_t pair);
 

@@ -89,7 +89,7 @@ static TN_ALWAYS_INLINE size_t write_rows(const tn_queued_writer *writer, tn_out
     char *start = lane->cursor;
     for (; row < count; row++) {
         char *to = start;
-#pragma GCC unroll 3
+#pragma GCC unroll 4
         for (size_t i = 0; i < columns; i++) {
             tn_text cells = cells_of(&column[i], row);
             if (TN_UNLIKELY(cells.size >= (size_t)(limit - to))) goto done;
@@ -115,6 +115,7 @@ static TN_VECTORISED tn_status push(tn_sink *sink, unsigned worker, const tn_bat
         case 1: row = write_rows(writer, lane, batch, row, 1); break;
         case 2: row = write_rows(writer, lane, batch, row, 2); break;
         case 3: row = write_rows(writer, lane, batch, row, 3); break;
+        case 4: row = write_rows(writer, lane, batch, row, 4); break;
         default: row = write_rows(writer, lane, batch, row, writer->result.schema.count); break;
         }
         if (row < batch->count) TN_TRY(write_any_row(writer, lane, batch, row));

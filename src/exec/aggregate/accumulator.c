@@ -56,12 +56,12 @@ tn_accumulator tn_merger_of(const tn_accumulator *accumulator, size_t input) {
             char *const *at_ = (slice)->groups + (row),                                            \
                         *four_[] = {at_[0], at_[1], at_[2], at_[3]};                               \
             _Pragma("GCC unroll 4") for (int k_ = 0; k_ < 4; k_++, (row)++) {                      \
-                char *group = four_[k_];                                                           \
+                char *(group) = four_[k_];                                                         \
                 step;                                                                              \
             }                                                                                      \
         }                                                                                          \
         for (; (row) < end_; (row)++) {                                                            \
-            char *group = (slice)->groups[row];                                                    \
+            char *(group) = (slice)->groups[row];                                                  \
             step;                                                                                  \
         }                                                                                          \
     } while (0)

@@ -272,6 +272,7 @@ static tn_status find_groups(tn_group_table *table, const tn_keys *keys, tn_grou
     else
         table->least = INT64_MIN, table->most = INT64_MAX;
     TN_TRY(reserve_slots(table));
+    assert(keys->integers || !table->is_dense);
     (table->is_dense ? look_in_dense : look_in_hashed)(table, keys, slice->first, end,
                                                        slice->groups);
     slice->founders.count = 0;

@@ -3,6 +3,8 @@
 #define PROBES_PER_ROW 8
 #define DENSE_ENTRIES_PER_ROW 8
 #define MOST_ROWS (64 * TN_KIB) /* beyond the cache, the table's own prefetching is faster */
+#define MOST_DENSE_ROWS (256 * TN_KIB)
+#define PART_BUCKETS 2048
 #define MOST_EVICTIONS 500
 #define CLASS_SHIFT 56
 
@@ -13,14 +15,20 @@ typedef struct {
 
 typedef struct {
     const tn_hash_table *table;
-    size_t slot;
+    size_t slot, end;
     tn_match match;
     const tn_row *row;
 } key_cursor;
 
+static key_cursor keys_in(const tn_hash_table *table, size_t first_bucket, size_t end_bucket) {
+    return (key_cursor){.table = table,
+                        .slot = first_bucket * TN_BUCKET_SLOTS,
+                        .end = tn_min(end_bucket, table->bucket_count) * TN_BUCKET_SLOTS};
+}
+
 static bool next_key(key_cursor *at) {
     const tn_bucket *buckets = (const tn_bucket *)at->table->buckets.data;
-    for (; at->slot < at->table->bucket_count * TN_BUCKET_SLOTS; at->slot++) {
+    for (; at->slot < at->end; at->slot++) {
         if (!buckets[at->slot / TN_BUCKET_SLOTS].tags[at->slot % TN_BUCKET_SLOTS]) continue;
         at->row = tn_match_first(at->match = tn_hash_table_match(at->table, at->slot++));
         return true;
@@ -32,19 +40,45 @@ static uint64_t integer_at(const key_cursor *at) {
     return tn_short_key_of(at->table->store->ctx, at->row->hash);
 }
 
-/* Eight bytes of text may pass for an integer here, but are not probed as one. */
-static bool find_range(const tn_hash_table *table, size_t most, tn_shortcut *shortcut) {
+/* Eight bytes of text may pass for an integer here, but are not probed as one. The rows are read
+ * as they lie, which is faster than by their buckets. */
+static bool find_range(const tn_row_store *store, size_t most, tn_shortcut *shortcut) {
     int64_t least = INT64_MAX, greatest = INT64_MIN;
-    for (key_cursor at = {.table = table}; next_key(&at);) {
-        int64_t key = (int64_t)integer_at(&at);
-        least = key < least ? key : least;
-        greatest = key > greatest ? key : greatest;
-        if (at.row->key_class != sizeof key || (uint64_t)greatest - (uint64_t)least >= most)
-            return false;
+    const size_t lanes = store->ctx->limits.threads;
+    for (size_t i = 0; i < store->settings.partition_count * lanes; i++) {
+        for (const tn_block *block = tn_store_lane(store, (unsigned)(i % lanes), i / lanes)->first;
+             block; block = block->next) {
+            for (const tn_row *row = tn_block_first_row(block), *end = tn_block_end(block);
+                 row < end; row = tn_row_after(row)) {
+                if (row->key_class == TN_KEY_NULL) continue;
+                const int64_t key = (int64_t)tn_short_key_of(store->ctx, row->hash);
+                least = key < least ? key : least;
+                greatest = key > greatest ? key : greatest;
+                if (row->key_class != sizeof key || (uint64_t)greatest - (uint64_t)least >= most)
+                    return false;
+            }
+        }
     }
     shortcut->least = (uint64_t)least;
     shortcut->count = (uint64_t)greatest - (uint64_t)least + 1;
     return least <= greatest;
+}
+
+typedef struct {
+    const tn_shortcut *shortcut;
+    const tn_hash_table *table;
+    atomic_size_t next_bucket;
+} filling;
+
+static tn_status fill_dense(void *argument, unsigned worker) {
+    (void)worker;
+    filling *self = argument;
+    tn_match *matches = (tn_match *)self->shortcut->entries.data;
+    for (size_t first;
+         (first = atomic_fetch_add(&self->next_bucket, PART_BUCKETS)) < self->table->bucket_count;)
+        for (key_cursor at = keys_in(self->table, first, first + PART_BUCKETS); next_key(&at);)
+            matches[integer_at(&at) - self->shortcut->least] = at.match;
+    return TN_OK;
 }
 
 static TN_ALWAYS_INLINE size_t place_of(uint64_t hash, uint64_t count, bool second) {
@@ -68,7 +102,7 @@ static bool insert(entry *entries, uint64_t count, entry homeless) {
 }
 
 static bool fill_cuckoo(const tn_shortcut *shortcut, const tn_hash_table *table) {
-    for (key_cursor at = {.table = table}; next_key(&at);)
+    for (key_cursor at = keys_in(table, 0, SIZE_MAX); next_key(&at);)
         if (at.row->key_class == TN_KEY_LONG ||
             !insert((entry *)shortcut->entries.data, shortcut->count,
                     (entry){at.row->hash, at.match | (tn_match)at.row->key_class << CLASS_SHIFT}))
@@ -79,23 +113,24 @@ static bool fill_cuckoo(const tn_shortcut *shortcut, const tn_hash_table *table)
 tn_status tn_shortcut_build(tn_shortcut *shortcut, const tn_hash_table *table, double probes) {
     const tn_row_store *store = table->store;
     const size_t rows = store->resident_rows, spare = store->settings.limit / 4;
-    key_cursor first = {.table = table};
+    key_cursor first = keys_in(table, 0, SIZE_MAX);
     if (shortcut->entries.data || probes < (double)(PROBES_PER_ROW * rows + TN_BATCH_ROWS) ||
-        rows > MOST_ROWS || tn_store_footprint(store) > 2 * spare || !next_key(&first) ||
+        rows > MOST_DENSE_ROWS || tn_store_footprint(store) > 2 * spare || !next_key(&first) ||
         first.row->key_class == TN_KEY_LONG)
         return TN_OK;
-    shortcut->is_dense = find_range(table, DENSE_ENTRIES_PER_ROW * rows, shortcut);
+    shortcut->is_dense = find_range(store, DENSE_ENTRIES_PER_ROW * rows, shortcut);
+    if (!shortcut->is_dense && rows > MOST_ROWS) return TN_OK;
     if (!shortcut->is_dense) shortcut->count = rows * 5 / 2 + 64;
     /* A dense array ends in a 0, for all other keys. */
     size_t size = shortcut->is_dense ? (shortcut->count + 1) * sizeof(tn_match)
                                      : shortcut->count * sizeof(entry);
     if (size > spare) return TN_OK;
     TN_TRY(tn_buffer_reserve(store->ctx, &shortcut->entries, size));
-    tn_match *matches = memset(shortcut->entries.data, 0, size);
-    for (key_cursor at = {.table = table}; shortcut->is_dense && next_key(&at);)
-        matches[integer_at(&at) - shortcut->least] = at.match;
-    if (!shortcut->is_dense && !fill_cuckoo(shortcut, table))
-        tn_buffer_free(store->ctx, &shortcut->entries);
+    memset(shortcut->entries.data, 0, size);
+    if (shortcut->is_dense)
+        return tn_parallel(store->ctx, 1 + table->bucket_count / PART_BUCKETS / 2, fill_dense,
+                           &(filling){.shortcut = shortcut, .table = table});
+    if (!fill_cuckoo(shortcut, table)) tn_buffer_free(store->ctx, &shortcut->entries);
     return TN_OK;
 }
 
