@@ -53,7 +53,7 @@ class Rewrites(OracleTest):
             "with v as materialized (select id from l), w as materialized (select id + 1 as id from v)"
             " select * from w where id < (select count(*) from w)"
         )
-        self.assertIn("id < 1500", self.plan(needed))
+        self.assertRegex(self.plan(needed), "id < .?1500")
 
     def test_kept_rows_keep_their_spelling(self):
         self.write_inputs("k,v\n a ,1.50\nb\t, 2\n,\n a ,1.50\n", "k\n")
