@@ -36,6 +36,42 @@ tn_status tn_spill_append(tn_context *ctx, tn_spill_file *spill, const void *fro
     return status;
 }
 
+static tn_status write_gathered(tn_context *ctx, tn_spill_file *spill) {
+    const size_t size = spill->gathered_size;
+    spill->gathered_size = 0;
+    return size ? append(ctx, &spill->file, spill->gathered.data, size) : TN_OK;
+}
+
+static tn_status gather(tn_context *ctx, tn_spill_file *spill, tn_text piece, size_t stretch) {
+    TN_TRY(tn_buffer_reserve(ctx, &spill->gathered, stretch));
+    while (piece.size) {
+        const size_t room = stretch - (spill->file.size + spill->gathered_size) % stretch,
+                     size = tn_min(piece.size, room);
+        memcpy(spill->gathered.data + spill->gathered_size, piece.data, size);
+        spill->gathered_size += size;
+        piece = tn_text_after(piece, size);
+        if (size == room) TN_TRY(write_gathered(ctx, spill));
+    }
+    return TN_OK;
+}
+
+tn_status tn_spill_gather(tn_context *ctx, tn_spill_file *spill, tn_text piece, size_t stretch,
+                          uint64_t *offset) {
+    TN_TRY(tn_check_cancelled(ctx));
+    ctx->progress.spills.total += piece.size;
+    pthread_mutex_lock(&spill->lock);
+    *offset = spill->file.size + spill->gathered_size;
+    tn_status status = gather(ctx, spill, piece, stretch);
+    pthread_mutex_unlock(&spill->lock);
+    return status;
+}
+
+tn_status tn_spill_flush(tn_context *ctx, tn_spill_file *spill) {
+    const tn_status status = write_gathered(ctx, spill);
+    tn_buffer_free(ctx, &spill->gathered);
+    return status;
+}
+
 tn_status tn_spill_overwrite(tn_context *ctx, const tn_spill_file *spill, const void *from,
                              size_t size, uint64_t offset) {
     return pwrite(spill->file.fd, from, size, (off_t)offset) == (ssize_t)size ? TN_OK

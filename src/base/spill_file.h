@@ -4,12 +4,15 @@
 #define TN_SPILL_FILE_H
 
 #include "base/file.h"
+#include "base/memory.h"
 
 #include <pthread.h>
 
 typedef struct {
     pthread_mutex_t lock;
     tn_new_file file;
+    tn_buffer gathered;
+    size_t gathered_size;
 } tn_spill_file;
 
 #define TN_SPILL_FILE_INIT                                                                         \
@@ -19,6 +22,14 @@ typedef struct {
 
 TN_CHECKED tn_status tn_spill_append(tn_context *ctx, tn_spill_file *spill, const void *from,
                                      size_t size, uint64_t *offset);
+
+/* The same for small pieces. They are gathered, and written in aligned stretches of `stretch`
+ * bytes, which the system caches at far less cost. Flush before reading, or else free `gathered`.
+ */
+TN_CHECKED tn_status tn_spill_gather(tn_context *ctx, tn_spill_file *spill, tn_text piece,
+                                     size_t stretch, uint64_t *offset);
+TN_CHECKED tn_status tn_spill_flush(tn_context *ctx, tn_spill_file *spill);
+
 /* Replaces bytes that were appended. */
 TN_CHECKED tn_status tn_spill_overwrite(tn_context *ctx, const tn_spill_file *spill,
                                         const void *from, size_t size, uint64_t offset);

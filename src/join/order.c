@@ -7,6 +7,7 @@ static tn_sort_key position_quantile(const void *extent, double fraction) {
 tn_status tn_order_prepare(tn_order *order, const bool sorted[2], const tn_input_extent extents[2],
                            size_t memory) {
     const tn_join_spec *spec = order->spec;
+    order->extents = extents;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         if (!sorted[side]) continue;
         bool has_pairs = side == TN_LEFT && tn_rules_of(spec->kind).pairs;
@@ -75,7 +76,9 @@ tn_status tn_order_drain(tn_order *order, size_t memory) {
         const tn_row_store *waiting = &order->sorters[tn_other(side)].store;
         if (!sorter->store.ctx) continue;
         size_t held = waiting->ctx ? tn_min(tn_store_footprint(waiting), memory / 2) : 0;
-        TN_TRY(tn_sorter_drain(sorter, memory - held, order->out));
+        TN_TRY(side == TN_LEFT && order->bundles.count
+                   ? tn_bundles_drain(&order->bundles, sorter, memory - held, order->out)
+                   : tn_sorter_drain(sorter, memory - held, order->out));
         tn_sorter_destroy(sorter);
     }
     order->direct = true;
@@ -83,6 +86,7 @@ tn_status tn_order_drain(tn_order *order, size_t memory) {
 }
 
 void tn_order_destroy(tn_order *order) {
+    tn_bundles_destroy(&order->bundles);
     drop_placement(order);
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) tn_sorter_destroy(&order->sorters[side]);
 }

@@ -5,6 +5,7 @@
 #define TN_ORDER_H
 
 #include "exec/sort/sorter.h"
+#include "join/bundles.h"
 #include "join/placement.h"
 
 typedef struct {
@@ -16,8 +17,10 @@ typedef struct {
     bool direct;
     uint64_t last_left; /* see tn_order_keep_firsts */
     tn_row_layout layouts[2];
-    tn_sorter sorters[2];    /* by the side that leads */
-    tn_placement *placement; /* if not NULL, comes before the left's sorter */
+    tn_sorter sorters[2];           /* by the side that leads */
+    tn_placement *placement;        /* if not NULL, comes before the left's sorter */
+    tn_bundles bundles;             /* whose stubs that sorter has */
+    const tn_input_extent *extents; /* as last given */
 } tn_order;
 
 /* Makes ready for rows out of order that are led by the sides in `sorted`. `extents` are those of

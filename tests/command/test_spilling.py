@@ -70,6 +70,13 @@ class Spilling(CommandTest):
         runs += self.joins(probe, build, ["--build right"])
         self.assert_counted(runs, "Rows Removed by Bloom Filter")
 
+    def test_small_blocks_that_are_written_together(self):
+        self.write_inputs(*(table.text() for table in uniform_tables(200_000, 200_000)))
+        expected = self.succeed("join l.csv r.csv --on k --full").out
+        for threads in (1, 2):
+            how = f"--work-mem 2500K --threads {threads} --algorithm hash"
+            self.assert_output(self.succeed(f"join l.csv r.csv --on k --full {how}"), expected)
+
     def test_one_hot_key(self):
         hot = plain_table("a", with_hot_key(1, uniform_keys(1, 3000, 4000), 7000))
         even = plain_table("b", with_hot_key(2, uniform_keys(2, 4000, 4000), 2))
@@ -85,9 +92,11 @@ class Spilling(CommandTest):
             expected = join.output()
             for build in BOTH_SIDES:
                 with self.fifo("l", left.text()), self.fifo("r", right.text()):
-                    options = f"{join.options()} {build} --work-mem 64K --analyze"
+                    # Where order is kept, the key's right rows would be set aside.
+                    options = f"{join.options()} {build} --work-mem 64K --unordered --analyze"
                     run = self.succeed(f"join l r {options}")
-                self.assert_output(run, expected)
+                run.out = in_any_order(run.out)
+                self.assert_output(run, in_any_order(expected))
                 if kind not in ("semi", "anti"):  # they need only the right's keys, which fit
                     self.assert_shown([run], "Mode: multipass")
                     self.assert_counted([run], "Extra Passes")

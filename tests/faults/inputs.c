@@ -31,6 +31,7 @@ static const table tables[] = {
     {"part-1.csv", "k,t,u,a", .rows = 20, .keys = 30, .width = 8},
     {"part-2.csv", "k,u,t,d", .rows = 300, .keys = 30, .width = 8},
     {"part-3.csv", "k,t,u,a", .rows = 20, .keys = 30, .width = 8},
+    {"warm-l.csv", "k,t,u,a", .rows = 12, .keys = 1000, .width = 8, .hot_every = 2},
 };
 
 tn_text read_file(const char *name) {

@@ -28,6 +28,7 @@ const scenario scenarios[] = {
     {"spilled-threads", .command = BIG " --on=k --full --algorithm=hash --work-mem=96K" THREADS, .plan = "Mode: one-pass"},
     {"grace", .command = BIG " --on=k --anti --algorithm=grace --unordered" TIGHT, .plan = "Mode: one-pass", .is_unordered = true},
     {"multipass", .command = JOIN("hot-l.csv", "hot-r.csv") OUT TIGHT " --on=k --full --algorithm=hash --when=l.t < r.lo - 900", .plan = "Mode: multipass"},
+    {"hot-product", .command = JOIN("warm-l.csv", "hot-r.csv") OUT TIGHT " --on=k --full --algorithm=grace", .plan = "Mode: one-pass"},
     {"fetch", .command = JOIN("l.csv", "wide.csv") OUT TIGHT " --on=k --build=right", .plan = "Fetch", .meddled = "wide.csv"},
 
     {"merge", .command = SMALL " --on=k --full --algorithm=merge", .plan = "Merge Full Join"},

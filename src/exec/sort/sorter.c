@@ -180,7 +180,7 @@ static tn_status drain_partitions(tn_sorter *sorter, size_t first, size_t end, s
     if (!self.room) return TN_OK;
     size_t workers = tn_min(tn_min(end - first, memory / self.room), bytes / (16 * TN_KIB));
     self.source.workers = workers =
-        tn_clamp(workers, 1, self.last_leading ? 1 : ctx->limits.threads);
+        tn_clamp(workers, 1, self.last_leading || sorter->is_serial ? 1 : ctx->limits.threads);
     note_memory(sorter, tn_store_footprint(store) + workers * self.room);
 
     tn_arena arena = {0};
@@ -225,6 +225,7 @@ static tn_status prepare_split(tn_sorter *sorter, size_t index, size_t memory, t
         tn_sample_partition(store, index, sorter->by_bytes, memory / 4, &arena, &settings.sample);
     if (status == TN_OK) status = tn_sorter_init(store->ctx, finer, settings);
     finer->last_leading = sorter->last_leading;
+    finer->is_serial = sorter->is_serial;
     finer->memory_above = sorter->memory_above + tn_store_footprint(store);
     tn_arena_free(store->ctx, &arena);
     return status;

@@ -40,6 +40,7 @@ typedef struct {
     /* If set before draining, of the rows that share a leading key only the first is passed on, by
      * one worker. It holds the last such key, and at first a number that is none. */
     uint64_t *last_leading;
+    bool is_serial;      /* if set before draining, one worker passes on all rows */
     size_t memory_above; /* held by the sorters of which this one splits a partition */
 } tn_sorter;
 

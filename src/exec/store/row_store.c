@@ -6,6 +6,7 @@
 #define SMALL_BLOCK (8 * TN_KIB) /* below this, the cost of a write is mostly the call */
 #define GOOD_BLOCK (32 * TN_KIB)
 #define MAX_BLOCK (64 * TN_KIB)
+#define LONGEST_STRETCH (128 * TN_KIB)
 
 tn_store_shape tn_store_shape_for(const tn_context *ctx, size_t open_bytes,
                                   tn_store_wishes wishes) {
@@ -28,11 +29,25 @@ tn_block_use tn_block_use_of(size_t block_size, double row_size) {
                           (double)(size + on_disk) / 2 / (double)rows};
 }
 
+static size_t files_used(const tn_context *ctx) {
+    return tn_min(ctx->limits.threads, TN_STORE_FILES);
+}
+
+/* The stretches of all files take a small share of the memory. */
+static size_t stretch_for(const tn_context *ctx, tn_store_settings settings) {
+    const size_t stretch =
+        tn_min(tn_power_of_two_below(settings.limit / 16 / files_used(ctx)), LONGEST_STRETCH);
+    return !settings.is_tape && stretch >= tn_max(4 * settings.pool->block_size, MAX_BLOCK)
+               ? stretch
+               : 0;
+}
+
 tn_status tn_store_init(tn_context *ctx, tn_row_store *store, tn_store_settings settings) {
     *store = (tn_row_store){
         .ctx = ctx,
         .settings = settings,
         .lanes_per_worker = settings.partition_count + 1, /* workers share no cache line */
+        .stretch = stretch_for(ctx, settings),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     for (size_t i = 0; i < TN_STORE_FILES; i++) store->files[i] = (tn_spill_file)TN_SPILL_FILE_INIT;
@@ -69,8 +84,16 @@ static tn_status write_block(tn_row_store *store, unsigned worker, size_t partit
     block->previous = lane->newest;
     lane->newest.size = block->size;
     settings->traffic->written += size;
-    return tn_spill_append(store->ctx, &store->files[worker % TN_STORE_FILES], block, size,
-                           &lane->newest.offset);
+    tn_spill_file *file = &store->files[worker % TN_STORE_FILES];
+    return store->stretch ? tn_spill_gather(store->ctx, file, (tn_text){(char *)block, size},
+                                            store->stretch, &lane->newest.offset)
+                          : tn_spill_append(store->ctx, file, block, size, &lane->newest.offset);
+}
+
+static tn_status flush_files(tn_row_store *store) {
+    for (size_t i = 0; i < TN_STORE_FILES; i++)
+        TN_TRY(tn_spill_flush(store->ctx, &store->files[i]));
+    return TN_OK;
 }
 
 /* Takes the partition's full blocks out of memory, and with `keep` writes them first. */
@@ -103,6 +126,7 @@ static tn_status make_room(tn_row_store *store, size_t extra, bool for_block) {
     const tn_store_settings *settings = &store->settings;
     for (;;) {
         size_t needed = tn_store_footprint(store) + extra +
+                        (store->spilled_count ? files_used(store->ctx) * store->stretch : 0) +
                         (for_block ? tn_block_pool_growth(settings->pool) : 0);
         if (needed > settings->limit && settings->never_spills) store->is_full = true;
         size_t largest = SIZE_MAX;
@@ -267,13 +291,14 @@ static tn_status close_lanes(void *argument, unsigned own) {
 tn_status tn_store_finish(tn_row_store *store) {
     shared_task self = {.store = store};
     TN_TRY(tn_parallel(store->ctx, store->spilled_count, close_lanes, &self));
-    return make_room(store, 0, false);
+    TN_TRY(make_room(store, 0, false));
+    return flush_files(store);
 }
 
 tn_status tn_store_spill_all(tn_row_store *store) {
     for (size_t i = 0; i < store->settings.partition_count; i++)
         if (!store->partitions[i].spilled) TN_TRY(spill(store, i));
-    return TN_OK;
+    return flush_files(store);
 }
 
 void tn_store_drop_resident(tn_row_store *store) {
@@ -298,6 +323,8 @@ void tn_store_destroy(tn_row_store *store) {
     for (size_t i = 0; i < TN_STORE_FILES; i++) large += store->files[i].file.size > TN_MIB;
     tn_status closed = tn_parallel(store->ctx, large, close_files, &(shared_task){.store = store});
     (void)closed;
+    for (size_t i = 0; i < TN_STORE_FILES; i++)
+        tn_buffer_free(store->ctx, &store->files[i].gathered);
     tn_arena_free(store->ctx, &store->arena);
     *store = (tn_row_store){0};
 }

@@ -79,6 +79,7 @@ typedef struct {
     pthread_mutex_t lock;
     size_t resident_rows, long_row_bytes, peak;
     size_t spilled_count;
+    size_t stretch; /* in which small blocks are written together; 0 if each is by itself */
     atomic_bool is_full;
     tn_spill_file files[TN_STORE_FILES];
 } tn_row_store;

@@ -1,14 +1,17 @@
 #include "join/hash/pairs.h"
 
+#include "join/hash/bundling.h"
 #include "join/hash/trace.h"
 
 typedef struct {
     tn_round *parent;
     size_t partition;
     tn_load loads[2];
+    tn_thinned *thinned;
 } pair;
 
 static tn_block_cursor cursor_of(const pair *self, tn_side side) {
+    if (side == TN_RIGHT && self->thinned->bundles) return tn_blocks_of(&self->thinned->store, 0);
     return tn_blocks_of(&self->parent->stores[side], self->partition);
 }
 
@@ -157,14 +160,27 @@ static tn_status join_pair(const pair *self, tn_load *hot) {
     return in_pieces ? join_in_pieces(self, pieces) : join_whole(self, side, hot);
 }
 
-tn_status tn_join_spilled_pairs(tn_round *round, tn_load *hot) {
-    for (size_t i = 0; i < round->layout.shape.partitions; i++) {
-        if (!tn_round_build_store(round)->partitions[i].spilled) continue;
-        pair self = {
-            round,
-            i,
-            {tn_round_load(round, TN_LEFT, i, i + 1), tn_round_load(round, TN_RIGHT, i, i + 1)}};
-        TN_TRY(join_pair(&self, hot));
+static tn_status join_partition(tn_round *round, size_t i, tn_load *hot) {
+    tn_thinned thinned = {0};
+    TN_TRY(tn_bundle_pair(round, i, &thinned));
+    pair self = {
+        round,
+        i,
+        {tn_round_load(round, TN_LEFT, i, i + 1), tn_round_load(round, TN_RIGHT, i, i + 1)},
+        &thinned};
+    if (thinned.bundles) {
+        const tn_partition *rest = thinned.store.partitions;
+        self.loads[TN_RIGHT] = (tn_load){(double)rest->rows, (double)rest->bytes, false};
+        tn_trace_bundles(round, i, thinned.bundles, self.loads[TN_RIGHT]);
     }
+    const tn_status status = join_pair(&self, hot);
+    tn_store_destroy(&thinned.store);
+    return status;
+}
+
+tn_status tn_join_spilled_pairs(tn_round *round, tn_load *hot) {
+    for (size_t i = 0; i < round->layout.shape.partitions; i++)
+        if (tn_round_build_store(round)->partitions[i].spilled)
+            TN_TRY(join_partition(round, i, hot));
     return TN_OK;
 }

@@ -69,6 +69,13 @@ void tn_trace_repartition(const tn_round *round) {
     list_partitions(round, round->settings.depth + 1);
 }
 
+void tn_trace_bundles(const tn_round *parent, size_t partition, size_t keys, tn_load rest) {
+    say(parent->ctx, 1,
+        "pair %zu: the right rows of %zu hot key%s are set aside until the result is in order, "
+        "which leaves %.0f rows, %.0f bytes",
+        partition, keys, tn_plural(keys), rest.rows, rest.bytes);
+}
+
 void tn_trace_pair(const tn_round *parent, size_t partition, tn_side hashed, const char *decision) {
     tn_load left = tn_round_load(parent, TN_LEFT, partition, partition + 1);
     tn_load right = tn_round_load(parent, TN_RIGHT, partition, partition + 1);

@@ -11,6 +11,7 @@ void tn_trace_start(const tn_round *first, const tn_join_spec *spec);
 void tn_trace_partitions(const tn_round *round);
 void tn_trace_repartition(const tn_round *round);
 
+void tn_trace_bundles(const tn_round *parent, size_t partition, size_t keys, tn_load rest);
 void tn_trace_pair(const tn_round *parent, size_t partition, tn_side hashed, const char *decision);
 void tn_trace_pass(const tn_round *piece, size_t pass, double rows_left, double rows_taken);
 
