@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#define MAX_SIZE 700
+#define MAX_SIZE 1400
 #define TEXTS 20000
 
 typedef struct {
@@ -90,6 +90,14 @@ static bool copy_agrees(const tn_csv_scanner *scanner, tn_text text) {
     return next == end;
 }
 
+/* Takes the quotes, or all that ends a cell, out of some stretch. */
+static void stretch_cell(char *bytes, uint64_t *random) {
+    const char *dropped = random_below(random, 2) ? "\"" : "\",;\t\r\n";
+    const size_t from = random_below(random, MAX_SIZE / 4), to = random_below(random, MAX_SIZE);
+    for (size_t at = from; at < to; at++)
+        if (strchr(dropped, bytes[at])) bytes[at] = 'a';
+}
+
 int main(void) {
     static const char *const alphabets[] = {
         "aaaaaaaaaaaaaaaaaaaa,,,\n",
@@ -108,6 +116,7 @@ int main(void) {
         const char *alphabet = alphabets[random_below(&random, TN_COUNT(alphabets))];
         for (size_t at = 0; at < sizeof bytes; at++)
             bytes[at] = alphabet[random_below(&random, strlen(alphabet))];
+        if (trial % 2) stretch_cell(bytes, &random);
         tn_text text = {bytes, random_below(&random, MAX_SIZE + 1)};
         tn_csv_dialect dialect = dialects[random_below(&random, TN_COUNT(dialects))];
         expectation expected;

@@ -100,7 +100,10 @@ static TN_ALWAYS_INLINE tn_csv_summary index_text(tn_text text, tn_csv_dialect d
             all_cr = 1;
         }
         line_ends += (size_t)__builtin_popcountll(ends);
-        if (quotes | state.inside | state.after_close) {
+        if (state.inside && !quotes && (!converting || bytes[-1] != '"')) { /* within a long cell */
+            odd |= converting ? lf | cr : 0;
+            delimiters = ends = state.after_open = 0;
+        } else if (quotes | state.inside | state.after_close) {
             uint64_t inside =
                 follow_quotes(&state, text.data, base, dialect.delimiter, quotes, breaks, &odd);
             if (dialect.bare_nulls) odd |= second_quotes(&state, quotes, inside, breaks);
@@ -127,10 +130,23 @@ static TN_ALWAYS_INLINE tn_csv_summary index_text(tn_text text, tn_csv_dialect d
     };
 }
 
+/* From the stretch at `base` over those that follow it and have no separator, some at a time. */
+static TN_ALWAYS_INLINE size_t pass_long_cell(const tn_csv_marks *marks, size_t base, size_t to) {
+    enum { STEP = 4 };
+    for (; base + (size_t)STEP * 64 < to; base += (size_t)STEP * 64) {
+        uint64_t any = 0;
+#pragma GCC unroll 4
+        for (size_t i = 1; i <= STEP; i++) any |= marks[base / 64 + i].bits[TN_CSV_SEPARATORS];
+        if (any) break;
+    }
+    return base;
+}
+
 static TN_ALWAYS_INLINE size_t list_separators(const tn_csv_marks *marks, size_t from, size_t to,
                                                size_t wanted, uint32_t *offsets, size_t *ends,
                                                spread_fn *spread) {
     size_t count = 0, end_count = 0;
+    uint8_t recent = UINT8_MAX; /* which of the last stretches had a separator */
     uint64_t valid = UINT64_MAX << from % 64;
     for (size_t base = from - from % 64; base < to && count < wanted; base += 64) {
         if (TN_UNLIKELY(to - base < 64)) valid &= UINT64_MAX >> (64 - (to - base));
@@ -139,6 +155,8 @@ static TN_ALWAYS_INLINE size_t list_separators(const tn_csv_marks *marks, size_t
         size_t more = (size_t)__builtin_popcountll(bits);
         spread(bits, more, (uint32_t)base, offsets + count);
         count += more;
+        recent = recent << 1 | (more != 0);
+        if (TN_UNLIKELY(!recent)) base = pass_long_cell(marks, base, to);
         valid = UINT64_MAX;
     }
     *ends = end_count;
