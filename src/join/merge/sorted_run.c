@@ -6,6 +6,7 @@
 #define LEAST_BLOCK TN_KIB
 #define LARGEST_BLOCK (32 * TN_KIB)
 #define MOST_UNLISTED 128
+#define STRETCH (128 * TN_KIB) /* in which blocks are written, if that is a small part of the memory */
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_buffer block;
@@ -67,13 +68,22 @@ static tn_status take_room(making *self, size_t size, void **room) {
     return TN_OK;
 }
 
+static tn_status write_block(making *self, const tn_run_block *block, tn_run_entry *entry) {
+    tn_sorted_run *run = self->run;
+    if (self->settings.sort_memory < 16 * STRETCH)
+        return append(run, &run->block_file, block, entry->size, &entry->offset);
+    run->traffic->written += entry->size;
+    return tn_spill_gather(run->ctx, &run->block_file, (tn_text){(const char *)block, entry->size},
+                           STRETCH, &entry->offset);
+}
+
 static tn_status place_block(making *self, const tn_run_block *block, tn_run_entry *entry) {
     void *room = NULL;
     pthread_mutex_lock(&self->lock);
     tn_status status = take_room(self, entry->size, &room);
     pthread_mutex_unlock(&self->lock);
     TN_TRY(status);
-    if (!room) return append(self->run, &self->run->block_file, block, entry->size, &entry->offset);
+    if (!room) return write_block(self, block, entry);
     entry->resident = memcpy(room, block, entry->size);
     return TN_OK;
 }
@@ -163,6 +173,8 @@ static tn_status make(const tn_sweep *sweep, tn_run_settings settings, tn_sorted
     *is_made = true;
     tn_status status = settings.may_be_sorted ? tn_pass_in_order(sweep, how, &self.sink, is_made)
                                               : tn_sort_by_key(sweep, how, &self.sink);
+    if (status == TN_OK) status = tn_spill_flush(ctx, &run->block_file);
+    tn_buffer_free(ctx, &run->block_file.gathered);
     for (unsigned i = 0; i < ctx->limits.threads; i++) tn_buffer_free(ctx, &self.workers[i].block);
     tn_arena_free(ctx, &arena);
     tn_sweep_note_memory(sweep, sweep->join->stats->sorts[side].peak_memory +
