@@ -148,3 +148,52 @@ def test_a_long_dictionary_comes_with_few_arrays():
     result = pa.table(tenon.join(left, right, on="k", threads=2, memory="4G"))
     assert result["name"].num_chunks == 2
     assert pl.DataFrame(result).equals(left.join(right, "k", maintain_order="left"))
+
+
+def nested_value(rng, kind, nulls):
+    if rng.random() < nulls:
+        return None
+    if pa.types.is_struct(kind):
+        return {field.name: nested_value(rng, field.type, nulls) for field in kind}
+    if pa.types.is_map(kind):
+        return [(str(i), nested_value(rng, kind.item_type, nulls)) for i in range(rng.randrange(3))]
+    if pa.types.is_nested(kind):
+        count = getattr(kind, "list_size", rng.choice([0, 0, 1, 3, 20]))
+        return [nested_value(rng, kind.value_type, nulls) for _ in range(count)]
+    return rng.randrange(100) if pa.types.is_integer(kind) else "text " * rng.randrange(5)
+
+
+@pytest.mark.parametrize("nulls", [0, 0.2])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        pa.list_(pa.int8()),
+        pa.large_list(pa.int64()),
+        pa.list_(pa.int32(), 3),
+        pa.list_(pa.int64(), 40),
+        pa.list_(pa.string(), 2),
+        pa.list_(pa.list_(pa.string()), 2),
+        pa.list_(pa.list_(pa.int16(), 2)),
+        pa.list_(pa.struct({"a": pa.string_view(), "b": pa.list_(pa.int8())})),
+        pa.map_(pa.string(), pa.int32()),
+    ],
+    ids=str,
+)
+def test_lists_are_gathered_from_sliced_chunks(kind, nulls):
+    rng = random.Random(4)
+    values = [nested_value(rng, kind, nulls) for _ in range(300)]
+    bounds = (0, 1), (1, 2), (2, 120), (120, 300)
+    chunks = [pa.array(values[-5:] + values[first:end], kind)[5:] for first, end in bounds]
+    right = pa.table({"k": range(300), "v": pa.chunked_array(chunks)})
+    for first, end in (-30, 300), (120, 330), (130, 140), (-9, 0):
+        keys = [rng.randrange(first, end) for _ in range(700)]
+        result = pa.table(tenon.join(pa.table({"k": keys}), right, on="k", how="left", quiet=True))
+        result.validate(full=True)
+        assert result["v"].type == kind
+        assert result["v"].to_pylist() == [values[key] if 0 <= key < 300 else None for key in keys]
+
+
+def test_few_rows_with_many_partners_are_shared_among_workers_in_order():
+    left, right = pl.select(a=pl.int_range(70)), pl.select(b=pl.int_range(20_000))
+    result = pl.DataFrame(tenon.join(left, right, how="cross", threads=3))
+    assert result.equals(left.join(right, how="cross", maintain_order="left_right"))

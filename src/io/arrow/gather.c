@@ -25,7 +25,7 @@
 typedef struct {
     const char *values; /* of the chunk's first row */
     const struct ArrowArray *array;
-    size_t place;        /* of the first row */
+    size_t place, rows;  /* of the first row, and how many there are */
     tn_text data;        /* that offsets point into, with all that may be read of it */
     size_t first_buffer; /* of a view's data, among those of all the chunks */
 } piece;
@@ -37,8 +37,8 @@ struct tn_gatherer {
     piece *pieces;
     bool has_nulls, has_one_dictionary;
     size_t buffer_count;
-    double text_size;
-    const tn_gatherer **fields; /* of a struct */
+    double rows, text_size;
+    const tn_gatherer **fields; /* of a struct; or one for a list's items, which are its rows */
 };
 
 static bool is_same_array(const struct ArrowArray *a, const struct ArrowArray *b) {
@@ -53,9 +53,8 @@ static size_t data_buffers_of(const struct ArrowArray *views) {
     return (size_t)views->n_buffers - TN_FIXED_VIEW_BUFFERS;
 }
 
-static bool find_text(tn_context *ctx, tn_arena *arena, tn_gatherer *self, piece *part,
-                      size_t rows) {
-    size_t end = tn_offset_in(part->values, rows, self->type->size);
+static bool find_text(tn_context *ctx, tn_arena *arena, tn_gatherer *self, piece *part) {
+    size_t end = tn_offset_in(part->values, part->rows, self->type->size);
     self->text_size += (double)(end - tn_offset_in(part->values, 0, self->type->size));
     part->data = end ? (tn_text){part->array->buffers[TN_DATA_BUFFER], end} : tn_no_text();
     if (end > PADDED_TEXT || self->held->count > 1) return true;
@@ -63,7 +62,19 @@ static bool find_text(tn_context *ctx, tn_arena *arena, tn_gatherer *self, piece
     return part->data.data;
 }
 
-/* Of a column of the chunks, or if there is a `parent` of a field of that struct. */
+static bool is_list(const tn_arrow_type *type) {
+    return type->kind == TN_ARROW_LIST || type->kind == TN_ARROW_FIXED_LIST;
+}
+
+static piece part_of(const piece *above, const tn_arrow_type *type, size_t column) {
+    const struct ArrowArray *array = above->array->children[column];
+    const bool has_items = type && is_list(type);
+    return (piece){.array = array,
+                   .place = (size_t)array->offset + (has_items ? 0 : above->place),
+                   .rows = has_items ? (size_t)array->length : above->rows};
+}
+
+/* Of a column of the chunks, or if there is a `parent` of its field or its items. */
 static const tn_gatherer *gatherer_new(tn_context *ctx, tn_arena *arena, tn_arrow_held *held,
                                        const tn_gatherer *parent, size_t column,
                                        const tn_arrow_type *type) {
@@ -72,20 +83,20 @@ static const tn_gatherer *gatherer_new(tn_context *ctx, tn_arena *arena, tn_arro
     if (!self || !pieces) return NULL;
     *self = (tn_gatherer){held, type, pieces, .has_one_dictionary = true};
     for (size_t i = 0; i < held->count; i++) {
-        const piece above =
-            parent ? parent->pieces[i + 1]
-                   : (piece){.array = &held->chunks[i], .place = (size_t)held->chunks[i].offset};
-        const struct ArrowArray *array = above.array->children[column];
+        const struct ArrowArray *chunk = &held->chunks[i];
+        const piece whole = {
+            .array = chunk, .place = (size_t)chunk->offset, .rows = (size_t)chunk->length};
         piece *own = &pieces[i + 1];
-        *own = (piece){.array = array,
-                       .place = (size_t)array->offset + above.place,
-                       .first_buffer = self->buffer_count};
+        *own = parent ? part_of(&parent->pieces[i + 1], parent->type, column)
+                      : part_of(&whole, NULL, column);
+        const struct ArrowArray *array = own->array;
+        own->first_buffer = self->buffer_count;
+        self->rows += (double)own->rows;
         if (tn_arrow_buffer_count(type)) self->has_nulls |= tn_arrow_validity(array) != NULL;
         if (tn_arrow_buffer_count(type) <= TN_VALUES_BUFFER) continue;
         own->values = array->buffers[TN_VALUES_BUFFER];
-        if (type->size) own->values += own->place * type->size;
-        if (type->kind == TN_ARROW_BYTES &&
-            !find_text(ctx, arena, self, own, (size_t)held->chunks[i].length))
+        if (type->size && own->rows) own->values += own->place * type->size;
+        if (type->kind == TN_ARROW_BYTES && own->rows && !find_text(ctx, arena, self, own))
             return NULL;
         if (type->kind == TN_ARROW_VIEW) self->buffer_count += data_buffers_of(array);
         if (type->dictionary && i)
@@ -93,7 +104,7 @@ static const tn_gatherer *gatherer_new(tn_context *ctx, tn_arena *arena, tn_arro
                 is_same_array(array->dictionary, pieces[1].array->dictionary);
     }
     pieces[0] = pieces[1];
-    if (type->kind != TN_ARROW_STRUCT) return self;
+    if (type->kind != TN_ARROW_STRUCT && !is_list(type)) return self;
     if (!(self->fields = TN_NEW(ctx, arena, const tn_gatherer *, type->child_count + 1)))
         return NULL;
     for (size_t i = 0; i < type->child_count; i++)
@@ -104,7 +115,7 @@ static const tn_gatherer *gatherer_new(tn_context *ctx, tn_arena *arena, tn_arro
 
 size_t tn_gatherer_chunk_bytes(const tn_arrow_type *type) {
     size_t bytes = sizeof(piece);
-    for (size_t i = 0; type->kind == TN_ARROW_STRUCT && i < type->child_count; i++)
+    for (size_t i = 0; i < type->child_count; i++)
         bytes += tn_gatherer_chunk_bytes(&type->children[i]);
     return bytes;
 }
@@ -393,7 +404,7 @@ static tn_status gather_bytes(const gathering *self) {
     const size_t count = self->rows->count, offset_size = self->from->type->size;
     if (!tn_arrow_add_buffer(maker, self->array, TN_VALUES_BUFFER, (count + 1) * offset_size))
         return TN_FAILED;
-    double mean = self->from->text_size / (double)self->from->held->rows;
+    double mean = self->from->text_size / self->from->rows;
     for (size_t room = tn_min((size_t)((mean * 1.125 + 1) * (double)count), maker->most);;) {
         char *data = tn_arrow_add_buffer(maker, self->array, TN_DATA_BUFFER, room);
         if (!data) return TN_FAILED;
@@ -430,6 +441,98 @@ static tn_status gather_struct(const gathering *self) {
     return TN_OK;
 }
 
+/* Where a row's items are among those of its chunk. A NULL has none, unless all rows have as many.
+ */
+typedef struct {
+    size_t first, count;
+} item_range;
+
+static TN_ALWAYS_INLINE item_range items_of(const tn_gatherer *lists, int64_t number) {
+    const piece *part = piece_of(lists, number);
+    const size_t size = lists->type->size, row = row_of(number);
+    if (lists->type->kind == TN_ARROW_FIXED_LIST)
+        return (item_range){(part->place + row) * size, size};
+    if (!number || (lists->has_nulls && !is_valid(lists, number))) return (item_range){0};
+    const size_t first = tn_offset_in(part->values, row, size);
+    return (item_range){first, tn_offset_in(part->values, row + 1, size) - first};
+}
+
+/* Items that are just values of one size are copied a list at a time. */
+static tn_status copy_items(const gathering *self, const item_range *ranges, size_t total) {
+    const tn_gatherer *items = *self->from->fields;
+    const size_t size = items->type->size, count = self->rows->count;
+    const int64_t *numbers = self->rows->numbers;
+    struct ArrowArray *array = *self->array->children;
+    TN_TRY(tn_arrow_check_size(self->maker, total * size, SIZE_MAX));
+    TN_TRY(tn_arrow_begin(self->maker->ctx, items->type, total, 0, array));
+    char *to = tn_arrow_add_buffer(self->maker, array, TN_VALUES_BUFFER, total * size);
+    if (!to) return TN_FAILED;
+    for (size_t i = 0; i < count; i++) {
+        const size_t ahead = tn_min(i + ROWS_AHEAD, count - 1), bytes = ranges[i].count * size;
+        __builtin_prefetch((const void *)((uintptr_t)piece_of(items, numbers[ahead])->values +
+                                          ranges[ahead].first * size));
+        const piece *part = piece_of(items, numbers[i]);
+        const size_t start = ranges[i].first * size;
+        if (bytes <= SHORT_COPY && start + SHORT_COPY <= part->rows * size)
+            memcpy(to, part->values + start, SHORT_COPY);
+        else if (bytes)
+            memcpy(to, part->values + start, bytes);
+        to += bytes;
+    }
+    return TN_OK;
+}
+
+/* Other items are gathered as rows, by numbers of their own. */
+static tn_status gather_items(const gathering *self, const item_range *ranges, size_t total) {
+    tn_arrow_maker *maker = self->maker;
+    TN_TRY(tn_arrow_check_size(maker, 2 * total * sizeof(int64_t), SIZE_MAX));
+    int64_t *numbers = TN_NEW(maker->ctx, &maker->scratch, int64_t, total), *to = numbers;
+    if (!numbers) return TN_FAILED;
+    for (size_t i = 0; i < self->rows->count; to += ranges[i++].count) {
+        const int64_t row = self->rows->numbers[i], chunk = row - (int64_t)row_of(row);
+        for (size_t k = 0; row && k < ranges[i].count; k++)
+            to[k] = chunk + (int64_t)(ranges[i].first + k);
+    }
+    tn_buffer room = {0};
+    tn_arrow_rows items;
+    tn_status status = tn_arrow_rows_of(maker->ctx, numbers, total, &room, &items);
+    if (status == TN_OK)
+        status = tn_arrow_gather(maker, *self->from->fields, &items, *self->array->children);
+    tn_buffer_free(maker->ctx, &room);
+    return status;
+}
+
+static tn_status gather_lists(const gathering *self) {
+    tn_arrow_maker *maker = self->maker;
+    const tn_gatherer *from = self->from, *items = *from->fields;
+    const size_t count = self->rows->count, size = from->type->size;
+    const bool has_offsets = from->type->kind == TN_ARROW_LIST;
+    item_range *ranges = TN_NEW(maker->ctx, &maker->scratch, item_range, count);
+    if (!ranges) return TN_FAILED;
+    size_t total = 0, end = 0;
+    for (size_t i = 0; i < count; i++) {
+        ranges[i] = items_of(from, self->rows->numbers[i]);
+        total += ranges[i].count;
+        end = tn_max(end, ranges[i].first + ranges[i].count);
+    }
+    if (!total || end > UINT32_MAX) return gather_packed(self);
+    TN_TRY(tn_arrow_check_size(maker, total, has_offsets ? tn_reach_of_offsets(size) : SIZE_MAX));
+    TN_TRY(tn_arrow_begin(maker->ctx, from->type, count, 0, self->array));
+    TN_TRY(gather_validity(self));
+    if (has_offsets) {
+        void *offsets =
+            tn_arrow_add_buffer(maker, self->array, TN_VALUES_BUFFER, (count + 1) * size);
+        if (!offsets) return TN_FAILED;
+        for (size_t i = 0, offset = 0; i < count; offset += ranges[i++].count)
+            tn_put_integer(offsets, i, size, (int64_t)offset);
+        tn_put_integer(offsets, count, size, (int64_t)total);
+    }
+    const bool are_plain = items->type->kind >= TN_ARROW_SIGNED &&
+                           items->type->kind <= TN_ARROW_DURATION && !items->type->dictionary &&
+                           !items->has_nulls;
+    return are_plain ? copy_items(self, ranges, total) : gather_items(self, ranges, total);
+}
+
 static tn_status share_run(const gathering *self) {
     const piece *part = &self->from->pieces[self->rows->chunk];
     struct ArrowArray *array = self->array;
@@ -448,11 +551,12 @@ tn_status tn_arrow_gather(tn_arrow_maker *maker, const tn_gatherer *from, const 
     if (!from->held->count || type->kind == TN_ARROW_NULL) return gather_packed(&self);
     if (rows->is_run) return share_run(&self);
     if (type->kind == TN_ARROW_STRUCT) return gather_struct(&self);
+    if (is_list(type)) return gather_lists(&self);
     const struct ArrowArray *model = from->pieces[rows->chunk].array;
     size_t buffers = type->kind != TN_ARROW_VIEW ? 0
                      : rows->chunk               ? data_buffers_of(model)
                                                  : from->buffer_count;
-    if (type->kind >= TN_ARROW_LIST || buffers > MOST_SHARED_BUFFERS ||
+    if (type->kind == TN_ARROW_UNREADABLE || buffers > MOST_SHARED_BUFFERS ||
         !(rows->chunk || from->has_one_dictionary))
         return gather_packed(&self);
 
