@@ -204,12 +204,16 @@ static bool is_small_select(const tn_request *request) {
 static bool is_worth_trying(const tn_request *request) {
     if (request->task || request->unmatched || request->trace) return false;
     if (request->command == TENON_SQL_COMMAND) return is_small_select(request);
-    double rows = 0, pairs = 1;
+    double rows = 0, pairs = 1, longest = 0, width = 0;
     for (size_t i = 0; i < request->input_count; i++) {
         if (!request->streams[i]) return false;
         rows += tn_arrow_input_rows(request->streams[i]);
         pairs *= tn_arrow_input_rows(request->streams[i]);
+        longest = fmax(longest, tn_arrow_input_rows(request->streams[i]));
+        width += tn_arrow_input_width(request->streams[i]);
     }
+    const bool gives_all_pairs = request->cross && !request->when;
+    if ((gives_all_pairs ? pairs : longest) * width > TRIAL_BYTES) return false;
     return rows <= TRIAL_ROWS && (!request->when || request->on_count || pairs <= TRIAL_PAIRS);
 }
 

@@ -26,10 +26,11 @@ struct tn_context {
     tn_budget budget;
     tn_workers workers;
     tn_error error;
-    tn_arena arena;    /* lives as long as the query; for the thread that runs it */
-    uint64_t seed;     /* of all hashing, new for each query so that no input is always unlucky */
-    size_t batch_rows; /* the most rows in a batch; the planner lowers it for very wide rows */
-    size_t array_rows; /* if not 0, the result is best made of Arrow arrays of so many rows */
+    tn_arena arena;     /* lives as long as the query; for the thread that runs it */
+    uint64_t seed;      /* of all hashing, new for each query so that no input is always unlucky */
+    size_t batch_rows;  /* the most rows in a batch; the planner lowers it for very wide rows */
+    size_t array_rows;  /* if not 0, the result is best made of Arrow arrays of so many rows */
+    size_t array_count; /* how many it is expected to take; 0 if not known */
     unsigned disabled_algorithms; /* a bit for each that the planner is to avoid */
     uint32_t column_count;        /* how many columns the query's expressions have numbered */
     void (*on_note)(void *listener, const char *note); /* may be NULL */

@@ -11,6 +11,8 @@
 #include "write/distinct_names.h"
 #include "write/writer.h"
 
+#include <math.h>
+
 #define MOST_ROWS (128 * TN_KIB)
 #define SMALL_ARRAY_ROWS (4 * TN_KIB)
 #define PARKED_ARRAYS 64
@@ -206,7 +208,7 @@ static void destroy(tn_writer *writer) {
 
 /* A worker has the memory that a text file's buffers would take. For the sake of long dictionaries,
  * the workers may also share half of the room for a long record. */
-static void size_arrays(arrow_writer *self, double width, size_t entries) {
+static void size_arrays(arrow_writer *self, double rows, double width, size_t entries) {
     tn_context *ctx = self->ctx;
     const tn_limits *limits = &ctx->limits;
     self->most_bytes = limits->output_buffers * limits->output_size / 2;
@@ -220,6 +222,7 @@ static void size_arrays(arrow_writer *self, double width, size_t entries) {
     ctx->array_rows = tn_min(entries * ROWS_PER_ENTRY, (size_t)((double)room / width));
     self->most_rows = tn_max(self->most_rows, ctx->array_rows);
     self->most_bytes = tn_max(self->most_bytes, (size_t)((double)ctx->array_rows * width));
+    ctx->array_count = (size_t)fmin(rows / (double)self->most_rows, UINT32_MAX);
 }
 
 #define NEW(type, count) TN_NEW(ctx, &ctx->arena, type, count)
@@ -252,7 +255,7 @@ static tn_status describe(tn_context *ctx, arrow_writer *self, const tn_result *
         if (!self->queue.consumer->drops_dictionaries)
             entries += tn_gatherer_entries(self->gatherers[i]);
     }
-    size_arrays(self, width, entries);
+    size_arrays(self, result->rows, width, entries);
     return TN_OK;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     const char *const *names;
     const tn_expr *const *columns; /* for their SQL types; NULL if all are text */
     const tn_typed_column *typed;  /* for a typed format */
+    double rows;                   /* estimated; 0 if not known */
     bool ordered;
     bool is_sql; /* a raw "" is the empty string, and not a NULL */
 } tn_result;

@@ -122,6 +122,7 @@ static tn_status join(tn_context *ctx, const tn_request *request, tn_inputs *inp
                         .names = columns.names,
                         .columns = plan->outputs.items,
                         .typed = plan->typed,
+                        .rows = plan->op->estimate.rows,
                         .ordered = !request->unordered};
     const tn_operator *audited;
     TN_TRY(tn_audit_begin(audit, plan, &audited));

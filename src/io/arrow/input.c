@@ -12,6 +12,8 @@
 #define ASSUMED_STREAM_BYTES (128 * TN_MIB)
 
 #define MORSELS_PER_WORKER 3 /* each becomes an array, which has its price for the reader too */
+#define MOST_MORSELS_PER_WORKER 256 /* for the sake of a large result, which may be overestimated  \
+                                     */
 #define LEAST_MORSEL_ROWS 4096
 #define LEAST_TRIAL_MORSEL_ROWS (24 * TN_KIB) /* fewer are joined before a thread has started */
 #define SAMPLE_STRETCHES 64
@@ -100,6 +102,10 @@ double tn_arrow_input_rows(const tn_arrow_input *input) {
     return input->is_whole ? (double)input->held->rows : INFINITY;
 }
 
+double tn_arrow_input_width(const tn_arrow_input *input) {
+    return input->bytes / fmax((double)input->held->rows, 1);
+}
+
 typedef struct {
     size_t chunk, row;
     uint64_t passed; /* rows before this one */
@@ -165,6 +171,12 @@ static tn_status scan_held(tn_table *table, const tn_scan_spec *spec, tn_source 
     const tn_context *ctx = self->scan.ctx;
     self->morsel_rows = tn_max(own->morsel_rows,
                                tn_min(ctx->array_rows, self->held->rows / ctx->limits.threads + 1));
+    /* A worker whose turn has not come can park only about one array. */
+    const size_t morsels = tn_min(ctx->array_count, MOST_MORSELS_PER_WORKER * ctx->limits.threads);
+    if (morsels > table->morsels) {
+        self->morsel_rows = tn_min(self->morsel_rows, self->held->rows / morsels + 1);
+        (*source)->workers = morsels;
+    }
     if (spec->sample_bytes) (*source)->workers = 1;
     if (!spec->sample_bytes || (double)spec->sample_bytes >= table->bytes) return TN_OK;
     size_t stretch = self->held->rows / SAMPLE_STRETCHES + 1;

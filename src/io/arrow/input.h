@@ -21,4 +21,7 @@ TN_CHECKED tn_status tn_arrow_input_open(tn_arrow_input *input, tn_table **table
 /* Infinite unless the input is held. */
 double tn_arrow_input_rows(const tn_arrow_input *input);
 
+/* About the bytes of a row. */
+double tn_arrow_input_width(const tn_arrow_input *input);
+
 #endif

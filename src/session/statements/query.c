@@ -45,6 +45,7 @@ tn_status tn_run_select(tn_session *session, const PgQuery__SelectStmt *select) 
     uint64_t size_before = output->file.size;
 
     tn_result result = {.schema = plan->op->schema,
+                        .rows = plan->op->estimate.rows,
                         .delimiter = delimiter,
                         .count = plan->outputs.count,
                         .names = names,
