@@ -35,7 +35,7 @@ class Job:
     case: Case
     inputs: list[Path]
     outputs: list[Path]
-    piped: Path | None = None  # if set, the first input is a named pipe that carries this file
+    piped: Path | None = None  # if set, the input that is a named pipe carries this file
     by_name: bool = False  # the outputs' columns may be in any order
 
     @contextmanager
@@ -46,7 +46,8 @@ class Job:
         if not self.piped:
             yield
             return
-        with subprocess.Popen(["cp", self.piped, self.inputs[0]]) as feeder:
+        pipe = next(path for path in self.inputs if path.is_fifo())
+        with subprocess.Popen(["cp", self.piped, pipe]) as feeder:
             try:
                 yield
             finally:

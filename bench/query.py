@@ -43,9 +43,10 @@ class SqlQuery:
     text: str
     files: dict[str, Path]
     output: Path
+    memory_limit: str | None = None
 
     def prepare(self) -> Callable[[], object]:
-        connection = connect_duckdb()
+        connection = connect_duckdb(self.memory_limit)
         for name, path in self.files.items():
             connection.execute(f"CREATE VIEW {name} AS FROM read_csv({literal(path)})")
         return lambda: connection.execute(duckdb_copy(self.text, self.output))
@@ -75,11 +76,13 @@ def delimiter_of(path: Path) -> str:
     return "\t" if path.suffix == ".tsv" else ","
 
 
-def connect_duckdb() -> "DuckDBPyConnection":
+def connect_duckdb(memory_limit: str | None = None) -> "DuckDBPyConnection":
     import duckdb
 
     connection = duckdb.connect(config={"temp_directory": tempfile.mkdtemp()})
     connection.execute("SET preserve_insertion_order = false; SET enable_progress_bar = false")
+    if memory_limit:
+        connection.execute(f"SET memory_limit = '{memory_limit}'")
     return connection
 
 
@@ -96,9 +99,7 @@ def duckdb_copy(rows: str, output: Path) -> str:
 
 
 def prepare_duckdb(query: Query) -> Callable[[], object]:
-    connection = connect_duckdb()
-    if query.memory_limit:
-        connection.execute(f"SET memory_limit = '{query.memory_limit}'")
+    connection = connect_duckdb(query.memory_limit)
     join = query.join
     left = duckdb_scan(join.left, query.all_text, join.left_reading.duckdb_arguments)
     right = duckdb_scan(join.right, query.all_text)

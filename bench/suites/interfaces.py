@@ -90,12 +90,13 @@ def calls(settings: Settings, job: Job) -> dict[str, Call]:
 def make_job(settings: Settings, variation: Variation) -> Job:
     inputs = [table.file(settings) for table in variation.tables]
     floor.read_files(inputs)
-    if not variation.piped:
+    if variation.piped is None:
         return Job(variation, inputs, [settings.output], by_name=True)
     pipe = settings.scratch / "pipe.csv"
     if not pipe.exists():
         os.mkfifo(pipe)
-    return Job(variation, [pipe, *inputs[1:]], [settings.output], piped=inputs[0], by_name=True)
+    source, inputs[variation.piped] = inputs[variation.piped], pipe
+    return Job(variation, inputs, [settings.output], piped=source, by_name=True)
 
 
 def time_large(settings: Settings, variation: Variation) -> tuple[dict[str, float], list[float]]:

@@ -22,7 +22,7 @@ type Spelling = Callable[[Numbers], pl.Series | Numbers]
 class Variation(Case):
     in_tenon_sql: bool = True  # which is given the same text as DuckDB
     extension: str = "csv"
-    piped: bool = False
+    piped: int | None = None  # the input that comes through a pipe
 
 
 def trips(spell: Spelling = lambda n: n * 7) -> Table:
@@ -68,6 +68,10 @@ def spelled(name: str, rows: int, left: Spelling, right: Spelling) -> tuple[Tabl
 
 def measures(c: Cells) -> Columns:
     return {f"m{i}": c.integers(0, 10 ** (1 + i % 5)) for i in range(295)}
+
+
+def plain_stories(c: Cells) -> Columns:
+    return {"story": c.prose(1_750).str.replace_all('[",\n]', "")}
 
 
 def long_key(numbers: Numbers) -> pl.Series:
@@ -167,13 +171,25 @@ FEATURES = (
 )
 
 REORDERED = ("fare", "name", "trip", "since", "zone", "base", "day")
+LONG_CELLS = shape(
+    "10k-cells", variant(TRIPS, "told", 40_000, lambda c: {"story": c.prose(1_750)}), DRIVERS
+)
+SMALL_FIRST = shape("small-first", DRIVERS, TRIPS)
+TINY_ROWS = (
+    Table("grades", DRIVER_ROWS, lambda c: {"driver": c.ids, "grade": c.integers(0, 100)}),
+    Table(
+        "tips",
+        TRIP_ROWS,
+        lambda c: {"driver": c.references(DRIVERS_NAMED), "tip": c.integers(0, 1_000)},
+    ),
+)
 FORMS = (
     shape("all-quoted", *(replace(t, name=f"{t.name}-quoted", all_quoted=True) for t in BOTH)),
     shape("crlf", *(replace(t, name=f"{t.name}-crlf", line_end="\r\n") for t in BOTH)),
     shape("300-columns", variant(TRIPS, "wide", 300_000, measures), DRIVERS),
-    shape(
-        "10k-cells", variant(TRIPS, "told", 40_000, lambda c: {"story": c.prose(1_750)}), DRIVERS
-    ),
+    LONG_CELLS,
+    shape("10k-unquoted", variant(TRIPS, "plainly-told", 40_000, plain_stories), DRIVERS),
+    replace(LONG_CELLS, name="10k-to-tsv", extension="tsv"),
     shape("200-byte-keys", *spelled("linked", 1_500_000, long_key, long_key)),
     replace(PLAIN, name="to-tsv", extension="tsv"),
     Variation(
@@ -184,8 +200,11 @@ FORMS = (
         lambda a, b: [a.join(b, on="driver").select(REORDERED)],
     ),
     shape("gzipped", replace(TRIPS, gzipped=True), DRIVERS),
-    replace(PLAIN, name="piped", piped=True),
-    shape("small-first", DRIVERS, TRIPS),
+    replace(PLAIN, name="piped", piped=0),
+    SMALL_FIRST,
+    replace(SMALL_FIRST, name="small-first-piped", piped=1),
+    shape("small-first-gzipped", DRIVERS, replace(TRIPS, gzipped=True)),
+    shape("small-first-tiny-rows", *TINY_ROWS),
     replace(PLAIN, name="one-thread", threads=1),
 )
 

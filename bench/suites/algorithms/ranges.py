@@ -13,9 +13,10 @@ import polars as pl
 from bench import check, contenders, report
 from bench.inputs.cells import Cells, Numbers, scaled
 from bench.inputs.generate import Columns, Table
-from bench.process import Run, best
+from bench.process import CommandError, Run, best
 from bench.query import AnyQuery, FrameQuery, Peer, SqlQuery
 from bench.settings import Settings
+from bench.suites.memory import COMPARED_BUDGET, DUCKDB_LIMIT
 
 OPENING = 34_200_000_000  # microseconds since midnight
 SYMBOLS = 500
@@ -163,17 +164,33 @@ POINTS_IN_INTERVALS = RangeJoin(
     ),
 )
 
-JOINS = (
-    RangeJoin(
-        "as-of",
-        Table("trades", 8_000_000, trades, shuffled=False),
-        Table("quotes", 2_000_000, quotes, shuffled=False),
-        ("--on", "symbol", "--asof", "time=since"),
-        "select l.*, since, bid, ask from l asof join r on l.symbol = r.symbol and time >= since",
-        lambda left, right: left.join_asof(
-            right, left_on="time", right_on="since", by="symbol", check_sortedness=False
-        ).drop_nulls("since"),
+AS_OF = RangeJoin(
+    "as-of",
+    Table("trades", 8_000_000, trades, shuffled=False),
+    Table("quotes", 2_000_000, quotes, shuffled=False),
+    ("--on", "symbol", "--asof", "time=since"),
+    "select l.*, since, bid, ask from l asof join r on l.symbol = r.symbol and time >= since",
+    lambda left, right: left.join_asof(
+        right, left_on="time", right_on="since", by="symbol", check_sortedness=False
+    ).drop_nulls("since"),
+)
+
+SPILLING = (
+    AS_OF,
+    replace(AS_OF, name="as-of, shuffled", left=Table("trades-shuffled", 8_000_000, trades)),
+    replace(
+        POINTS_IN_INTERVALS,
+        left=Table(
+            "requests-many",
+            4_000_000,
+            lambda c: requests(c) | {"address": c.references(5 * NETWORKS * NETWORK_SPAN)},
+        ),
+        right=Table("networks-many", 5 * NETWORKS, networks),
     ),
+)
+
+JOINS = (
+    AS_OF,
     POINTS_IN_INTERVALS,
     RangeJoin(
         "band",
@@ -247,11 +264,36 @@ def time_peers(settings: Settings, join: RangeJoin, rows: check.Rows) -> list[Ru
     return list(runs.values())
 
 
+def time_tenon(settings: Settings, join: RangeJoin, *options: str) -> Run:
+    files = map(str, join.files(settings).values())
+    arguments = ["join", *files, *join.options, *options, "-o", str(settings.output)]
+    return contenders.whole_process(settings, [str(settings.tenon), *arguments])
+
+
+def compare_spilling(settings: Settings, join: RangeJoin, table: report.Table) -> None:
+    resident = time_tenon(settings, join)
+    rows = check.read_rows(settings.output)
+    spilled = time_tenon(settings, join, "--memory", f"{COMPARED_BUDGET}M")
+    check.expect_rows(settings.output, rows, f"{join.name}, spilled")
+    duckdb = [report.MISSING] * 3
+    if settings.peers:
+        query = SqlQuery(join.duckdb, join.files(settings), settings.output, DUCKDB_LIMIT)
+        try:
+            run = contenders.without_start_up(settings, "DuckDB", query)
+        except CommandError:
+            duckdb[0] = "failed"
+        else:
+            check.expect_rows(settings.output, rows, f"{join.name}, DuckDB")
+            lead = report.ratio(run.seconds / spilled.seconds)
+            duckdb = [report.seconds(run.seconds), report.mebibytes(run.peak_bytes), lead]
+    times = (report.seconds(run.seconds) for run in (resident, spilled))
+    table.row(join.name, *times, report.mebibytes(spilled.peak_bytes), *duckdb)
+
+
 def compare(settings: Settings, join: RangeJoin, table: report.Table) -> float | None:
     """Print the join's row. Returns how many times faster tenon is than the faster peer."""
     files = join.files(settings).values()
-    arguments = ["join", *map(str, files), *join.options, "-o", str(settings.output)]
-    tenon = contenders.whole_process(settings, [str(settings.tenon), *arguments])
+    tenon = time_tenon(settings, join)
     rows = check.read_rows(settings.output)
     peers = time_peers(settings, join, rows) if settings.peers else []
     absent = [] if peers else [report.MISSING] * 2
@@ -282,3 +324,12 @@ def run(settings: Settings) -> None:
     table = report.Table("Join", "In MB", "Result rows", *seconds, "Ratio", *peaks)
     if leads := {join.name: lead for join in JOINS if (lead := compare(settings, join, table))}:
         report.paragraph(f"{report.summary(leads)} The rows agree with both peers'.")
+    report.paragraph(
+        f"Where the sorted side does not fit: tenon has {COMPARED_BUDGET}M, and DuckDB, which is "
+        f"run once, {DUCKDB_LIMIT}."
+    )
+    table = report.Table(
+        "Join", "In memory s", "Spilled s", "Spilled MiB", "DuckDB s", "DuckDB MiB", "Ratio"
+    )
+    for join in SPILLING:
+        compare_spilling(settings, join, table)
