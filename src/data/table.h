@@ -14,6 +14,7 @@ typedef struct {
     const tn_text *first_values; /* of a text file: those in its first rows that are not NULL */
     size_t first_count;
     const tn_arrow_type *arrow; /* if it comes from Arrow or Parquet */
+    bool lacks_nulls;           /* for certain */
 } tn_table_column;
 
 typedef enum {

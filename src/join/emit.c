@@ -122,8 +122,6 @@ static TN_VECTORISED tn_status give_weights(const tn_emitter *emitter, const par
     const tn_join_spec *spec = emitter->order.spec;
     bool overflows = false;
     for (size_t i = 0; i < count; i++) weights[i] = 1;
-    bool are_ones = true;
-    int64_t signs = 0;
     for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++) {
         const part from = parts[side];
         const uint64_t *own = !from.batch               ? NULL
@@ -131,18 +129,20 @@ static TN_VECTORISED tn_status give_weights(const tn_emitter *emitter, const par
                               : spec->is_weighted[side] ? from.batch->columns->values
                                                         : NULL;
         if (!own) continue;
-        if (are_ones && !from.rows) {
-            for (size_t i = 0; i < count; i++) weights[i] = (int64_t)(own[i] + !own[i]);
-            for (size_t i = 0; i < count; i++) signs |= weights[i];
-        } else {
-            for (size_t i = 0; i < count; i++) {
-                uint64_t weight = own[from.rows ? from.rows[i] : i];
-                overflows |= __builtin_mul_overflow(weights[i], weight + !weight, &weights[i]);
-            }
+        uint64_t gathered[TN_BATCH_ROWS], large = 0;
+        if (from.rows) {
+#pragma GCC unroll 4
+            for (size_t i = 0; i < count; i++) gathered[i] = own[from.rows[i]];
+            own = gathered;
         }
-        are_ones = false;
+        for (size_t i = 0; i < count; i++) large |= (own[i] | (uint64_t)weights[i]) >> 31;
+        if (large)
+            for (size_t i = 0; i < count; i++)
+                overflows |= __builtin_mul_overflow(weights[i], own[i] + !own[i], &weights[i]);
+        else
+            for (size_t i = 0; i < count; i++) weights[i] *= (int64_t)(own[i] + !own[i]);
     }
-    return overflows || signs < 0 ? tn_fail(emitter->order.join->ctx, TN_TOO_MANY_TO_COUNT) : TN_OK;
+    return overflows ? tn_fail(emitter->order.join->ctx, TN_TOO_MANY_TO_COUNT) : TN_OK;
 }
 
 static tn_status emit(tn_emitter *emitter, unsigned worker, const part parts[2], size_t count) {

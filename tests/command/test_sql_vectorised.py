@@ -129,6 +129,21 @@ class Vectorised(OracleTest):
         spared = f"select count(*) {series} where k = 900 or 7 % (k - 900) = 0"
         self.assertEqual(self.succeed("sql", stdin=spared).out, "count\n5\n")
 
+    def test_not_in_is_hashed_until_a_column_has_a_null(self):
+        created = (
+            "create table p as select k as a, k % 7 as b from generate_series(1, 3000) k;"
+            "create table q as select k * 2 as a, k % 5 as b from generate_series(1, 2000) k;"
+        )
+        plain = "select count(*) from p where (a, b) not in (select a, b from q)"
+        self.assertIn("Hash Cond", self.succeed("sql", stdin=f"{created} explain {plain}").out)
+        queries = [
+            Query(plain),
+            Query("select count(*) from p where a not in (select a from q where b = 3)"),
+            Query(plain.replace("a, b from q", "q.a, p.b from p left join q using (a)")),
+        ]
+        for added in ("", "insert into q values (null, 3);", "insert into p values (4, null);"):
+            self.check(created + added, queries, self.ask(created + added, queries))
+
     def test_rows_that_a_table_leaves_out_count_as_removed_by_the_filter(self):
         script = (
             "create table t as select k from generate_series(1, 100000) k;"

@@ -53,8 +53,8 @@ static int set_up(void **state) {
         }
         vectors[i] = (tn_column){cells[i], &validity[i], NULL};
         bool is_score = strcmp(file[i].name, "score") == 0;
-        table_columns[i] =
-            (tn_table_column){file[i].name, TN_TEXT, 1, cells[i], is_score ? ROWS : 2, NULL};
+        table_columns[i] = (tn_table_column){file[i].name,        TN_TEXT,      1, cells[i],
+                                             is_score ? ROWS : 2, .arrow = NULL};
         tn_sql_type type;
         if (tn_column_type(&ctx, &table, i, &type) != TN_OK) return 1;
         columns[i] = tn_expr_column(&ctx, "t", file[i].name, type);

@@ -59,7 +59,7 @@ void tn_group_table_clear(tn_group_table *table, size_t expected) {
                                      tn_power_of_two_below(table->limit / 8 / sizeof(uint64_t)));
 }
 
-static size_t bytes_in(const tn_group_table *table) {
+size_t tn_group_table_bytes(const tn_group_table *table) {
     return table->slots.capacity + table->groups.bytes + table->texts.bytes;
 }
 
@@ -227,6 +227,8 @@ static TN_VECTORISED void look_in_dense(const tn_group_table *table, const tn_ke
         places[row] = dense_place(base, last, (uint64_t)integers[row], keys->classes[row]);
 #pragma GCC unroll 4
     for (size_t row = first; row < end; row++) groups[row] = group_in(slots[places[row]]);
+    for (size_t row = first; table->count > CACHED_SLOTS && row < end; row++)
+        __builtin_prefetch(groups[row] ? groups[row] + sizeof(group_header) : NULL);
 }
 
 static void look_in_hashed(const tn_group_table *table, const tn_keys *restrict keys, size_t first,
@@ -234,16 +236,14 @@ static void look_in_hashed(const tn_group_table *table, const tn_keys *restrict 
     static const group_header nobody = {.key_class = TN_KEY_NULL};
     const uint64_t *slots = (const uint64_t *)table->slots.data, *hashes = keys->hashes;
     const size_t mask = table->slot_count - 1;
-    const bool is_large = table->slot_count > CACHED_SLOTS;
-    for (size_t row = first; is_large && row < end; row++)
-        __builtin_prefetch(&slots[hashes[row] & mask]);
+    for (size_t row = first; row < end; row++) __builtin_prefetch(&slots[hashes[row] & mask]);
     for (size_t row = first; row < end; row++) {
         const uint64_t hash = hashes[row], one = slots[hash & mask],
                        next = slots[(hash + 1) & mask];
         const uint64_t slot = one ^ ((one ^ next) & -(uint64_t)((one ^ hash) > ADDRESS_MASK));
         const uint64_t is_likely = -(uint64_t)(((slot ^ hash) <= ADDRESS_MASK) & (slot != 0));
         groups[row] = group_in((slot & is_likely) | ((uintptr_t)&nobody & ~is_likely));
-        if (is_large) tn_row_prefetch(groups[row]);
+        tn_row_prefetch(groups[row]);
     }
     for (size_t row = first; row < end; row++) {
         const group_header *header = header_of(groups[row]);
@@ -258,10 +258,25 @@ static void look_in_hashed(const tn_group_table *table, const tn_keys *restrict 
         if (groups[row] && !has_key_of(header_of(groups[row]), keys, row)) groups[row] = NULL;
 }
 
-static TN_VECTORISED bool are_all_found(char *const *groups, size_t first, size_t end) {
-    uint64_t missing = 0;
-    for (size_t row = first; row < end; row++) missing |= !groups[row];
-    return !missing;
+/* Lists the rows that are still without a group. A hashed table that is in the cache gains nothing
+ * by looking first. */
+static TN_VECTORISED size_t look(const tn_group_table *table, const tn_keys *keys,
+                                 tn_group_slice *slice, size_t end, uint16_t *unsure) {
+    const size_t first = slice->first;
+    char **groups = slice->groups;
+    if (table->is_dense) {
+        look_in_dense(table, keys, first, end, groups);
+    } else if (table->slot_count > CACHED_SLOTS) {
+        look_in_hashed(table, keys, first, end, groups);
+    } else {
+        for (size_t row = first; row < end; row++) unsure[row - first] = (uint16_t)row;
+        return end - first;
+    }
+    uint8_t flags[TN_BATCH_ROWS], any = 0;
+    memset(flags, 0, first);
+    for (size_t row = first; row < end; row++) flags[row] = !groups[row];
+    for (size_t row = first; row < end; row++) any |= flags[row];
+    return any ? tn_list_flagged(flags, end, unsure) : 0;
 }
 
 /* Finds or makes the groups of the slice's rows up to `end`. */
@@ -273,17 +288,9 @@ static tn_status find_groups(tn_group_table *table, const tn_keys *keys, tn_grou
         table->least = INT64_MIN, table->most = INT64_MAX;
     TN_TRY(reserve_slots(table));
     assert(keys->integers || !table->is_dense);
-    (table->is_dense ? look_in_dense : look_in_hashed)(table, keys, slice->first, end,
-                                                       slice->groups);
-    slice->founders.count = 0;
-    if (are_all_found(slice->groups, slice->first, end)) return TN_OK;
-
     uint16_t unsure[TN_BATCH_ROWS];
-    size_t count = 0, founders = 0;
-    for (size_t row = slice->first; row < end; row++) {
-        unsure[count] = (uint16_t)row;
-        count += !slice->groups[row];
-    }
+    const size_t count = look(table, keys, slice, end, unsure);
+    size_t founders = 0;
     uint64_t *slots = (uint64_t *)table->slots.data;
     const size_t last = table->slot_count - 1;
     for (size_t i = 0; i < count; i++) {
@@ -354,15 +361,12 @@ tn_status tn_group_table_take(tn_group_table *table, tn_feed *feed) {
     for (size_t i = 0; i < table->recipe->partial.count; i++)
         if (tn_accumulator_takes(&feed->accumulators[i], feed->distinct))
             TN_TRY(tn_accumulate(&feed->accumulators[i], &slice, &table->texts));
-    table->peak = tn_max(table->peak, bytes_in(table));
+    table->peak = tn_max(table->peak, tn_group_table_bytes(table));
     return TN_OK;
 }
 
-tn_batch tn_group_table_export(const tn_group_table *table, tn_pile_cursor *cursor,
-                               tn_row_decoder *storage) {
-    const tn_recipe *recipe = table->recipe;
-    char *groups[TN_BATCH_ROWS];
-    size_t count = tn_pile_next(cursor, recipe->group_size, groups, table->groups.ctx->batch_rows);
+tn_batch tn_groups_export(const tn_recipe *recipe, char *const *groups, size_t count,
+                          tn_row_decoder *storage) {
     for (size_t i = 0; i < count; i++) {
         const group_header *header = header_of(groups[i]);
         storage->keys.hashes[i] = header->hash;
@@ -373,4 +377,40 @@ tn_batch tn_group_table_export(const tn_group_table *table, tn_pile_cursor *curs
     for (size_t i = 0; i < recipe->partial.count; i++)
         tn_export_states(&recipe->accumulators[i], groups, count, &storage->vectors, i);
     return (tn_batch){count, storage->vectors.columns, .keys = &storage->keys};
+}
+
+tn_batch tn_group_table_export(const tn_group_table *table, tn_pile_cursor *cursor,
+                               tn_row_decoder *storage) {
+    const tn_recipe *recipe = table->recipe;
+    char *groups[TN_BATCH_ROWS];
+    size_t count = tn_pile_next(cursor, recipe->group_size, groups, table->groups.ctx->batch_rows);
+    return tn_groups_export(recipe, groups, count, storage);
+}
+
+void tn_groups_prefetch(char *const *groups, size_t count) {
+    for (size_t i = 0; i < count; i++) tn_row_prefetch(groups[i]);
+    for (size_t i = 0; i < count; i++)
+        if (header_of(groups[i])->key_class == TN_KEY_LONG) prefetch_key(header_of(groups[i]));
+}
+
+void tn_group_table_list(const tn_group_table *table, tn_partitioner partitioner, char **listed,
+                         size_t *ends) {
+    char *groups[TN_BATCH_ROWS];
+    memset(ends, 0, partitioner.count * sizeof *ends);
+    for (int is_placing = 0; is_placing <= 1; is_placing++) {
+        tn_pile_cursor cursor = tn_pile_start(&table->groups);
+        for (size_t count; (count = tn_pile_next(&cursor, table->recipe->group_size, groups,
+                                                 TN_COUNT(groups)));) {
+            for (size_t i = 0; i < count; i++) {
+                const size_t place =
+                    ends[tn_partition_of(partitioner, header_of(groups[i])->hash)]++;
+                if (is_placing) listed[place] = groups[i];
+            }
+        }
+        for (size_t i = 0, start = 0; !is_placing && i < partitioner.count; i++) {
+            const size_t size = ends[i];
+            ends[i] = start;
+            start += size;
+        }
+    }
 }

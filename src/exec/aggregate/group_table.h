@@ -44,6 +44,8 @@ TN_CHECKED tn_status tn_group_table_take(tn_group_table *table, tn_feed *feed);
 /* Adds the one group that no rows make when there is no key. */
 TN_CHECKED tn_status tn_group_table_add_empty(tn_group_table *table);
 
+size_t tn_group_table_bytes(const tn_group_table *table);
+
 /* Whether taking more rows might pass the limit. */
 bool tn_group_table_is_full(const tn_group_table *table);
 
@@ -54,5 +56,14 @@ bool tn_group_table_can_split(const tn_group_table *table);
  * after the last. The cursor is one of `table->groups`. */
 tn_batch tn_group_table_export(const tn_group_table *table, tn_pile_cursor *cursor,
                                tn_row_decoder *storage);
+
+/* The same for any groups, up to a batch of them. */
+tn_batch tn_groups_export(const tn_recipe *recipe, char *const *groups, size_t count,
+                          tn_row_decoder *storage);
+void tn_groups_prefetch(char *const *groups, size_t count);
+
+/* Lists all groups, by partition, and sets where in the list each partition ends. */
+void tn_group_table_list(const tn_group_table *table, tn_partitioner partitioner, char **listed,
+                         size_t *ends);
 
 #endif

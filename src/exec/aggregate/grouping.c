@@ -14,6 +14,11 @@
 #define ROWS_FOR_A_GROUP 3
 #define PAUSE_FACTOR 64
 
+#define READ_AHEAD (2 * TN_KIB)
+
+/* Tables are merged in place if all together take at most one of so many parts of one's limit. */
+#define IN_PLACE_SHARE 8
+
 #define MIN_MEMORY_PER_WORKER (8 * TN_KIB)
 
 /* Half of the memory is the store's. The rest is for tables, and a little for blocks being read. */
@@ -66,8 +71,10 @@ tn_status tn_grouping_init(tn_context *ctx, tn_grouping *grouping, const tn_reci
                               .layout = tn_row_layout_of(recipe->partial, false)};
     grouping->workers = TN_NEW(ctx, &grouping->arena, tn_grouping_worker, threads);
     if (!grouping->workers) return TN_FAILED;
-    for (unsigned i = 0; i < threads; i++)
+    for (unsigned i = 0; i < threads; i++) {
         tn_group_table_init(ctx, &grouping->workers[i].table, recipe, table_limit(grouping));
+        tn_group_table_init(ctx, &grouping->workers[i].merged, recipe, table_limit(grouping));
+    }
     begin_round(grouping, &grouping->first_round, 0, expected_groups);
     for (unsigned i = 0; i < threads; i++) TN_TRY(init_worker(grouping, &grouping->workers[i]));
     return TN_OK;
@@ -80,8 +87,9 @@ void tn_grouping_destroy(tn_grouping *grouping) {
     grouping->stats->peak_memory += grouping->store_peak;
     for (unsigned i = 0; i < ctx->limits.threads; i++) {
         tn_grouping_worker *own = &grouping->workers[i];
-        grouping->stats->peak_memory += own->table.peak;
+        grouping->stats->peak_memory += own->table.peak + own->merged.peak;
         tn_group_table_free(&own->table);
+        tn_group_table_free(&own->merged);
         tn_key_encoder_free(ctx, &own->encoder);
         tn_buffer_free(ctx, &own->loaded);
     }
@@ -147,11 +155,10 @@ static tn_feed feed_of_partials(const tn_grouping *self, const tn_batch *batch) 
     return (tn_feed){batch, self->recipe->mergers, TN_NO_INPUT, 0};
 }
 
-static tn_status emit_table(tn_grouping *self, tn_grouping_worker *own, unsigned worker,
-                            tn_sink *sink) {
-    tn_pile_cursor cursor = tn_pile_start(&own->table.groups);
-    for (tn_batch batch;
-         (batch = tn_group_table_export(&own->table, &cursor, &own->partials)).count;) {
+static tn_status emit_table(tn_grouping *self, tn_grouping_worker *own, const tn_group_table *table,
+                            unsigned worker, tn_sink *sink) {
+    tn_pile_cursor cursor = tn_pile_start(&table->groups);
+    for (tn_batch batch; (batch = tn_group_table_export(table, &cursor, &own->partials)).count;) {
         TN_TRY(tn_recipe_finish(self->ctx, self->recipe, &batch, own->results, own->computed));
         TN_TRY(
             sink->push(sink, worker, &(tn_batch){.count = batch.count, .columns = own->results}));
@@ -194,8 +201,10 @@ static tn_status merge_block(tn_grouping *self, tn_grouping_worker *own, const t
     for (tn_row *row = tn_block_first_row(block), *end = tn_block_end(block); row < end;) {
         tn_row *rows[TN_BATCH_ROWS];
         size_t count = 0;
-        for (; row < end && count < self->ctx->batch_rows; row = tn_row_after(row))
+        for (; row < end && count < self->ctx->batch_rows; row = tn_row_after(row)) {
+            tn_row_prefetch((const void *)((uintptr_t)row + READ_AHEAD));
             rows[count++] = row;
+        }
         tn_batch batch = tn_rows_decode(&own->partials, rows, count, TN_DECODE_KEYS);
         for (tn_feed feed = feed_of_partials(self, &batch); feed.taken < count;) {
             if (tn_group_table_is_full(&own->table) && tn_group_table_can_split(&own->table))
@@ -226,7 +235,7 @@ static tn_status produce_partition(tn_source *source, unsigned worker, tn_sink *
     merging *self = (merging *)source;
     tn_grouping_worker *own = &self->grouping->workers[worker];
     tn_status status = merge_partition(self->grouping, own, &self->round->store.rows);
-    if (status == TN_OK) return emit_table(self->grouping, own, worker, sink);
+    if (status == TN_OK) return emit_table(self->grouping, own, &own->table, worker, sink);
     self->round->is_put_off[own->partition] = true;
     return status == TN_STOP ? TN_OK : status;
 }
@@ -283,20 +292,95 @@ static tn_status emit_only_table(tn_grouping *self, tn_grouping_worker *own, tn_
     if (!own->table.count && self->recipe->key.count) return TN_OK;
     if (!own->table.count) TN_TRY(tn_group_table_add_empty(&own->table));
     tn_sink_begin(sink, 0);
-    tn_status status = emit_table(self, own, 0, sink), ended = tn_sink_end(sink, 0);
+    tn_status status = emit_table(self, own, &own->table, 0, sink), ended = tn_sink_end(sink, 0);
     return status == TN_FAILED || ended == TN_OK ? status : ended;
+}
+
+/* The second step for tables that never filled, and leave most of the memory free: their groups are
+ * listed by partition, and merged from where they are. A worker's list is in `loaded`, after where
+ * its partitions end. */
+typedef struct {
+    tn_source source;
+    tn_grouping *grouping;
+    tn_partitioner partitioner;
+    size_t next_partition;
+    atomic_uint next_table;
+} merging_in_place;
+
+static size_t *ends_of(const tn_grouping_worker *own) { return (size_t *)own->loaded.data; }
+
+static char **listed_of(const merging_in_place *self, const tn_grouping_worker *own) {
+    return (char **)(ends_of(own) + self->partitioner.count);
+}
+
+static tn_status list_tables(void *argument, unsigned worker) {
+    (void)worker;
+    merging_in_place *self = argument;
+    tn_context *ctx = self->grouping->ctx;
+    for (unsigned i; (i = self->next_table++) < ctx->limits.threads;) {
+        tn_grouping_worker *own = &self->grouping->workers[i];
+        TN_TRY(tn_buffer_reserve(ctx, &own->loaded,
+                                 self->partitioner.count * sizeof(size_t) +
+                                     own->table.count * sizeof(char *)));
+        tn_group_table_list(&own->table, self->partitioner, listed_of(self, own), ends_of(own));
+    }
+    return TN_OK;
+}
+
+static tn_status claim_listed(tn_source *source, unsigned worker, bool *claimed) {
+    merging_in_place *self = (merging_in_place *)source;
+    self->grouping->workers[worker].partition = self->next_partition;
+    *claimed = self->next_partition++ < self->partitioner.count;
+    return TN_OK;
+}
+
+static tn_status produce_listed(tn_source *source, unsigned worker, tn_sink *sink) {
+    const merging_in_place *self = (merging_in_place *)source;
+    tn_grouping *grouping = self->grouping;
+    tn_grouping_worker *own = &grouping->workers[worker];
+    const size_t partition = own->partition, batch_rows = grouping->ctx->batch_rows;
+    tn_group_table_clear(&own->merged, own->merged.count);
+    for (unsigned i = 0; i < grouping->ctx->limits.threads; i++) {
+        const size_t *ends = ends_of(&grouping->workers[i]);
+        for (size_t at = partition ? ends[partition - 1] : 0; at < ends[partition];
+             at += batch_rows) {
+            char *const *groups = listed_of(self, &grouping->workers[i]) + at;
+            const size_t count = tn_min(batch_rows, ends[partition] - at);
+            tn_groups_prefetch(groups, count);
+            const tn_batch batch =
+                tn_groups_export(grouping->recipe, groups, count, &own->partials);
+            for (tn_feed feed = feed_of_partials(grouping, &batch); feed.taken < count;)
+                TN_TRY(tn_group_table_take(&own->merged, &feed));
+        }
+    }
+    return emit_table(grouping, own, &own->merged, worker, sink);
+}
+
+static tn_status merge_in_place(tn_grouping *self, unsigned level, size_t groups, tn_sink *sink) {
+    const size_t count = tn_cached_partitions((double)groups);
+    merging_in_place step = {{.claim = claim_listed, .produce = produce_listed, .workers = count},
+                             self,
+                             .partitioner = tn_partitioner_for(self->ctx, level, count)};
+    TN_TRY(tn_parallel(self->ctx, 1 + groups / FEW_GROUPS, list_tables, &step));
+    tn_status status = tn_pump(self->ctx, &step.source, sink);
+    for (unsigned i = 0; i < self->ctx->limits.threads; i++)
+        tn_group_table_free(&self->workers[i].merged);
+    return status;
 }
 
 static tn_status finish_round(tn_grouping *self, tn_grouping_round *round, tn_sink *sink) {
     tn_context *ctx = self->ctx;
     tn_grouping_worker *largest = self->workers;
-    size_t groups = 0;
+    size_t groups = 0, bytes = 0;
     for (unsigned i = 0; i < ctx->limits.threads; i++) {
         groups += self->workers[i].table.count;
+        bytes += tn_group_table_bytes(&self->workers[i].table);
         if (self->workers[i].table.count > largest->table.count) largest = &self->workers[i];
     }
     if (!round->store.is_open) {
         if (groups == largest->table.count) return emit_only_table(self, largest, sink);
+        if (bytes < table_limit(self) / IN_PLACE_SHARE)
+            return merge_in_place(self, round->store.level, groups, sink);
         TN_TRY(tn_partial_store_open(&round->store, &largest->table, (double)groups));
     }
     merging step = {{.claim = claim_partition, .produce = produce_partition}, self, .round = round};

@@ -1,7 +1,8 @@
 /* grouping.h: groups the rows that are pushed into it, within its memory. It goes by rounds:
  * 1. Each worker aggregates into a table of its own, and empties that into a partitioned store of
  *    partial rows whenever it is full, and at the end.
- * 2. Each worker merges one partition at a time, and emits it as a morsel.
+ * 2. Each worker merges one partition at a time, and emits it as a morsel. Tables that are small
+ *    beside the memory, and never filled, are merged without the store.
  * 3. A partition whose groups did not fit a table is the input of a round of its own. */
 #ifndef TN_GROUPING_H
 #define TN_GROUPING_H
@@ -10,9 +11,10 @@
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_group_table table;
-    size_t most_groups; /* before the table is emptied */
-    size_t rows;        /* taken since `most_groups` was chosen */
-    size_t pause;       /* for this many rows, no large table is tried */
+    tn_group_table merged; /* of a partition, where the tables are merged in place */
+    size_t most_groups;    /* before the table is emptied */
+    size_t rows;           /* taken since `most_groups` was chosen */
+    size_t pause;          /* for this many rows, no large table is tried */
     tn_column *key_columns;
     tn_key_encoder encoder;
     tn_row_decoder partials;

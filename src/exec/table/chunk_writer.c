@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     tn_sink sink;
     tn_chunk_home *home;
-    _Atomic uint64_t *text_bytes;
+    tn_column_totals *totals;
     size_t chunk_size;
     tn_turns turns;
     lane *lanes; /* for each worker's morsel */
@@ -26,8 +26,10 @@ typedef struct {
 static tn_status flush(writing *self, lane *to, bool is_open) {
     tn_chunk_builder *builder = &to->builder;
     if (!builder->rows) return TN_OK;
-    for (size_t i = 0; i < builder->schema.count; i++)
-        self->text_bytes[i] += builder->columns[i].text_size;
+    for (size_t i = 0; i < builder->schema.count; i++) {
+        self->totals[i].text_bytes += builder->columns[i].text_size;
+        if (builder->columns[i].nulls) self->totals[i].had_null = true;
+    }
     tn_chunk chunk;
     TN_TRY(tn_chunk_list_reserve(self->home->ctx, &to->chunks, 1));
     TN_TRY(tn_chunk_place(self->home, builder, is_open, &to->scratch, &chunk));
@@ -102,7 +104,7 @@ static tn_status write_all(writing *self, tn_arena *arena, const tn_chunk *start
     TN_TRY(tn_vectors_init(ctx, arena, &self->vectors, rows->schema));
     if (start) TN_TRY(copy_to_result(self, start->resident.data, start->rows));
     for (size_t i = 0; i < rows->schema.count; i++)
-        self->text_bytes[i] -= last->columns[i].text_size; /* not new, but flushed again */
+        self->totals[i].text_bytes -= last->columns[i].text_size; /* not new, but flushed again */
     TN_TRY(rows->run(rows, &self->sink));
     return flush(self, &self->result, last->size < OPEN_CHUNK);
 }
@@ -114,12 +116,12 @@ static void free_lane(tn_chunk_home *home, lane *own) {
 }
 
 tn_status tn_chunks_write(tn_chunk_home *home, const tn_chunk *start, const tn_operator *rows,
-                          tn_chunk_list *chunks, _Atomic uint64_t *text_bytes) {
+                          tn_chunk_list *chunks, tn_column_totals *totals) {
     tn_context *ctx = home->ctx;
     tn_arena arena = {0};
     writing self = {.sink = {begin, push, end},
                     .home = home,
-                    .text_bytes = text_bytes,
+                    .totals = totals,
                     .chunk_size = tn_max(ctx->limits.output_size, OPEN_CHUNK),
                     .lanes = TN_NEW(ctx, &arena, lane, ctx->limits.threads)};
     tn_status status = self.lanes ? write_all(&self, &arena, start, rows) : TN_FAILED;

@@ -11,7 +11,7 @@ typedef struct {
     tn_table_column *columns;
     tn_chunk_home home;
     tn_chunk_list chunks;
-    _Atomic uint64_t *text_bytes; /* of each column */
+    tn_column_totals *totals; /* of each column */
 
     /* Before the last insert the table was its first `old_count` chunks and then `replaced`. */
     size_t old_count;
@@ -26,9 +26,10 @@ static void describe(stored_table *self) {
     self->table.can_be_sampled = true;
     for (size_t i = 0; i < self->table.column_count; i++) {
         tn_type type = self->columns[i].type;
-        self->columns[i].width =
-            tn_is_text(type) ? (double)self->text_bytes[i] / (double)tn_max(self->chunks.rows, 1)
-                             : (double)tn_value_size(type);
+        self->columns[i].lacks_nulls = !self->totals[i].had_null;
+        self->columns[i].width = tn_is_text(type) ? (double)self->totals[i].text_bytes /
+                                                        (double)tn_max(self->chunks.rows, 1)
+                                                  : (double)tn_value_size(type);
     }
 }
 
@@ -54,15 +55,16 @@ tn_status tn_stored_table_new(tn_context *ctx, const char *name, const tn_table_
                               size_t count, tn_table_memory *memory, tn_table **table) {
     size_t size = sizeof(stored_table) + strlen(name) + 1;
     for (size_t i = 0; i < count; i++)
-        size += sizeof *columns + 2 * sizeof(uint64_t) + strlen(columns[i].name) + 1;
+        size += sizeof *columns + sizeof(tn_column_totals) + sizeof(uint64_t) +
+                strlen(columns[i].name) + 1;
     tn_buffer buffer = {0};
     TN_TRY(tn_buffer_reserve(ctx, &buffer, size));
     stored_table *self = memset(buffer.data, 0, size);
     self->buffer = buffer;
     self->home = (tn_chunk_home){ctx, memory, TN_SPILL_FILE_INIT};
     self->columns = (tn_table_column *)(self + 1);
-    self->text_bytes = (_Atomic uint64_t *)(self->columns + count);
-    self->old_text_bytes = (uint64_t *)(self->text_bytes + count);
+    self->totals = (tn_column_totals *)(self->columns + count);
+    self->old_text_bytes = (uint64_t *)(self->totals + count);
     char *names = (char *)(self->old_text_bytes + count);
     self->table = (tn_table){.name = names,
                              .column_count = count,
@@ -89,7 +91,7 @@ static void settle(stored_table *self) {
     tn_chunk_release(&self->home, &self->replaced);
     self->old_count = self->chunks.count;
     for (size_t i = 0; i < self->table.column_count; i++)
-        self->old_text_bytes[i] = self->text_bytes[i];
+        self->old_text_bytes[i] = self->totals[i].text_bytes;
 }
 
 void tn_stored_table_expect(tn_table *table, const tn_operator *rows) {
@@ -98,8 +100,10 @@ void tn_stored_table_expect(tn_table *table, const tn_operator *rows) {
     table->bytes = table->rows * tn_schema_width(rows->schema);
     table->morsels = rows->estimate.morsels;
     table->can_be_sampled = false;
-    for (size_t i = 0; i < table->column_count; i++)
+    for (size_t i = 0; i < table->column_count; i++) {
         self->columns[i].width = rows->schema.fields[i].width;
+        self->columns[i].lacks_nulls = false;
+    }
 }
 
 tn_status tn_stored_table_insert(tn_table *table, const tn_operator *rows) {
@@ -113,7 +117,7 @@ tn_status tn_stored_table_insert(tn_table *table, const tn_operator *rows) {
 
     tn_chunk_list added;
     tn_status status =
-        tn_chunks_write(&self->home, replaces_last ? last : NULL, rows, &added, self->text_bytes);
+        tn_chunks_write(&self->home, replaces_last ? last : NULL, rows, &added, self->totals);
     if (status == TN_OK) status = tn_chunk_list_reserve(self->home.ctx, &self->chunks, added.count);
     if (status == TN_OK) {
         if (replaces_last) self->replaced = tn_chunk_list_pop(&self->chunks);
@@ -132,7 +136,8 @@ void tn_stored_table_undo(tn_table *table) {
     tn_chunk_list_cut(&self->home, &self->chunks, self->old_count);
     if (self->replaced.rows) tn_chunk_list_push(&self->chunks, self->replaced);
     self->replaced = (tn_chunk){0};
-    for (size_t i = 0; i < table->column_count; i++) self->text_bytes[i] = self->old_text_bytes[i];
+    for (size_t i = 0; i < table->column_count; i++)
+        self->totals[i].text_bytes = self->old_text_bytes[i];
     settle(self);
     describe(self);
 }
