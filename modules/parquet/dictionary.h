@@ -6,7 +6,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <bit>
 #include <random>
 #include <span>
 
@@ -22,36 +21,17 @@ inline const uint64_t SEED = std::mt19937_64(std::random_device()())();
 // dictionary would take as long as all the rest of encoding.
 bool repeats_often(const arrow::ArrayVector &pieces);
 
-struct TextKey {
-    explicit TextKey(Text from) : head(from.head()), text(from) {}
-
-    bool operator==(const TextKey &other) const {
-        uint64_t differences = text.size() ^ other.text.size();
-        for (size_t i = 0; i < head.size(); i++) differences |= head[i] ^ other.head[i];
-        return !differences && (text.size() <= HEAD_BYTES || text == other.text);
-    }
-
-    Text::Head head;
-    std::string_view text;
-};
-
 inline uint64_t hash_of(uint64_t bits) { return XXH3_64bits_withSeed(&bits, sizeof bits, SEED); }
 
-[[gnu::always_inline]] inline uint64_t hash_of(const TextKey &key) {
-    if (key.text.size() > HEAD_BYTES)
-        return XXH3_64bits_withSeed(key.text.data(), key.text.size(), SEED);
-    auto mix = [](uint64_t a, uint64_t b) {
-        __uint128_t product = __uint128_t{a ^ SEED} * (b ^ std::rotl(SEED, 29));
-        return static_cast<uint64_t>(product ^ product >> 64);
-    };
-    uint64_t sum =
-        mix(key.head[0], key.head[1]) + 3 * mix(key.head[2], key.head[3]) + key.text.size();
-    return sum ^ sum >> 32;
+inline uint64_t hash_of(std::string_view text) {
+    return XXH3_64bits_withSeed(text.data(), text.size(), SEED);
 }
 
 // Numbers keys in the order of their first appearance.
 template <typename Key> class Entries {
   public:
+    static constexpr uint16_t FREE = UINT16_MAX; // is no key's number
+
     explicit Entries(size_t most) : most_(std::min(most, MOST_ENTRIES)) {}
 
     // False if there would be too many.
@@ -64,7 +44,6 @@ template <typename Key> class Entries {
     std::span<const Key> keys() const { return keys_; }
 
   private:
-    static constexpr uint16_t FREE = UINT16_MAX;
     static constexpr size_t SLOTS_PER_KEY = 8; // at least; a collision is a mispredicted branch
 
     [[gnu::always_inline]] uint16_t *find(const Key &key) {
@@ -85,7 +64,7 @@ template <typename Key> class Entries {
     }
 
     size_t most_;
-    std::vector<uint16_t> slots_ = std::vector<uint16_t>(16 << 10, FREE);
+    std::vector<uint16_t> slots_ = std::vector<uint16_t>(1 << 10, FREE);
     std::vector<Key> keys_;
 };
 

@@ -127,13 +127,13 @@ class GroupBuilder {
                          [this](std::string_view bytes) { return pages_->Write(bytes); });
     }
 
-    void add_flat(const arrow::ArrayVector &pieces) {
+    void add_flat(const arrow::DataType &type, const arrow::ArrayVector &pieces) {
         const parquet::ColumnDescriptor *column = schema_.Column(leaves_);
         auto chunk = parquet::ColumnChunkMetaDataBuilder::Make(properties_, column);
         auto writer = parquet::PageWriter::Open(
             pages_, properties_->compression(column->path()), chunk.get(), -1, -1, pool_,
             /*buffered_row_group=*/false, nullptr, nullptr, properties_->page_checksum_enabled());
-        auto statistics = write_flat(pieces, *column, writer.get(), pool_);
+        auto statistics = write_flat(type, pieces, *column, writer.get(), pool_);
         describe(*parquet::ColumnChunkMetaData::Make(chunk->contents(), column), 0, &statistics);
     }
 
@@ -166,17 +166,16 @@ class GroupBuilder {
 Result<std::shared_ptr<arrow::Buffer>>
 encode_group(const arrow::Schema &schema, std::span<const size_t> fixed_entries,
              arrow::RecordBatchVector batches, const std::shared_ptr<Blocks> &pages, Pool *pool) {
-    int64_t rows = 0, given = 1;
-    for (const auto &batch : batches) {
-        rows += batch->num_rows();
-        given += size_of(*batch, batch->num_rows());
-    }
+    int64_t rows = 0, given = 1; // bytes, of the columns that are not flat
+    for (const auto &batch : batches) rows += batch->num_rows();
     std::vector<arrow::ArrayVector> columns(schema.num_fields());
     for (const auto &batch : std::exchange(batches, {}))
         for (int i = 0; i < schema.num_fields(); i++) columns[i].push_back(batch->column(i));
 
     arrow::FieldVector fields = schema.fields();
     for (int i = 0; i < schema.num_fields(); i++) {
+        if (is_flat(*fields[i]->type())) continue;
+        for (const auto &piece : columns[i]) given += size_of(*piece->data(), piece->length());
         ARROW_RETURN_NOT_OK(replace_inner_views(&columns[i], pool));
         if (fields[i]->type()->id() == arrow::Type::DICTIONARY)
             ARROW_RETURN_NOT_OK(unite_categories(&columns[i], fixed_entries[i], pool));
@@ -194,7 +193,7 @@ encode_group(const arrow::Schema &schema, std::span<const size_t> fixed_entries,
     auto chunks = others ? others->RowGroup(0) : nullptr;
     for (int i = 0, other = 0; i < schema.num_fields(); i++) {
         if (is_flat(*fields[i]->type()))
-            group.add_flat(std::exchange(columns[i], {}));
+            group.add_flat(*fields[i]->type(), std::exchange(columns[i], {}));
         else
             for (int left = count_leaves(*leaves->group_node()->field(i)); left--;)
                 ARROW_RETURN_NOT_OK(group.add_copy(*chunks->ColumnChunk(other++), *bytes));

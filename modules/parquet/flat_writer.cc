@@ -3,10 +3,12 @@
 #include "dictionary.h"
 #include "pages.h"
 
-#include <arrow/util/bit_run_reader.h>
+#include <arrow/util/bit_util.h>
 #include <parquet/schema.h>
 
 #include <bit>
+#include <cmath>
+#include <unordered_map>
 
 namespace tenon {
 namespace {
@@ -44,17 +46,53 @@ EncodedStatistics statistics_of(std::span<const typename Type::c_type> values,
     return encoded;
 }
 
-template <typename Number>
-Scratch<Number> present_values(const arrow::ArrayVector &pieces, const Pages &pages) {
-    Scratch<Number> values(pages.rows() - pages.nulls(), pages.pool());
-    Number *to = values.data();
-    for (const auto &piece : pieces)
-        arrow::internal::VisitSetBitRunsVoid(
-            piece->null_count() ? piece->null_bitmap_data() : nullptr, piece->offset(),
-            piece->length(), [&](int64_t first, int64_t count) {
-                to = std::copy_n(piece->data()->GetValues<Number>(1) + first, count, to);
-            });
+// Puts value(row) for each row that is not NULL, and may write one more.
+template <typename Item> Item *put_present(const arrow::Array &piece, Item *to, auto value) {
+    const int64_t rows = piece.length(), first = piece.offset();
+    if (!piece.null_count()) {
+        for (int64_t row = 0; row < rows; row++) to[row] = value(row);
+        return to + rows;
+    }
+    const uint8_t *validity = piece.null_bitmap_data();
+    for (int64_t row = 0; row < rows; row++) { // NULLs come at random, so nothing branches on them
+        *to = value(row);
+        to += arrow::bit_util::GetBit(validity, first + row);
+    }
+    return to;
+}
+
+// The pool's memory has slack for the one more.
+template <typename Stored, typename Given = Stored>
+Scratch<Stored> present_values(const arrow::ArrayVector &pieces, const Pages &pages) {
+    Scratch<Stored> values(pages.rows() - pages.nulls(), pages.pool());
+    Stored *to = values.data();
+    for (const auto &piece : pieces) {
+        const auto *given = piece->data()->GetValues<char>(1, piece->offset() * sizeof(Given));
+        to = put_present(*piece, to, [given](int64_t row) {
+            Given value;
+            std::memcpy(&value, given + row * sizeof value, sizeof value);
+            return static_cast<Stored>(value);
+        });
+    }
     return values;
+}
+
+// In several lanes, which a compiler vectorises for floats too. NaNs are passed over, unless the
+// first value is one.
+template <typename Number> std::array<Number, 2> bounds_of(std::span<Number> values) {
+    constexpr size_t LANES = 8;
+    std::array<Number, LANES> least, most;
+    least.fill(values[0]), most.fill(values[0]);
+    auto take = [&](size_t lane, Number value) {
+        least[lane] = value < least[lane] ? value : least[lane];
+        most[lane] = value > most[lane] ? value : most[lane];
+    };
+    size_t done = 0;
+    for (; done + LANES <= values.size(); done += LANES)
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < LANES; lane++) take(lane, values[done + lane]);
+    for (Number value : values.subspan(done)) take(0, value);
+    return {std::ranges::min(least), std::ranges::max(most)};
 }
 
 // False, with nothing written, if there are more than `most` distinct values.
@@ -81,13 +119,12 @@ void add_dense(std::span<Integer> values, Integer least, size_t range, Pages *pa
     pages->add_dictionary(bytes_of(std::span(entries)), entries.size(), indices);
 }
 
-template <typename Type>
+template <typename Type, typename Given = typename Type::c_type>
 EncodedStatistics write_integers(const arrow::ArrayVector &pieces, const ColumnDescriptor &column,
                                  Pages *pages) {
     using Integer = typename Type::c_type;
-    auto values = present_values<Integer>(pieces, *pages);
-    Integer least = values[0], most = least;
-    for (Integer value : values) least = std::min(least, value), most = std::max(most, value);
+    auto values = present_values<Integer, Given>(pieces, *pages);
+    const auto [least, most] = bounds_of<Integer>(values);
     const uint64_t range = static_cast<uint64_t>(most) - static_cast<uint64_t>(least);
     const size_t entries = std::min(values.size() / INTEGER_USES_TO_PAY, MOST_ENTRIES);
     if (range < entries) {
@@ -107,13 +144,32 @@ EncodedStatistics write_floats(const arrow::ArrayVector &pieces, const ColumnDes
     auto values = present_values<typename Type::c_type>(pieces, *pages);
     if (!repeats_often(pieces) || !add_hashed(values, values.size() / USES_TO_PAY, pages))
         pages->add_plain(bytes_of(values), sizeof values[0]);
-    return statistics_of<Type>(values, column, *pages);
+    if (std::isnan(values[0])) return statistics_of<Type>(values, column, *pages);
+    return statistics_of<Type>(bounds_of<typename Type::c_type>(values), column, *pages);
+}
+
+EncodedStatistics write_booleans(const arrow::ArrayVector &pieces, const ColumnDescriptor &column,
+                                 Pages *pages) {
+    Scratch<uint8_t> values(pages->rows() - pages->nulls(), pages->pool());
+    uint8_t *to = values.data();
+    for (const auto &piece : pieces)
+        to = put_present(*piece, to,
+                         [bits = piece->data()->GetValues<uint8_t>(1, 0), first = piece->offset()](
+                             int64_t row) { return arrow::bit_util::GetBit(bits, first + row); });
+    pages->add_booleans(values);
+    const std::array<bool, 2> bounds = {!std::memchr(values.data(), false, values.size()),
+                                        !!std::memchr(values.data(), true, values.size())};
+    return statistics_of<parquet::BooleanType>(bounds, column, *pages);
 }
 
 class TextBounds {
   public:
-    void add(Text text) {
-        const uint64_t rank = __builtin_bswap64(text.head()[0]);
+    // `copy` has its bytes, and then slack.
+    void add(std::string_view text, const uint8_t *copy) {
+        uint64_t rank;
+        std::memcpy(&rank, copy, sizeof rank);
+        rank = __builtin_bswap64(rank);
+        if (text.size() < sizeof rank) rank &= ~(UINT64_MAX >> 8 * text.size());
         if (rank <= least_.rank && (!least_.text || text < *least_.text)) least_ = {rank, text};
         if (rank >= most_.rank && (!most_.text || text > *most_.text)) most_ = {rank, text};
     }
@@ -133,30 +189,69 @@ class TextBounds {
     Bound least_ = {UINT64_MAX, {}}, most_ = {0, {}};
 };
 
+// Numbers the texts of a column. Each entry of a coded piece is looked up only once.
+class TextNumbers {
+  public:
+    // Returns the end of the indices, or null if there would be too many entries.
+    uint16_t *add(const arrow::Array &piece, uint16_t *to) {
+        if (CodedTexts::is_form_of(*piece.data())) return add_coded(piece, to);
+        auto number = [&](std::string_view text, int64_t) { return entries_.number(text, to++); };
+        return each_text(piece, number) ? to : nullptr;
+    }
+
+    std::span<const std::string_view> keys() const { return entries_.keys(); }
+
+  private:
+    uint16_t *add_coded(const arrow::Array &piece, uint16_t *to) {
+        const CodedTexts coded(*piece.data());
+        auto &known = by_code_[coded.offsets];
+        known.resize(std::max<size_t>(known.size(), coded.entries), entries_.FREE);
+        uint16_t *numbers = known.data();
+        uint16_t *end = put_present(piece, to, [&coded](int64_t row) { return coded.codes[row]; });
+        for (; to < end; to++) {
+            if (numbers[*to] == entries_.FREE && !entries_.number(coded.entry(*to), &numbers[*to]))
+                return nullptr;
+            *to = numbers[*to];
+        }
+        return end;
+    }
+
+    Entries<std::string_view> entries_{MOST_ENTRIES};
+    std::unordered_map<const void *, std::vector<uint16_t>> by_code_;
+};
+
 // False, with nothing written, if the dictionary would be too large.
 bool add_hashed_texts(const arrow::ArrayVector &pieces, TextBounds *bounds, Pages *pages) {
     Scratch<uint16_t> indices(pages->rows() - pages->nulls(), pages->pool());
-    Entries<TextKey> entries(MOST_ENTRIES);
+    TextNumbers entries;
     uint16_t *index = indices.data();
-    if (!each_text(pieces,
-                   [&](Text text, int64_t) { return entries.number(TextKey(text), index++); }))
-        return false;
+    for (const auto &piece : pieces)
+        if (!(index = entries.add(*piece, index))) return false;
     size_t size = 0;
-    for (const TextKey &key : entries.keys()) size += sizeof(uint32_t) + key.text.size();
+    for (std::string_view text : entries.keys()) size += sizeof(uint32_t) + text.size();
     if (size > MOST_ENTRY_BYTES) return false;
     Scratch<uint8_t> plain(size, pages->pool());
     uint8_t *to = plain.data();
-    for (const TextKey &key : entries.keys()) {
-        const auto length = static_cast<uint32_t>(key.text.size());
+    for (std::string_view text : entries.keys()) {
+        const auto length = static_cast<uint32_t>(text.size());
         std::memcpy(to, &length, sizeof length);
-        to = std::copy(key.text.begin(), key.text.end(), to + sizeof length);
-        bounds->add({key.text, false});
+        to += sizeof length;
+        to += text.copy(reinterpret_cast<char *>(to), length);
+        bounds->add(text, to - length);
     }
     pages->add_dictionary(plain, entries.keys().size(), indices);
     return true;
 }
 
+// Of a piece's bytes, if they lie in one buffer.
+const char *end_of_bytes(const arrow::Array &piece) {
+    if (!arrow::is_base_binary_like(piece.type_id())) return nullptr;
+    const auto &bytes = piece.data()->buffers[2];
+    return bytes ? bytes->data_as<char>() + bytes->size() : nullptr;
+}
+
 void add_texts(const arrow::ArrayVector &pieces, TextBounds *bounds, Pages *pages) {
+    constexpr int64_t SHORT = 32; // A copy of this size needs no branch on the text's length.
     Scratch<int32_t> lengths(std::min(PAGE_ROWS, pages->rows()), pages->pool());
     Scratch<uint8_t> bytes(TEXT_PAGE_BYTES, pages->pool());
     size_t count = 0, size = 0;
@@ -164,18 +259,26 @@ void add_texts(const arrow::ArrayVector &pieces, TextBounds *bounds, Pages *page
         pages->add_texts(lengths.first(std::exchange(count, 0)),
                          bytes.first(std::exchange(size, 0)), row);
     };
-    each_text(pieces, [&](Text text, int64_t row) {
-        if (count == lengths.size() || size + text.size() > bytes.size()) [[unlikely]] {
-            if (count) end_page(row);
-            if (text.size() > INT32_MAX) throw parquet::ParquetException("a value is too long");
-            if (text.size() > bytes.size()) bytes = Scratch<uint8_t>(text.size(), pages->pool());
-        }
-        text.copy_to(bytes.data() + size); // the pool's memory has slack
-        size += text.size();
-        lengths[count++] = static_cast<int32_t>(text.size());
-        bounds->add(text);
-        return true;
-    });
+    int64_t first = 0;
+    for (const auto &piece : pieces) {
+        each_text(*piece, [&, end = end_of_bytes(*piece)](std::string_view text, int64_t row) {
+            if (count == lengths.size() || size + text.size() > bytes.size()) [[unlikely]] {
+                if (count) end_page(first + row);
+                if (text.size() > INT32_MAX) throw parquet::ParquetException("a value is too long");
+                if (text.size() > bytes.size()) bytes = Scratch<uint8_t>(text.size(), pages->pool());
+            }
+            uint8_t *to = bytes.data() + size; // the pool's memory has slack
+            if (text.size() <= SHORT && end && end - text.data() >= SHORT)
+                std::memcpy(to, text.data(), SHORT);
+            else
+                text.copy(reinterpret_cast<char *>(to), text.size());
+            size += text.size();
+            lengths[count++] = static_cast<int32_t>(text.size());
+            bounds->add(text, to);
+            return true;
+        });
+        first += piece->length();
+    }
     end_page(pages->rows());
 }
 
@@ -193,16 +296,30 @@ EncodedStatistics write_nulls(const arrow::ArrayVector &, const ColumnDescriptor
 }
 
 auto writer_for(const arrow::DataType &type) -> decltype(&write_nulls) {
+    using arrow::Type, parquet::Int32Type, parquet::Int64Type;
     switch (type.id()) {
-    case arrow::Type::INT32:
-    case arrow::Type::DATE32: return write_integers<parquet::Int32Type>;
-    case arrow::Type::TIMESTAMP:
+    case Type::BOOL: return write_booleans;
+    case Type::INT8: return write_integers<Int32Type, int8_t>;
+    case Type::UINT8: return write_integers<Int32Type, uint8_t>;
+    case Type::INT16: return write_integers<Int32Type, int16_t>;
+    case Type::UINT16: return write_integers<Int32Type, uint16_t>;
+    case Type::INT32:
+    case Type::DATE32: return write_integers<Int32Type>;
+    case Type::TIMESTAMP:
         if (static_cast<const arrow::TimestampType &>(type).unit() == arrow::TimeUnit::SECOND)
             return nullptr;
         [[fallthrough]];
-    case arrow::Type::INT64: return write_integers<parquet::Int64Type>;
-    case arrow::Type::FLOAT: return write_floats<parquet::FloatType>;
-    case arrow::Type::DOUBLE: return write_floats<parquet::DoubleType>;
+    case Type::TIME64:
+    case Type::DURATION:
+    case Type::INT64: return write_integers<Int64Type>;
+    case Type::DECIMAL128: {
+        const int digits = static_cast<const arrow::DecimalType &>(type).precision();
+        return digits <= std::numeric_limits<int32_t>::digits10   ? write_integers<Int32Type, __int128_t>
+               : digits <= std::numeric_limits<int64_t>::digits10 ? write_integers<Int64Type, __int128_t>
+                                                                  : nullptr;
+    }
+    case Type::FLOAT: return write_floats<parquet::FloatType>;
+    case Type::DOUBLE: return write_floats<parquet::DoubleType>;
     default: return is_text(type.id()) ? write_texts : nullptr;
     }
 }
@@ -211,10 +328,10 @@ auto writer_for(const arrow::DataType &type) -> decltype(&write_nulls) {
 
 bool is_flat(const arrow::DataType &type) { return writer_for(type); }
 
-EncodedStatistics write_flat(const arrow::ArrayVector &pieces, const ColumnDescriptor &column,
+EncodedStatistics write_flat(const arrow::DataType &type, const arrow::ArrayVector &pieces, const ColumnDescriptor &column,
                              parquet::PageWriter *writer, arrow::MemoryPool *pool) {
     Pages pages(pieces, writer, pool);
-    auto write = pages.nulls() == pages.rows() ? write_nulls : writer_for(*pieces[0]->type());
+    auto write = pages.nulls() == pages.rows() ? write_nulls : writer_for(type);
     EncodedStatistics statistics = write(pieces, column, &pages);
     pages.close();
     return statistics;

@@ -10,11 +10,11 @@ namespace tenon {
 
 constexpr size_t LONGEST_BOUND = 256; // in statistics, since footers are held in memory
 
-// Text, and the numbers whose bytes are the same in Parquet as in Arrow.
+// Text, booleans, floats, and what Parquet stores as an integer with the same value and order.
 bool is_flat(const arrow::DataType &type);
 
 // For an optional column. Throws, as libparquet does.
-parquet::EncodedStatistics write_flat(const arrow::ArrayVector &pieces,
+parquet::EncodedStatistics write_flat(const arrow::DataType &type, const arrow::ArrayVector &pieces,
                                       const parquet::ColumnDescriptor &column,
                                       parquet::PageWriter *writer, arrow::MemoryPool *pool);
 

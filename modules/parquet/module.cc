@@ -95,10 +95,7 @@ const char *writer_new(tn_parquet_memory memory, tn_parquet_target target, size_
 }
 
 const char *writer_add(tn_parquet_writer *writer, ArrowArray *array) {
-    return failure_of([&] {
-        ARROW_ASSIGN_OR_RAISE(auto batch, arrow::ImportRecordBatch(array, writer->schema()));
-        return writer->add(std::move(batch));
-    });
+    return failure_of([&] { return writer->add(array); });
 }
 
 const char *writer_finish(tn_parquet_writer *writer) {

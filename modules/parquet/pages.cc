@@ -171,6 +171,12 @@ void Pages::add_plain(std::span<const uint8_t> values, size_t width) {
     add_pages(values, width, Encoding::PLAIN, put_plain);
 }
 
+void Pages::add_booleans(std::span<const uint8_t> values) {
+    add_pages(values, 1, Encoding::PLAIN, [](uint8_t *to, auto own) {
+        return put_bits(to, own.size(), 1, [own](size_t i) { return own[i]; });
+    });
+}
+
 void Pages::add_dictionary(std::span<const uint8_t> entries, size_t count,
                            std::span<const uint16_t> indices) {
     has_dictionary_ = true;

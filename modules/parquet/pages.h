@@ -26,6 +26,7 @@ class Pages {
 
     // These take the whole column.
     void add_plain(std::span<const uint8_t> values, size_t width);
+    void add_booleans(std::span<const uint8_t> values);
     void add_dictionary(std::span<const uint8_t> entries, size_t count,
                         std::span<const uint16_t> indices);
     // The values' range is narrower than their type by more than a byte.

@@ -3,86 +3,55 @@
 
 #include <arrow/array.h>
 
-#include <array>
-#include <cstring>
-
 namespace tenon {
-
-// Copies and comparisons of this fixed size need no branch on a short text's length.
-constexpr size_t HEAD_BYTES = 32;
-
-struct Text : std::string_view {
-    using Head = std::array<uint64_t, HEAD_BYTES / sizeof(uint64_t)>;
-
-    bool has_slack; // HEAD_BYTES can be read from its start
-
-    // The first bytes, and then zeros.
-    Head head() const {
-        static constexpr auto masks = [] {
-            std::array<uint8_t, 2 * HEAD_BYTES> bytes{};
-            std::fill_n(bytes.begin(), HEAD_BYTES, 0xff);
-            return bytes;
-        }();
-        const size_t kept = std::min(size(), HEAD_BYTES);
-        char spare[HEAD_BYTES];
-        const char *from = data();
-        if (!has_slack) [[unlikely]] {
-            std::memset(spare, 0, sizeof spare);
-            copy(spare, kept);
-            from = spare;
-        }
-        auto word = [&](size_t at) {
-            uint64_t bytes, mask;
-            std::memcpy(&bytes, from + at, sizeof bytes);
-            std::memcpy(&mask, &masks[HEAD_BYTES - kept + at], sizeof mask);
-            return bytes & mask;
-        };
-        return {word(0), word(8), word(16), word(24)};
-    }
-
-    // May write HEAD_BYTES, however short the text is.
-    void copy_to(uint8_t *to) const {
-        if (has_slack && size() <= HEAD_BYTES)
-            std::memcpy(to, data(), HEAD_BYTES);
-        else
-            copy(reinterpret_cast<char *>(to), size());
-    }
-};
 
 inline bool is_text(arrow::Type::type id) {
     return arrow::is_base_binary_like(id) || arrow::is_binary_view_like(id);
 }
 
-template <typename Array>
-[[gnu::flatten]] bool each_text_as(const arrow::Array &piece, int64_t first, auto &visit) {
-    const auto &texts = static_cast<const Array &>(piece);
-    const char *end = nullptr;
-    if constexpr (requires { texts.value_data(); })
-        if (const auto &bytes = texts.value_data())
-            end = bytes->template data_as<char>() + bytes->size();
-    const bool has_nulls = piece.null_count();
-    for (int64_t row = 0, rows = piece.length(); row < rows; row++) {
-        if (has_nulls && piece.IsNull(row)) continue;
-        std::string_view text = texts.GetView(row);
-        if (!visit(Text{text, end && end - text.data() >= int64_t{HEAD_BYTES}}, first + row))
-            return false;
+// A piece of a column of text that came as indices, under the contract of writer_add.
+struct CodedTexts {
+    explicit CodedTexts(const arrow::ArrayData &piece)
+        : codes(piece.GetValues<uint16_t>(1)), offsets(piece.dictionary->GetValues<int32_t>(1)),
+          bytes(piece.dictionary->GetValues<char>(2, 0)), entries(piece.dictionary->length) {}
+
+    static const std::shared_ptr<arrow::DataType> &type() {
+        static const auto coded = arrow::dictionary(arrow::uint16(), arrow::binary());
+        return coded;
     }
-    return true;
+
+    static bool is_form_of(const arrow::ArrayData &piece) { return piece.type == type(); }
+
+    std::string_view entry(size_t code) const {
+        return {bytes + offsets[code], static_cast<size_t>(offsets[code + 1] - offsets[code])};
+    }
+
+    std::string_view GetView(int64_t row) const { return entry(codes[row]); }
+
+    const uint16_t *codes;
+    const int32_t *offsets;
+    const char *bytes;
+    int64_t entries;
+};
+
+// Calls use(texts) with something that has GetView(row).
+auto with_texts(const arrow::Array &piece, auto use) {
+    const arrow::Type::type id = piece.type_id();
+    if (CodedTexts::is_form_of(*piece.data())) return use(CodedTexts(*piece.data()));
+    if (arrow::is_binary_like(id)) return use(static_cast<const arrow::BinaryArray &>(piece));
+    if (arrow::is_large_binary_like(id))
+        return use(static_cast<const arrow::LargeBinaryArray &>(piece));
+    return use(static_cast<const arrow::BinaryViewArray &>(piece));
 }
 
 // Calls visit(text, row) for all that are not NULL, for as long as it returns true.
-bool each_text(const arrow::ArrayVector &pieces, auto visit) {
-    int64_t first = 0;
-    for (const auto &piece : pieces) {
-        arrow::Type::type id = piece->type_id();
-        if (!(arrow::is_binary_like(id) ? each_text_as<arrow::BinaryArray>(*piece, first, visit)
-              : arrow::is_large_binary_like(id)
-                  ? each_text_as<arrow::LargeBinaryArray>(*piece, first, visit)
-                  : each_text_as<arrow::BinaryViewArray>(*piece, first, visit)))
-            return false;
-        first += piece->length();
-    }
-    return true;
+bool each_text(const arrow::Array &piece, auto visit) {
+    return with_texts(piece, [&](const auto &texts) __attribute__((flatten)) {
+        const bool has_nulls = piece.null_count();
+        for (int64_t row = 0, rows = piece.length(); row < rows; row++)
+            if (!(has_nulls && piece.IsNull(row)) && !visit(texts.GetView(row), row)) return false;
+        return true;
+    });
 }
 
 } // namespace tenon

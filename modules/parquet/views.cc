@@ -79,7 +79,6 @@ class Replacer {
 arrow::Status replace_inner_views(arrow::ArrayVector *pieces, arrow::MemoryPool *pool) {
     Replacer replacer(pool);
     for (auto &piece : *pieces) {
-        if (arrow::is_binary_view_like(piece->type_id())) break;
         ARROW_ASSIGN_OR_RAISE(auto data, replacer.without_views(piece->data()));
         if (data == piece->data()) break;
         piece = arrow::MakeArray(data);

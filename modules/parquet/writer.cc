@@ -2,8 +2,10 @@
 
 #include "flat_writer.h"
 #include "size.h"
+#include "texts.h"
 
 #include <arrow/array/data.h>
+#include <arrow/c/bridge.h>
 
 namespace {
 
@@ -12,37 +14,63 @@ constexpr int64_t COLUMN_BYTES = 16 << 10, PIECE_BYTES = 1 << 10;
 
 using arrow::Status;
 
-// The memory that the batch's first rows take until they are written. A column that is not flat is
-// also held in one piece, and as pages.
-int64_t weight_of(const arrow::RecordBatch &batch, int64_t rows) {
-    int64_t weight = 0;
-    for (const auto &column : batch.column_data())
-        weight += tenon::size_of(*column, rows) * (tenon::is_flat(*column->type) ? 1 : 3);
-    return weight;
-}
-
-// The fewest of the first `most` rows that weigh `room`, or else all of them.
-int64_t rows_to_fill(const arrow::RecordBatch &batch, int64_t most, int64_t room) {
-    if (weight_of(batch, most) < room) return most;
-    for (int64_t too_few = 0; most - too_few > 1;) {
-        int64_t middle = too_few + (most - too_few) / 2;
-        (weight_of(batch, middle) < room ? too_few : most) = middle;
-    }
-    return most;
+// As if the texts had not come coded, since the row groups must not depend on that.
+int64_t size_of_coded(const arrow::ArrayData &column, const arrow::DataType &type, int64_t rows) {
+    const tenon::CodedTexts coded(column);
+    int64_t size = rows * (arrow::is_binary_view_like(type.id())
+                               ? int64_t{sizeof(arrow::BinaryViewType::c_type)}
+                               : arrow::offset_bit_width(type.id()) / 8);
+    for (int64_t row = 0; row < rows; row++) size += std::ssize(coded.GetView(row));
+    return size;
 }
 
 } // namespace
 
-Status tn_parquet_writer::add(std::shared_ptr<arrow::RecordBatch> batch) {
+// A column that is not flat is also held in one piece, and as pages.
+tn_parquet_writer::Load tn_parquet_writer::load_of(const arrow::RecordBatch &batch,
+                                                   int64_t rows) const {
+    Load load{rows, 0, 0};
+    const auto &columns = batch.column_data();
+    for (int i = 0; i < batch.num_columns(); i++) {
+        const arrow::DataType &type = *schema_->field(i)->type();
+        const int64_t size = tenon::CodedTexts::is_form_of(*columns[i])
+                                 ? size_of_coded(*columns[i], type, rows)
+                                 : tenon::size_of(*columns[i], rows);
+        load.bytes += size;
+        load.weight += size * (tenon::is_flat(type) ? 1 : 3);
+    }
+    return load;
+}
+
+// The fewest of the first rows that fill the row group, or else all of them.
+tn_parquet_writer::Load tn_parquet_writer::what_fits(const arrow::RecordBatch &batch) const {
+    const int64_t room = TN_ROW_GROUP_BYTES - weight_;
+    Load load = load_of(batch, std::min(batch.num_rows(), TN_ROW_GROUP_ROWS - rows_));
+    for (int64_t too_few = 0; load.weight >= room && load.rows - too_few > 1;) {
+        const Load fewer = load_of(batch, too_few + (load.rows - too_few) / 2);
+        if (fewer.weight < room)
+            too_few = fewer.rows;
+        else
+            load = fewer;
+    }
+    return load;
+}
+
+Status tn_parquet_writer::add(ArrowArray *array) {
+    for (int i = 0; i < schema_->num_fields(); i++) {
+        const auto &field = schema_->field(i);
+        const bool is_coded = array->children[i]->dictionary && tenon::is_text(field->type()->id());
+        if (is_coded != (given_[i] != field))
+            given_[i] = is_coded ? field->WithType(tenon::CodedTexts::type()) : field;
+    }
+    ARROW_ASSIGN_OR_RAISE(auto batch, arrow::ImportRecordBatch(array, arrow::schema(given_)));
     indices_.add(*batch);
     for (int64_t left = batch->num_rows(), rows; left; left -= rows) {
-        rows = rows_to_fill(*batch, std::min(left, TN_ROW_GROUP_ROWS - rows_),
-                            TN_ROW_GROUP_BYTES - weight_);
+        const Load load = what_fits(*batch);
         int64_t heap = batch->num_columns() * (rows_ ? PIECE_BYTES : COLUMN_BYTES);
-        ARROW_ASSIGN_OR_RAISE(filling_.charges.emplace_back(),
-                              pool_.charge(tenon::size_of(*batch, rows) + heap));
-        rows_ += rows;
-        weight_ += weight_of(*batch, rows);
+        ARROW_ASSIGN_OR_RAISE(filling_.charges.emplace_back(), pool_.charge(load.bytes + heap));
+        rows_ += rows = load.rows;
+        weight_ += load.weight;
         filling_.batches.push_back(rows < left ? batch->Slice(0, rows) : batch);
         batch = rows < left ? batch->Slice(rows) : nullptr;
         if (rows_ == TN_ROW_GROUP_ROWS || weight_ >= TN_ROW_GROUP_BYTES)

@@ -14,8 +14,7 @@ struct tn_parquet_writer {
         : pool_(memory), target_(target), encoders_(encoders), schema_(std::move(schema)),
           fixed_entries_(fixed_entries, fixed_entries + schema_->num_fields()) {}
 
-    const std::shared_ptr<arrow::Schema> &schema() const { return schema_; }
-    arrow::Status add(std::shared_ptr<arrow::RecordBatch> batch);
+    arrow::Status add(ArrowArray *array);
     arrow::Status finish();
 
   private:
@@ -26,6 +25,13 @@ struct tn_parquet_writer {
         std::vector<tenon::Charge> charges; // The batches are not from the pool.
     };
 
+    // Of a batch's first rows: the memory that they take, and what they count for in a row group.
+    struct Load {
+        int64_t rows, bytes, weight;
+    };
+
+    Load load_of(const arrow::RecordBatch &batch, int64_t rows) const;
+    Load what_fits(const arrow::RecordBatch &batch) const;
     Outcome latest() const { return encoding_.empty() ? Outcome() : encoding_.back(); }
     arrow::Status end_group();
     arrow::Status await_all_but(size_t count);
@@ -36,6 +42,7 @@ struct tn_parquet_writer {
     tn_parquet_target target_;
     size_t encoders_;
     std::shared_ptr<arrow::Schema> schema_;
+    arrow::FieldVector given_ = schema_->fields(); // as the latest array had them
     std::vector<size_t> fixed_entries_;
     tenon::IndexTypes indices_{*schema_};
 

@@ -2,6 +2,7 @@
  * A worker collects a morsel's rows as the engine has them, and then makes each column in one go,
  * at its exact size. The columns of a held input come as one column of row numbers. */
 #include "base/utf8.h"
+#include "io/arrow/coder.h"
 #include "io/arrow/consumer.h"
 #include "io/arrow/encode.h"
 #include "io/arrow/gather.h"
@@ -33,12 +34,13 @@ typedef struct {
     tn_buffer values, nulls; /* a bool for each row, or for row numbers what `rows` points to */
     bool has_nulls;
     tn_arrow_rows rows; /* if these are row numbers: those of the array in the making */
+    tn_text_coder *coder; /* may be there; unless it has given up, the values are its codes */
 } pending_field;
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_arrow_maker maker;
     pending_field *fields;
-    size_t count, text_bytes;
+    size_t count, text_bytes, coding_room;
     tn_arena texts;
 } lane;
 
@@ -55,6 +57,8 @@ typedef struct {
     array_queue queue;
 } arrow_writer;
 
+static bool is_coded(const pending_field *field) { return field->coder && !field->coder->has_given_up; }
+
 static tn_status make_column(const arrow_writer *self, lane *own, size_t column, size_t first,
                              size_t count, struct ArrowArray *array) {
     const tn_arrow_type *type = &self->rows.children[column];
@@ -63,6 +67,9 @@ static tn_status make_column(const arrow_writer *self, lane *own, size_t column,
     own->maker.column = type->name;
     if (self->gatherers[column])
         return tn_arrow_gather(&own->maker, self->gatherers[column], &field->rows, array);
+    if (is_coded(field))
+        return tn_arrow_encode_codes(&own->maker, field->coder,
+                                     (const uint16_t *)field->values.data + first, count, array);
     tn_type storage = self->schema.fields[index].type;
     tn_arrow_values values = {storage, field->values.data + first * tn_value_size(storage),
                               field->has_nulls ? (const bool *)field->nulls.data + first : NULL,
@@ -117,8 +124,11 @@ static tn_status hand_in(arrow_writer *self, unsigned worker, size_t count) {
 static tn_status flush(arrow_writer *self, unsigned worker) {
     lane *own = &self->lanes[worker];
     tn_status status = hand_in(self, worker, own->count);
+    for (size_t i = 0; i < self->schema.count; i++) {
+        own->fields[i].has_nulls = false;
+        if (own->fields[i].coder) tn_coder_end_array(own->fields[i].coder, own->count);
+    }
     own->count = own->text_bytes = 0;
-    for (size_t i = 0; i < self->schema.count; i++) own->fields[i].has_nulls = false;
     tn_arena_reset(self->ctx, &own->texts);
     return status;
 }
@@ -154,6 +164,11 @@ static tn_status keep_field(const arrow_writer *self, lane *own, size_t index,
     const tn_type storage = self->schema.fields[index].type;
     const size_t size = tn_value_size(storage), rows = own->count + batch->count;
     TN_TRY(make_room(self, own, &field->values, rows, size));
+    if (is_coded(field)) {
+        uint16_t *codes = (uint16_t *)field->values.data;
+        if (tn_code_texts(field->coder, column, batch->count, codes + own->count)) return TN_OK;
+        tn_spell_codes(field->coder, codes, own->count);
+    }
     void *to = field->values.data + own->count * size;
     if (storage == TN_TEXT) return keep_texts(self->ctx, own, column, batch->count, to);
     memcpy(to, column->values, batch->count * size);
@@ -200,6 +215,7 @@ static void destroy(tn_writer *writer) {
         for (size_t field = 0; field < self->schema.count; field++) {
             tn_buffer_free(self->ctx, &own->fields[field].values);
             tn_buffer_free(self->ctx, &own->fields[field].nulls);
+            if (own->fields[field].coder) tn_coder_free(own->fields[field].coder);
         }
         tn_arena_free(self->ctx, &own->texts);
         tn_arrow_maker_free(&own->maker);
@@ -259,6 +275,29 @@ static tn_status describe(tn_context *ctx, arrow_writer *self, const tn_result *
     return TN_OK;
 }
 
+static bool can_be_coded(const arrow_writer *self, size_t field) {
+    for (size_t i = 0; i < self->rows.child_count; i++) {
+        const tn_arrow_type *type = &self->rows.children[i];
+        if (self->columns[i].field == field &&
+            (type->metadata.size || (type->kind != TN_ARROW_BYTES && type->kind != TN_ARROW_VIEW)))
+            return false;
+    }
+    return self->schema.fields[field].type == TN_TEXT;
+}
+
+static tn_status add_coders(tn_context *ctx, const arrow_writer *self) {
+    const size_t room = self->queue.consumer->coding_bytes;
+    for (size_t field = 0; room && field < self->schema.count; field++) {
+        if (!can_be_coded(self, field)) continue;
+        for (lane *own = self->lanes; own < self->lanes + ctx->limits.threads; own++) {
+            if (!(own->fields[field].coder = NEW(tn_text_coder, 1))) return TN_FAILED;
+            *own->fields[field].coder = (tn_text_coder){&own->coding_room, .seed = ctx->seed};
+            own->coding_room = room;
+        }
+    }
+    return TN_OK;
+}
+
 tn_status tn_open_arrow_writer(tn_context *ctx, const tn_result *result,
                                tn_arrow_consumer *consumer, tn_writer **writer) {
     arrow_writer *self = NEW(arrow_writer, 1);
@@ -276,6 +315,7 @@ tn_status tn_open_arrow_writer(tn_context *ctx, const tn_result *result,
         self->lanes[i].maker = (tn_arrow_maker){.ctx = ctx, .most = self->most_bytes};
         if (!(self->lanes[i].fields = NEW(pending_field, result->schema.count))) return TN_FAILED;
     }
+    TN_TRY(add_coders(ctx, self));
     TN_TRY(tn_turn_queue_init(
         ctx, &ctx->arena, &self->queue.turns,
         (tn_turn_settings){sizeof(array_parcel), PARKED_ARRAYS, self->most_bytes, deliver, NULL}));

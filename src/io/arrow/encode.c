@@ -94,7 +94,16 @@ static tn_status put_decimals(const tn_arrow_maker *maker, const tn_arrow_type *
         most = ((tn_int128)1 << (8 * type->size - (type->kind != TN_ARROW_UNSIGNED))) - 1;
         least = type->kind == TN_ARROW_UNSIGNED ? 0 : -most - 1;
     }
-    for (size_t row = 0; row < count; row++, to += type->size) {
+    const size_t size = type->size;
+    const int scale = type->scale;
+    for (size_t row = 0; row < count; row++, to += size) {
+        const tn_int128 digits = values[row].digits;
+        if (TN_LIKELY((size == sizeof digits) & (digits >= least) & (digits <= most) &
+                      ((values[row].scale == scale) | !digits) & /* as a NULL has none */
+                      (values[row].number_class == TN_FINITE))) {
+            memcpy(to, &digits, sizeof digits);
+            continue;
+        }
         tn_int128 halves[2];
         if (!rescale(values[row], type->scale, halves) || *halves < least || *halves > most)
             return refuse_number(maker, type, values[row]);
@@ -111,7 +120,7 @@ static tn_status put_numbers(const tn_arrow_maker *maker, const tn_arrow_type *t
                                       : put_integers(maker, type, from.values, from.count, to);
 }
 
-/* Booleans and the entries of dictionaries go by way of their packed form. */
+/* The entries of dictionaries go by way of their packed form. */
 static tn_status encode_packed(tn_arrow_maker *maker, const tn_arrow_type *type,
                                tn_arrow_values from, struct ArrowArray *array) {
     const tn_arrow_type *entry = tn_arrow_value_type(type);
@@ -165,8 +174,7 @@ tn_status tn_arrow_encode(tn_arrow_maker *maker, const tn_arrow_type *type, tn_a
                    ? TN_OK
                    : check_utf8(maker, values.values, values.count);
     }
-    if (type->dictionary || type->kind == TN_ARROW_BOOLEAN)
-        return encode_packed(maker, type, values, array);
+    if (type->dictionary) return encode_packed(maker, type, values, array);
     TN_TRY(tn_arrow_begin(maker->ctx, type, values.count, 0, array));
     if (values.nulls) {
         void *bits =
@@ -174,6 +182,12 @@ tn_status tn_arrow_encode(tn_arrow_maker *maker, const tn_arrow_type *type, tn_a
         if (!bits) return TN_FAILED;
         TN_FILL_BITS(bits, values.count, row, !values.nulls[row])
         tn_arrow_count_nulls(array);
+    }
+    if (type->kind == TN_ARROW_BOOLEAN) {
+        void *bits = tn_arrow_add_buffer(maker, array, TN_VALUES_BUFFER, tn_bitmap_size(values.count));
+        if (!bits) return TN_FAILED;
+        TN_FILL_BITS(bits, values.count, row, ((const int64_t *)values.values)[row] != 0)
+        return TN_OK;
     }
     void *to = tn_arrow_add_buffer(maker, array, TN_VALUES_BUFFER, values.count * type->size);
     return to ? put_numbers(maker, type, values, to) : TN_FAILED;

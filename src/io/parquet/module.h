@@ -16,7 +16,7 @@ struct ArrowSchema;
 struct ArrowArray;
 
 /* Part of the name of the module's one symbol. Raise it with every change to this file. */
-#define TN_PARQUET_MODULE tn_parquet_module_6
+#define TN_PARQUET_MODULE tn_parquet_module_7
 
 #define TN_PARQUET_MAGIC "PAR1"
 #define TN_PARQUET_MAGIC_SIZE 4
@@ -133,6 +133,8 @@ typedef struct {
     /* Up to `encoders` row groups are encoded at once, on threads of the module's own; with 0, by
      * the caller. For each column of a dictionary type, `fixed_entries` is how many at the start of
      * every array's dictionary keep their places; SIZE_MAX for all.
+     * A column of text may come as uint16 indices into binary entries instead, with an empty entry
+     * under each NULL; entries that lie at one address begin alike.
      * These take the schema and the array over, also on failure. */
     const char *(*writer_new)(tn_parquet_memory memory, tn_parquet_target target, size_t encoders,
                               struct ArrowSchema *schema, const size_t *fixed_entries,
