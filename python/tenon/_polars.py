@@ -67,7 +67,8 @@ def frame_of(
 ) -> "polars.DataFrame":
     """Of what a query with these inputs has collected."""
     pl = _module()
-    frame: polars.DataFrame = pl.DataFrame(_inputs.Exported(capsule))
+    # DataFrame() would unnest by a lazy query, which takes as long as joining a thousand rows.
+    frame: polars.DataFrame = pl.Series(_inputs.Exported(capsule)).struct.unnest()
     if not bare_columns:
         return frame
     models = [source.model for _, source in inputs if isinstance(source, _inputs.Coded)]

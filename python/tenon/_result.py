@@ -72,7 +72,7 @@ class Result(_inputs.Repeatable):
         return (self._last and self._last.export_again()) or self._new_query().start()
 
     def to_polars(self) -> "polars.DataFrame":
-        """The same as `polars.DataFrame(self)`, but quicker with Enum and Categorical columns."""
+        """The same as `polars.DataFrame(self)`, but quicker for few rows and for categories."""
         # A Categorical's dictionary would bring other frames' texts into a file.
         writes_rows = any(setting[0] == "unmatched" for setting in self._settings)
         inputs = self._inputs if writes_rows else _polars.with_codes(self._inputs)

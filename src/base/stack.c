@@ -2,11 +2,16 @@
 
 #include "base/common.h"
 
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
 #define STACK_SIZE (8 * TN_MIB)
 #define GUARD_SIZE (256 * TN_KIB)
+#define KEPT_SIZE (256 * TN_KIB)
+
+/* Mapping a stack and faulting its pages in would be a fifth of a small query in memory. */
+static char *_Atomic spare;
 
 /* makecontext cannot pass a pointer. */
 static _Thread_local struct {
@@ -32,6 +37,7 @@ void tn_stack_call(tn_stack *stack, void (*task)(void *), void *argument) {
     ucontext_t caller, callee;
     pending.task = task;
     pending.argument = argument;
+    if (!stack->memory) stack->memory = atomic_exchange(&spare, NULL);
     if (!stack->memory) stack->memory = map_stack();
     if (stack->memory && getcontext(&callee) == 0) {
         callee.uc_stack = (stack_t){.ss_sp = stack->memory + GUARD_SIZE, .ss_size = STACK_SIZE};
@@ -43,6 +49,9 @@ void tn_stack_call(tn_stack *stack, void (*task)(void *), void *argument) {
 }
 
 void tn_stack_free(tn_stack *stack) {
-    if (stack->memory) munmap(stack->memory, GUARD_SIZE + STACK_SIZE);
+    if (!stack->memory) return;
+    madvise(stack->memory + GUARD_SIZE, STACK_SIZE - KEPT_SIZE, MADV_DONTNEED);
+    char *other = atomic_exchange(&spare, stack->memory);
+    if (other) munmap(other, GUARD_SIZE + STACK_SIZE);
     stack->memory = NULL;
 }

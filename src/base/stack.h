@@ -11,6 +11,7 @@ typedef struct {
 /* Calls `task` on this thread. If the system gives no stack, the caller's is used. */
 void tn_stack_call(tn_stack *stack, void (*task)(void *), void *argument);
 
+/* The process keeps the last one for its next query, but only the pages at its top. */
 void tn_stack_free(tn_stack *stack);
 
 #endif

@@ -31,7 +31,7 @@ struct sampler {
     tn_key_encoder encoder;
     double rows, found; /* seen; and what `take` counts */
     slot *slots;
-    size_t slot_count, keys;
+    size_t slot_count, keys, keys_seen_once;
     uint64_t last_hash;
     tn_hot_keys *hot;
     tn_orders_seen orders;
@@ -135,7 +135,9 @@ static void count_run(sampler *self, uint64_t hash) {
     if (hash == self->last_hash) return;
     self->last_hash = hash;
     self->found++;
-    self->keys += slot_of(self, hash)->rows++ == 0;
+    const uint32_t before = slot_of(self, hash)->rows++;
+    self->keys += before == 0;
+    self->keys_seen_once += (size_t)(before == 0) - (before == 1);
 }
 
 static void count_runs(sampler *self, const tn_batch *batch) {
@@ -147,8 +149,8 @@ static void count_runs(sampler *self, const tn_batch *batch) {
 
 /* Haas and Stokes's estimator, which goes by how many values were seen only once. */
 static double distinct_among(const sampler *self, double rows) {
-    double once = 0, seen = self->rows < rows ? self->rows / rows : 1;
-    for (size_t i = 0; i < self->slot_count; i++) once += self->slots[i].rows == 1;
+    const double once = (double)self->keys_seen_once,
+                 seen = self->rows < rows ? self->rows / rows : 1;
     return self->found > 0 ? self->found * (double)self->keys / (self->found - once + once * seen)
                            : 1;
 }
