@@ -129,6 +129,10 @@ tn_status tn_placed_decoder_init(const tn_placed_cells *self, tn_placed_decoder 
 static void decode_numbers(tn_vectors *result, const tn_placed_row *rows, size_t count) {
     const size_t nulls = numbers_size(result->schema.count) - 1;
     unsigned any_nulls = 0;
+    for (size_t row = 0; row < count; row++) {
+        __builtin_prefetch(rows[row].string);
+        __builtin_prefetch(rows[row].string + nulls);
+    }
     for (size_t row = 0; row < count; row++) any_nulls |= (uint8_t)rows[row].string[nulls];
     for (size_t i = 0; i < result->schema.count; i++) {
         uint64_t *values = tn_vectors_fill(result, i);
