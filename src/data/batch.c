@@ -23,6 +23,17 @@ tn_status tn_vectors_init(tn_context *ctx, tn_arena *arena, tn_vectors *vectors,
     return vectors->columns && vectors->storage ? TN_OK : TN_FAILED;
 }
 
+tn_status tn_vectors_keep_codings(tn_context *ctx, tn_arena *arena, tn_vectors *vectors) {
+    const size_t size = sizeof(tn_coding) + ctx->batch_rows * sizeof(uint32_t);
+    if (!(vectors->codings = TN_NEW(ctx, arena, tn_coding *, vectors->schema.count)))
+        return TN_FAILED;
+    for (size_t i = 0; i < vectors->schema.count; i++)
+        if (vectors->schema.fields[i].type == TN_TEXT &&
+            !(vectors->codings[i] = tn_arena_zeroed(ctx, arena, size)))
+            return TN_FAILED;
+    return TN_OK;
+}
+
 static uint8_t *validity_of(const tn_vectors *vectors, size_t column) {
     return (uint8_t *)vectors->storage + column * vectors->stride + vectors->validity_offset;
 }
@@ -56,6 +67,14 @@ void tn_vectors_gather(tn_vectors *vectors, size_t column, const tn_column *from
     case sizeof(int64_t): gather(values, from->values, rows, count, sizeof(int64_t)); break;
     case sizeof(tn_text): gather(values, from->values, rows, count, sizeof(tn_text)); break;
     default: gather(values, from->values, rows, count, sizeof(tn_decimal)); break;
+    }
+    if (from->coding && from->coding->values == from->values && vectors->codings) {
+        tn_coding *own = vectors->codings[column];
+        gather((char *)(own + 1), (const char *)from->coding->codes, rows, count, sizeof(uint32_t));
+        *own = *from->coding;
+        own->values = values;
+        own->codes = (const uint32_t *)(own + 1);
+        vectors->columns[column].coding = own;
     }
     if (!from->validity) return;
     bool is_valid[TN_BATCH_ROWS + 8];

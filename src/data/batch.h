@@ -132,10 +132,14 @@ typedef struct {
     tn_column *columns;
     char *storage;
     size_t stride, validity_offset;
+    tn_coding **codings; /* may be there, for each column of text */
 } tn_vectors;
 
 TN_CHECKED tn_status tn_vectors_init(tn_context *ctx, tn_arena *arena, tn_vectors *vectors,
                                      tn_schema schema);
+
+/* Has a column that is gathered keep its coding. */
+TN_CHECKED tn_status tn_vectors_keep_codings(tn_context *ctx, tn_arena *arena, tn_vectors *vectors);
 
 /* Begins new contents for a column, without NULLs, and returns its values to be filled in. */
 static inline void *tn_vectors_fill(tn_vectors *vectors, size_t column) {

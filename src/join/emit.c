@@ -73,6 +73,7 @@ tn_status tn_emitter_init(tn_emitter *emitter, const tn_join_spec *spec, const t
     for (unsigned i = 0; i < ctx->limits.threads; i++) {
         tn_emit_worker *own = &emitter->workers[i];
         TN_TRY(tn_vectors_init(ctx, &emitter->arena, &own->output, join->schema));
+        TN_TRY(tn_vectors_keep_codings(ctx, &emitter->arena, &own->output));
         for (tn_side side = TN_LEFT; side <= TN_RIGHT; side++)
             TN_TRY(tn_row_decoder_init(ctx, &emitter->arena, &own->decoders[side],
                                        &emitter->shown[side]));
