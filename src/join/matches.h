@@ -63,10 +63,13 @@ static inline bool tn_next_pairs(tn_pair_cursor *cursor, tn_pairs *pairs, size_t
             continue;
         }
         if (!at.left) at.list = tn_match_list(match)->rows, at.left = tn_match_list(match)->count;
-        for (; at.left && count < room; at.left--) {
-            pairs->rows[count] = row;
-            tn_row_prefetch(pairs->stored[count++] = *at.list++);
+        const size_t taken = tn_min(at.left, room - count);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < taken; i++) {
+            pairs->rows[count + i] = row;
+            tn_row_prefetch(pairs->stored[count + i] = at.list[i]);
         }
+        count += taken, at.list += taken, at.left -= taken;
     }
     *cursor = at;
     pairs->count = count;

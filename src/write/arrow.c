@@ -16,6 +16,7 @@
 
 #define MOST_ROWS (128 * TN_KIB)
 #define SMALL_ARRAY_ROWS (4 * TN_KIB)
+#define SHARED_ARRAY_ROWS (24 * TN_KIB)
 #define PARKED_ARRAYS 64
 #define ROWS_PER_ENTRY                                                                             \
     256 /* Polars goes through an Enum's entries for each array that it is given */
@@ -33,7 +34,7 @@ typedef struct {
 typedef struct {
     tn_buffer values, nulls; /* a bool for each row, or for row numbers what `rows` points to */
     bool has_nulls;
-    tn_arrow_rows rows; /* if these are row numbers: those of the array in the making */
+    tn_arrow_rows rows;   /* if these are row numbers: those of the array in the making */
     tn_text_coder *coder; /* may be there; unless it has given up, the values are its codes */
 } pending_field;
 
@@ -57,7 +58,9 @@ typedef struct {
     array_queue queue;
 } arrow_writer;
 
-static bool is_coded(const pending_field *field) { return field->coder && !field->coder->has_given_up; }
+static bool is_coded(const pending_field *field) {
+    return field->coder && !field->coder->has_given_up;
+}
 
 static tn_status make_column(const arrow_writer *self, lane *own, size_t column, size_t first,
                              size_t count, struct ArrowArray *array) {
@@ -224,7 +227,7 @@ static void destroy(tn_writer *writer) {
 
 /* A worker has the memory that a text file's buffers would take. For the sake of long dictionaries,
  * the workers may also share half of the room for a long record. */
-static void size_arrays(arrow_writer *self, double rows, double width, size_t entries) {
+static void size_arrays(arrow_writer *self, double width, size_t entries) {
     tn_context *ctx = self->ctx;
     const tn_limits *limits = &ctx->limits;
     self->most_bytes = limits->output_buffers * limits->output_size / 2;
@@ -238,7 +241,16 @@ static void size_arrays(arrow_writer *self, double rows, double width, size_t en
     ctx->array_rows = tn_min(entries * ROWS_PER_ENTRY, (size_t)((double)room / width));
     self->most_rows = tn_max(self->most_rows, ctx->array_rows);
     self->most_bytes = tn_max(self->most_bytes, (size_t)((double)ctx->array_rows * width));
-    ctx->array_count = (size_t)fmin(rows / (double)self->most_rows, UINT32_MAX);
+}
+
+/* Where few rows give many, even a result that would fit one array is worth sharing out. */
+static size_t count_arrays(const arrow_writer *self, const tn_result *result) {
+    double longest = 0, count = result->rows / (double)self->most_rows;
+    for (size_t i = 0; i < result->count; i++)
+        if (result->typed[i].table) longest = fmax(longest, result->typed[i].table->rows);
+    if (result->rows >= 2 * longest)
+        count = fmax(count, fmin(result->rows / SHARED_ARRAY_ROWS, 2 * self->ctx->limits.threads));
+    return (size_t)fmin(count, UINT32_MAX);
 }
 
 #define NEW(type, count) TN_NEW(ctx, &ctx->arena, type, count)
@@ -271,7 +283,8 @@ static tn_status describe(tn_context *ctx, arrow_writer *self, const tn_result *
         if (!self->queue.consumer->drops_dictionaries)
             entries += tn_gatherer_entries(self->gatherers[i]);
     }
-    size_arrays(self, result->rows, width, entries);
+    size_arrays(self, width, entries);
+    if (!self->queue.consumer->wants_small_arrays) ctx->array_count = count_arrays(self, result);
     return TN_OK;
 }
 

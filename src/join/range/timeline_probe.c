@@ -3,13 +3,14 @@
 #include "join/range/columns.h"
 #include "join/range/timeline.h"
 
-#define WINDOW 4 /* events that are counted without a branch */
-#define NEAR 48  /* events, which are gone through one window after another */
-#define BYTES_AHEAD 2048
+#define WINDOW 4        /* events that are counted without a branch */
+#define NEAR 48         /* events, which are gone through one window after another */
+#define SHORTEST_RUN 16 /* rows with one partner, on average, for which runs pay */
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_vectors partners;
     uint32_t *places; /* by group: how many of its events the latest row was not before */
+    bool has_runs;    /* as the latest batch had */
 } probing_worker;
 
 typedef struct {
@@ -53,29 +54,60 @@ static TN_ALWAYS_INLINE size_t seek(const tn_event *events, size_t count, size_t
     return seek_far(events, count, place, time);
 }
 
-static void match_without_keys(const probing *self, probing_worker *own, const tn_text *ceilings,
-                               size_t count, int64_t *restrict values, bool *restrict is_matched) {
-    const tn_event *events = (const tn_event *)self->timeline->events.data;
-    const size_t size = self->timeline->count;
-    size_t place = *own->places;
+/* For a left with many rows to each event: the rows after one that has sought take the same. */
+static size_t match_in_runs(const tn_timeline *timeline, size_t place, const tn_text *ceilings,
+                            size_t count, int64_t *restrict values, bool *restrict is_matched) {
+    const tn_event *events = (const tn_event *)timeline->events.data;
+    const size_t size = timeline->count;
     for (size_t row = 0; row < count;) {
-        const bool has_time = ceilings[row].size;
-        if (has_time) place = seek(events, size, place, tn_time_of(ceilings[row]));
-        __builtin_prefetch((const void *)((uintptr_t)&events[place] + BYTES_AHEAD));
-        const tn_event last = has_time && place ? events[place - 1] : (tn_event){0};
-        is_matched[row] = has_time && place;
-        values[row++] = last.value;
-        if (!has_time || !place || row + WINDOW > count) continue;
-        /* Where the left has many rows for each event, the next ones take the same. */
+        if (ceilings[row].size) place = seek(events, size, place, tn_time_of(ceilings[row]));
+        if (!(is_matched[row] = ceilings[row].size && place)) {
+            values[row++] = 0;
+            continue;
+        }
+        const tn_event last = events[place - 1];
         const uint64_t span = (place < size ? events[place].time : UINT64_MAX) - last.time;
-        if (tn_time_of(ceilings[row + WINDOW - 1]) - last.time >= span) continue;
-        for (; row < count && ceilings[row].size && tn_time_of(ceilings[row]) - last.time < span;
-             row++) {
-            values[row] = last.value;
+        do {
             is_matched[row] = true;
+            values[row++] = last.value;
+        } while (row < count && ceilings[row].size && tn_time_of(ceilings[row]) - last.time < span);
+    }
+    return place;
+}
+
+/* For a full batch without NULLs. Each seek waits for the last, so several parts go in step. */
+static size_t match_in_lanes(const tn_timeline *timeline, size_t place, const tn_text *ceilings,
+                             int64_t *restrict values, bool *restrict is_matched) {
+    enum { LANES = 4, LANE_ROWS = TN_BATCH_ROWS / LANES };
+    const tn_event *events = (const tn_event *)timeline->events.data;
+    const size_t size = timeline->count;
+    size_t places[LANES];
+    for (size_t lane = 0; lane < LANES; lane++)
+        places[lane] = place =
+            seek_far(events, size, place, tn_time_of(ceilings[lane * LANE_ROWS]));
+    const size_t ahead = (place - *places) * LANES / (LANES - 1) * sizeof *events;
+    for (size_t step = 0; step < LANE_ROWS; step++) {
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < LANES; lane++) {
+            const size_t row = lane * LANE_ROWS + step;
+            places[lane] = place = seek(events, size, places[lane], tn_time_of(ceilings[row]));
+            __builtin_prefetch((const void *)((uintptr_t)&events[place] + ahead));
+            values[row] = (is_matched[row] = place) ? events[place - 1].value : 0;
         }
     }
-    *own->places = (uint32_t)place;
+    return place;
+}
+
+static void match_without_keys(const probing *self, probing_worker *own, const tn_batch *batch,
+                               int64_t *values, bool *is_matched) {
+    const tn_text *ceilings = tn_bounds_in(batch, self->ceiling);
+    const size_t before = *own->places;
+    const size_t after =
+        own->has_runs || batch->count < TN_BATCH_ROWS || batch->columns[self->ceiling].validity
+            ? match_in_runs(self->timeline, before, ceilings, batch->count, values, is_matched)
+            : match_in_lanes(self->timeline, before, ceilings, values, is_matched);
+    own->has_runs = after - before < batch->count / SHORTEST_RUN;
+    *own->places = (uint32_t)after;
 }
 
 static void match_by_keys(const probing *self, probing_worker *own, const tn_batch *batch,
@@ -107,8 +139,7 @@ static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     if (self->timeline->groups.count)
         match_by_keys(self, own, batch, values, is_matched);
     else
-        match_without_keys(self, own, tn_bounds_in(batch, self->ceiling), batch->count, values,
-                           is_matched);
+        match_without_keys(self, own, batch, values, is_matched);
     memset(is_matched + batch->count, false, 8);
     tn_selection all, matched;
     tn_batch partners = {.count = batch->count, .columns = own->partners.columns};
