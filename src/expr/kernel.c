@@ -1,5 +1,7 @@
 #include "expr/kernel.h"
 
+#include "base/bits.h"
+
 #define VALIDITY_BYTES (TN_BATCH_ROWS / 8)
 
 tn_vector tn_vector_of_constant(const tn_expr *constant) {
@@ -18,15 +20,19 @@ tn_status tn_result_init(tn_scratch *scratch, tn_result *result, tn_sql_type typ
     return TN_OK;
 }
 
-void tn_result_set_null(tn_result *result, size_t row) {
-    result->has_nulls = true;
-    result->validity[row / 8] &= (uint8_t) ~(1U << row % 8);
+static TN_ALWAYS_INLINE void empty(tn_result *result, size_t row) {
     if (tn_is_text(result->storage))
         result->texts[row] = tn_no_text();
     else if (result->storage == TN_DECIMAL)
         result->decimals[row] = tn_decimal_of(0);
     else
         tn_store64(result->integers + row, 0);
+}
+
+void tn_result_set_null(tn_result *result, size_t row) {
+    result->has_nulls = true;
+    result->validity[row / 8] &= (uint8_t) ~(1U << row % 8);
+    empty(result, row);
 }
 
 void tn_result_restore_nulls(tn_result *result, size_t span) {
@@ -62,6 +68,14 @@ void tn_result_copy(tn_result *result, tn_vector from, tn_rows rows) {
     default: copy_values(result->values, from, rows, sizeof(tn_decimal)); break;
     }
     if (!from.validity) return;
+    if (!from.mask && tn_null_at(from, 0) && rows.count) { /* the values are a NULL's already */
+        uint8_t flags[TN_BATCH_ROWS];
+        tn_unpack_bits(flags, result->validity, TN_BATCH_ROWS);
+        TN_EACH_ROW (row, rows) flags[row] = false;
+        tn_pack_bits(result->validity, (const bool *)flags, TN_BATCH_ROWS);
+        result->has_nulls = true;
+        return;
+    }
     TN_EACH_ROW (row, rows)
         if (tn_null_at(from, row)) tn_result_set_null(result, row);
 }
@@ -103,10 +117,41 @@ size_t tn_rows_where(tn_rows rows, tn_vector truths, uint16_t *kept) {
     return count;
 }
 
+/* As pass_nulls_on does, for all places up to the last row's, and without a branch for each. */
+static void pass_nulls_densely(tn_call *call, const uint8_t *validity, size_t span,
+                               uint16_t *left) {
+    tn_result *result = &call->result;
+    const tn_rows rows = call->rows;
+    uint8_t flags[TN_BATCH_ROWS];
+    tn_unpack_bits(flags, validity, span);
+    size_t count = 0;
+    if (tn_rows_if_sparse(rows)) {
+        TN_EACH_ROW (row, rows) {
+            left[count] = (uint16_t)row;
+            count += flags[row];
+        }
+    } else {
+        count = tn_list_flagged(flags, span, left);
+    }
+    if (count == rows.count) return;
+    call->rows = (tn_rows){left, count};
+    result->has_nulls = true;
+    for (size_t first = 0; first < span; first += 64) {
+        const size_t places = tn_min(span - first, 64);
+        uint64_t valid = 0;
+        memcpy(&valid, validity + first / 8, (places + 7) / 8);
+        uint64_t nulls = ~valid & UINT64_MAX >> (64 - places);
+        tn_store64(result->validity + first / 8, tn_load64(result->validity + first / 8) & ~nulls);
+        for (; nulls; nulls &= nulls - 1) empty(result, first + (size_t)__builtin_ctzll(nulls));
+    }
+}
+
 /* Makes the result NULL wherever `operand` is, and takes those rows out of the call. */
 static tn_status pass_nulls_on(tn_call *call, tn_vector operand) {
     uint16_t *left = tn_scratch_take(call->scratch, call->rows.count * sizeof *left);
     if (!left) return TN_FAILED;
+    const size_t span = operand.mask && call->rows.count ? tn_dense_span(call->rows) : 0;
+    if (span) return pass_nulls_densely(call, operand.validity, span, left), TN_OK;
     size_t count = 0;
     TN_EACH_ROW (row, call->rows) {
         if (tn_null_at(operand, row))

@@ -1,5 +1,6 @@
 /* logic.c: makes AND, OR, NOT, the IS tests, CASE and COALESCE, without the parts that constants
  * rule out. */
+#include "base/bits.h"
 #include "expr/compare.h"
 #include "expr/node.h"
 
@@ -38,10 +39,19 @@ static const tn_expr *make_junction(tn_context *ctx, tn_expr_kind kind,
     return make_node(ctx, kind, tn_type_of_kind(TN_SQL_BOOLEAN), kept);
 }
 
+static TN_VECTORISED void find_nulls(const uint8_t *validity, size_t count, int64_t *results) {
+    uint8_t flags[TN_BATCH_ROWS];
+    tn_unpack_bits(flags, validity, count);
+    for (size_t row = 0; row < count; row++) results[row] = !flags[row];
+}
+
 static tn_status test_values(tn_call *call) {
     tn_vector values = call->operands[0];
     int64_t *results = call->result.integers;
-    if (call->expr->kind == TN_IS_NULL) {
+    const size_t span = values.mask && values.validity ? tn_dense_span(call->rows) : 0;
+    if (call->expr->kind == TN_IS_NULL && span) {
+        find_nulls(values.validity, span, results);
+    } else if (call->expr->kind == TN_IS_NULL) {
         TN_EACH_ROW (row, call->rows) results[row] = tn_null_at(values, row);
     } else {
         bool wanted = call->expr->kind == TN_IS_TRUE;

@@ -1,5 +1,6 @@
 #include "exec/aggregate/accumulator.h"
 
+#include "base/bits.h"
 #include "value/units.h"
 
 #include <math.h>
@@ -66,12 +67,22 @@ tn_accumulator tn_merger_of(const tn_accumulator *accumulator, size_t input) {
         }                                                                                          \
     } while (0)
 
+/* Lists the slice's rows that are not NULL in a column that has a validity. */
+static size_t list_present(const tn_group_slice *slice, tn_column column, uint16_t *rows) {
+    uint8_t flags[TN_BATCH_ROWS];
+    tn_unpack_bits(flags, column.validity, slice->end);
+    memset(flags, 0, slice->first);
+    return tn_list_flagged(flags, slice->end, rows);
+}
+
 static void count_values(const tn_group_slice *slice, size_t offset, tn_column column) {
     const size_t first = slice->first, end = slice->end;
-    if (column.validity) {
+    if (slice->is_one_group) {
+        uint16_t rows[TN_BATCH_ROWS];
+        *(int64_t *)(slice->groups[first] + offset) +=
+            (int64_t)(column.validity ? list_present(slice, column, rows) : end - first);
+    } else if (column.validity) {
         EACH_GROUP(row, group, slice, *(int64_t *)(group + offset) += !tn_is_null(&column, row));
-    } else if (slice->is_one_group) {
-        *(int64_t *)(slice->groups[first] + offset) += (int64_t)(end - first);
     } else {
         EACH_GROUP(row, group, slice, ++*(int64_t *)(group + offset));
     }
@@ -148,13 +159,15 @@ static bool add_all_units(const tn_group_slice *slice, size_t offset, tn_column 
                           int32_t scale) {
     const int64_t *units = column.values;
     bool fits = true;
-    if (column.validity)
-        EACH_GROUP(row, group, slice,
-                   fits &= tn_is_null(&column, row) ||
-                           add_units(state_at(group, offset), units[row], scale));
-    else if (slice->is_one_group)
-        fits = add_exactly(state_at(slice->groups[slice->first], offset),
-                           total_of(units, slice->first, slice->end), scale);
+    uint16_t rows[TN_BATCH_ROWS];
+    const size_t count =
+        column.validity ? list_present(slice, column, rows) : slice->end - slice->first;
+    if (slice->is_one_group) /* a NULL holds 0 */
+        fits = !count || add_exactly(state_at(slice->groups[slice->first], offset),
+                                     total_of(units, slice->first, slice->end), scale);
+    else if (column.validity)
+        for (size_t i = 0; i < count; i++)
+            fits &= add_units(state_at(slice->groups[rows[i]], offset), units[rows[i]], scale);
     else
         EACH_GROUP(row, group, slice,
                    fits &= add_units(state_at(group, offset), units[row], scale));

@@ -1,5 +1,6 @@
 #include "exec/table/chunk.h"
 
+#include "base/bits.h"
 #include "value/units.h"
 
 #define ALIGNMENT sizeof(int64_t)
@@ -292,6 +293,14 @@ static TN_VECTORISED void flag_within(const char *values, bool is_narrow, size_t
             flags[i] &= ((const uint64_t *)values)[first + i] - (uint64_t)least <= range;
 }
 
+static void flag_present(const uint8_t *validity, size_t count, uint8_t *flags) {
+    for (size_t i = 0; i < count; i += 8) {
+        uint8_t present[8];
+        tn_unpack_bits(present, validity + i / 8, 8);
+        tn_store64(flags + i, tn_load64(flags + i) & tn_load64(present));
+    }
+}
+
 bool tn_chunk_sift(const char *chunk, const tn_sieve *sieves, size_t first, size_t count,
                    uint8_t *flags) {
     bool has_flags = false;
@@ -299,6 +308,8 @@ bool tn_chunk_sift(const char *chunk, const tn_sieve *sieves, size_t first, size
         const column_parts *parts = parts_for(chunk, sieve);
         if (!parts || (sieve->least <= parts->least && sieve->most >= parts->most)) continue;
         if (!has_flags) memset(flags, 1, count);
+        if (parts->validity)
+            flag_present((const uint8_t *)chunk + parts->validity + first / 8, count, flags);
         has_flags = true;
         flag_within(chunk + parts->values, parts->is_narrow, first, count,
                     sieve->least > parts->least ? sieve->least : parts->least,
@@ -336,7 +347,7 @@ void tn_chunk_pick(const char *chunk, size_t column, size_t first, const uint16_
     const column_parts parts = ((const column_parts *)chunk)[column];
     const tn_type type = vectors->schema.fields[to].type;
     void *values = tn_vectors_fill(vectors, to);
-    if (!parts.is_narrow || parts.validity) {
+    if (!parts.is_narrow) {
         for (size_t i = 0; i < count; i++)
             gather_row(chunk, parts, first + rows[i], vectors, to, type, values, i);
         return;
@@ -346,6 +357,12 @@ void tn_chunk_pick(const char *chunk, size_t column, size_t first, const uint16_
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) numbers[i] = from[rows[i]];
     if (type == TN_DECIMAL) tn_decimals_of(units, count, parts.scale, values);
+    if (!parts.validity) return;
+    const tn_column whole = {.validity = (const uint8_t *)chunk + parts.validity};
+    bool is_valid[TN_BATCH_ROWS + 8];
+    for (size_t i = 0; i < count; i++) is_valid[i] = !tn_is_null(&whole, first + rows[i]);
+    memset(is_valid + count, true, 8);
+    tn_vectors_set_validity(vectors, to, is_valid, count);
 }
 
 void tn_chunks_gather(const char *const *chunks, const uint32_t *rows, size_t column, size_t count,

@@ -42,7 +42,8 @@ void tn_chunk_seal(tn_chunk_builder *builder, char *chunk);
 bool tn_chunk_may_pass(const char *chunk, const tn_sieve *sieves);
 
 /* For a chunk that may pass: sets a flag for each of `count` rows, to 0 if it does not. False, and
- * none is set, if the sieves rule nothing out. */
+ * none is set, if the sieves rule nothing out. `first`, and the room for flags, are multiples of 8.
+ */
 bool tn_chunk_sift(const char *chunk, const tn_sieve *sieves, size_t first, size_t count,
                    uint8_t *flags);
 

@@ -222,10 +222,22 @@ tn_status tn_signature_index_join(const tn_signature_index *index, unsigned work
     if (sweep.rules.takes_first) offers.first_quota = TN_FIRST_QUOTA;
     tn_row *const *stored = (tn_row *const *)index->rows.data;
     uint16_t rows[TN_BATCH_ROWS];
-    for (size_t i = 0, end = tn_list_flagged(has_candidate, batch->count, rows); i < end; i++) {
+    const size_t end = tn_list_flagged(has_candidate, batch->count, rows);
+    /* A row of an anti join is mostly settled by its first candidate. Those are tested together,
+     * which takes the rows out of their order, but only the unmatched come out. */
+    const bool is_anti = !sweep.rules.pairs && !sweep.rules.takes_first &&
+                         sweep.rules.alone[side] == TN_UNMATCHED_ALONE;
+    for (size_t i = 0; is_anti && i < end; i++) {
+        tn_offers_turn_to(&offers, rows[i]);
+        TN_TRY(tn_offer(&offers, stored[next_candidate(walks, count, rows[i], 0, index->count)]));
+    }
+    TN_TRY(tn_offers_flush(&offers));
+    for (size_t i = 0; i < end; i++) {
         const size_t row = rows[i];
+        if (tn_emission_is_settled(&offers.candidates.emission, row)) continue;
         tn_offers_turn_to(&offers, row);
-        for (uint32_t at = 0; tn_offers_are_wanted(&offers); at++) {
+        for (uint32_t at = is_anti ? next_candidate(walks, count, row, 0, index->count) + 1 : 0;
+             tn_offers_are_wanted(&offers); at++) {
             if ((at = next_candidate(walks, count, row, at, index->count)) == index->count) break;
             if (!(skips_marked && tn_row_is_marked(stored[at])))
                 TN_TRY(tn_offer(&offers, stored[at]));
