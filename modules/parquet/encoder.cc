@@ -14,6 +14,8 @@
 #include <parquet/metadata.h>
 #include <parquet/statistics.h>
 
+#include <future>
+
 namespace tenon {
 namespace {
 
@@ -107,6 +109,17 @@ int count_leaves(const parquet::schema::Node &node) {
     return count;
 }
 
+struct FlatColumn {
+    const arrow::DataType *type;
+    int leaf;
+    arrow::ArrayVector pieces;
+
+    // Once it is encoded.
+    std::shared_ptr<Blocks> pages{};
+    std::unique_ptr<parquet::ColumnChunkMetaDataBuilder> chunk{};
+    parquet::EncodedStatistics statistics{};
+};
+
 // Writes column chunks in the order of the schema, and describes them.
 class GroupBuilder {
   public:
@@ -119,22 +132,35 @@ class GroupBuilder {
         group_->set_num_rows(rows);
     }
 
-    Status add_copy(const parquet::ColumnChunkMetaData &chunk, const Blocks &file) {
+    Status add_copy(const parquet::ColumnChunkMetaData &chunk, const Blocks &file,
+                    const parquet::EncodedStatistics *statistics = nullptr) {
         int64_t start =
             chunk.has_dictionary_page() ? chunk.dictionary_page_offset() : chunk.data_page_offset();
-        describe(chunk, *pages_->Tell() - start, nullptr);
+        describe(chunk, *pages_->Tell() - start, statistics);
         return file.show(start, start + chunk.total_compressed_size(),
                          [this](std::string_view bytes) { return pages_->Write(bytes); });
     }
 
-    void add_flat(const arrow::DataType &type, const arrow::ArrayVector &pieces) {
-        const parquet::ColumnDescriptor *column = schema_.Column(leaves_);
-        auto chunk = parquet::ColumnChunkMetaDataBuilder::Make(properties_, column);
-        auto writer = parquet::PageWriter::Open(
-            pages_, properties_->compression(column->path()), chunk.get(), -1, -1, pool_,
-            /*buffered_row_group=*/false, nullptr, nullptr, properties_->page_checksum_enabled());
-        auto statistics = write_flat(type, pieces, *column, writer.get(), pool_);
-        describe(*parquet::ColumnChunkMetaData::Make(chunk->contents(), column), 0, &statistics);
+    // From any thread, if it is to other pages than the group's.
+    void encode(FlatColumn *flat, std::shared_ptr<Blocks> to) const {
+        const parquet::ColumnDescriptor *column = schema_.Column(flat->leaf);
+        flat->pages = std::move(to);
+        flat->chunk = parquet::ColumnChunkMetaDataBuilder::Make(properties_, column);
+        auto writer = parquet::PageWriter::Open(flat->pages, properties_->compression(column->path()),
+                                                flat->chunk.get(), -1, -1, pool_,
+                                                /*buffered_row_group=*/false, nullptr, nullptr,
+                                                properties_->page_checksum_enabled());
+        flat->statistics =
+            write_flat(*flat->type, std::exchange(flat->pieces, {}), *column, writer.get(), pool_);
+    }
+
+    Status add_flat(FlatColumn flat) {
+        if (!flat.pages) encode(&flat, pages_);
+        auto chunk =
+            parquet::ColumnChunkMetaData::Make(flat.chunk->contents(), schema_.Column(flat.leaf));
+        if (flat.pages != pages_) return add_copy(*chunk, *flat.pages, &flat.statistics);
+        describe(*chunk, 0, &flat.statistics);
+        return Status::OK();
     }
 
     Result<std::shared_ptr<arrow::Buffer>> finish() {
@@ -148,7 +174,6 @@ class GroupBuilder {
                   const parquet::EncodedStatistics *statistics) {
         copy_chunk(chunk, shift, statistics, group_->NextColumnChunk());
         uncompressed_size_ += chunk.total_uncompressed_size();
-        leaves_++;
     }
 
     const parquet::SchemaDescriptor &schema_;
@@ -158,14 +183,27 @@ class GroupBuilder {
     std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
     parquet::RowGroupMetaDataBuilder *group_;
     int64_t uncompressed_size_ = 0;
-    int leaves_ = 0;
 };
+
+void encode_on_threads(const GroupBuilder &group, std::span<FlatColumn> columns, size_t threads,
+                       Pool *pool) {
+    std::atomic_size_t next = 0;
+    auto work = [&] {
+        auto pages = std::make_shared<Blocks>(pool, std::ssize(MAGIC));
+        for (size_t i; (i = next++) < columns.size();) group.encode(&columns[i], pages);
+    };
+    std::vector<std::future<void>> helpers;
+    for (size_t i = 1; i < std::min(threads, columns.size()); i++)
+        helpers.push_back(std::async(std::launch::async, work));
+    work();
+    for (auto &helper : helpers) helper.get();
+}
 
 } // namespace
 
 Result<std::shared_ptr<arrow::Buffer>>
 encode_group(const arrow::Schema &schema, std::span<const size_t> fixed_entries,
-             arrow::RecordBatchVector batches, const std::shared_ptr<Blocks> &pages, Pool *pool) {
+             arrow::RecordBatchVector batches, const std::shared_ptr<Blocks> &pages, size_t threads, Pool *pool) {
     int64_t rows = 0, given = 1; // bytes, of the columns that are not flat
     for (const auto &batch : batches) rows += batch->num_rows();
     std::vector<arrow::ArrayVector> columns(schema.num_fields());
@@ -190,10 +228,16 @@ encode_group(const arrow::Schema &schema, std::span<const size_t> fixed_entries,
     int64_t step_rows = std::clamp<int64_t>(rows * STEP_BYTES / given, 1, STEP_ROWS);
     ARROW_ASSIGN_OR_RAISE(auto others, write_others(fields, &columns, step_rows, bytes, pool));
     GroupBuilder group(*leaves, rows, pages, pool);
-    auto chunks = others ? others->RowGroup(0) : nullptr;
-    for (int i = 0, other = 0; i < schema.num_fields(); i++) {
+    std::vector<FlatColumn> flats;
+    for (int i = 0, leaf = 0; i < schema.num_fields();
+         leaf += count_leaves(*leaves->group_node()->field(i++)))
         if (is_flat(*fields[i]->type()))
-            group.add_flat(*fields[i]->type(), std::exchange(columns[i], {}));
+            flats.push_back({fields[i]->type().get(), leaf, std::move(columns[i])});
+    if (threads > 1) encode_on_threads(group, flats, threads, pool);
+    auto chunks = others ? others->RowGroup(0) : nullptr;
+    for (int i = 0, flat = 0, other = 0; i < schema.num_fields(); i++) {
+        if (is_flat(*fields[i]->type()))
+            ARROW_RETURN_NOT_OK(group.add_flat(std::move(flats[flat++])));
         else
             for (int left = count_leaves(*leaves->group_node()->field(i)); left--;)
                 ARROW_RETURN_NOT_OK(group.add_copy(*chunks->ColumnChunk(other++), *bytes));

@@ -90,9 +90,10 @@ void FlatReader::append(int64_t first, int64_t count) {
         if (indices_) {
             std::array<uint32_t, STEP_ROWS> indices;
             indices_->read(present, indices.data());
-            uint32_t most = 0;
-            for (int64_t i = 0; i < present; i++) most = std::max(most, indices[i]);
-            require(!present || most < entries_, "an index lies outside its dictionary");
+            const auto last = static_cast<uint32_t>(std::max<int64_t>(entries_, 0) - 1);
+            uint32_t signs = 0;
+            for (int64_t i = 0; i < present; i++) signs |= indices[i] | (last - indices[i]);
+            require(signs <= INT32_MAX, "an index lies outside its dictionary");
             look_up(std::span(indices).first(present));
         } else {
             decode(present);

@@ -106,17 +106,19 @@ template <typename Number> bool add_hashed(std::span<Number> values, size_t most
     return true;
 }
 
-// Integers from `least` to `least + range` are numbered through a table, with no hashing.
+// The same for integers from `least` to `least + range`, which are numbered through a table.
 template <typename Integer>
-void add_dense(std::span<Integer> values, Integer least, size_t range, Pages *pages) {
+bool add_dense(std::span<Integer> values, Integer least, size_t range, size_t most, Pages *pages) {
     std::vector<uint16_t> numbers(range + 1);
-    std::vector<Integer> entries;
     for (Integer value : values) numbers[value - least] = true;
+    if (std::cmp_greater(std::ranges::count(numbers, 1), most)) return false;
+    std::vector<Integer> entries;
     for (size_t i = 0; i <= range; i++)
         if (std::exchange(numbers[i], entries.size())) entries.push_back(least + i);
     Scratch<uint16_t> indices(values.size(), pages->pool());
     for (size_t i = 0; i < values.size(); i++) indices[i] = numbers[values[i] - least];
     pages->add_dictionary(bytes_of(std::span(entries)), entries.size(), indices);
+    return true;
 }
 
 template <typename Type, typename Given = typename Type::c_type>
@@ -127,9 +129,9 @@ EncodedStatistics write_integers(const arrow::ArrayVector &pieces, const ColumnD
     const auto [least, most] = bounds_of<Integer>(values);
     const uint64_t range = static_cast<uint64_t>(most) - static_cast<uint64_t>(least);
     const size_t entries = std::min(values.size() / INTEGER_USES_TO_PAY, MOST_ENTRIES);
-    if (range < entries) {
-        add_dense(values, least, range, pages);
-    } else if (!repeats_often(pieces) || !add_hashed(values, entries, pages)) {
+    if (!(range < values.size() / USES_TO_PAY
+              ? add_dense(values, least, range, entries, pages)
+              : repeats_often(pieces) && add_hashed(values, entries, pages))) {
         if (range >> (8 * sizeof(Integer) - 9)) // deltas would not save a byte
             pages->add_plain(bytes_of(values), sizeof values[0]);
         else

@@ -56,16 +56,23 @@ uint8_t *put_plain(uint8_t *to, std::span<const uint8_t> values) {
     return std::copy(values.begin(), values.end(), to);
 }
 
+// As put_bits, with AT_ONCE values to a step. They fit a word, and `count` is a multiple of that.
+template <size_t AT_ONCE>
+uint8_t *put_groups(uint8_t *to, size_t count, unsigned width, auto value) {
+    return put_bits(to, count / AT_ONCE, AT_ONCE * width, [value, width](size_t group) {
+        uint64_t bits = 0;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < AT_ONCE; i++) bits |= uint64_t{value(group * AT_ONCE + i)} << i * width;
+        return bits;
+    });
+}
+
 // One bit-packed run, in which Snappy finds what repeats.
 uint8_t *put_indices(uint8_t *to, std::span<const uint16_t> indices, unsigned width) {
     *to++ = width;
     if (indices.empty()) return to;
     auto put = [width](uint8_t *at, const uint16_t *from, size_t count) {
-        return put_bits(at, count / 4, 4 * width, [from, width](size_t i) {
-            const uint16_t *four = from + 4 * i;
-            return (four[0] | uint64_t{four[1]} << width) | (four[2] | uint64_t{four[3]} << width)
-                                                                << 2 * width;
-        });
+        return put_groups<4>(at, count, width, [from](size_t i) { return from[i]; });
     };
     const size_t whole = indices.size() / RUN_GROUP * RUN_GROUP;
     to = put(put_packed_run_header(to, indices.size()), indices.data(), whole);
@@ -92,8 +99,10 @@ template <typename Integer> uint8_t *put_deltas(uint8_t *to, std::span<const Int
             };
             uint64_t all = 0;
             for (size_t i = 0; i < MINIBLOCK; i++) all |= excess(i);
-            *widths = std::bit_width(all);
-            to = put_bits(to, MINIBLOCK, *widths++, excess);
+            const unsigned width = *widths++ = std::bit_width(all);
+            to = width <= 16   ? put_groups<4>(to, MINIBLOCK, width, excess)
+                 : width <= 32 ? put_groups<2>(to, MINIBLOCK, width, excess)
+                               : put_bits(to, MINIBLOCK, width, excess);
         }
     }
     return to;

@@ -3,11 +3,24 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <sys/mman.h>
+#include <unistd.h>
 
 namespace tenon {
 namespace {
 
 constexpr size_t KEEP_FROM = 16 << 10;
+
+// Larger buffers are for a page or a column, which fills them.
+constexpr int64_t POPULATE_ABOVE = 256 << 10;
+
+// In one call, which takes half as long as a fault for each page. Older systems refuse.
+void populate(const uint8_t *address, size_t size) {
+#ifdef MADV_POPULATE_WRITE
+    const uintptr_t start = std::bit_cast<uintptr_t>(address), lead = start % getpagesize();
+    madvise(std::bit_cast<void *>(start - lead), lead + size, MADV_POPULATE_WRITE);
+#endif
+}
 
 // With few distinct sizes, a freed buffer soon finds a new use.
 size_t capacity_for(int64_t size) {
@@ -51,8 +64,11 @@ bool Pool::keep(uint8_t *address, size_t capacity) {
 arrow::Status Pool::Allocate(int64_t size, int64_t /*alignment*/, uint8_t **out) {
     if (size < 0) return arrow::Status::Invalid("a size is negative");
     *out = reuse(capacity_for(size));
-    if (!*out) *out = static_cast<uint8_t *>(memory_.allocate(memory_.owner, capacity_for(size)));
-    return *out ? arrow::Status::OK() : arrow::Status::OutOfMemory("out of memory");
+    if (*out) return arrow::Status::OK();
+    *out = static_cast<uint8_t *>(memory_.allocate(memory_.owner, capacity_for(size)));
+    if (!*out) return arrow::Status::OutOfMemory("out of memory");
+    if (size > POPULATE_ABOVE) populate(*out, size);
+    return arrow::Status::OK();
 }
 
 arrow::Status Pool::Reallocate(int64_t old_size, int64_t size, int64_t alignment,

@@ -12,6 +12,8 @@ namespace {
 // Of the heap, for each column of a row group and for each further piece of it.
 constexpr int64_t COLUMN_BYTES = 16 << 10, PIECE_BYTES = 1 << 10;
 
+constexpr int64_t BYTES_PER_THREAD = 256 << 10; // fewer are encoded before it has started
+
 using arrow::Status;
 
 // As if the texts had not come coded, since the row groups must not depend on that.
@@ -97,7 +99,7 @@ Status tn_parquet_writer::await_all_but(size_t count) {
 }
 
 // Pages are kept only until the previous group has been written.
-Status tn_parquet_writer::write_group(Rows rows, const Outcome &previous) {
+Status tn_parquet_writer::write_group(Rows rows, const Outcome &previous, size_t threads) {
     constexpr int64_t start = std::ssize(tenon::MAGIC);
     auto pages = std::make_shared<tenon::Blocks>(&pool_, start);
     auto pour_in_turn = [&] {
@@ -110,7 +112,7 @@ Status tn_parquet_writer::write_group(Rows rows, const Outcome &previous) {
         return must_wait ? Status::OK() : pour_in_turn();
     };
     ARROW_ASSIGN_OR_RAISE(auto footer, tenon::encode_group(*schema_, fixed_entries_,
-                                                           std::move(rows.batches), pages, &pool_));
+                                                           std::move(rows.batches), pages, threads, &pool_));
     rows.charges.clear();
     ARROW_RETURN_NOT_OK(pour_in_turn());
     groups_.push_back({std::move(footer), written_ - (*pages->Tell() - start)});
@@ -130,7 +132,9 @@ Status tn_parquet_writer::pour(tenon::Blocks *bytes) {
 
 Status tn_parquet_writer::finish() {
     if (encoders_) ARROW_RETURN_NOT_OK(await_all_but(encoders_ - 1));
-    if (rows_) ARROW_RETURN_NOT_OK(write_group(std::exchange(filling_, {}), latest()));
+    // The workers have nothing left to do, so their cores take the last row group's columns.
+    const size_t threads = std::min<size_t>(encoders_, weight_ / BYTES_PER_THREAD);
+    if (rows_) ARROW_RETURN_NOT_OK(write_group(std::exchange(filling_, {}), latest(), threads));
     ARROW_RETURN_NOT_OK(await_all_but(0));
     tenon::Blocks footer(&pool_);
     ARROW_RETURN_NOT_OK(

@@ -35,7 +35,7 @@ struct tn_parquet_writer {
     Outcome latest() const { return encoding_.empty() ? Outcome() : encoding_.back(); }
     arrow::Status end_group();
     arrow::Status await_all_but(size_t count);
-    arrow::Status write_group(Rows rows, const Outcome &previous);
+    arrow::Status write_group(Rows rows, const Outcome &previous, size_t threads = 1);
     arrow::Status pour(tenon::Blocks *bytes);
 
     tenon::Pool pool_;

@@ -6,8 +6,8 @@
 
 #define WRITER_SHARE 3                                        /* of the memory */
 #define GROUP_BYTES ((size_t)TN_ROW_GROUP_BYTES + 4 * TN_MIB) /* with an encoder's scratch */
-#define CODING_SHARE 64
-#define MOST_CODING_BYTES (32 * TN_MIB) /* of a worker */
+#define WORKER_SHARE 64
+#define MOST_WORKER_BYTES (32 * TN_MIB)
 #define IDLE_BYTES (4 * TN_MIB)
 #define ENCODER_BYTES (2 * GROUP_BYTES) /* a row group, and its pages until their turn */
 
@@ -31,13 +31,14 @@ static size_t encoders_for(const tn_limits *limits) {
     return threads > 1 ? tn_min(threads, paid_for) : 0;
 }
 
-static size_t coding_bytes_for(const tn_limits *limits) {
-    return tn_min(limits->memory / CODING_SHARE / limits->threads, MOST_CODING_BYTES);
+/* A worker has this much for an array, for those that it parks, and for the entries of texts. */
+static size_t worker_bytes_for(const tn_limits *limits) {
+    return tn_min(limits->memory / WORKER_SHARE / limits->threads, MOST_WORKER_BYTES);
 }
 
 size_t tn_parquet_writer_size(const tn_limits *limits) {
     return GROUP_BYTES + encoders_for(limits) * ENCODER_BYTES +
-           limits->threads * coding_bytes_for(limits);
+           3 * worker_bytes_for(limits) * limits->threads;
 }
 
 static bool append(void *owner, const void *from, size_t size) {
@@ -118,7 +119,7 @@ tn_status tn_open_parquet_writer(tn_context *ctx, const tn_result *result, tn_ou
         fixed_entries[i] = result->typed[i].table ? SIZE_MAX : result->typed[i].type->entry_count;
     *self = (parquet_writer){
         .writer = {.sink = {begin, push, end}, .finish = finish, .destroy = destroy},
-        .consumer = {take_schema, take_array, .wants_small_arrays = true, .coding_bytes = coding_bytes_for(&ctx->limits)},
+        .consumer = {take_schema, take_array, .wants_small_arrays = true, .array_bytes = worker_bytes_for(&ctx->limits), .coding_bytes = worker_bytes_for(&ctx->limits)},
         .ctx = ctx,
         .output = output,
         .fixed_entries = fixed_entries,

@@ -13,7 +13,7 @@ typedef struct {
 } holdings;
 
 static bool renew_slab(tn_arrow_maker *maker, size_t needed) {
-    tn_slab *fresh = tn_slab_new(needed, tn_min(maker->given, 2 * maker->most),
+    tn_slab *fresh = tn_slab_new(needed, tn_min(maker->given, maker->slab_size),
                                  tn_pages_worth_keeping(maker->ctx->limits.memory));
     if (!fresh) return false;
     tn_shared_drop(maker->slab);

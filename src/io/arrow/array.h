@@ -14,6 +14,7 @@
 typedef struct {
     tn_context *ctx;
     size_t most;        /* bytes in a column, unless it has only one row */
+    size_t slab_size;   /* that they grow to */
     bool has_one_row;   /* so it cannot be split */
     const char *column; /* for messages */
     tn_arena scratch;

@@ -46,7 +46,7 @@ static tn_text entry_at(const tn_coded_entries *entries, size_t code) {
 }
 
 static void *take(tn_text_coder *self, size_t size) {
-    void *taken = size <= *self->room ? calloc(1, size) : NULL;
+    void *taken = size <= *self->room ? malloc(size) : NULL;
     if (taken) *self->room -= size;
     return taken;
 }
@@ -131,6 +131,7 @@ static bool grow_entries(tn_text_coder *self, size_t capacity, size_t byte_capac
                      *fresh = take(self, size_of_entries(capacity, byte_capacity));
     if (!fresh) return false;
     fresh->shared = (tn_shared){1, free_entries};
+    fresh->offsets[NULL_CODE] = fresh->offsets[NULL_CODE + 1] = 0;
     fresh->capacity = capacity;
     fresh->byte_capacity = byte_capacity;
     fresh->bytes = (char *)&fresh->offsets[capacity + 1];
@@ -147,7 +148,7 @@ static bool grow_slots(tn_text_coder *self, size_t count) {
     tn_coder_slot *fresh = take(self, count * sizeof *fresh);
     if (!fresh) return false;
     give_back(self, self->slots, self->slot_count * sizeof *fresh);
-    self->slots = fresh;
+    self->slots = memset(fresh, 0, count * sizeof *fresh);
     self->slot_count = count;
     for (size_t code = NULL_CODE + 1; code < self->count; code++) enter(self, code);
     return true;

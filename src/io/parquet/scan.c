@@ -9,6 +9,9 @@
 
 /* Two workers unpack a page that lies across a cut, so a piece is several usual pages long. */
 #define PIECE_ROWS (128 * TN_KIB)
+/* A small table would have too few, and its pages are small. */
+#define SMALL_TABLE_BYTES (16 * TN_MIB)
+#define SMALL_PIECE_ROWS (24 * TN_KIB)
 #define MERGED_BYTES (2 * TN_MIB)
 
 /* From a row of one row group to a row of the same or a later one. */
@@ -30,13 +33,17 @@ typedef struct {
     lane *lanes;
 } parquet_scan;
 
+static uint64_t piece_rows(const tn_parquet_table *table) {
+    return table->table.bytes < SMALL_TABLE_BYTES ? SMALL_PIECE_ROWS : PIECE_ROWS;
+}
+
 static uint64_t pieces_in(const tn_parquet_table *table, uint64_t rows) {
-    return table->can_skip && rows >= 2 * PIECE_ROWS ? rows / PIECE_ROWS : 1;
+    return table->can_skip && rows >= 2 * piece_rows(table) ? rows / piece_rows(table) : 1;
 }
 
 static size_t last_merged_with(const tn_parquet_table *table, size_t group) {
     const tn_row_group *groups = table->groups;
-    const double most = fmin(MERGED_BYTES / (table->row_size + 1), TN_ARROW_MORSEL_ROWS);
+    const double most = fmin(MERGED_BYTES / (table->row_size + 1), tn_min(TN_ARROW_MORSEL_ROWS, piece_rows(table)));
     for (double rows = (double)groups[group].rows;
          group + 1 < table->group_count && groups[group + 1].file == groups[group].file &&
          (rows += (double)groups[group + 1].rows) <= most;)
@@ -59,7 +66,7 @@ static tn_status claim(tn_source *source, unsigned worker, bool *claimed) {
     taken.end = self->table->groups[taken.last_group].rows;
     self->next = (morsel){.group = taken.last_group + 1};
     if (pieces_in(self->table, taken.end - taken.first) > 1) {
-        taken.end = taken.first + PIECE_ROWS;
+        taken.end = taken.first + piece_rows(self->table);
         self->next = (morsel){.group = taken.group, .first = taken.end};
     }
     self->lanes[worker].claimed = taken;
