@@ -65,7 +65,8 @@ if(TARGET tenon_python AND TENON_SANITIZE)
                   OUTPUT_VARIABLE run_time OUTPUT_STRIP_TRAILING_WHITESPACE)
   cmake_path(SET libstdcxx NORMALIZE ${TENON_PYTHON}/../../lib/libstdc++.so.6)
   add_python_test(python/test_arrow env LD_PRELOAD=${run_time}:${libstdcxx} ASAN_OPTIONS=detect_leaks=0
-                  ${TENON_PYTHON} -m pytest -q -p no:cacheprovider --capture=sys test_arrow.py)
+                  ${TENON_PYTHON} -m pytest -q -p no:cacheprovider --capture=sys test_arrow.py
+                  test_timeline.py)
 endif()
 
 if(TENON_SQL AND TENON_COMPRESSION AND TENON_UNICODE)

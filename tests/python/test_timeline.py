@@ -91,6 +91,23 @@ def test_one_row_out_of_order_is_noticed(on, row):
     assert check(left, right.set_column(1, "t", pa.array(times)), on=on, threads=3)
 
 
+def test_chunks_that_are_each_in_order_may_overlap():
+    left = pa.table({"k": [0] * 9000, "t": range(9000), "a": range(9000)})
+    halves = [left.slice(0, 4502), left.slice(4500)]
+    right = pa.concat_tables(halves).select(["k", "t"]).append_column("b", pa.array(range(9002)))
+    assert check(left, right)
+
+
+def test_a_right_that_is_read_again_is_checked_once():
+    keys = ["a"] * 8999 + ["longer than a word"]
+    left = pa.table({"k": keys, "t": range(9000)})
+    right = pa.table({"k": keys, "t": range(9000), "b": range(9000)})
+    result = tenon.join(left, right, on="k", asof="t", require_match=True, summary=True)
+    with pytest.warns(tenon.Note) as notes:
+        assert pa.table(result)["b"].to_pylist() == list(range(9000))
+    assert any(str(note.message).startswith("right: 9000 rows") for note in notes)
+
+
 @pytest.mark.parametrize("keys", [["a", "longer than a word"], range(10**6)])
 def test_long_or_many_keys_are_sorted(keys):
     rng = random.Random(3)

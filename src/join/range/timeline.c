@@ -22,6 +22,7 @@ typedef struct {
     tn_context *ctx;
     tn_timeline *timeline;
     size_t tail, most_events, most_in_morsel, group_memory;
+    uint64_t latest_time; /* of the morsels that have their place, if there are no keys */
     bool has_keys;
     atomic_bool has_given_up;
     tn_buffer numbers; /* of the events' groups */
@@ -75,11 +76,22 @@ static tn_status collect(tn_sink *sink, unsigned worker, const tn_batch *batch) 
     return TN_OK;
 }
 
+static bool rise(const tn_event *events, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        if (events[i].time < events[i - 1].time) return false;
+    return true;
+}
+
 /* In turn. Leaves each group's size as the end of its rows. */
 static tn_status take_place(making *self, const collector *own) {
     tn_timeline *timeline = self->timeline;
     if (self->has_given_up || timeline->count + own->count > self->most_events)
         return give_up(self);
+    if (!self->has_keys && own->count) {
+        const tn_event *events = (const tn_event *)own->events.data;
+        if (events->time < self->latest_time) return give_up(self);
+        self->latest_time = events[own->count - 1].time;
+    }
     for (size_t i = 0; self->has_keys && i < own->count; i++) {
         uint32_t *number = (uint32_t *)self->numbers.data + timeline->count + i;
         TN_TRY(tn_key_groups_add(self->ctx, &timeline->groups,
@@ -95,6 +107,8 @@ static tn_status take_place(making *self, const collector *own) {
 static tn_status end(tn_sink *sink, unsigned worker) {
     making *self = (making *)sink;
     collector *own = &self->workers[worker];
+    if (!self->has_keys && !rise((const tn_event *)own->events.data, own->count))
+        self->has_given_up = true;
     tn_turn_await(&self->turns, worker);
     tn_event *place = (tn_event *)self->timeline->events.data + self->timeline->count;
     const tn_status status = take_place(self, own);
@@ -126,13 +140,6 @@ static tn_status deal_out(making *self) {
     return TN_OK;
 }
 
-static bool rise(const tn_timeline *timeline, tn_stretch rows) {
-    const tn_event *events = (const tn_event *)timeline->events.data;
-    for (size_t i = (size_t)rows.first + 1; i < rows.end; i++)
-        if (events[i].time < events[i - 1].time) return false;
-    return true;
-}
-
 static tn_status make(making *self, const tn_operator *input) {
     tn_timeline *timeline = self->timeline;
     const size_t room = self->most_events + 1;
@@ -140,11 +147,13 @@ static tn_status make(making *self, const tn_operator *input) {
     if (self->has_keys)
         TN_TRY(tn_buffer_reserve(self->ctx, &self->numbers, room * sizeof(uint32_t)));
     TN_TRY(input->run(input, &self->sink));
-    if (!self->has_keys)
-        return rise(timeline, (tn_stretch){0, (uint32_t)timeline->count}) ? TN_OK : give_up(self);
+    if (!self->has_keys) return TN_OK;
     TN_TRY(deal_out(self));
-    for (size_t i = 0; i < timeline->groups.count; i++)
-        if (!rise(timeline, timeline->groups.groups[i].rows)) return give_up(self);
+    for (size_t i = 0; i < timeline->groups.count; i++) {
+        const tn_stretch rows = timeline->groups.groups[i].rows;
+        if (!rise((const tn_event *)timeline->events.data + rows.first, rows.end - rows.first))
+            return give_up(self);
+    }
     return TN_OK;
 }
 
@@ -180,7 +189,7 @@ tn_status tn_timeline_make(tn_timeline *timeline, const tn_sweep *sweep, bool *i
     tn_buffer_free(ctx, &self.numbers);
     tn_arena_free(ctx, &arena);
     if ((*is_made = !self.has_given_up)) tn_sweep_note_memory(sweep, (size_t)bytes);
-    return status == TN_FAILED ? status : TN_OK;
+    return status == TN_STOP && self.has_given_up ? TN_OK : status;
 }
 
 void tn_timeline_free(tn_context *ctx, tn_timeline *timeline) {
