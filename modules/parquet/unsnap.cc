@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -61,10 +62,11 @@ void unpack_element(Streams *s) {
 #pragma GCC diagnostic ignored "-Wuninitialized" // by GCC 12's own intrinsics
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
-#define WITH_AVX512 [[gnu::target("avx512bw,avx512vl,avx512vbmi,bmi,bmi2")]]
+#define WITH_AVX512 [[gnu::target("avx512bw,avx512vl,avx512vbmi,bmi,popcnt")]]
 
 constexpr size_t WINDOW = 64;           // bytes of input, and the most that an element gives
 constexpr size_t ELEMENTS = WINDOW / 2; // at most, that start in a window
+constexpr size_t WINDOW_YIELD = ELEMENTS * WINDOW; // at most
 constexpr size_t USUAL_LENGTH = 16;
 
 // Row p repeats the first p bytes of a vector.
@@ -87,19 +89,18 @@ WITH_AVX512 __m512i successors(__m512i window) {
     return _mm512_add_epi8(places(), sizes);
 }
 
-// Both bytes of word i are where element i starts; the last is repeated. Each round takes a jump
-// for one bit of i, and doubles the jumps.
-WITH_AVX512 __m512i starts_from(__m512i next) {
+// Both bytes of word i are where element i starts, if all of `first` is where the first does. The
+// last is repeated. Each round takes a jump for one bit of i, and doubles the jumps.
+WITH_AVX512 __m512i starts_from(__m512i first, __m512i next) {
     __m512i jumps =
         _mm512_mask_mov_epi8(next, _mm512_cmpge_epu8_mask(next, bytes(WINDOW)), places());
-    __m512i starts = _mm512_setzero_si512();
 #pragma GCC unroll 5
     for (int bit = 2; bit < int{WINDOW}; bit *= 2) {
-        starts = _mm512_mask_permutexvar_epi8(starts, _mm512_test_epi8_mask(places(), bytes(bit)),
-                                              starts, jumps);
+        first = _mm512_mask_permutexvar_epi8(first, _mm512_test_epi8_mask(places(), bytes(bit)),
+                                             first, jumps);
         jumps = _mm512_permutexvar_epi8(jumps, jumps);
     }
-    return starts;
+    return first;
 }
 
 WITH_AVX512 __m512i running_sums(__m512i values) {
@@ -111,83 +112,127 @@ WITH_AVX512 __m512i running_sums(__m512i values) {
     return values;
 }
 
-template <typename Item> struct alignas(WINDOW) Stored : std::array<Item, ELEMENTS> {};
-
-// Eight elements' addresses: in the input for literals, and in the output for copies.
-template <int PART>
-WITH_AVX512 void find_sources(const Streams &s, uint32_t literals, __m512i plus, __m512i minus,
-                              Stored<const uint8_t *> *sources) {
-    const __m512i bases =
-        _mm512_mask_set1_epi64(_mm512_set1_epi64(std::bit_cast<int64_t>(s.out)),
-                               literals >> 8 * PART, std::bit_cast<int64_t>(s.in));
-    _mm512_store_si512(&(*sources)[8 * PART],
-                       bases + _mm512_cvtepu16_epi64(_mm512_extracti32x4_epi32(plus, PART)) -
-                           _mm512_cvtepu16_epi64(_mm512_extracti32x4_epi32(minus, PART)));
-}
-
-// Unpacks the elements that start in the next window, up to the first that is rare or damaged.
-// False if there is such a one.
-WITH_AVX512 bool unpack_window(Streams *s) {
-    const __m512i window = _mm512_loadu_si512(s->in), next = successors(window);
-    const __m512i starts = starts_from(next), low = words(0xff);
-    const __m512i ends = _mm512_permutexvar_epi8(starts, next) & low;
-    const __m512i tags = _mm512_permutexvar_epi8(starts, window) & low, kinds = tags & words(3);
-    const __m512i operands = _mm512_permutex2var_epi8(
-        window, _mm512_add_epi8(starts, words(0x0201)), _mm512_loadu_si512(s->in + WINDOW));
-    const uint32_t literals = _mm512_cmpeq_epi16_mask(kinds, words(LITERAL)),
-                   near = _mm512_cmpeq_epi16_mask(kinds, words(NEAR_COPY));
-    const __m512i counts = _mm512_srli_epi16(tags, 2);
-    const __m512i lengths = _mm512_mask_add_epi16(_mm512_add_epi16(counts, words(1)), near,
-                                                  counts & words(7), words(4));
-    const __m512i distances = _mm512_maskz_mov_epi16(
-        ~literals,
-        _mm512_mask_mov_epi16(operands, near,
-                              (operands & low) | _mm512_slli_epi16(tags & words(0xe0), 3)));
-    const __m512i sums = running_sums(lengths), targets = _mm512_sub_epi16(sums, lengths);
-
-    const __m512i reach = _mm512_adds_epu16(targets, words(std::min<size_t>(s->done(), 0xffff)));
-    const uint32_t odd =
-        _mm512_cmpeq_epi16_mask(kinds, words(FAR_COPY)) |
-        _mm512_mask_cmpgt_epu16_mask(literals, lengths, words(SHORT_LITERAL)) |
-        _mm512_mask_cmpge_epu16_mask(~literals, _mm512_sub_epi16(distances, words(1)), reach);
-    unsigned count = _tzcnt_u32(_mm512_cmpge_epu16_mask(ends, words(WINDOW))) + 1;
-    const bool is_whole = !_bzhi_u32(odd, count);
-    if (!is_whole) [[unlikely]]
-        if (!(count = _tzcnt_u32(odd))) return false;
-
-    Stored<const uint8_t *> sources;
-    const __m512i forward = _mm512_mask_add_epi16(targets, literals, starts & low, words(1));
-    find_sources<0>(*s, literals, forward, distances, &sources);
-    find_sources<1>(*s, literals, forward, distances, &sources);
-    find_sources<2>(*s, literals, forward, distances, &sources);
-    find_sources<3>(*s, literals, forward, distances, &sources);
-    Stored<uint16_t> to, in_ends, out_ends, periods;
-    _mm512_store_si512(&to, targets);
-    _mm512_store_si512(&in_ends, ends);
-    _mm512_store_si512(&out_ends, sums);
-
-    // Each copy writes more than its length, which the next ones write over.
-    uint8_t *const out = s->out;
-    const uint32_t repeating = _mm512_mask_cmplt_epu16_mask(~literals, distances, lengths);
-    if (!_bzhi_u32(repeating | _mm512_cmpgt_epu16_mask(lengths, words(USUAL_LENGTH)), count)) {
-        for (unsigned i = 0; i < count; i++)
-            _mm_storeu_epi8(out + to[i], _mm_loadu_epi8(sources[i]));
-    } else {
-        _mm512_store_si512(&periods, _mm512_mask_mov_epi16(words(WINDOW), repeating, distances));
-        for (unsigned i = 0; i < count; i++)
-            _mm512_storeu_si512(out + to[i],
-                                _mm512_permutexvar_epi8(_mm512_load_si512(&REPEATS[periods[i]]),
-                                                        _mm512_loadu_si512(sources[i])));
+// The elements that start in a window, a word for each. Those after the last have no length.
+struct Elements {
+    WITH_AVX512 Elements(const uint8_t *in, __m512i first) {
+        const __m512i window = _mm512_loadu_si512(in), next = successors(window), low = words(0xff);
+        const __m512i twice = starts_from(first, next), ends = _mm512_permutexvar_epi8(twice, next);
+        const __m512i tags = _mm512_permutexvar_epi8(twice, window) & low, kinds = tags & words(3);
+        const __m512i operands = _mm512_permutex2var_epi8(
+            window, _mm512_add_epi8(twice, words(0x0201)), _mm512_loadu_si512(in + WINDOW));
+        const __m512i counts = _mm512_srli_epi16(tags, 2);
+        const uint32_t near = _mm512_cmpeq_epi16_mask(kinds, words(NEAR_COPY));
+        present = _blsmsk_u32(_mm512_cmpge_epu16_mask(ends, words(WINDOW << 8)));
+        copies = _mm512_mask_test_epi16_mask(present, tags, words(3));
+        starts = twice & low;
+        lengths = _mm512_maskz_add_epi16(
+            present, _mm512_mask_add_epi16(counts, near, counts & words(7), words(3)), words(1));
+        distances = _mm512_mask_mov_epi16(
+            operands, near, (operands & low) | _mm512_slli_epi16(tags & words(0xe0), 3));
+        rare = _mm512_mask_cmpeq_epi16_mask(present, kinds, words(FAR_COPY)) |
+               _mm512_mask_cmpgt_epu16_mask(~copies, lengths, words(SHORT_LITERAL));
+        next_first =
+            _mm512_sub_epi8(_mm512_permutexvar_epi8(bytes(WINDOW - 1), ends), bytes(WINDOW));
     }
-    s->in += in_ends[count - 1];
-    s->out += out_ends[count - 1];
-    return is_whole;
+
+    uint32_t present, copies, rare;
+    __m512i starts, lengths, distances;
+    __m512i next_first; // for the next window
+};
+
+WITH_AVX512 size_t word_at(__m512i vector, size_t index) {
+    return static_cast<uint16_t>(
+        _mm_cvtsi128_si32(_mm512_castsi512_si128(_mm512_permutexvar_epi16(words(index), vector))));
 }
 
+// Elements that are found but not yet unpacked. Making them in long runs takes a quarter less time.
+// Each move writes more than its length, which the next ones write over.
+class Moves {
+  public:
+    explicit Moves(uint8_t *out) : out_(out) {}
+
+    // Describes a window's elements after those that it has. Their sources lie so far before
+    // WINDOW_YIELD bytes from `out` for a copy, and from `in` for a literal.
+    WITH_AVX512 void describe(const uint8_t *in, const uint8_t *out, uint32_t copies,
+                              __m512i targets, __m512i before) {
+        _mm512_storeu_si512(&targets_[count_], _mm512_add_epi16(targets, words(out - out_)));
+        const __m512i ins = _mm512_set1_epi64(std::bit_cast<int64_t>(in) + int64_t{WINDOW_YIELD}),
+                      outs = _mm512_set1_epi64(std::bit_cast<int64_t>(out) + int64_t{WINDOW_YIELD});
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < int64_t{ELEMENTS}; i += 8) {
+            const __m512i eight = _mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0) + _mm512_set1_epi64(i);
+            _mm512_storeu_si512(&sources_[count_ + i],
+                                _mm512_mask_mov_epi64(ins, copies >> i, outs) -
+                                    _mm512_maskz_permutexvar_epi16(0x11111111, eight, before));
+        }
+    }
+
+    // Those that were described are all short, and do not repeat their own bytes.
+    WITH_AVX512 void add(size_t count, uint8_t *end) {
+        if ((count_ += count) > sources_.size() - ELEMENTS) make(end);
+    }
+
+    WITH_AVX512 void make(uint8_t *end) { make(end, 0, words(WINDOW)); }
+
+    // With the first `count` that were described, which may be of any length. `end` follows them.
+    WITH_AVX512 void make(uint8_t *end, size_t count, __m512i periods) {
+        uint8_t *const out = std::exchange(out_, end);
+        const size_t usual = std::exchange(count_, 0);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < usual; i++)
+            _mm_storeu_epi8(out + targets_[i], _mm_loadu_epi8(sources_[i]));
+        std::array<uint16_t, ELEMENTS> period;
+        _mm512_storeu_si512(&period, periods);
+        for (size_t i = 0; i < count; i++)
+            _mm512_storeu_si512(out + targets_[usual + i],
+                                _mm512_permutexvar_epi8(_mm512_load_si512(&REPEATS[period[i]]),
+                                                        _mm512_loadu_si512(sources_[usual + i])));
+    }
+
+  private:
+    uint8_t *out_; // from which the targets count
+    size_t count_ = 0;
+    std::array<const uint8_t *, 8 * ELEMENTS> sources_;
+    std::array<uint16_t, 8 * ELEMENTS> targets_;
+};
+
+// Stops at an element that is rare or damaged, or near the end.
 WITH_AVX512 [[gnu::flatten]] void unpack_windows(Streams *streams) {
     Streams s = *streams;
-    while (s.in_left() > 2 * WINDOW && s.out_left() >= ELEMENTS * WINDOW && unpack_window(&s)) {
+    Moves moves(s.out);
+    __m512i first = _mm512_setzero_si512();
+    for (; s.in_left() > 3 * WINDOW && s.out_left() >= WINDOW_YIELD + WINDOW; s.in += WINDOW) {
+        const Elements found(s.in, first);
+        const __m512i sums = running_sums(found.lengths),
+                      targets = _mm512_sub_epi16(sums, found.lengths);
+        const __m512i reach =
+            _mm512_add_epi16(targets, words(std::min(s.done(), UINT16_MAX - WINDOW_YIELD)));
+        const uint32_t odd =
+            found.rare | _mm512_mask_cmpge_epu16_mask(
+                             found.copies, _mm512_sub_epi16(found.distances, words(1)), reach);
+        const uint32_t repeating =
+            _mm512_mask_cmplt_epu16_mask(found.copies, found.distances, found.lengths);
+        moves.describe(
+            s.in, s.out, found.copies, targets,
+            _mm512_mask_add_epi16(_mm512_sub_epi16(words(WINDOW_YIELD - 1), found.starts),
+                                  found.copies, _mm512_sub_epi16(words(WINDOW_YIELD), targets),
+                                  found.distances));
+        size_t count = _mm_popcnt_u32(found.present);
+        s.out += word_at(sums, ELEMENTS - 1);
+        first = found.next_first;
+        if (!(odd | repeating | _mm512_cmpgt_epu16_mask(found.lengths, words(USUAL_LENGTH)))) {
+            moves.add(count, s.out);
+            continue;
+        }
+        if (odd) count = _tzcnt_u32(odd);
+        moves.make(s.out, count, _mm512_mask_mov_epi16(words(WINDOW), repeating, found.distances));
+        if (!odd) continue;
+        s.out -= word_at(sums, ELEMENTS - 1) - word_at(targets, count);
+        first = words(word_at(found.starts, count));
+        break;
     }
+    moves.make(s.out);
+    s.in += word_at(first, 0) & 0xff;
     *streams = s;
 }
 
