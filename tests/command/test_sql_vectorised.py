@@ -110,7 +110,7 @@ class Vectorised(OracleTest):
         for shares in [(0, 0), (0.05, 0), (0, 0.0005), (0.001, 0.01)] * SEEDS:
             created, queries = random_table(rng, "t", *shares), list(random_queries(rng))
             answers = self.ask(created, queries)
-            for options in ("--threads 1", "--threads 2 --work-mem 128K"):
+            for options in ("--threads 3", "--threads 2 --work-mem 128K"):
                 with self.subTest(shares=shares, options=options):
                     self.check(created, queries, answers, options)
 
@@ -143,6 +143,17 @@ class Vectorised(OracleTest):
         ]
         for added in ("", "insert into q values (null, 3);", "insert into p values (4, null);"):
             self.check(created + added, queries, self.ask(created + added, queries))
+
+    def test_many_close_keys_are_joined_and_grouped(self):
+        created = (
+            "create table p as select k * 31 % 150001 - 99 as a from generate_series(1, 700000) k;"
+            "create table q as select k * 7 % 140000 / 2 as a, k from generate_series(1, 70000) k;"
+        )
+        queries = [
+            Query("select count(*), sum(p.a::bigint * k) from p join q using (a)"),
+            Query("select count(*), sum(a * n) from (select a, count(*) n from p group by a) g"),
+        ]
+        self.check(created, queries, self.ask(created, queries), "--threads 3")
 
     def test_rows_that_a_table_leaves_out_count_as_removed_by_the_filter(self):
         script = (
