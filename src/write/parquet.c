@@ -89,7 +89,9 @@ static tn_status end(tn_sink *sink, unsigned worker) {
 static tn_status finish(tn_writer *writer) {
     parquet_writer *self = (parquet_writer *)writer;
     TN_TRY(self->arrow->finish(self->arrow));
-    return status_of(self, self->module->writer_finish(self->file));
+    TN_TRY(status_of(self, self->module->writer_finish(self->file)));
+    self->ctx->budget.keeps_pages = true; /* only now, when they cannot add to this query's peak */
+    return TN_OK;
 }
 
 static void destroy(tn_writer *writer) {

@@ -10,6 +10,7 @@
 #define FIRST_ENTRIES 64
 #define MOST_ENTRIES (32 * TN_KIB)
 #define CACHED_ENTRIES 512
+#define TELLING_ENTRIES 1024
 #define MOST_BYTES (2 * TN_MIB)
 #define SLOTS_PER_ENTRY 4 /* at least; a collision is a mispredicted branch */
 
@@ -250,6 +251,12 @@ static bool recode(tn_text_coder *self, const tn_coding *coding, size_t count,
     return true;
 }
 
+/* Drawing n of d values gives about n^2 / 2d repeats, while those are few. */
+static bool may_fit(const tn_text_coder *self) {
+    const size_t repeats = self->rows - tn_min(self->count, self->rows);
+    return self->count < TELLING_ENTRIES || self->count * self->count <= 2 * MOST_ENTRIES * repeats;
+}
+
 bool tn_code_texts(tn_text_coder *self, const tn_column *column, size_t count, uint16_t *codes) {
     const tn_coding *coding = column->coding;
     const bool has_codes = coding && coding->values == column->values &&
@@ -257,7 +264,8 @@ bool tn_code_texts(tn_text_coder *self, const tn_column *column, size_t count, u
     self->rows += count;
     self->has_nulls |= column->validity != NULL;
     if ((self->entries || begin(self)) &&
-        (has_codes ? recode(self, coding, count, codes) : code_by_hashing(self, column, count, codes)))
+        (has_codes ? recode(self, coding, count, codes) : code_by_hashing(self, column, count, codes)) &&
+        may_fit(self))
         return true;
     self->has_given_up = true;
     const bool has_paid = self->count > FIRST_ENTRIES && self->rows >= USES_TO_PAY * self->count;
