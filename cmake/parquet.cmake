@@ -48,6 +48,10 @@ find_library(isal_library isal NO_CACHE)
 if(TENON_COMPRESSION AND isal_library)
   set_property(SOURCE modules/parquet/overrides.cc APPEND PROPERTY COMPILE_DEFINITIONS TN_WITH_ISAL)
   target_link_libraries(tenon_parquet PRIVATE ${isal_library})
+  # CMake ends a search path that it will rewrite with an empty entry, which means the current folder.
+  cmake_path(GET parquet_library PARENT_PATH parquet_dir)
+  cmake_path(GET isal_library PARENT_PATH isal_dir)
+  set_target_properties(tenon_parquet PROPERTIES BUILD_RPATH "${parquet_dir};${isal_dir}")
 endif()
 
 # conda-forge's Snappy calls its innermost helpers through the PLT, and decompresses more slowly

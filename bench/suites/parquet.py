@@ -20,8 +20,9 @@ NAMES = ("small-left", "fact-dim", "large-text", "wide-quoted", "skewed", "tiny"
 KEY = ("customer_id",)
 SOME_ROWS = Shape("100k-rows", typed.SOME_ORDERS, typed.SOME_CUSTOMERS, KEY)
 GROUPED = replace(shapes.FACT_DIM, name="grouped")
+WIDE = Shape("300-columns", typed.SURVEYS, tables.CUSTOMERS, KEY)
 SHAPES = [
-    Shape("300-columns", typed.SURVEYS, tables.CUSTOMERS, KEY),
+    WIDE,
     Shape("mixed-types", typed.INVOICES, tables.CUSTOMERS, KEY),
     Shape("few-match", tables.ORDERS, typed.FEW_CUSTOMERS, KEY),
     *(shape for shape in shapes.SPEED if shape.name in NAMES),
@@ -30,6 +31,7 @@ SHAPES = [
 ]
 CALLS = {shapes.TINY.name: 30, SOME_ROWS.name: 10, GROUPED.name: 4}  # of those timed from Python
 LEAST_MEMORY_MIB = 128
+WIDE_MEMORY_MIB = 256  # a page of each column must fit, and Polars writes long pages
 
 GROUPING = """
     SELECT city, segment, count(*) AS orders, sum(quantity)::bigint AS items, max(amount) AS largest
@@ -94,9 +96,11 @@ def compare(settings: Settings, shape: Shape, table: report.Table) -> float | No
     sizes = [settings.output.stat().st_size]
     rows = check.read_rows(settings.output)
 
-    least = contenders.tenon(replace(settings, runs=1), join, "--memory", f"{LEAST_MEMORY_MIB}M")
-    check.expect_rows(settings.output, rows, f"{shape.name}, least memory")
-    if least.peak_bytes > LEAST_MEMORY_MIB << 20:
+    written = check.hash_bytes(settings.output)
+    budget = WIDE_MEMORY_MIB if shape is WIDE else LEAST_MEMORY_MIB
+    least = contenders.tenon(replace(settings, runs=1), join, "--memory", f"{budget}M")
+    check.expect_bytes(settings.output, written, f"{shape.name}, least memory")
+    if least.peak_bytes > budget << 20:
         raise BenchError(f"{shape.name}: took {report.mebibytes(least.peak_bytes)} MiB")
 
     for name in PEERS if settings.peers else ():
@@ -153,7 +157,8 @@ def run_commands(settings: Settings, chosen: Sequence[Shape]) -> None:
         "Joins on typed columns, with Snappy in and out. tenon is timed as a whole "
         "process, which loads Arrow's libraries, and keeps row order. The peers are timed without "
         "start-up and without keeping order. The ratio is to the faster peer. The last columns are "
-        f"for tenon with --memory {LEAST_MEMORY_MIB}M, where it writes the same rows."
+        f"for tenon with --memory {LEAST_MEMORY_MIB}M ({WIDE_MEMORY_MIB}M for {WIDE.name}), where it "
+        "writes the same bytes."
     )
     names = ("tenon", *PEERS)
     times, sizes = ([f"{name} {unit}" for name in names] for unit in ("s", "MB"))

@@ -7,8 +7,8 @@
 namespace tenon {
 namespace {
 
-// Drawing n of d values gives about n^2 / 2d repeats, while those are few. So a sample of three times
-// the root of the rows has this many if each value is used just often enough.
+// Drawing n of d values gives about n^2 / 2d repeats, while those are few. So a sample of three
+// times the root of the rows has this many if each value is used just often enough.
 constexpr int64_t ROOTS = 3, REPEATS = ROOTS * ROOTS * USES_TO_PAY / 2;
 
 std::optional<std::string_view> bytes_at(const arrow::Array &array, int64_t row) {

@@ -146,10 +146,9 @@ class GroupBuilder {
         const parquet::ColumnDescriptor *column = schema_.Column(flat->leaf);
         flat->pages = std::move(to);
         flat->chunk = parquet::ColumnChunkMetaDataBuilder::Make(properties_, column);
-        auto writer = parquet::PageWriter::Open(flat->pages, properties_->compression(column->path()),
-                                                flat->chunk.get(), -1, -1, pool_,
-                                                /*buffered_row_group=*/false, nullptr, nullptr,
-                                                properties_->page_checksum_enabled());
+        auto writer = parquet::PageWriter::Open(
+            flat->pages, properties_->compression(column->path()), flat->chunk.get(), -1, -1, pool_,
+            /*buffered_row_group=*/false, nullptr, nullptr, properties_->page_checksum_enabled());
         flat->statistics =
             write_flat(*flat->type, std::exchange(flat->pieces, {}), *column, writer.get(), pool_);
     }
@@ -201,9 +200,11 @@ void encode_on_threads(const GroupBuilder &group, std::span<FlatColumn> columns,
 
 } // namespace
 
-Result<std::shared_ptr<arrow::Buffer>>
-encode_group(const arrow::Schema &schema, std::span<const size_t> fixed_entries,
-             arrow::RecordBatchVector batches, const std::shared_ptr<Blocks> &pages, size_t threads, Pool *pool) {
+Result<std::shared_ptr<arrow::Buffer>> encode_group(const arrow::Schema &schema,
+                                                    std::span<const size_t> fixed_entries,
+                                                    arrow::RecordBatchVector batches,
+                                                    const std::shared_ptr<Blocks> &pages,
+                                                    size_t threads, Pool *pool) {
     int64_t rows = 0, given = 1; // bytes, of the columns that are not flat
     for (const auto &batch : batches) rows += batch->num_rows();
     std::vector<arrow::ArrayVector> columns(schema.num_fields());

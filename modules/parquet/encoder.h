@@ -23,9 +23,11 @@ struct PlacedGroup {
 // Writes the pages to a stream that stands as if after MAGIC, and returns the group's own footer.
 // The bytes depend on the rows, and not on how they are cut into batches or on the threads,
 // which share the columns.
-arrow::Result<std::shared_ptr<arrow::Buffer>>
-encode_group(const arrow::Schema &schema, std::span<const size_t> fixed_entries,
-             arrow::RecordBatchVector batches, const std::shared_ptr<Blocks> &pages, size_t threads, Pool *pool);
+arrow::Result<std::shared_ptr<arrow::Buffer>> encode_group(const arrow::Schema &schema,
+                                                           std::span<const size_t> fixed_entries,
+                                                           arrow::RecordBatchVector batches,
+                                                           const std::shared_ptr<Blocks> &pages,
+                                                           size_t threads, Pool *pool);
 
 // All that follows the last row group.
 arrow::Status encode_footer(const arrow::Schema &schema, const std::vector<PlacedGroup> &groups,

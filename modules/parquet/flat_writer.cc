@@ -267,7 +267,8 @@ void add_texts(const arrow::ArrayVector &pieces, TextBounds *bounds, Pages *page
             if (count == lengths.size() || size + text.size() > bytes.size()) [[unlikely]] {
                 if (count) end_page(first + row);
                 if (text.size() > INT32_MAX) throw parquet::ParquetException("a value is too long");
-                if (text.size() > bytes.size()) bytes = Scratch<uint8_t>(text.size(), pages->pool());
+                if (text.size() > bytes.size())
+                    bytes = Scratch<uint8_t>(text.size(), pages->pool());
             }
             uint8_t *to = bytes.data() + size; // the pool's memory has slack
             if (text.size() <= SHORT && end && end - text.data() >= SHORT)
@@ -316,9 +317,11 @@ auto writer_for(const arrow::DataType &type) -> decltype(&write_nulls) {
     case Type::INT64: return write_integers<Int64Type>;
     case Type::DECIMAL128: {
         const int digits = static_cast<const arrow::DecimalType &>(type).precision();
-        return digits <= std::numeric_limits<int32_t>::digits10   ? write_integers<Int32Type, __int128_t>
-               : digits <= std::numeric_limits<int64_t>::digits10 ? write_integers<Int64Type, __int128_t>
-                                                                  : nullptr;
+        return digits <= std::numeric_limits<int32_t>::digits10
+                   ? write_integers<Int32Type, __int128_t>
+               : digits <= std::numeric_limits<int64_t>::digits10
+                   ? write_integers<Int64Type, __int128_t>
+                   : nullptr;
     }
     case Type::FLOAT: return write_floats<parquet::FloatType>;
     case Type::DOUBLE: return write_floats<parquet::DoubleType>;
@@ -330,8 +333,9 @@ auto writer_for(const arrow::DataType &type) -> decltype(&write_nulls) {
 
 bool is_flat(const arrow::DataType &type) { return writer_for(type); }
 
-EncodedStatistics write_flat(const arrow::DataType &type, const arrow::ArrayVector &pieces, const ColumnDescriptor &column,
-                             parquet::PageWriter *writer, arrow::MemoryPool *pool) {
+EncodedStatistics write_flat(const arrow::DataType &type, const arrow::ArrayVector &pieces,
+                             const ColumnDescriptor &column, parquet::PageWriter *writer,
+                             arrow::MemoryPool *pool) {
     Pages pages(pieces, writer, pool);
     auto write = pages.nulls() == pages.rows() ? write_nulls : writer_for(type);
     EncodedStatistics statistics = write(pieces, column, &pages);

@@ -62,7 +62,8 @@ uint8_t *put_groups(uint8_t *to, size_t count, unsigned width, auto value) {
     return put_bits(to, count / AT_ONCE, AT_ONCE * width, [value, width](size_t group) {
         uint64_t bits = 0;
 #pragma GCC unroll 4
-        for (size_t i = 0; i < AT_ONCE; i++) bits |= uint64_t{value(group * AT_ONCE + i)} << i * width;
+        for (size_t i = 0; i < AT_ONCE; i++)
+            bits |= uint64_t{value(group * AT_ONCE + i)} << i * width;
         return bits;
     });
 }

@@ -46,12 +46,14 @@ auto with_texts(const arrow::Array &piece, auto use) {
 
 // Calls visit(text, row) for all that are not NULL, for as long as it returns true.
 bool each_text(const arrow::Array &piece, auto visit) {
-    return with_texts(piece, [&](const auto &texts) __attribute__((flatten)) {
-        const bool has_nulls = piece.null_count();
-        for (int64_t row = 0, rows = piece.length(); row < rows; row++)
-            if (!(has_nulls && piece.IsNull(row)) && !visit(texts.GetView(row), row)) return false;
-        return true;
-    });
+    return with_texts(
+        piece, [&](const auto &texts) __attribute__((flatten)) {
+            const bool has_nulls = piece.null_count();
+            for (int64_t row = 0, rows = piece.length(); row < rows; row++)
+                if (!(has_nulls && piece.IsNull(row)) && !visit(texts.GetView(row), row))
+                    return false;
+            return true;
+        });
 }
 
 } // namespace tenon

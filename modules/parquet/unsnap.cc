@@ -212,11 +212,10 @@ WITH_AVX512 [[gnu::flatten]] void unpack_windows(Streams *streams) {
                              found.copies, _mm512_sub_epi16(found.distances, words(1)), reach);
         const uint32_t repeating =
             _mm512_mask_cmplt_epu16_mask(found.copies, found.distances, found.lengths);
-        moves.describe(
-            s.in, s.out, found.copies, targets,
-            _mm512_mask_add_epi16(_mm512_sub_epi16(words(WINDOW_YIELD - 1), found.starts),
-                                  found.copies, _mm512_sub_epi16(words(WINDOW_YIELD), targets),
-                                  found.distances));
+        moves.describe(s.in, s.out, found.copies, targets,
+                       _mm512_mask_add_epi16(
+                           _mm512_sub_epi16(words(WINDOW_YIELD - 1), found.starts), found.copies,
+                           _mm512_sub_epi16(words(WINDOW_YIELD), targets), found.distances));
         size_t count = _mm_popcnt_u32(found.present);
         s.out += word_at(sums, ELEMENTS - 1);
         first = found.next_first;

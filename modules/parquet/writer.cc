@@ -111,8 +111,9 @@ Status tn_parquet_writer::write_group(Rows rows, const Outcome &previous, size_t
                                                        std::future_status::ready;
         return must_wait ? Status::OK() : pour_in_turn();
     };
-    ARROW_ASSIGN_OR_RAISE(auto footer, tenon::encode_group(*schema_, fixed_entries_,
-                                                           std::move(rows.batches), pages, threads, &pool_));
+    ARROW_ASSIGN_OR_RAISE(auto footer,
+                          tenon::encode_group(*schema_, fixed_entries_, std::move(rows.batches),
+                                              pages, threads, &pool_));
     rows.charges.clear();
     ARROW_RETURN_NOT_OK(pour_in_turn());
     groups_.push_back({std::move(footer), written_ - (*pages->Tell() - start)});

@@ -231,8 +231,8 @@ static void destroy(tn_writer *writer) {
 static void size_arrays(arrow_writer *self, double width, size_t entries) {
     tn_context *ctx = self->ctx;
     const tn_limits *limits = &ctx->limits;
-    self->most_bytes = tn_max(limits->output_buffers * limits->output_size / 2,
-                              self->queue.consumer->array_bytes);
+    self->most_bytes =
+        tn_max(limits->output_buffers * limits->output_size / 2, self->queue.consumer->array_bytes);
     self->most_rows =
         tn_clamp((size_t)((double)self->most_bytes / width), ctx->batch_rows, MOST_ROWS);
     if (self->queue.consumer->wants_small_arrays) {
@@ -330,7 +330,8 @@ tn_status tn_open_arrow_writer(tn_context *ctx, const tn_result *result,
     const size_t slab_size =
         tn_min(2 * self->most_bytes, consumer->wants_small_arrays ? TN_HUGE_PAGE : SIZE_MAX);
     for (unsigned i = 0; i < ctx->limits.threads; i++) {
-        self->lanes[i].maker = (tn_arrow_maker){.ctx = ctx, .most = self->most_bytes, .slab_size = slab_size};
+        self->lanes[i].maker =
+            (tn_arrow_maker){.ctx = ctx, .most = self->most_bytes, .slab_size = slab_size};
         if (!(self->lanes[i].fields = NEW(pending_field, result->schema.count))) return TN_FAILED;
     }
     TN_TRY(add_coders(ctx, self));

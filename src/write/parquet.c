@@ -121,7 +121,9 @@ tn_status tn_open_parquet_writer(tn_context *ctx, const tn_result *result, tn_ou
         fixed_entries[i] = result->typed[i].table ? SIZE_MAX : result->typed[i].type->entry_count;
     *self = (parquet_writer){
         .writer = {.sink = {begin, push, end}, .finish = finish, .destroy = destroy},
-        .consumer = {take_schema, take_array, .wants_small_arrays = true, .array_bytes = worker_bytes_for(&ctx->limits), .coding_bytes = worker_bytes_for(&ctx->limits)},
+        .consumer = {take_schema, take_array, .wants_small_arrays = true,
+                     .array_bytes = worker_bytes_for(&ctx->limits),
+                     .coding_bytes = worker_bytes_for(&ctx->limits)},
         .ctx = ctx,
         .output = output,
         .fixed_entries = fixed_entries,

@@ -84,6 +84,26 @@ def test_all_rows_and_picked_ones(writer):
         assert pa.table(tenon.join("f.parquet", few, on=key, how="semi")).to_pydict() == expected
 
 
+@pytest.mark.parametrize("writer", ["small pages", "second version", "deltas", "split"])
+def test_damage_without_checksums_gives_rows_or_an_error(writer):
+    rng = random.Random(writer)
+    WRITERS[writer](mixed_table().slice(3500, 2500))
+    whole = Path("f.parquet").read_bytes()
+    pages = len(whole) - pq.read_metadata("f.parquet").serialized_size - 8
+    refused = 0
+    for _ in range(150):
+        damaged = bytearray(whole)
+        for _ in range(3):
+            damaged[rng.randrange(4, pages)] = rng.choice([0, 1, 127, 255, rng.randrange(256)])
+        Path("f.parquet").write_bytes(damaged)
+        query = f"select * from 'f.parquet' where k < {rng.choice([900, ROWS])}"
+        try:
+            pa.table(tenon.sql(query)).validate(full=True)
+        except tenon.Error:
+            refused += 1
+    assert 0 < refused < 150
+
+
 def snappy_stream(rng, start, size):
     """Elements of every kind, which take `size` bytes, and what they unpack to."""
     packed, plain = bytearray([(len(start) - 1) << 2]) + start, bytearray(start)

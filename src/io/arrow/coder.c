@@ -14,7 +14,8 @@
 #define MOST_BYTES (2 * TN_MIB)
 #define SLOTS_PER_ENTRY 4 /* at least; a collision is a mispredicted branch */
 
-/* A coder whose entries were used less often than this rests for so many rows for each that it took.
+/* A coder whose entries were used less often than this rests for so many rows for each that it
+ * took.
  */
 #define USES_TO_PAY 3
 #define REST_PER_ROW 32
@@ -102,7 +103,8 @@ static TN_ALWAYS_INLINE uint64_t hash_of(tn_text text, uint64_t seed, reach most
 }
 
 static TN_ALWAYS_INLINE bool is_at(tn_text text, const char *bytes, reach most) {
-    if (most == ANY_LENGTH && text.size > HEAD_BYTES) return memcmp(text.data, bytes, text.size) == 0;
+    if (most == ANY_LENGTH && text.size > HEAD_BYTES)
+        return memcmp(text.data, bytes, text.size) == 0;
     half_head differences = half_of(text.data, text.size, 0) ^ half_of(bytes, text.size, 0);
     if (most == ANY_LENGTH)
         differences |= half_of(text.data, text.size, 1) ^ half_of(bytes, text.size, 1);
@@ -177,7 +179,8 @@ static uint16_t add(tn_text_coder *self, tn_text text) {
     return (uint16_t)code;
 }
 
-static TN_ALWAYS_INLINE uint16_t code_of(tn_text_coder *self, tn_text text, uint64_t hash, reach most) {
+static TN_ALWAYS_INLINE uint16_t code_of(tn_text_coder *self, tn_text text, uint64_t hash,
+                                         reach most) {
     const uint16_t code = find(self, text, hash, most)->code;
     return TN_LIKELY(code != NULL_CODE) ? code : add(self, text);
 }
@@ -245,7 +248,8 @@ static bool recode(tn_text_coder *self, const tn_coding *coding, size_t count,
     for (size_t row = 0; row < count; row++) {
         if (TN_LIKELY((codes[row] = by_code[given[row]]) != NO_CODE)) continue;
         const tn_text text = coding->entries[given[row]];
-        codes[row] = by_code[given[row]] = code_of(self, text, hash_of(text, self->seed, ANY_LENGTH), ANY_LENGTH);
+        codes[row] = by_code[given[row]] =
+            code_of(self, text, hash_of(text, self->seed, ANY_LENGTH), ANY_LENGTH);
         if (codes[row] == NO_CODE) return false;
     }
     return true;
@@ -264,7 +268,8 @@ bool tn_code_texts(tn_text_coder *self, const tn_column *column, size_t count, u
     self->rows += count;
     self->has_nulls |= column->validity != NULL;
     if ((self->entries || begin(self)) &&
-        (has_codes ? recode(self, coding, count, codes) : code_by_hashing(self, column, count, codes)) &&
+        (has_codes ? recode(self, coding, count, codes)
+                   : code_by_hashing(self, column, count, codes)) &&
         may_fit(self))
         return true;
     self->has_given_up = true;
@@ -277,7 +282,8 @@ void tn_spell_codes(const tn_text_coder *self, void *values, size_t count) {
     while (count--) {
         uint16_t code;
         memcpy(&code, (char *)values + count * sizeof code, sizeof code);
-        ((tn_text *)values)[count] = code == NULL_CODE ? (tn_text){0} : entry_at(self->entries, code);
+        ((tn_text *)values)[count] =
+            code == NULL_CODE ? (tn_text){0} : entry_at(self->entries, code);
     }
 }
 

@@ -28,20 +28,21 @@ typedef struct {
 } tn_text_coder;
 
 /* Gives up, and returns false, if the entries outgrow their room or are not UTF-8. */
-bool tn_code_texts(tn_text_coder *coder, const tn_column *column, size_t count, uint16_t *codes);
+bool tn_code_texts(tn_text_coder *self, const tn_column *column, size_t count, uint16_t *codes);
 
 /* Replaces codes by their texts, which last until the next tn_coder_end_array. */
-void tn_spell_codes(const tn_text_coder *coder, void *values, size_t count);
+void tn_spell_codes(const tn_text_coder *self, void *values, size_t count);
 
-/* An array of uint16 indices into binary entries, of which the first is empty and stands under NULLs.
+/* An array of uint16 indices into binary entries, of which the first is empty and stands under
+ * NULLs.
  */
-TN_CHECKED tn_status tn_arrow_encode_codes(tn_arrow_maker *maker, const tn_text_coder *coder,
+TN_CHECKED tn_status tn_arrow_encode_codes(tn_arrow_maker *maker, const tn_text_coder *self,
                                            const uint16_t *codes, size_t count,
                                            struct ArrowArray *array);
 
 /* Only here does one that has given up begin again. */
-void tn_coder_end_array(tn_text_coder *coder, size_t rows);
+void tn_coder_end_array(tn_text_coder *self, size_t rows);
 
-void tn_coder_free(tn_text_coder *coder);
+void tn_coder_free(tn_text_coder *self);
 
 #endif

@@ -14,8 +14,8 @@ struct tn_arrow_consumer {
     tn_status (*take)(tn_arrow_consumer *consumer, struct ArrowArray *array);
     bool wants_small_arrays; /* which are made within the cache, and so sooner */
     bool drops_dictionaries; /* so their length is no reason for long arrays */
-    /* What it has set aside for each worker: to collect an array in, and as much to park arrays; and
-     * for entries, with which a column of text may come as in io/arrow/coder.h. */
+    /* What it has set aside for each worker: to collect an array in, and as much to park arrays;
+     * and for entries, with which a column of text may come as in io/arrow/coder.h. */
     size_t array_bytes, coding_bytes;
 };
 

@@ -184,7 +184,8 @@ tn_status tn_arrow_encode(tn_arrow_maker *maker, const tn_arrow_type *type, tn_a
         tn_arrow_count_nulls(array);
     }
     if (type->kind == TN_ARROW_BOOLEAN) {
-        void *bits = tn_arrow_add_buffer(maker, array, TN_VALUES_BUFFER, tn_bitmap_size(values.count));
+        void *bits =
+            tn_arrow_add_buffer(maker, array, TN_VALUES_BUFFER, tn_bitmap_size(values.count));
         if (!bits) return TN_FAILED;
         TN_FILL_BITS(bits, values.count, row, ((const int64_t *)values.values)[row] != 0)
         return TN_OK;

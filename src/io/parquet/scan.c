@@ -43,7 +43,8 @@ static uint64_t pieces_in(const tn_parquet_table *table, uint64_t rows) {
 
 static size_t last_merged_with(const tn_parquet_table *table, size_t group) {
     const tn_row_group *groups = table->groups;
-    const double most = fmin(MERGED_BYTES / (table->row_size + 1), tn_min(TN_ARROW_MORSEL_ROWS, piece_rows(table)));
+    const double most =
+        fmin(MERGED_BYTES / (table->row_size + 1), tn_min(TN_ARROW_MORSEL_ROWS, piece_rows(table)));
     for (double rows = (double)groups[group].rows;
          group + 1 < table->group_count && groups[group + 1].file == groups[group].file &&
          (rows += (double)groups[group + 1].rows) <= most;)
