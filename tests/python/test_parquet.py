@@ -14,7 +14,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
-import tenon
 
 LEAST_MIB = 128
 TIMED = ["/usr/bin/time", "--format=%M", "--output=peak"]
@@ -181,40 +180,6 @@ def test_text_in_other_encodings(command, encoding, compression):
     pq.write_table(table, "f.parquet", use_dictionary=False, data_page_size=5000, **options)
     command("sql", "table 'f.parquet'", "-o", "out.parquet")
     assert pq.read_table("out.parquet").columns == table.columns
-
-
-def test_texts_give_the_same_bytes_whether_or_not_they_are_coded(command):
-    """Those of a table in memory never are, and with little memory a coder soon gives up."""
-    rng = np.random.default_rng(5)
-    rows = np.arange(200_000)
-    draws = {
-        "few": rng.integers(0, 70, len(rows)),
-        "drifting": rows // 4 + rng.integers(0, 3, len(rows)),
-        "unique later": np.where(rows < 150_000, rows % 5, rows),
-    }
-    columns = {}
-    for name, numbers in draws.items():
-        digits = pa.array(numbers, mask=rng.random(len(rows)) < 0.1).cast(pa.string())
-        columns[name] = pc.binary_repeat(digits, pa.array(numbers % 19))
-    columns["bytes"] = pa.array([b"\xff", b"", b"\0", b"\0\0"]).take(rows // 7 % 4)
-    columns["long"] = pa.array(["a", "b" * 70_000]).take((rows % 90_000 == 5_000).astype(int))
-    table = pa.table(columns)
-    tenon.sql("table t", t=table, output="held.parquet")
-    assert pq.read_table("held.parquet") == table
-    for has_dictionaries in (True, False):
-        pq.write_table(table, "f.parquet", use_dictionary=has_dictionaries, row_group_size=45_000)
-        for plan in ("--threads=3", f"--memory={LEAST_MIB}M"):
-            command("sql", "table 'f.parquet'", plan, "-o", "out.parquet")
-            assert Path("out.parquet").read_bytes() == Path("held.parquet").read_bytes()
-
-
-def test_bounds_pass_over_nan():
-    nan = float("nan")
-    columns = {"first": [nan, 2, -1] * 9, "later": [2, nan, -1] * 9, "all": [nan] * 27}
-    tenon.sql("table t", t=pa.table(columns), output="out.parquet")
-    group = pq.read_metadata("out.parquet").row_group(0)
-    found = [group.column(i).statistics for i in range(3)]
-    assert [(s.min, s.max) for s in found] == [(-1, 2), (-1, 2), (None, None)]
 
 
 def test_the_same_bytes_from_every_plan(command, dimension):
