@@ -65,6 +65,63 @@ def test_a_right_in_order_is_not_sorted(seed):
     assert not check(left, right, how, threads=rng.choice([1, 3]), **options)
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_a_right_in_one_piece_is_read_where_it_lies(seed):
+    rng = random.Random(seed)
+    sizes = [(20_000, 9), (9000, 9000), (2000, 30_000), (1100, 60_000), (30_000, 600)][seed % 5]
+    span, nulls = rng.choice([300, 10**5, 2**30]), rng.choice([0, 0.05])
+    left = side(rng, "a", sizes[0], [0], span, nulls)
+    right = side(rng, "b", sizes[1], [0], span).combine_chunks().slice(rng.randrange(4))
+    how = rng.choice(["inner", "left"])
+    expected = expected_pairs(left, right, how)
+    kinds = [
+        (pa.int64(), pa.int64()),
+        (pa.int64(), pa.int32()),
+        (pa.date32(), pa.date32()),
+        (pa.timestamp("ns"), pa.timestamp("ns")),
+        (pa.timestamp("ms"), pa.timestamp("ms")),
+        (pa.timestamp("us", "UTC"), pa.timestamp("us", "UTC")),
+    ][seed % 6]
+    left, right = (
+        table.set_column(1, "t", table["t"].cast(f"int{kind.bit_width}").cast(kind))
+        for table, kind in zip((left, right), kinds, strict=True)
+    )
+    result = tenon.join(
+        left, right, asof="t", how=how, select="a,b", quiet=True, threads=rng.choice([1, 3])
+    )
+    assert pa.table(result).to_pylist() == expected
+
+
+@pytest.mark.parametrize("units", [("ns", "us"), ("us", "ns"), ("s", "us"), ("ns", "ms")])
+def test_times_in_different_units_are_compared_as_times(units):
+    left, right = (
+        pa.table({"t": pa.array(seconds, pa.timestamp("s")).cast(pa.timestamp(unit)), "b": seconds})
+        for seconds, unit in zip((range(3000), range(0, 3000, 3)), units, strict=True)
+    )
+    result = pa.table(tenon.join(left.select(["t"]), right, asof="t"))
+    assert result["b"].to_pylist() == [second - second % 3 for second in range(3000)]
+
+
+@pytest.mark.parametrize("kind", ["int32", "int64"])
+@pytest.mark.parametrize("row", [1, 2**18, 2**18 + 1, 599_999])
+def test_one_row_out_of_order_in_a_long_piece_is_noticed(kind, row):
+    times = list(range(600_000))
+    times[row - 1], times[row] = row, row - 1
+    left = pa.table({"t": pa.array([row - 1, row], kind)})
+    right = pa.table({"t": pa.array(times, kind), "b": pa.array(times, kind)})
+    assert pa.table(tenon.join(left, right, asof="t"))["b"].to_pylist() == [row - 1, row]
+
+
+def test_a_right_that_is_read_where_it_lies_is_still_counted():
+    left, right = pa.table({"t": range(7000)}), pa.table({"t": range(9000), "b": range(9000)})
+    assert (
+        "rows=9000" in tenon.join(left, right, asof="t").explain(analyze=True).split("actual")[-1]
+    )
+    with pytest.warns(tenon.Note) as notes:
+        pa.table(tenon.join(left, right, asof="t", summary=True))
+    assert any(str(note.message).startswith("right: 9000 rows") for note in notes)
+
+
 def test_times_need_rise_only_within_each_key():
     rng = random.Random(1)
     left, right = (side(rng, name, 40_000, [1, 2, 3], 10**6).sort_by("k") for name in "ab")

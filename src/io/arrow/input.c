@@ -12,8 +12,9 @@
 #define ASSUMED_STREAM_BYTES (128 * TN_MIB)
 
 #define MORSELS_PER_WORKER 3 /* each becomes an array, which has its price for the reader too */
-#define MOST_MORSELS_PER_WORKER 256 /* for the sake of a large result, which may be overestimated  \
-                                     */
+#define MOST_MORSELS_PER_WORKER                                                                    \
+    256 /* for the sake of a large result, which may be overestimated                              \
+         */
 #define LEAST_MORSEL_ROWS 4096
 #define LEAST_TRIAL_MORSEL_ROWS (24 * TN_KIB) /* fewer are joined before a thread has started */
 #define SAMPLE_STRETCHES 64
@@ -256,6 +257,21 @@ static tn_status scan_stream(tn_table *table, const tn_scan_spec *spec, tn_sourc
     return TN_OK;
 }
 
+static bool find_bare_column(const tn_table *table, size_t column, tn_bare_column *bare) {
+    const tn_arrow_type *type = table->columns[column].arrow;
+    const bool is_unscaled =
+        type->kind == TN_ARROW_SIGNED || (type->kind == TN_ARROW_DATE && !type->scale) ||
+        (type->kind == TN_ARROW_TIMESTAMP && type->scale >= TN_MICROSECOND_DIGITS);
+    if (!is_unscaled || type->is_opaque || type->dictionary || type->size < sizeof(int32_t) ||
+        !table->held || table->held->count != 1)
+        return false;
+    const struct ArrowArray *chunk = table->held->chunks, *array = chunk->children[column];
+    const char *values = array->buffers[TN_VALUES_BUFFER];
+    *bare = (tn_bare_column){values + (size_t)(chunk->offset + array->offset) * type->size,
+                             (size_t)chunk->length, type->size, tn_row_number(0, 0)};
+    return !tn_arrow_validity(array) && (uintptr_t)values % type->size == 0;
+}
+
 static void close_table(tn_table *table) { (void)table; }
 
 /* Of equal size, so that no thread is started for a few rows that are left over. */
@@ -291,6 +307,7 @@ static tn_status describe(tn_arrow_input *input, input_table *self) {
         .can_be_sampled = input->is_whole,
         .held = can_gather ? held : NULL,
         .open_scan = input->is_whole ? scan_held : scan_stream,
+        .find_bare_column = find_bare_column,
         .close = close_table,
     };
     return tn_arrow_describe(ctx, &input->rows, widths, &self->table);

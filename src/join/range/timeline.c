@@ -11,6 +11,7 @@
 #define GROUP_SHARE 16
 /* More groups would not stay in the cache, and only the directory fetches ahead. */
 #define MOST_GROUP_BYTES (2 * TN_MIB)
+#define PROVED_AT_ONCE (256 * TN_KIB) /* rows; fewer are not worth a thread */
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_buffer events, keys;
@@ -22,7 +23,7 @@ typedef struct {
     tn_context *ctx;
     tn_timeline *timeline;
     size_t tail, most_events, most_in_morsel, group_memory;
-    uint64_t latest_time; /* of the morsels that have their place, if there are no keys */
+    int64_t latest_time; /* of the morsels that have their place, if there are no keys */
     bool has_keys;
     atomic_bool has_given_up;
     tn_buffer numbers; /* of the events' groups */
@@ -177,6 +178,7 @@ tn_status tn_timeline_make(tn_timeline *timeline, const tn_sweep *sweep, bool *i
         .most_in_morsel = tn_min((size_t)rows, sweep->memory / MORSEL_SHARE / threads /
                                                    (sizeof(tn_event) + sizeof(tn_hashed_key))),
         .group_memory = tn_min(sweep->memory / GROUP_SHARE / (threads / 32 + 1), MOST_GROUP_BYTES),
+        .latest_time = INT64_MIN,
         .has_keys = has_keys,
         .workers = TN_NEW(ctx, &arena, collector, threads),
     };
@@ -195,4 +197,38 @@ tn_status tn_timeline_make(tn_timeline *timeline, const tn_sweep *sweep, bool *i
 void tn_timeline_free(tn_context *ctx, tn_timeline *timeline) {
     tn_buffer_free(ctx, &timeline->events);
     tn_key_groups_free(ctx, &timeline->groups);
+}
+
+typedef struct {
+    tn_bare_column times;
+    atomic_size_t next;
+} proof;
+
+/* Whether any of these rows is above the one after it. */
+static TN_VECTORISED bool any_falls(tn_bare_column times, size_t first, size_t end) {
+    const int32_t *narrow = times.values;
+    const int64_t *wide = times.values;
+    uint32_t narrow_falls = 0;
+    uint64_t wide_falls = 0;
+    if (times.size == sizeof *narrow)
+        for (size_t row = first; row < end; row++) narrow_falls |= narrow[row] > narrow[row + 1];
+    else
+        for (size_t row = first; row < end; row++) wide_falls |= wide[row] > wide[row + 1];
+    return narrow_falls || wide_falls;
+}
+
+static tn_status prove(void *argument, unsigned worker) {
+    (void)worker;
+    proof *self = argument;
+    const size_t last = self->times.count - 1;
+    for (size_t first; (first = atomic_fetch_add(&self->next, PROVED_AT_ONCE)) < last;)
+        if (any_falls(self->times, first, tn_min(first + PROVED_AT_ONCE, last))) return TN_STOP;
+    return TN_OK;
+}
+
+tn_status tn_prove_rising(tn_context *ctx, tn_bare_column times, bool *rises) {
+    proof self = {.times = times};
+    const tn_status status = tn_parallel(ctx, times.count / PROVED_AT_ONCE, prove, &self);
+    *rises = status == TN_OK;
+    return status == TN_STOP ? TN_OK : status;
 }

@@ -1,6 +1,7 @@
 /* timeline.h: the right rows of an as-of join, where they come in the order of their bounds.
  * Such rows need no sorting and no directory, and left rows that rise too find each match close to
- * the last. A row is two words: its bound, and its one column, such as its number. */
+ * the last. A row is two words: its bound, and its one column, such as its number.
+ * Where the times are a bare column and only row numbers are wanted, no timeline is made. */
 #ifndef TN_TIMELINE_H
 #define TN_TIMELINE_H
 
@@ -8,8 +9,7 @@
 #include "join/sweep.h"
 
 typedef struct {
-    uint64_t time;
-    int64_t value;
+    int64_t time, value;
 } tn_event;
 
 /* Zeroed, it can be freed. */
@@ -20,14 +20,22 @@ typedef struct {
 } tn_timeline;
 
 /* Of the bound of an integer or a double. */
-static inline uint64_t tn_time_of(tn_text bound) {
-    return __builtin_bswap64(tn_load64(bound.data + 1));
+static inline int64_t tn_time_of(tn_text bound) {
+    return (int64_t)(__builtin_bswap64(tn_load64(bound.data + 1)) ^ UINT64_C(1) << 63);
 }
 
 /* Runs the right input, which must be repeatable. `*is_made` is false if its rows prove out of
  * order, are too many for the sweep's memory, or have many keys, a long key or a NULL value. */
 TN_CHECKED tn_status tn_timeline_make(tn_timeline *timeline, const tn_sweep *sweep, bool *is_made);
 void tn_timeline_free(tn_context *ctx, tn_timeline *timeline);
+
+TN_CHECKED tn_status tn_prove_rising(tn_context *ctx, tn_bare_column times, bool *rises);
+
+/* Whether each left row just takes the last right row that its bound allows. */
+static inline bool tn_timeline_serves(const tn_join_spec *spec) {
+    return tn_rules_of(spec->kind).pairs && !spec->beyond_bounds && !tn_keeps_untaken_rows(spec) &&
+           !spec->gives_sides && !spec->gives_weight;
+}
 
 /* Does the sweep by a timeline, if it can. Otherwise it has emitted nothing. */
 TN_CHECKED tn_status tn_sweep_timeline(tn_sweep *sweep, bool *is_done);

@@ -3,8 +3,11 @@
 #include "join/range/columns.h"
 #include "join/range/timeline.h"
 
-#define WINDOW 4        /* events that are counted without a branch */
-#define NEAR 48         /* events, which are gone through one window after another */
+#define WINDOW 4       /* events that are counted without a branch */
+#define WIDE_WINDOW 32 /* where left rows are several events apart */
+#define NEAR 12        /* windows, which are gone through one after another */
+#define LANES 4
+#define LANE_ROWS (TN_BATCH_ROWS / LANES)
 #define SHORTEST_RUN 16 /* rows with one partner, on average, for which runs pay */
 
 typedef struct {
@@ -21,93 +24,170 @@ typedef struct {
     probing_worker *workers;
 } probing;
 
+/* Events, or a bare column's times, whose values count up. Their size tells which. */
+typedef tn_bare_column line;
+
+static TN_ALWAYS_INLINE line line_of(const tn_timeline *timeline, size_t first, size_t end) {
+    return (line){(const tn_event *)timeline->events.data + first, end - first, sizeof(tn_event),
+                  0};
+}
+
+static TN_ALWAYS_INLINE int64_t time_at(line events, size_t place) {
+    return events.size == sizeof(tn_event)  ? ((const tn_event *)events.values)[place].time
+           : events.size == sizeof(int64_t) ? ((const int64_t *)events.values)[place]
+                                            : ((const int32_t *)events.values)[place];
+}
+
+static TN_ALWAYS_INLINE int64_t value_at(line events, size_t place) {
+    return events.size == sizeof(tn_event) ? ((const tn_event *)events.values)[place].value
+                                           : events.first_offset + (int64_t)place;
+}
+
+static TN_ALWAYS_INLINE void fetch(line events, size_t place) {
+    __builtin_prefetch((const void *)((uintptr_t)events.values + place * events.size));
+}
+
 /* Gallops to either side of `place`, and halves what that has enclosed. */
-static size_t seek_far(const tn_event *events, size_t count, size_t place, uint64_t time) {
+static TN_ALWAYS_INLINE size_t gallop(line events, size_t place, int64_t time) {
     size_t low = place, high = place;
-    for (size_t step = WINDOW; low && events[low - 1].time > time; step *= 4) {
+    for (size_t step = WINDOW; low && time_at(events, low - 1) > time; step *= 4) {
         high = low - 1;
         low -= tn_min(step, low);
     }
-    for (size_t step = 4 * WINDOW; high < count && events[high].time <= time; step *= 4) {
+    for (size_t step = 4 * WINDOW; high < events.count && time_at(events, high) <= time;
+         step *= 4) {
         low = high + 1;
-        high = tn_min(high + step, count);
+        high = tn_min(high + step, events.count);
     }
     for (size_t size = high - low; size;) {
-        const size_t half = size / 2, goes_up = -(size_t)(events[low + half].time <= time);
+        const size_t half = size / 2, goes_up = -(size_t)(time_at(events, low + half) <= time);
         low += (half + 1) & goes_up;
         size = half - (~size & 1 & goes_up);
     }
     return low;
 }
 
-/* How many of the events are not after `time`. */
-static TN_ALWAYS_INLINE size_t seek(const tn_event *events, size_t count, size_t place,
-                                    uint64_t time) {
-    if (place && events[place - 1].time > time) return seek_far(events, count, place, time);
-    for (const size_t end = tn_min(place + NEAR, count); place + WINDOW <= end;) {
-        size_t passed = 0;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < WINDOW; i++) passed += events[place + i].time <= time;
-        if (passed < WINDOW) return place + passed;
-        place += WINDOW;
+static __attribute__((noinline)) size_t seek_far(const void *values, size_t count, size_t size,
+                                                 size_t place, int64_t time) {
+    switch (size) {
+    case sizeof(int32_t): return gallop((line){values, count, sizeof(int32_t), 0}, place, time);
+    case sizeof(int64_t): return gallop((line){values, count, sizeof(int64_t), 0}, place, time);
+    default: return gallop((line){values, count, sizeof(tn_event), 0}, place, time);
     }
-    return seek_far(events, count, place, time);
+}
+
+/* How many of the events are not after `time`. Those within `reach` of `place`, which is WINDOW or
+ * a power of two above it, are searched without a branch. */
+static TN_ALWAYS_INLINE size_t seek(line events, size_t place, int64_t time, size_t reach) {
+    if (!place || time_at(events, place - 1) <= time) {
+        for (size_t end = tn_min(place + NEAR * reach, events.count); place + reach <= end;
+             place += reach) {
+            if (time_at(events, place + reach - 1) <= time) continue;
+#pragma GCC unroll 8
+            for (size_t half = reach / 2; half >= WINDOW; half /= 2)
+                place += half & -(size_t)(time_at(events, place + half - 1) <= time);
+            size_t passed = 0;
+#pragma GCC unroll 4
+            for (size_t i = 0; i < WINDOW - 1; i++) passed += time_at(events, place + i) <= time;
+            return place + passed;
+        }
+    }
+    return seek_far(events.values, events.count, events.size, place, time);
 }
 
 /* For a left with many rows to each event: the rows after one that has sought take the same. */
-static size_t match_in_runs(const tn_timeline *timeline, size_t place, const tn_text *ceilings,
-                            size_t count, int64_t *restrict values, bool *restrict is_matched) {
-    const tn_event *events = (const tn_event *)timeline->events.data;
-    const size_t size = timeline->count;
+static TN_ALWAYS_INLINE size_t match_in_runs(line events, size_t place, const int64_t *times,
+                                             size_t count, int64_t *restrict values,
+                                             bool *restrict is_matched) {
     for (size_t row = 0; row < count;) {
-        if (ceilings[row].size) place = seek(events, size, place, tn_time_of(ceilings[row]));
-        if (!(is_matched[row] = ceilings[row].size && place)) {
+        if (!(place = seek(events, place, times[row], WINDOW))) {
+            is_matched[row] = false;
             values[row++] = 0;
             continue;
         }
-        const tn_event last = events[place - 1];
-        const uint64_t span = (place < size ? events[place].time : UINT64_MAX) - last.time;
-        do {
-            is_matched[row] = true;
-            values[row++] = last.value;
-        } while (row < count && ceilings[row].size && tn_time_of(ceilings[row]) - last.time < span);
+        const int64_t value = value_at(events, place - 1);
+        const uint64_t since = (uint64_t)time_at(events, place - 1),
+                       span =
+                           (uint64_t)(place < events.count ? time_at(events, place) : INT64_MAX) -
+                           since;
+        do values[row++] = value;
+        while (row < count && (uint64_t)times[row] - since < span);
     }
     return place;
 }
 
-/* For a full batch without NULLs. Each seek waits for the last, so several parts go in step. */
-static size_t match_in_lanes(const tn_timeline *timeline, size_t place, const tn_text *ceilings,
-                             int64_t *restrict values, bool *restrict is_matched) {
-    enum { LANES = 4, LANE_ROWS = TN_BATCH_ROWS / LANES };
-    const tn_event *events = (const tn_event *)timeline->events.data;
-    const size_t size = timeline->count;
-    size_t places[LANES];
-    for (size_t lane = 0; lane < LANES; lane++)
-        places[lane] = place =
-            seek_far(events, size, place, tn_time_of(ceilings[lane * LANE_ROWS]));
-    const size_t ahead = (place - *places) * LANES / (LANES - 1) * sizeof *events;
+static TN_ALWAYS_INLINE void step_lanes(line events, size_t *places, size_t ahead, size_t reach,
+                                        const int64_t *times, int64_t *restrict values,
+                                        bool *restrict is_matched) {
     for (size_t step = 0; step < LANE_ROWS; step++) {
 #pragma GCC unroll 4
         for (size_t lane = 0; lane < LANES; lane++) {
-            const size_t row = lane * LANE_ROWS + step;
-            places[lane] = place = seek(events, size, places[lane], tn_time_of(ceilings[row]));
-            __builtin_prefetch((const void *)((uintptr_t)&events[place] + ahead));
-            values[row] = (is_matched[row] = place) ? events[place - 1].value : 0;
+            const size_t row = lane * LANE_ROWS + step,
+                         place = places[lane] = seek(events, places[lane], times[row], reach);
+            fetch(events, place + ahead);
+            values[row] = (is_matched[row] = place) ? value_at(events, place - 1) : 0;
         }
     }
-    return place;
+}
+
+/* For a full batch. Each seek waits for the last, so several parts go in step. */
+static TN_ALWAYS_INLINE size_t match_in_lanes(line events, size_t place, const int64_t *times,
+                                              int64_t *restrict values, bool *restrict is_matched) {
+    size_t places[LANES];
+    for (size_t lane = 0; lane < LANES; lane++)
+        places[lane] = place = seek(events, place, times[lane * LANE_ROWS], WINDOW);
+    const size_t ahead = (place - *places) * LANES / (LANES - 1);
+    if (ahead < 2 * TN_BATCH_ROWS)
+        step_lanes(events, places, ahead, WINDOW, times, values, is_matched);
+    else
+        step_lanes(events, places, ahead, WIDE_WINDOW, times, values, is_matched);
+    return places[LANES - 1];
+}
+
+static TN_ALWAYS_INLINE void match_along(line events, probing_worker *own, const int64_t *times,
+                                         size_t count, int64_t *values, bool *is_matched) {
+    const size_t before = *own->places;
+    const size_t after = own->has_runs || count < TN_BATCH_ROWS
+                             ? match_in_runs(events, before, times, count, values, is_matched)
+                             : match_in_lanes(events, before, times, values, is_matched);
+    own->has_runs = after - before < count / SHORTEST_RUN;
+    *own->places = (uint32_t)after;
+}
+
+/* A NULL is sought as the time before it, which is found at once. */
+static const int64_t *times_in(const tn_column *column, size_t count, bool is_bare,
+                               int64_t *restrict room) {
+    const tn_text *bounds = column->values;
+    const int64_t *integers = column->values;
+    if (is_bare && !column->validity) return integers;
+    int64_t time = 0;
+    for (size_t row = 0; row < count; row++) {
+        if (is_bare ? !tn_is_null(column, row) : bounds[row].size)
+            time = is_bare ? integers[row] : tn_time_of(bounds[row]);
+        room[row] = time;
+    }
+    return room;
 }
 
 static void match_without_keys(const probing *self, probing_worker *own, const tn_batch *batch,
                                int64_t *values, bool *is_matched) {
-    const tn_text *ceilings = tn_bounds_in(batch, self->ceiling);
-    const size_t before = *own->places;
-    const size_t after =
-        own->has_runs || batch->count < TN_BATCH_ROWS || batch->columns[self->ceiling].validity
-            ? match_in_runs(self->timeline, before, ceilings, batch->count, values, is_matched)
-            : match_in_lanes(self->timeline, before, ceilings, values, is_matched);
-    own->has_runs = after - before < batch->count / SHORTEST_RUN;
-    *own->places = (uint32_t)after;
+    const tn_bare_column bare = self->sweep->join->bare_times;
+    const tn_column *column = &batch->columns[self->ceiling];
+    const size_t count = batch->count;
+    int64_t room[TN_BATCH_ROWS];
+    const int64_t *times = times_in(column, count, bare.values, room);
+    memset(is_matched, true, count);
+    if (!bare.values)
+        match_along(line_of(self->timeline, 0, self->timeline->count), own, times, count, values,
+                    is_matched);
+    else if (bare.size == sizeof(int32_t))
+        match_along((line){bare.values, bare.count, sizeof(int32_t), bare.first_offset}, own, times,
+                    count, values, is_matched);
+    else
+        match_along((line){bare.values, bare.count, sizeof(int64_t), bare.first_offset}, own, times,
+                    count, values, is_matched);
+    for (size_t row = 0; column->validity && row < count; row++)
+        if (tn_is_null(column, row)) is_matched[row] = false, values[row] = 0;
 }
 
 static void match_by_keys(const probing *self, probing_worker *own, const tn_batch *batch,
@@ -118,15 +198,15 @@ static void match_by_keys(const probing *self, probing_worker *own, const tn_bat
     tn_key_groups_find(groups, batch->keys, batch->count, found);
     for (size_t row = 0; row < batch->count; row++) {
         const tn_stretch rows = found[row]->rows;
-        const tn_event *events = (const tn_event *)self->timeline->events.data + rows.first;
+        const line events = line_of(self->timeline, rows.first, rows.end);
         size_t place = 0;
         if (rows.end && ceilings[row].size) {
             uint32_t *latest = &own->places[found[row] - groups->groups];
-            place = seek(events, rows.end - rows.first, *latest, tn_time_of(ceilings[row]));
+            place = seek(events, *latest, tn_time_of(ceilings[row]), WINDOW);
             *latest = (uint32_t)place;
-            __builtin_prefetch((const void *)((uintptr_t)&events[place] + 2 * TN_CACHE_LINE));
+            fetch(events, place + 2 * TN_CACHE_LINE / sizeof(tn_event));
         }
-        values[row] = (is_matched[row] = place) ? events[place - 1].value : 0;
+        values[row] = (is_matched[row] = place) ? value_at(events, place - 1) : 0;
     }
 }
 
@@ -174,17 +254,29 @@ static tn_status probe_all(tn_sweep *sweep, const tn_timeline *timeline, tn_aren
 static bool suits(const tn_sweep *sweep) {
     const tn_join_spec *spec = &sweep->join->spec;
     const tn_schema shown = sweep->emitter->shown[TN_RIGHT].schema;
-    return sweep->join->has_rising_times && sweep->outer == TN_LEFT && sweep->rules.pairs &&
-           !spec->beyond_bounds && tn_range_columns_of(sweep).floor == TN_NO_COLUMN &&
-           !tn_keeps_untaken_rows(spec) && !spec->gives_sides && !spec->gives_weight &&
-           spec->inputs[TN_RIGHT]->repeatable && shown.count == 1 && shown.fields->type == TN_INT64;
+    return sweep->join->has_rising_times && sweep->outer == TN_LEFT && tn_timeline_serves(spec) &&
+           tn_range_columns_of(sweep).floor == TN_NO_COLUMN && spec->inputs[TN_RIGHT]->repeatable &&
+           shown.count == 1 && shown.fields->type == TN_INT64;
+}
+
+static tn_status pass_over(tn_sink *sink, unsigned worker, const tn_batch *batch) {
+    (void)sink, (void)worker, (void)batch;
+    return TN_OK;
+}
+
+/* With bare times, the right is run only for checks and for ANALYZE, which want to see its rows. */
+static tn_status show_right(const tn_sweep *sweep) {
+    const tn_operator *right = sweep->inputs[TN_RIGHT];
+    const bool is_watched = sweep->join->timed_table->taps || sweep->join->spec.input_bytes;
+    return is_watched ? right->run(right, &(tn_sink){.push = pass_over}) : TN_OK;
 }
 
 tn_status tn_sweep_timeline(tn_sweep *sweep, bool *is_done) {
-    if (!(*is_done = suits(sweep))) return TN_OK;
+    const bool is_bare = sweep->join->bare_times.values;
+    if (!(*is_done = is_bare || suits(sweep))) return TN_OK;
     tn_timeline timeline = {0};
     tn_arena arena = {0};
-    tn_status status = tn_timeline_make(&timeline, sweep, is_done);
+    tn_status status = is_bare ? show_right(sweep) : tn_timeline_make(&timeline, sweep, is_done);
     if (status == TN_OK && *is_done) status = probe_all(sweep, &timeline, &arena);
     tn_arena_free(sweep->ctx, &arena);
     tn_timeline_free(sweep->ctx, &timeline);

@@ -27,6 +27,7 @@ typedef struct {
     bool seems_sorted[2]; /* by the keys of a merge */
     tn_bounds_seen bounds_seen[2];
     bool bounds_are_sampled;
+    tn_bare_column bare_times; /* as a sweep has them */
     uint64_t parts_by_size;
     tn_index *indexes[2];
     const size_t *index_keys[2];
@@ -57,6 +58,12 @@ TN_CHECKED tn_status tn_find_alternatives(tn_join_draft *join);
 
 /* Makes their signatures, and tells the spec how many those are. */
 TN_CHECKED tn_status tn_make_signatures(tn_join_draft *join);
+
+/* Whether it is an as-of join whose bounds are integers or doubles, and seem to rise. */
+bool tn_has_rising_times(const tn_join_draft *join);
+
+/* For a range join that is laid out: sets `bare_times`, if it can be done by them. */
+TN_CHECKED tn_status tn_find_bare_times(tn_join_draft *join);
 
 /* Appends a side's bounds to what its input gives, and tells the spec where they are. */
 TN_CHECKED tn_status tn_add_bounds(tn_join_draft *join, tn_side side, tn_exprs *wanted);

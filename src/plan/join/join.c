@@ -63,7 +63,7 @@ tn_status tn_plan_join_input(tn_join_draft *join, tn_side side) {
 
 /* Leaves of the condition's parts only those that the algorithm uses. */
 static tn_status adapt_condition(tn_join_draft *join, tn_candidate chosen) {
-    if (chosen.algorithm == TN_RANGE_ALGORITHM) return TN_OK;
+    if (chosen.algorithm == TN_RANGE_ALGORITHM) return tn_find_bare_times(join);
     join->inequalities.count = 0;
     join->bounds[TN_LEFT] = join->bounds[TN_RIGHT] = (tn_inequality){0};
     join->spec.beyond_bounds = NULL;

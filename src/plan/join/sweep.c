@@ -31,18 +31,6 @@ static tn_status list_sort_keys(const tn_join_draft *join, tn_side side, tn_expr
     return bound ? tn_exprs_add(ctx, keys, bound) : TN_OK;
 }
 
-/* A few right rows are too few for the sample to tell, and soon tried. */
-static bool has_rising_times(const tn_join_draft *join) {
-    const tn_inequality *bound = &join->bounds[TN_RIGHT];
-    if (!bound->test || bound->test != join->relation->as_of) return false;
-    const tn_type storage = tn_storage_of(bound->low->type);
-    return (storage == TN_INT64 || storage == TN_DOUBLE) &&
-           storage == tn_storage_of(bound->high->type) && join->bounds_are_sampled &&
-           join->bounds_seen[TN_LEFT].rise &&
-           (join->bounds_seen[TN_RIGHT].rise ||
-            join->relation->inputs[TN_RIGHT]->rows <= TN_BATCH_ROWS);
-}
-
 tn_plan *tn_plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
     tn_planner *self = join->planner;
     tn_candidate chosen = *join->choice->candidates;
@@ -58,7 +46,9 @@ tn_plan *tn_plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
                                         : tn_range_may_stream(&join->spec, join->bounds_seen, side);
         sweep->bound_sizes[side] = join->bounds_seen[side].size;
     }
-    sweep->has_rising_times = has_rising_times(join);
+    sweep->has_rising_times = tn_has_rising_times(join);
+    sweep->bare_times = join->bare_times;
+    if (join->bare_times.values) sweep->timed_table = join->relation->inputs[TN_RIGHT]->table;
     if (merges) sweep->parts_by_size = join->parts_by_size;
     static const bool nulls_differ = false;
     if ((sweep->sorts_output = join->setting.gives_order)) sweep->spec.nulls_equal = &nulls_differ;
