@@ -8,6 +8,7 @@
 
 #define SPIN_SECONDS 200e-6
 #define SPIN_FOR(seconds) for (double until = tn_now() + (seconds); tn_now() < until; sched_yield())
+#define CLOSED_TASK (UINT64_C(1) << 32)
 #define STACK_SIZE (8 * TN_MIB) /* a batch goes through all the joins of a pipeline on it */
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "sleepers watch a value's low half");
@@ -48,8 +49,9 @@ static void run_task(tn_workers *workers, unsigned worker) {
 
 static void *serve(void *argument) {
     tn_workers *workers = argument;
-    unsigned worker = ++workers->numbered;
-    for (uint64_t post = workers->first_post[worker];; post++) {
+    const uint64_t roll = ++workers->roll;
+    const unsigned worker = (uint32_t)roll;
+    for (uint64_t post = roll / CLOSED_TASK + 1;; post++) {
         tn_counter_await(&workers->posted, post);
         if (!workers->task) return NULL;
         if (worker < workers->wanted) run_task(workers, worker);
@@ -66,13 +68,21 @@ int tn_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
     return error;
 }
 
+/* The system often queues a new thread behind its maker, and moves it only milliseconds later. */
+static void send_away(pthread_t thread) {
+    cpu_set_t allowed, others;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+    others = allowed;
+    CPU_CLR((size_t)sched_getcpu(), &others);
+    if (pthread_setaffinity_np(thread, sizeof others, &others) == 0)
+        pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+}
+
 /* A thread that the system refuses is done without. */
 static void start_threads(tn_workers *workers, unsigned count) {
-    for (unsigned worker = workers->started + 1; worker <= count; worker++)
-        workers->first_post[worker] = workers->posted.value + 1;
     while (workers->started < count &&
            tn_start_thread(&workers->threads[workers->started], serve, workers) == 0)
-        workers->started++;
+        send_away(workers->threads[workers->started++]);
 }
 
 tn_status tn_parallel(tn_context *ctx, size_t wanted, tn_task *task, void *argument) {
@@ -85,10 +95,11 @@ tn_status tn_parallel(tn_context *ctx, size_t wanted, tn_task *task, void *argum
     workers->argument = argument;
     workers->wanted = (unsigned)wanted;
     workers->status = TN_OK;
-    uint64_t all_finished = workers->finished.value + workers->started;
+    const uint64_t finished = workers->finished.value;
     tn_counter_raise(&workers->posted);
     run_task(workers, 0);
-    tn_counter_await(&workers->finished, all_finished);
+    const uint32_t arrived = (uint32_t)atomic_fetch_add(&workers->roll, CLOSED_TASK);
+    tn_counter_await(&workers->finished, finished + arrived);
     return workers->status;
 }
 
@@ -98,7 +109,17 @@ static void join_promptly(pthread_t thread) {
     pthread_join(thread, NULL);
 }
 
+/* A thread that still waits for a processor can end on this one, which is about to wait for it. */
+static void call_over(const tn_workers *workers) {
+    cpu_set_t here;
+    CPU_ZERO(&here);
+    CPU_SET((size_t)sched_getcpu(), &here);
+    for (unsigned i = 0; i < workers->started; i++)
+        pthread_setaffinity_np(workers->threads[i], sizeof here, &here);
+}
+
 void tn_workers_stop(tn_workers *workers) {
+    if ((uint32_t)workers->roll < workers->started) call_over(workers);
     workers->task = NULL;
     tn_counter_raise(&workers->posted);
     while (workers->started) join_promptly(workers->threads[--workers->started]);

@@ -26,9 +26,10 @@ typedef tn_status tn_task(void *argument, unsigned worker);
 typedef struct {
     pthread_t threads[TN_MAX_THREADS];
     unsigned started;
-    atomic_uint numbered;
+    /* How many threads have arrived, and in the upper half how many tasks it is too late to join.
+     * On a busy machine a new thread may get no processor for milliseconds. */
+    _Atomic uint64_t roll;
     tn_counter posted, finished;
-    uint64_t first_post[TN_MAX_THREADS];
     tn_task *task; /* NULL tells the threads to end */
     void *argument;
     unsigned wanted;
