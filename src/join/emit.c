@@ -185,9 +185,12 @@ tn_status tn_emit_alone(tn_emitter *emitter, unsigned worker, tn_side side, cons
     return count ? emit(emitter, worker, parts, count) : TN_OK;
 }
 
-tn_status tn_emit_side_by_side(tn_emitter *emitter, unsigned worker, const tn_batch *left,
-                               const uint16_t *rows, const tn_batch *partners) {
-    const part parts[2] = {[TN_LEFT] = {left, .rows = rows}, [TN_RIGHT] = {.batch = partners}};
+tn_status tn_emit_with_partners(tn_emitter *emitter, unsigned worker, tn_side side,
+                                const tn_batch *batch, const uint16_t *rows,
+                                const tn_batch *partners) {
+    part parts[2];
+    parts[side] = (part){batch, .rows = rows};
+    parts[tn_other(side)] = (part){.batch = partners};
     return partners->count ? emit(emitter, worker, parts, partners->count) : TN_OK;
 }
 

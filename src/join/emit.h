@@ -40,10 +40,16 @@ TN_CHECKED tn_status tn_emit_true_matches(tn_emitter *emitter, unsigned worker, 
                                           const tn_matches *matches);
 
 /* For rows that go straight out, in a join that gives neither weights nor sides: emits the listed
- * left rows, or all if `rows` is NULL, each with the next of `partners`. */
-TN_CHECKED tn_status tn_emit_side_by_side(tn_emitter *emitter, unsigned worker,
-                                          const tn_batch *left, const uint16_t *rows,
-                                          const tn_batch *partners);
+ * rows of one side, or all if `rows` is NULL, each with the next of `partners`. */
+TN_CHECKED tn_status tn_emit_with_partners(tn_emitter *emitter, unsigned worker, tn_side side,
+                                           const tn_batch *batch, const uint16_t *rows,
+                                           const tn_batch *partners);
+
+static inline TN_CHECKED tn_status tn_emit_side_by_side(tn_emitter *emitter, unsigned worker,
+                                                        const tn_batch *left, const uint16_t *rows,
+                                                        const tn_batch *partners) {
+    return tn_emit_with_partners(emitter, worker, TN_LEFT, left, rows, partners);
+}
 
 /* The emitting for one batch, from candidate pairs that come a few at a time. */
 typedef struct {

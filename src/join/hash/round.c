@@ -2,6 +2,7 @@
 
 #include "base/estimated_size.h"
 #include "join/hash/memo.h"
+#include "join/hash/partners.h"
 
 static tn_store_settings store_settings(tn_round *round, tn_side side) {
     return (tn_store_settings){
@@ -98,6 +99,7 @@ typedef struct {
     tn_join_rules rules;
     tn_bloom_trial *trials; /* by worker */
     tn_match_memo *memos;   /* likewise, unless some partitions are spilled */
+    tn_partners *partners;  /* may be there */
 } round_stage;
 
 static tn_status note_keys(tn_sink *sink, unsigned worker, const tn_batch *batch) {
@@ -187,6 +189,8 @@ static tn_status spill_probe_rows(round_stage *self, unsigned worker, const tn_b
 static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     round_stage *self = (round_stage *)sink;
     tn_round *round = self->round;
+    if (self->partners && batch->keys->integers)
+        return tn_partners_join(self->partners, worker, batch);
     uint16_t partitions[TN_BATCH_ROWS];
     find_partitions(round, batch, partitions);
     tn_matches matches;
@@ -212,7 +216,9 @@ static tn_status probe_resident(round_stage *stage, const tn_operator *input) {
     TN_TRY(tn_shortcut_build(&round->shortcut, &round->table, input->estimate.rows));
     tn_arena arena = {0};
     if (!(stage->memos = TN_NEW(ctx, &arena, tn_match_memo, ctx->limits.threads))) return TN_FAILED;
-    tn_status status = input->run(input, &stage->stage.sink);
+    tn_status status = tn_partners_new(round, stage->rules, input->estimate.rows, &stage->partners);
+    if (status == TN_OK) status = input->run(input, &stage->stage.sink);
+    tn_partners_free(stage->partners);
     for (unsigned i = 0; i < ctx->limits.threads; i++)
         tn_buffer_free(ctx, &stage->memos[i].matches);
     tn_arena_free(ctx, &arena);
