@@ -59,6 +59,9 @@ FEATURES = {
     "CASE": "select sum(case when g < 10 then k when g < 50 then h else 0 end) as n from f",
     "IN, 1,000 items": f"{COUNT} f where k in ({', '.join(map(str, range(0, 7000, 7)))})",
     "few groups": "select g, count(*) as n, sum(amount) as s from f group by g order by g",
+    "groups by year": "select extract(year from day) as y, count(*) as n from f "
+    "group by y order by y",
+    "min and max of text": "select min(name) as least, max(name) as most from f",
     "many groups": f"{COUNT} (select h from f group by h having sum(amount) > 900) x",
     "DISTINCT": f"{COUNT} (select distinct name from f) x",
     "count(DISTINCT)": "select count(distinct h) as n from f",
@@ -70,7 +73,12 @@ FEATURES = {
     "scalar subquery": f"{COUNT} f where t > (select avg(t) from f)",
     "EXISTS": f"{COUNT} f where exists (select 1 from d where d.k = f.k and price > amount)",
     "NOT IN, 2 columns": f"{COUNT} f where (k, g) not in (select k, g from d)",
+    # DuckDB drops every row that has a NULL. That is right only because d has every k and g.
+    "NOT IN, with NULLs": f"{COUNT} (select case when h % 10 > 0 then k end as k, "
+    "case when t % 10 > 0 then g end as g from f) f where (k, g) not in (select k, g from d)",
     "ALL": f"{COUNT} f where t > all (select h from d)",
+    "join, then groups": "select d.g, sum(amount) as s from f join d on f.k = d.k "
+    "group by d.g order by d.g",
     "join on expressions": f"{COUNT} f join d on f.k + 1 = d.k * 2",
     "join on OR": f"{COUNT} {FEW} join d on (f.k = d.k or f.h = d.h) and d.k < 10000",
     "join on <>": f"{COUNT} {FEW} join d on f.g <> d.g and d.k < 2000",

@@ -106,6 +106,8 @@ enum {
     TN_MAY_FAIL = 1,
     TN_SEES_NULLS = 2, /* without it a NULL operand gives NULL, and the kernel is spared the row */
     TN_UNSEEN = 4,     /* EXPLAIN shows its first operand in its place */
+    TN_GIVES_UNITS =
+        8, /* a call's numerics are finite, have one scale, and digits that fit 64 bits */
 };
 
 #define TN_MOST_PARAMETERS 3

@@ -78,6 +78,24 @@ const tn_expr *tn_expr_equality_key(tn_context *ctx, const tn_expr *value) {
     return function ? tn_node_of(ctx, function, value) : value;
 }
 
+static tn_status key_units(tn_call *call) {
+    const tn_vector values = call->operands[0];
+    if (!values.mask || tn_rows_if_sparse(call->rows) ||
+        !tn_units_of(values.values, call->rows.count, tn_decimal_at(values, 0)->scale,
+                     call->result.integers))
+        TN_EACH_ROW (row, call->rows)
+            call->result.integers[row] = (int64_t)tn_decimal_at(values, row)->digits;
+    return TN_OK;
+}
+
+const tn_expr *tn_expr_grouping_key(tn_context *ctx, const tn_expr *value) {
+    static const tn_function of_units = {
+        .kernel = key_units, .result = TN_SQL_BIGINT, .traits = TN_UNSEEN};
+    return value && value->function && value->function->traits & TN_GIVES_UNITS
+               ? tn_node_of(ctx, &of_units, value)
+               : tn_expr_equality_key(ctx, value);
+}
+
 /* The only cells among the items are those that are ordered as numbers. NULL if one is none. */
 static char *order_value(char *to, tn_sql_kind kind, tn_vector values, size_t row) {
     switch (kind) {

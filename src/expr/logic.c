@@ -45,6 +45,18 @@ static TN_VECTORISED void find_nulls(const uint8_t *validity, size_t count, int6
     for (size_t row = 0; row < count; row++) results[row] = !flags[row];
 }
 
+static TN_VECTORISED void find_truths(tn_vector values, bool wanted, size_t count,
+                                      int64_t *restrict results) {
+    const int64_t *truths = values.values;
+    uint8_t flags[TN_BATCH_ROWS];
+    if (values.validity)
+        tn_unpack_bits(flags, values.validity, count);
+    else
+        memset(flags, 1, count);
+    for (size_t row = 0; row < count; row++)
+        results[row] = flags[row] & ((truths[row] != 0) == wanted);
+}
+
 static tn_status test_values(tn_call *call) {
     tn_vector values = call->operands[0];
     int64_t *results = call->result.integers;
@@ -55,8 +67,12 @@ static tn_status test_values(tn_call *call) {
         TN_EACH_ROW (row, call->rows) results[row] = tn_null_at(values, row);
     } else {
         bool wanted = call->expr->kind == TN_IS_TRUE;
-        TN_EACH_ROW (row, call->rows)
-            results[row] = !tn_null_at(values, row) && (tn_integer_at(values, row) != 0) == wanted;
+        if (values.mask && tn_dense_span(call->rows))
+            find_truths(values, wanted, tn_dense_span(call->rows), results);
+        else
+            TN_EACH_ROW (row, call->rows)
+                results[row] =
+                    !tn_null_at(values, row) && (tn_integer_at(values, row) != 0) == wanted;
     }
     return TN_OK;
 }

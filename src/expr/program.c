@@ -5,7 +5,7 @@
 
 #include "expr/bound.h"
 #include "expr/inspect.h"
-#include "expr/kernel.h"
+#include "expr/node.h"
 
 #define MOST_BUCKETS 4096
 
@@ -249,6 +249,21 @@ static __attribute__((noinline)) tn_rows rows_without(tn_rows rows, tn_rows take
     return (tn_rows){rest, tn_rows_where(rows, (tn_vector){is_left, NULL, SIZE_MAX}, rest)};
 }
 
+/* A CASE of integers, with one arm and no ELSE, has no need of a list of the other rows. */
+static __attribute__((noinline)) tn_status evaluate_only_for(tn_program *self, const tn_expr *arm,
+                                                             tn_rows rows, tn_rows taken,
+                                                             tn_result *result) {
+    memset(result->integers, 0, ((size_t)rows.list[rows.count - 1] + 1) * sizeof(int64_t));
+    TN_TRY(evaluate_into(self, arm, taken, result));
+    bool is_taken[TN_BATCH_ROWS] = {false};
+    uint8_t bits[TN_BATCH_ROWS / 8];
+    TN_EACH_ROW (row, taken) is_taken[row] = true;
+    tn_pack_bits(bits, is_taken, TN_BATCH_ROWS);
+    for (size_t i = 0; i < sizeof bits; i++) result->validity[i] &= bits[i];
+    result->has_nulls = true;
+    return TN_OK;
+}
+
 /* An arm that all rows take is not evaluated, but left in `*only`. */
 static tn_status evaluate_case(tn_program *self, const tn_expr *expr, tn_rows rows, uint16_t *open,
                                tn_result *result, const tn_expr **only) {
@@ -261,6 +276,9 @@ static tn_status evaluate_case(tn_program *self, const tn_expr *expr, tn_rows ro
         tn_rows taken = i < last ? (tn_rows){chosen, 0} : rows;
         if (i < last) TN_TRY(select_true(self, operands[i], rows, chosen, &taken.count));
         if (taken.count == all) return *only = arm, TN_OK;
+        if (taken.count && last == 2 && result->storage == TN_INT64 &&
+            tn_is_null_constant(operands[last]))
+            return evaluate_only_for(self, arm, rows, taken, result);
         TN_TRY(evaluate_into(self, arm, taken, result));
         if (taken.count && i < last) rows = rows_without(rows, taken, open);
     }

@@ -1,5 +1,6 @@
 #include "expr/signature.h"
 
+#include "base/bits.h"
 #include "expr/node.h"
 #include "expr/values.h"
 
@@ -12,6 +13,13 @@ static TN_ALWAYS_INLINE uint64_t sign_integer(uint64_t hash, int64_t key) {
 static TN_VECTORISED void sign_integers(uint64_t *restrict hashes, const int64_t *restrict keys,
                                         size_t count) {
     for (size_t row = 0; row < count; row++) hashes[row] = sign_integer(hashes[row], keys[row]);
+}
+
+/* A constant that has a validity is NULL. */
+static TN_VECTORISED void clear_nulls(uint64_t *hashes, tn_vector keys, size_t count) {
+    uint8_t flags[TN_BATCH_ROWS] = {0};
+    if (keys.mask) tn_unpack_bits(flags, keys.validity, count);
+    for (size_t row = 0; row < count; row++) hashes[row] &= -(uint64_t)flags[row];
 }
 
 static tn_status sign(tn_call *call) {
@@ -30,12 +38,14 @@ static tn_status sign(tn_call *call) {
             hashes[row] = XXH3_64bits_withSeed(key.data, key.size, hashes[row]) | 1;
         }
     }
-    tn_result_restore_nulls(&call->result, span);
+    for (size_t i = 0; i < call->expr->operands.count; i++)
+        if (call->operands[i].validity) clear_nulls(hashes, call->operands[i], span);
     return TN_OK;
 }
 
 const tn_expr *tn_expr_signature(tn_context *ctx, tn_exprs keys) {
-    static const tn_function function = {.name = "signature", .kernel = sign};
+    static const tn_function function = {
+        .name = "signature", .kernel = sign, .traits = TN_SEES_NULLS};
     if (!keys.count) return tn_expr_integer(ctx, TN_SQL_BIGINT, 1);
     return tn_node_call(ctx, &function, tn_type_of_kind(TN_SQL_BIGINT), keys.items, keys.count);
 }

@@ -4,7 +4,7 @@
 
 #include "expr/expr.h"
 
-/* A bigint that is odd, equal where all `keys` are, and seldom otherwise. NULL if any key is. */
+/* A bigint that is odd, equal where all `keys` are, and seldom otherwise. 0 if any is NULL. */
 const tn_expr *tn_expr_signature(tn_context *ctx, tn_exprs keys);
 
 #endif

@@ -167,7 +167,8 @@ static bool are_finite(const tn_expr *const *operands) {
 /* clang-format off */
 #define OF_UNIT(name, kernel, to, from) \
     {name, TN_SIGNATURE(kernel, to, TN_SQL_TEXT, from), .check = check_unit, \
-     .traits = TN_MAY_FAIL, .is_safe = stays_in_calendar}
+     .traits = TN_MAY_FAIL | ((to) == TN_SQL_NUMERIC ? TN_GIVES_UNITS : 0), \
+     .is_safe = stays_in_calendar}
 #define SHIFT(name, sign, left, right) \
     {name, TN_SIGNATURE(add_days, TN_SQL_DATE, left, right), .traits = TN_MAY_FAIL, .variant = (sign)}
 

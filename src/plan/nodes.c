@@ -3,6 +3,7 @@
 #include "exec/project.h"
 #include "exec/sort/screen.h"
 #include "expr/inspect.h"
+#include "expr/keys.h"
 #include "expr/list_index.h"
 #include "plan/cost/cost.h"
 #include "plan/planner.h"
@@ -206,7 +207,7 @@ static tn_aggregate_call call_for(tn_planner *self, const tn_relation *group, co
 static tn_plan *plan_group(tn_planner *self, tn_relation *group, tn_exprs columns) {
     group_inputs inputs = {0};
     for (size_t i = 0; i < group->values.count; i++)
-        index_in(self, &inputs, tn_expr_equality_key(self->ctx, group->values.items[i]));
+        index_in(self, &inputs, tn_expr_grouping_key(self->ctx, group->values.items[i]));
     size_t key_count = inputs.values.count;
     tn_aggregate_call *calls = TN_PLANNED(tn_aggregate_call, columns.count);
     for (size_t i = 0; i < group->columns.count; i++)

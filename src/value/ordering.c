@@ -81,10 +81,17 @@ static char *order_numeral(char *to, const tn_numeral *numeral) {
 }
 
 /* The four pairs of eight digits, in the low bytes of a word, the first lowest. */
-static TN_ALWAYS_INLINE uint64_t pairs_of(uint64_t value) {
-    uint64_t pairs = tn_digit_pairs(tn_digits_of_value((uint32_t)value)) & 0x00ff00ff00ff00ff;
+static TN_ALWAYS_INLINE uint64_t pairs_of(uint64_t digits) {
+    uint64_t pairs = tn_digit_pairs(digits) & 0x00ff00ff00ff00ff;
     pairs = (pairs | pairs >> 8) & 0x0000ffff0000ffff;
     return (uint32_t)(pairs | pairs >> 16);
+}
+
+/* As order_digits does, for up to eight pairs that are not all zero. */
+static TN_ALWAYS_INLINE char *order_pairs(char *to, uint64_t pairs) {
+    const size_t unused = (size_t)__builtin_clzll(pairs) / 8;
+    tn_store64(to, 2 * pairs + (TN_EACH_BYTE(1) >> 8 >> 8 * unused));
+    return to + sizeof pairs - unused;
 }
 
 /* What order_numeral gives for a positive number whose digits fit in a word. */
@@ -98,10 +105,8 @@ static TN_ALWAYS_INLINE char *order_small_decimal(char *to, uint64_t digits, int
         if (!digits) return to;
     }
     digits *= tn_powers_of_ten[16 - count];
-    uint64_t pairs = pairs_of(digits / 100000000) | pairs_of(digits % 100000000) << 32;
-    size_t unused = (size_t)__builtin_clzll(pairs) / 8;
-    tn_store64(to, 2 * pairs + (TN_EACH_BYTE(1) >> 8 >> 8 * unused));
-    return to + sizeof pairs - unused;
+    return order_pairs(to, pairs_of(tn_digits_of_value((uint32_t)(digits / 100000000))) |
+                               pairs_of(tn_digits_of_value((uint32_t)(digits % 100000000))) << 32);
 }
 
 static __attribute__((noinline)) char *order_any_decimal(char *to, const tn_decimal *value) {
@@ -119,7 +124,32 @@ char *tn_order_decimal(char *to, const tn_decimal *value) {
     return end;
 }
 
-char *tn_order_number_cell(char *to, tn_text cell) {
+/* Up to eight characters, each digit as its value, with zeros after them. */
+static TN_ALWAYS_INLINE uint64_t leading_digits(const char *from, size_t count) {
+    return (tn_load64(from) ^ TN_EACH_BYTE('0')) & UINT64_MAX >> (64 - 8 * count);
+}
+
+/* The usual positive number has its digits paired as they are spelled, and is never converted: up
+ * to 16 digits, or eight characters with a point, of which the first is no 0. NULL for others. */
+static TN_ALWAYS_INLINE char *order_spelling(char *to, tn_text cell) {
+    if (cell.size - 1 >= 16 || (uint8_t)(*cell.data - '1') > 8) return NULL;
+    uint64_t first = leading_digits(cell.data, tn_min(cell.size, 8)), later = 0;
+    const uint64_t others = tn_other_than_digits(first);
+    size_t whole = cell.size;
+    if (cell.size > 8) {
+        const uint64_t second = leading_digits(cell.data + 8, cell.size - 8);
+        if (others | tn_other_than_digits(second)) return NULL;
+        later = pairs_of(second) << 32;
+    } else if (others) {
+        const uint64_t before = (others >> 7) - 1;
+        whole = (size_t)__builtin_ctzll(others) / 8;
+        if (others & (others - 1) || cell.data[whole] != '.') return NULL;
+        first = (first & before) | (first >> 8 & ~before);
+    }
+    return order_pairs(order_exponent(to, (int64_t)whole), pairs_of(first) | later);
+}
+
+static __attribute__((noinline)) char *order_any_cell(char *to, tn_text cell) {
     tn_short_number number;
     if (TN_LIKELY(tn_read_short_number(cell, &number) && number.digits)) {
         char *end = order_small_decimal(to, number.digits, number.scale);
@@ -128,4 +158,9 @@ char *tn_order_number_cell(char *to, tn_text cell) {
     }
     tn_numeral numeral;
     return tn_numeral_read(cell, &numeral) ? order_numeral(to, &numeral) : NULL;
+}
+
+char *tn_order_number_cell(char *to, tn_text cell) {
+    char *end = order_spelling(to, cell);
+    return TN_LIKELY(end) ? end : order_any_cell(to, cell);
 }

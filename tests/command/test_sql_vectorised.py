@@ -2,6 +2,7 @@
 suit those loops, with NULLs, and with a few values that they must leave to the loops over rows."""
 
 import random
+from decimal import Decimal
 
 from harness import SEEDS
 from oracle import OracleTest, Query
@@ -82,6 +83,8 @@ def random_queries(rng):
         "b / nullif(c - 50, 0) % 7",
         "extract(year from d)",
         "extract(month from d), extract(day from d)",
+        "extract(epoch from d::timestamp), extract(dow from d)",
+        "case when a > 40 then b end",
         "round(m)",
         "case when a is null then 1 when id >= 0 then c end",
         f"case when {random_condition(rng)} then a when {random_test(rng)} then 3 else c end",
@@ -154,6 +157,69 @@ class Vectorised(OracleTest):
             Query("select count(*), sum(a * n) from (select a, count(*) n from p group by a) g"),
         ]
         self.check(created, queries, self.ask(created, queries), "--threads 3")
+
+    def test_partners_are_taken_from_a_dimension_table(self):
+        rng = random.Random(2)
+        facts = (
+            "create table f as select k, nullif(k * 31 % 6100 - 50, 7) as id"
+            " from generate_series(1, 60000) k;"
+        )
+        queries = [
+            Query(f"select {shown} from f {kind} join {side} on f.id = t.id {rest}")
+            for kind in ("inner", "left")
+            for side in ("t", "(select * from t where id % 3 > 0) t")
+            for shown, rest in [
+                ("count(*), sum(k::bigint * a), sum(b), count(b)", ""),
+                ("sum(k * m), count(m), min(m)", ""),
+                ("sum(k * x), max(d)", ""),
+                ("s, count(*), sum(k)", "group by s"),
+                ("k, s, c", "where k % 2 = 0 and (k + coalesce(c, 0)) % 50 = 0"),
+            ]
+        ]
+        queries += [
+            Query(
+                f"select w, count(*), sum(k), max(y) from f left join (select {key} as id,"
+                f" {text} as w, c::float8 as y from t group by 1, 2, 3) t using (id) group by w"
+            )
+            for key in ("id", "id / 2")
+            for text in (
+                "(id % 1024)::text",
+                "(id % 1025)::text",
+                "nullif(repeat('x', c % 40), 'x')",
+            )
+        ]
+        for shares in [(0, 0), (0.05, 0), (0.01, 0.001)]:
+            created = facts + random_table(rng, "t", *shares)
+            answers = self.ask(created, queries)
+            for options in ("--threads 3", "--threads 2 --work-mem 1M"):
+                with self.subTest(shares=shares, options=options):
+                    self.check(created, queries, answers, options)
+
+    def test_extremes_of_texts_that_begin_alike(self):
+        queries = [
+            Query(
+                f"select min(s), max(s) from (select nullif(substr('{start}' || k * 7919 % 5003, 1,"
+                " 40 - k % 41), '') as s from generate_series(1, 5000) k) t"
+                f" where s is null or length(s) > {shortest}"
+            )
+            for start in ("", "a" * 7, "é" * 7, "a" * 15, "a" * 16, "a" * 30)
+            for shortest in (0, 16)
+        ]
+        self.check("", queries, self.ask("", queries))
+
+    def test_cells_are_ordered_as_numbers_however_they_are_spelled(self):
+        rng = random.Random(3)
+        cells = []
+        for _ in range(3000):
+            digits = "".join(rng.choices("00019", k=rng.randint(1, 18)))
+            point = rng.randint(1, len(digits))
+            number = f"{int(digits[:point])}.{digits[point:]}".rstrip(".")
+            cells.append(rng.choice(["", "", "-"]) + number + rng.choice(["", "", "", "e0"]))
+        rows = [f"{i},{cell}\n" for i, cell in enumerate(cells)]
+        rows.sort(key=lambda row: Decimal(row.split(",")[1]))
+        self.write("t.csv", "i,n\n" + "".join(rng.sample(rows, len(rows))))
+        ordered = self.succeed("sql", stdin="select i, n from 't.csv' order by n, i")
+        self.assertEqual(ordered.out, "i,n\n" + "".join(rows))
 
     def test_rows_that_a_table_leaves_out_count_as_removed_by_the_filter(self):
         script = (

@@ -1,6 +1,7 @@
 #include "exec/aggregate/accumulator.h"
 
 #include "base/bits.h"
+#include "base/bytes.h"
 #include "value/units.h"
 
 #include <math.h>
@@ -8,6 +9,8 @@
 /* Longer text is given back when it is replaced. Shorter text leaves a hole, but its room at least
  * doubles, so the holes of a state never outgrow it. */
 #define SHORT_TEXT 512
+
+#define TEXT_AHEAD 2048 /* bytes; a column's texts mostly lie one after another */
 
 /* A state other than a count is a header and then a value. */
 typedef struct {
@@ -258,7 +261,7 @@ static TN_ALWAYS_INLINE bool is_below(tn_type type, const void *a, const void *b
     case TN_DOUBLE:
         return !(*(const double *)a >= *(const double *)b) && !isnan(*(const double *)a);
     case TN_DECIMAL: return tn_decimal_compare(*(const tn_decimal *)a, *(const tn_decimal *)b) < 0;
-    default: return tn_text_order(*(const tn_text *)a, *(const tn_text *)b) < 0;
+    default: return tn_compare_bytes(*(const tn_text *)a, *(const tn_text *)b) < 0;
     }
 }
 
@@ -291,15 +294,40 @@ static TN_VECTORISED int64_t extreme_of(const int64_t *values, size_t first, siz
     return most ^ flip;
 }
 
-/* Tells at once that no row of a slice beats its one group's number, as is usual. */
+/* A number that never falls as texts rise: their first 16 bytes, and zeros for any they lack. */
+static TN_ALWAYS_INLINE tn_uint128 start_of(tn_text text) {
+    static const uint64_t masks[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    const char *mask = (const char *)masks + 16 - tn_min(text.size, 16);
+    return (tn_uint128)be64toh(tn_load64(text.data) & tn_load64(mask)) << 64 |
+           be64toh(tn_load64(text.data + 8) & tn_load64(mask + 8));
+}
+
+static TN_ALWAYS_INLINE bool is_text_unbeaten(tn_text best, const tn_group_slice *slice,
+                                              tn_column column, bool least) {
+    const tn_text *texts = column.values;
+    const tn_uint128 bound = start_of(best);
+    for (size_t row = slice->first, end = slice->end; row < end; row++) {
+        __builtin_prefetch((const void *)((uintptr_t)texts[row].data + TEXT_AHEAD));
+        const tn_uint128 start = start_of(texts[row]);
+        if (TN_LIKELY(least ? start > bound : start < bound) || tn_is_null(&column, row)) continue;
+        const int order = tn_compare_bytes(texts[row], best);
+        if (least ? order < 0 : order > 0) return false;
+    }
+    return true;
+}
+
+/* Tells at once that no row of a slice beats its one group's value, as is usual. */
 static bool is_unbeaten(const tn_accumulator *self, const tn_group_slice *slice) {
     state *held = state_at(slice->groups[slice->first], self->offset);
     tn_column column = slice->columns[self->input];
     const bool least = self->fold == TN_FOLD_LEAST;
     int64_t units[TN_BATCH_ROWS];
     int32_t scale = 0;
-    if (!slice->is_one_group || !held->is_set ||
-        !(self->type == TN_INT64 ||
+    if (!slice->is_one_group || !held->is_set) return false;
+    if (tn_is_text(self->type))
+        return least ? is_text_unbeaten(*(tn_text *)value_of(held), slice, column, true)
+                     : is_text_unbeaten(*(tn_text *)value_of(held), slice, column, false);
+    if (!(self->type == TN_INT64 ||
           (self->type == TN_DECIMAL && take_units(slice, &column, units, &scale))))
         return false;
     const int order = tn_decimal_compare(

@@ -5,7 +5,7 @@
 #include "expr/inspect.h"
 #include "expr/signature.h"
 #include "plan/cost/estimate.h"
-#include "plan/join/draft.h"
+#include "plan/join/never_null.h"
 #include "plan/logical/conjuncts.h"
 
 #include <math.h>
@@ -33,13 +33,15 @@ static double share_of(const tn_join_draft *join, const tn_expr *key) {
 }
 
 /* The ways in which a conjunct can be true; none if it has just the one. */
-static tn_status list_arms(tn_context *ctx, const tn_expr *test, tn_exprs *arms) {
+static tn_status list_arms(const tn_join_draft *join, const tn_expr *test, tn_exprs *arms) {
+    tn_context *ctx = join->planner->ctx;
     if (test->kind == TN_OR) *arms = test->operands;
     const tn_expr *equality = tn_test_unless_false(test);
     if (!equality || equality->kind != TN_EQUAL) return TN_OK;
     TN_TRY(tn_exprs_add(ctx, arms, equality));
     for (size_t i = 0; i < 2; i++)
-        TN_TRY(tn_exprs_add(ctx, arms, TN_EXPR(ctx, TN_IS_NULL, equality->operands.items[i])));
+        if (!tn_is_never_null(join, equality->operands.items[i]))
+            TN_TRY(tn_exprs_add(ctx, arms, TN_EXPR(ctx, TN_IS_NULL, equality->operands.items[i])));
     return TN_OK;
 }
 
@@ -92,7 +94,7 @@ tn_status tn_find_alternatives(tn_join_draft *join) {
     double share = 1, keyed = 1;
     for (size_t i = 0; !join->relation->as_of && i < join->rest.count; i++) {
         tn_exprs arms = {0};
-        TN_TRY(list_arms(ctx, join->rest.items[i], &arms));
+        TN_TRY(list_arms(join, join->rest.items[i], &arms));
         if (arms.count * tn_max(found.count, 1) > MOST_ALTERNATIVES) continue;
         const double alone = share_of_arms(join, arms);
         if (alone == 1) continue;
@@ -136,9 +138,7 @@ static const tn_expr *signature_for(const tn_join_draft *join, tn_side side, tn_
             return NULL;
         if (!tn_is_key(part, join->sides, operands)) continue;
         const tn_expr *key = tn_expr_equality_key(ctx, operands[side]);
-        if (part->kind == TN_NOT_DISTINCT)
-            key = TN_EXPR(ctx, TN_COALESCE, tn_expr_signature(ctx, (tn_exprs){&key, 1}),
-                          number(ctx, 0));
+        if (part->kind == TN_NOT_DISTINCT) key = tn_expr_signature(ctx, (tn_exprs){&key, 1});
         if (tn_exprs_add(ctx, &keys, key) != TN_OK) return NULL;
     }
     return only_if(ctx, TN_AND, tests, tn_expr_signature(ctx, keys));

@@ -1,7 +1,7 @@
 /* A join's condition as keys, bounds and a residual. */
 #include "expr/inspect.h"
 #include "expr/kernel.h"
-#include "plan/join/draft.h"
+#include "plan/join/never_null.h"
 #include "plan/logical/conjuncts.h"
 
 static const tn_expr *equality_of_not_in(const tn_relation *join, tn_exprs conjuncts) {
@@ -10,23 +10,12 @@ static const tn_expr *equality_of_not_in(const tn_relation *join, tn_exprs conju
     return test && test->kind == TN_EQUAL ? test : NULL;
 }
 
-/* Whether a value is a column without NULLs, of a table that is itself an input of the join. */
-static bool is_never_null(const tn_join_draft *join, const tn_expr *value) {
-    while (value->function && !value->function->kernel) value = *value->operands.items;
-    if (value->kind != TN_COLUMN) return false;
-    const tn_plan_column *about = tn_about(value);
-    const tn_relation *scan = about->source;
-    return scan &&
-           (scan == tn_scan_under(join, TN_LEFT) || scan == tn_scan_under(join, TN_RIGHT)) &&
-           scan->table->columns[about->scanned.first].lacks_nulls;
-}
-
 /* Between values that are never NULL, the test of NOT IN is an ordinary key. */
 static void drop_needless_null_tests(tn_join_draft *join) {
     for (size_t i = 0; i < join->conjuncts.count; i++) {
         const tn_expr *test = tn_test_unless_false(join->conjuncts.items[i]);
-        if (test && test->kind == TN_EQUAL && is_never_null(join, test->operands.items[0]) &&
-            is_never_null(join, test->operands.items[1]))
+        if (test && test->kind == TN_EQUAL && tn_is_never_null(join, test->operands.items[0]) &&
+            tn_is_never_null(join, test->operands.items[1]))
             join->conjuncts.items[i] = test;
     }
 }
