@@ -64,9 +64,12 @@ if(TARGET tenon_python AND TENON_SANITIZE)
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
                   OUTPUT_VARIABLE run_time OUTPUT_STRIP_TRAILING_WHITESPACE)
   cmake_path(SET libstdcxx NORMALIZE ${TENON_PYTHON}/../../lib/libstdc++.so.6)
+  if(TENON_PARQUET)
+    set(page_tests test_parquet_pages.py)
+  endif()
   add_python_test(python/test_arrow env LD_PRELOAD=${run_time}:${libstdcxx} ASAN_OPTIONS=detect_leaks=0
                   ${TENON_PYTHON} -m pytest -q -p no:cacheprovider --capture=sys test_arrow.py
-                  test_timeline.py)
+                  test_timeline.py ${page_tests})
 endif()
 
 if(TENON_SQL AND TENON_COMPRESSION AND TENON_UNICODE)

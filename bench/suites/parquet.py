@@ -75,6 +75,18 @@ class Grouping:
         sink(groups, self.output)
 
 
+@dataclass(frozen=True)
+class Afresh:
+    """To replace a file, the file system would first write the new one out."""
+
+    query: AnyQuery
+    output: Path
+
+    def prepare(self) -> Callable[[], object]:
+        work = self.query.prepare()
+        return lambda: (self.output.unlink(missing_ok=True), work())
+
+
 def as_parquet(text: Path) -> Path:
     path = text.with_suffix(".parquet")
     if not path.exists():
@@ -138,7 +150,8 @@ def compare_calls(settings: Settings, shape: Shape, table: report.Table) -> None
 
     firsts, laters, rows = [], [], None
     for name in ("tenon", *(PEERS if settings.peers else ())):
-        first, *later = contenders.repeated(settings, name, query_of(name), CALLS[shape.name])
+        query = Afresh(query_of(name), output)
+        first, *later = contenders.repeated(settings, name, query, CALLS[shape.name])
         firsts.append(first.seconds)
         laters.append(median(run.seconds for run in later))
         rows = rows or check.read_rows(output)

@@ -193,7 +193,7 @@ void encode_on_threads(const GroupBuilder &group, std::span<FlatColumn> columns,
     };
     std::vector<std::future<void>> helpers;
     for (size_t i = 1; i < std::min(threads, columns.size()); i++)
-        helpers.push_back(std::async(std::launch::async, work));
+        helpers.push_back(std::async(work)); // A thread that the system refuses is done without.
     work();
     for (auto &helper : helpers) helper.get();
 }

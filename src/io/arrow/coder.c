@@ -17,7 +17,7 @@
 /* A coder whose entries were used less often than this rests for so many rows for each that it
  * took.
  */
-#define USES_TO_PAY 3
+#define USES_TO_PAY 16
 #define REST_PER_ROW 32
 
 #define HEAD_BYTES 32 /* Texts that fit are hashed and compared with no branch on their length. */
