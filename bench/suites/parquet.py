@@ -84,7 +84,12 @@ class Afresh:
 
     def prepare(self) -> Callable[[], object]:
         work = self.query.prepare()
-        return lambda: (self.output.unlink(missing_ok=True), work())
+
+        def run() -> None:
+            self.output.unlink(missing_ok=True)
+            work()
+
+        return run
 
 
 def as_parquet(text: Path) -> Path:
