@@ -18,6 +18,7 @@
 #define MOST_ROWS (128 * TN_KIB)
 #define SMALL_ARRAY_ROWS (4 * TN_KIB)
 #define SHARED_ARRAY_ROWS (24 * TN_KIB)
+#define LEAST_RUN (8 * TN_KIB) /* rows that take longer to copy than a further array to make */
 #define PARKED_ARRAYS 64
 #define ROWS_PER_ENTRY                                                                             \
     256 /* Polars goes through an Enum's entries for each array that it is given */
@@ -105,12 +106,23 @@ static tn_status deliver(tn_turn_queue *turns, tn_parcel *parcel, tn_status stat
     return status;
 }
 
+/* Held rows that follow each other are shared if they are a whole array. */
+static size_t cut_at_runs(const arrow_writer *self, const lane *own, size_t first, size_t count) {
+    const size_t least = tn_max(LEAST_RUN, self->ctx->array_rows);
+    for (size_t i = 0; i < self->schema.count; i++)
+        if (self->is_numbers[i])
+            count = tn_arrow_cut_at_run((const int64_t *)own->fields[i].values.data + first, count,
+                                        least);
+    return count;
+}
+
 /* Rows whose text or dictionaries prove too much for one array are halved until they are not. */
 static tn_status hand_in(arrow_writer *self, unsigned worker, size_t count) {
     lane *own = &self->lanes[worker];
     tn_turn_queue *turns = &self->queue.turns;
     for (size_t first = 0, most = count; first < count;) {
-        const size_t rows = tn_min(most, count - first), given = own->maker.given;
+        const size_t rows = cut_at_runs(self, own, first, tn_min(most, count - first)),
+                     given = own->maker.given;
         array_parcel *next = (array_parcel *)tn_turn_queue_spare(turns, worker);
         const tn_status made = make_array(self, own, first, rows, &next->array);
         if (made != TN_OK) tn_arrow_release(&next->array);

@@ -197,3 +197,24 @@ def test_few_rows_with_many_partners_are_shared_among_workers_in_order():
     left, right = pl.select(a=pl.int_range(70)), pl.select(b=pl.int_range(20_000))
     result = pl.DataFrame(tenon.join(left, right, how="cross", threads=3))
     assert result.equals(left.join(right, how="cross", maintain_order="left_right"))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_long_runs_of_rows_are_shared_with_the_input(seed):
+    rng = random.Random(seed)
+    rows = 150_000
+    texts = [None if row % 11 == 0 else f"the text of row {row}" for row in range(rows)]
+    left = pa.table({"k": range(rows), "s": texts})
+    dropped = sorted(rng.sample(range(rows), 5))
+    result = pa.table(tenon.join(left, pa.table({"k": dropped}), on="k", how="anti", threads=2))
+    assert result.equals(left.filter([row not in dropped for row in range(rows)]))
+    address = left["k"].chunk(0).buffers()[1].address
+    shared = sum(len(one) for one in result["k"].chunks if one.buffers()[1].address == address)
+    assert shared > rows / 3
+
+
+def test_a_cross_join_repeats_a_long_right_in_order():
+    left, right = pa.table({"a": range(23)}), pa.table({"b": range(9001)})
+    result = pa.table(tenon.join(left, right, how="cross"))
+    assert result["a"].to_pylist() == [a for a in range(23) for _ in range(9001)]
+    assert result["b"].to_pylist() == list(range(9001)) * 23

@@ -188,6 +188,29 @@ TN_VECTORISED tn_status tn_arrow_rows_of(tn_context *ctx, const int64_t *numbers
     return TN_OK;
 }
 
+static bool are_in_step(const int64_t *numbers, size_t first, size_t second) {
+    return numbers[second] - numbers[first] == (int64_t)second - (int64_t)first;
+}
+
+/* The row closest to `outside` that is in step with `inside`, by halving. */
+static size_t edge_of_run(const int64_t *numbers, size_t inside, size_t outside) {
+    for (size_t middle; (middle = (inside + outside + (outside < inside)) / 2) != inside;)
+        *(are_in_step(numbers, inside, middle) ? &inside : &outside) = middle;
+    return inside;
+}
+
+size_t tn_arrow_cut_at_run(const int64_t *numbers, size_t count, size_t least) {
+    const size_t step = least / 2;
+    for (size_t row = 0; row + step < count; row += step) {
+        if (!are_in_step(numbers, row, row + step) || !are_in_step(numbers, row, row + 1)) continue;
+        const size_t first = are_in_step(numbers, 0, row) ? 0 : edge_of_run(numbers, row, 0);
+        while (row + step < count && are_in_step(numbers, row, row + step)) row += step;
+        const size_t end = edge_of_run(numbers, row, tn_min(row + step, count)) + 1;
+        if (end - first >= least) return first ? first : end;
+    }
+    return count;
+}
+
 typedef struct {
     tn_arrow_maker *maker;
     const tn_gatherer *from;

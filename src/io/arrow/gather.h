@@ -20,6 +20,10 @@ typedef struct {
 TN_CHECKED tn_status tn_arrow_rows_of(tn_context *ctx, const int64_t *numbers, size_t count,
                                       tn_buffer *room, tn_arrow_rows *rows);
 
+/* How many of the rows an array should have, so that a run of at least `least` of them is an array
+ * of its own: those before the first run, or those in it. Only a few are looked at. */
+size_t tn_arrow_cut_at_run(const int64_t *numbers, size_t count, size_t least);
+
 typedef struct tn_gatherer tn_gatherer;
 
 /* What a gatherer takes for each chunk. */
