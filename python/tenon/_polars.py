@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import polars
 
 _ROWS_WORTH_CODES = 20_000  # for fewer, the calls cost more than the look-ups
+_LONGEST_TEXT = 2**16  # a longer one may be more than the memory allows for a value
 
 
 def _module() -> Any:
@@ -18,7 +19,7 @@ def _module() -> Any:
 
 
 def _categories(pl: Any, dtype: Any, codes: Any, rows: int) -> Any:
-    """A column's texts by code. None if it has no rows, or too few for so many categories."""
+    """A column's texts by code. None if it has no rows, or its codes are not worth using."""
     if not len(codes):
         return None
     if isinstance(dtype, pl.Enum):
@@ -27,7 +28,9 @@ def _categories(pl: Any, dtype: Any, codes: Any, rows: int) -> Any:
     last = codes.max()
     if last is None or last >= rows:
         return None
-    return pl.Series(range(last + 1), dtype=codes.dtype).cat.to(dtype, strict=False).cast(pl.String)
+    every_code = pl.Series(range(last + 1), dtype=codes.dtype)
+    texts = every_code.cat.to(dtype, strict=False).cast(pl.String)
+    return texts if texts.str.len_bytes().max() <= _LONGEST_TEXT else None
 
 
 def _coded(pl: Any, frame: Any, rows: int) -> object:
@@ -39,9 +42,10 @@ def _coded(pl: Any, frame: Any, rows: int) -> object:
     codes = frame.clone()
     dictionaries: list[object] = [None] * frame.width
     for place, dtype in dtypes.items():
-        column = frame.to_series(place).to_physical()
+        named = frame.to_series(place)
+        column = named.alias("").to_physical()  # Polars would take a name like ^a$ for a pattern
         if (texts := _categories(pl, dtype, column, rows)) is not None:
-            codes.replace_column(place, column)
+            codes.replace_column(place, column.alias(named.name))
             dictionaries[place] = texts.__arrow_c_stream__()
     return _inputs.Coded(frame.clear(), codes, dictionaries)
 

@@ -73,6 +73,8 @@ class Result(_inputs.Repeatable):
 
     def to_polars(self) -> "polars.DataFrame":
         """The same as `polars.DataFrame(self)`, but quicker for few rows and for categories."""
+        if self._last and (unread := self._last.export_again()):
+            return _polars.frame_of(unread, (), ())
         # A Categorical's dictionary would bring other frames' texts into a file.
         writes_rows = any(setting[0] == "unmatched" for setting in self._settings)
         inputs = self._inputs if writes_rows else _polars.with_codes(self._inputs)

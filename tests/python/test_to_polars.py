@@ -142,6 +142,26 @@ def test_files_get_no_categories_of_other_frames():
     assert "secret" not in texts
 
 
+def test_a_long_text_of_another_frame_does_no_harm():
+    others = pl.Series(["x" * 1_000_000], dtype=pl.Categorical("long"))
+    left, right = sides(6, others.dtype, others.dtype)
+    check(tenon.join(left, right, on="k", memory="16M", quiet=True))
+
+
+@pytest.mark.parametrize("name", ["^a.*$", "^k$", "*", ""])
+def test_a_name_is_no_pattern(name, bare):
+    left, right = sides(7, ENUM, OWN)
+    check(tenon.join(left.rename({"a": name}), right, on="k", quiet=True))
+    assert 1 in bare
+
+
+def test_asking_for_the_schema_is_no_use():
+    table = pa.table({"id": [1, 2]})
+    result = tenon.join(table.to_reader(), table, on="id")
+    assert pa.RecordBatchReader.from_stream(result).schema == table.schema
+    assert result.to_polars().rows() == [(1,), (2,)]
+
+
 def test_a_long_result_outlives_its_inputs(bare):
     left = pl.select(k=pl.Series(NAMES, dtype=ENUM)).sample(900_000, with_replacement=True, seed=1)
     right = pl.DataFrame({"k": NAMES[1:], "b": NAMES[:-1]}, schema={"k": ENUM, "b": OWN})
