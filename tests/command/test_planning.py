@@ -95,4 +95,6 @@ class Advice(CommandTest):
         self.write_inputs(
             table("a", ["hot"] * 40, width=4000), table("b", ["hot"] * 40, width=4000)
         )
-        self.check_both("--work-mem 64K")
+        self.check("--work-mem 64K", "Optimal", "optimal")
+        # With a condition, the key's right rows cannot be set aside, which takes further passes.
+        self.check_both("--work-mem 64K --when 'l.a <> r.b'")

@@ -227,7 +227,7 @@ def test_order_is_kept_when_a_hot_key_gives_far_more_rows_than_expected():
     order = [("l", "ascending"), ("r", "ascending")]
     expected = left.join(right, "k", join_type="inner").sort_by(order)
     assert pa.table(result).equals(expected)
-    assert "begun again" in result.plan
+    assert "external distribution" in result.plan  # they began in memory, and went on to a sort
 
 
 def test_strings_of_very_different_lengths_are_gathered():
