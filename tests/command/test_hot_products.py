@@ -7,6 +7,8 @@ from harness import CommandTest
 
 JOIN = "join l.csv r.csv --on k"
 SET_ASIDE = "are set aside"
+# Otherwise it is chance whether the hot key's few left rows stay in memory.
+SPILLED_LEFT = "--build left --algorithm grace"
 
 
 def table(seed, count, hot, cell=lambda rng: rng.choice(["", "x", '"y,z"', "w" * 260])):
@@ -23,14 +25,14 @@ def text(header, rows):
 
 
 class HotProducts(CommandTest):
-    def check(self, left, right, options, variants=("--build left", "--build right")):
+    def check(self, left, right, options):
         """Compares with the join in memory. Returns the analyses of the inner joins."""
         self.write_inputs(text("a,k,b", left), text("c,k,d", right))
         analyses = []
         for kind in ("", "--full --fill - --indicator", "--right --select d,k,a,c"):
             expected = self.succeed(f"{JOIN} {kind} --build right").out
-            for threads, variant in zip((1, 4), variants, strict=True):
-                how = f"{kind} {options} {variant} --threads {threads} --analyze --trace -"
+            for threads, build in (1, SPILLED_LEFT), (4, "--build right"):
+                how = f"{kind} {options} {build} --threads {threads} --analyze --trace -"
                 run = self.succeed(f"{JOIN} {how}")
                 self.assert_output(run, expected)
                 self.assertIn(SET_ASIDE, run.err)
@@ -61,11 +63,19 @@ class HotProducts(CommandTest):
             return "w" * rng.choice([1, 3000, 40_000])
 
         left, right = table(7, 100, {"hot": 5}, long), table(8, 100, {"hot": 40}, long)
-        self.check(left, right, "--work-mem 2M", ["--algorithm grace"] * 2)
+        self.check(left, right, "--work-mem 2M --algorithm grace")
 
     def test_the_summary_counts_every_pair(self):
-        left, right = table(9, 5000, {"hot": 9}), table(10, 5000, {"hot": 900})
+        hot = ["hot", "hot\0", "a key of more than eight bytes"]
+        left = table(9, 5000, dict(zip(hot, (9, 5, 7), strict=True)))
+        right = table(10, 5000, dict(zip(hot, (900, 40, 1300), strict=True)))
         self.write_inputs(text("a,k,b", left), text("c,k,d", right))
-        spilled = self.succeed(f"{JOIN} --summary --build right --work-mem 128K --trace trace.txt")
-        self.assertIn(SET_ASIDE, self.read("trace.txt"))
-        self.assertEqual(spilled.err, self.succeed(f"{JOIN} --summary").err)
+        # A pipe cannot be counted afterwards.
+        for join in JOIN, JOIN.replace("l.csv", "-"):
+            expected = self.succeed(f"{join} --summary", stdin=self.read("l.csv")).err
+            self.assertRegex(expected, "has 7 rows in .* and 1300 in")
+            for build in SPILLED_LEFT, "--build right":
+                options = f"--summary {build} --work-mem 256K --trace trace.txt"
+                spilled = self.succeed(f"{join} {options}", stdin=self.read("l.csv"))
+                self.assertIn(SET_ASIDE, self.read("trace.txt"))
+                self.assertEqual(spilled.err, expected)

@@ -11,11 +11,9 @@
 /* The key that has most of the right's bytes among those whose hash leads to this slot. */
 typedef struct {
     uint64_t hash;
-    int64_t lead; /* in bytes, over the others */
-    tn_text bytes;
-    uint8_t key_class;
+    int64_t lead;       /* in bytes, over the others */
     uint32_t left_rows; /* counted no further than need be */
-    uint32_t number;    /* from 1 if it is to be bundled */
+    uint32_t number;    /* among the bundled keys, from 1; or 0 */
 } candidate;
 
 typedef struct {
@@ -23,7 +21,7 @@ typedef struct {
     tn_round *round;
     size_t partition;
     tn_thinned *thinned;
-    candidate *slots, **chosen;
+    candidate *slots;
     size_t slot_count, key_bytes;
     tn_sorter sorter; /* of the chosen keys' rows, by key and position */
     uint64_t *stubs, latest;
@@ -52,9 +50,9 @@ static candidate *slot_for(const bundling *self, uint64_t hash) {
     return &self->slots[(hash * 0x9e3779b97f4a7c15 >> 32) * self->slot_count >> 32];
 }
 
-static bool has_key(const candidate *one, uint64_t hash, uint8_t key_class, const tn_text *bytes) {
-    return one->hash == hash && one->key_class == key_class &&
-           (key_class != TN_KEY_LONG || tn_same_text(one->bytes, *bytes));
+static bool has_key(const tn_keys *keys, size_t row, const tn_bundled_key *key) {
+    return key->hash == keys->hashes[row] && key->key_class == keys->classes[row] &&
+           (key->key_class != TN_KEY_LONG || tn_same_text(key->bytes, keys->bytes[row]));
 }
 
 typedef tn_status block_fn(bundling *self, const tn_block *block, size_t step);
@@ -91,6 +89,7 @@ static tn_status weigh_right_rows(bundling *self, const tn_block *block, size_t 
 static tn_status count_left_rows(bundling *self, const tn_block *block, size_t step) {
     (void)step;
     const tn_row_layout *layout = self->round->stores[TN_LEFT].settings.layout;
+    tn_thinned *thinned = self->thinned;
     for (tn_row *row = tn_block_first_row(block); row < tn_block_end(block);
          row = tn_row_after(row)) {
         candidate *one = slot_for(self, row->hash);
@@ -100,11 +99,10 @@ static tn_status count_left_rows(bundling *self, const tn_block *block, size_t s
         tn_text key = row->key_class == TN_KEY_LONG ? tn_row_long_key(layout, row) : tn_no_text();
         if (self->key_bytes + key.size > self->round->settings.memory / 16) continue;
         self->key_bytes += key.size;
-        if (!(key.data = tn_arena_string(self->round->ctx, &self->arena, key))) return TN_FAILED;
-        one->bytes = key;
-        one->key_class = row->key_class;
-        self->chosen[self->thinned->bundles] = one;
-        one->number = (uint32_t)++self->thinned->bundles;
+        if (!(key.data = tn_arena_string(self->round->ctx, &thinned->arena, key))) return TN_FAILED;
+        thinned->keys.items[thinned->keys.count] =
+            (tn_bundled_key){row->hash, key, row->key_class, 0};
+        one->number = (uint32_t)++thinned->keys.count;
     }
     return TN_OK;
 }
@@ -112,15 +110,17 @@ static tn_status count_left_rows(bundling *self, const tn_block *block, size_t s
 static tn_status choose_keys(bundling *self) {
     tn_context *ctx = self->round->ctx;
     self->slot_count = tn_min(self->round->settings.memory / 16 / sizeof(candidate), MOST_SLOTS);
-    self->slots = TN_NEW(ctx, &self->arena, candidate, self->slot_count);
-    self->chosen = TN_NEW(ctx, &self->arena, candidate *, self->slot_count);
-    if (!self->slots || !self->chosen) return TN_FAILED;
+    if (!(self->slots = TN_NEW(ctx, &self->arena, candidate, self->slot_count))) return TN_FAILED;
     const uint64_t bytes = self->round->stores[TN_RIGHT].partitions[self->partition].bytes;
     TN_TRY(read_blocks(self, TN_RIGHT, bytes / SAMPLED_BYTES + 1, weigh_right_rows));
+    size_t heavy = 0;
     for (size_t i = 0; i < self->slot_count; i++)
-        if (self->slots[i].lead >= (int64_t)LEAST_BYTES)
-            return read_blocks(self, TN_LEFT, 1, count_left_rows);
-    return TN_OK;
+        heavy += self->slots[i].lead >= (int64_t)LEAST_BYTES;
+    if (!heavy) return TN_OK;
+    tn_thinned *thinned = self->thinned;
+    if (!(thinned->keys.items = TN_NEW(ctx, &thinned->arena, tn_bundled_key, heavy)))
+        return TN_FAILED;
+    return read_blocks(self, TN_LEFT, 1, count_left_rows);
 }
 
 static tn_status divide(tn_sink *sink, unsigned worker, const tn_batch *batch) {
@@ -131,7 +131,7 @@ static tn_status divide(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     for (size_t row = 0; row < batch->count; row++) {
         const candidate *one = slot_for(self, keys->hashes[row]);
         const bool is_hot =
-            one->number && has_key(one, keys->hashes[row], keys->classes[row], &keys->bytes[row]);
+            one->number && has_key(keys, row, &self->thinned->keys.items[one->number - 1]);
         tn_selection *into = is_hot ? &hot : &others;
         into->rows[into->count++] = (uint16_t)row;
         numbers.hashes[row] = one->number;
@@ -152,6 +152,7 @@ static tn_status write_bundles(tn_sink *sink, unsigned worker, const tn_batch *b
         if (numbers[first] != self->latest)
             self->stubs[numbers[first] - 1] = tn_bundles_begin(bundles);
         self->latest = numbers[first];
+        self->thinned->keys.items[numbers[first] - 1].rows += (int64_t)(end - first);
         TN_TRY(tn_bundles_add(bundles, batch, first, end));
     }
     return TN_OK;
@@ -165,11 +166,12 @@ static tn_status store_stubs(bundling *self) {
     for (size_t i = 0; i < padding.schema.count; i++) tn_vectors_pad(&padding, i, 1);
     const tn_selection first = {.count = 1};
     tn_keys key = tn_no_keys;
-    for (size_t i = 0; i < self->thinned->bundles; i++) {
-        if (!self->stubs[i]) continue;
-        *key.hashes = self->chosen[i]->hash;
-        *key.classes = self->chosen[i]->key_class;
-        key.bytes = &self->chosen[i]->bytes;
+    for (size_t i = 0; i < self->thinned->keys.count; i++) {
+        const tn_bundled_key *chosen = &self->thinned->keys.items[i];
+        if (!chosen->rows) continue;
+        *key.hashes = chosen->hash;
+        *key.classes = chosen->key_class;
+        key.bytes = &chosen->bytes;
         const tn_batch stub = {1, padding.columns, &key, .positions = &self->stubs[i]};
         TN_TRY(tn_store_add(store, 0, &stub, &first, only_partition));
     }
@@ -178,7 +180,7 @@ static tn_status store_stubs(bundling *self) {
 
 static tn_sort_key quantile(const void *argument, double fraction) {
     const bundling *self = argument;
-    const double place = fraction * (double)self->thinned->bundles;
+    const double place = fraction * (double)self->thinned->keys.count;
     const uint64_t key = (uint64_t)place;
     const tn_input_extent right = self->round->settings.emitter->order.extents[TN_RIGHT];
     return tn_sort_key_of(key + 1, tn_position_at(right, place - (double)key));
@@ -202,7 +204,7 @@ static tn_status prepare(bundling *self, tn_sort_stats *stats) {
                                              .limit = memory / 16,
                                              .traffic = &round->settings.stats->traffic}));
     TN_TRY(tn_store_spill_all(&thinned->store));
-    if (!(self->stubs = TN_NEW(ctx, &self->arena, uint64_t, thinned->bundles))) return TN_FAILED;
+    if (!(self->stubs = TN_NEW(ctx, &self->arena, uint64_t, thinned->keys.count))) return TN_FAILED;
     TN_TRY(tn_sorter_init(
         ctx, &self->sorter,
         (tn_sort_settings){.layout = layout,
@@ -223,8 +225,7 @@ static tn_status bundle(bundling *self, tn_sort_stats *stats) {
     tn_order *order = &settings->emitter->order;
     TN_TRY(choose_keys(self));
     tn_buffer_free(self->round->ctx, &self->block);
-    if (!self->thinned->bundles) return TN_OK;
-    tn_spoil_hits(settings->stats->listener);
+    if (!self->thinned->keys.count) return TN_OK;
     tn_bundles_init(&order->bundles, order->spec, &settings->stats->traffic);
     TN_TRY(prepare(self, stats));
     tn_block_cursor cursor = tn_blocks_of(&self->round->stores[TN_RIGHT], self->partition);
@@ -235,7 +236,9 @@ static tn_status bundle(bundling *self, tn_sort_stats *stats) {
     TN_TRY(tn_sorter_drain(&self->sorter, settings->memory / 8 * 5, &self->sink));
     tn_progress_enter(&self->round->ctx->progress, "joining");
     TN_TRY(tn_bundles_flush(&order->bundles));
-    return store_stubs(self);
+    TN_TRY(store_stubs(self));
+    tn_hits_expect_stubs(settings->stats->listener, self->thinned->keys);
+    return TN_OK;
 }
 
 tn_status tn_bundle_pair(tn_round *first, size_t partition, tn_thinned *thinned) {
@@ -252,7 +255,14 @@ tn_status tn_bundle_pair(tn_round *first, size_t partition, tn_thinned *thinned)
     tn_sorter_destroy(&self.sorter);
     tn_buffer_free(first->ctx, &self.block);
     tn_arena_free(first->ctx, &self.arena);
-    if (status != TN_OK) tn_store_destroy(&thinned->store);
-    tn_block_pool_empty(&thinned->pool);
+    if (status == TN_OK) tn_block_pool_empty(&thinned->pool);
     return status;
+}
+
+void tn_thinned_destroy(tn_round *first, tn_thinned *thinned) {
+    if (thinned->keys.count)
+        tn_hits_expect_stubs(first->settings.stats->listener, (tn_bundled_keys){0});
+    tn_store_destroy(&thinned->store);
+    tn_block_pool_empty(&thinned->pool);
+    tn_arena_free(first->ctx, &thinned->arena);
 }

@@ -9,10 +9,12 @@
 typedef struct {
     tn_block_pool pool;
     tn_row_store store;
-    size_t bundles; /* if 0, there is no store */
+    tn_bundled_keys keys; /* if there are none, there is no store */
+    tn_arena arena;
 } tn_thinned;
 
-/* `thinned` starts zeroed. The caller destroys its store. */
+/* `thinned` starts zeroed. Whatever this returns, it is destroyed after the pair's join. */
 TN_CHECKED tn_status tn_bundle_pair(tn_round *first, size_t partition, tn_thinned *thinned);
+void tn_thinned_destroy(tn_round *first, tn_thinned *thinned);
 
 #endif

@@ -1,5 +1,7 @@
 #include "join/hash/hits.h"
 
+#include <stdlib.h>
+
 #define SLOTS_PER_TASK (64 * (size_t)TN_BATCH_ROWS)
 
 static tn_context *context_of(const tn_hits *hits) { return hits->table->store->ctx; }
@@ -68,6 +70,28 @@ tn_status tn_hits_count(tn_hits *hits, unsigned worker, const tn_keys *keys,
     return TN_OK;
 }
 
+static int compare_hashes(const void *first, const void *second) {
+    const tn_bundled_key *a = first, *b = second;
+    return (a->hash > b->hash) - (a->hash < b->hash);
+}
+
+void tn_hits_expect_stubs(tn_hit_listener *listener, tn_bundled_keys keys) {
+    if (keys.count) qsort(keys.items, keys.count, sizeof *keys.items, compare_hashes);
+    if (listener) listener->bundled = keys;
+}
+
+static void count_bundled_rows(tn_bundled_keys bundled, tn_hit_keys *keys) {
+    for (size_t i = 0; bundled.count && i < keys->count; i++) {
+        const tn_row *row = keys->stored[i];
+        const tn_bundled_key *key = bsearch(&(tn_bundled_key){.hash = row->hash}, bundled.items,
+                                            bundled.count, sizeof *key, compare_hashes);
+        if (key && key->key_class == row->key_class &&
+            (key->key_class != TN_KEY_LONG ||
+             tn_same_text(key->bytes, tn_row_long_key(keys->layout, row))))
+            keys->rows[TN_RIGHT][i] = key->rows;
+    }
+}
+
 typedef struct {
     const tn_hits *hits;
     tn_side build_side;
@@ -104,6 +128,7 @@ static void tell_slots(const telling *self, unsigned worker, size_t first, size_
         keys.stored[i] = tn_match_first(match);
     }
     keys.count = met_count;
+    count_bundled_rows(hits->listener->bundled, &keys);
     hits->listener->take(hits->listener, worker, &keys);
 }
 

@@ -15,6 +15,20 @@ typedef struct {
     const tn_row_layout *layout;
 } tn_hit_keys;
 
+/* A key whose right rows are joined as one stub; see join/bundles.h. */
+typedef struct {
+    uint64_t hash;
+    tn_text bytes; /* if it is long */
+    uint8_t key_class;
+    int64_t rows;
+} tn_bundled_key;
+
+/* No two have the same hash. */
+typedef struct {
+    tn_bundled_key *items;
+    size_t count;
+} tn_bundled_keys;
+
 typedef struct tn_hit_listener tn_hit_listener;
 struct tn_hit_listener {
     /* From any worker. Each key that both sides have comes once in the whole join. */
@@ -23,6 +37,7 @@ struct tn_hit_listener {
     /* A key had more rows than fit, folded rows were spilled, or that memory was too little. What
      * was taken is then of no use. */
     atomic_bool is_spoiled;
+    tn_bundled_keys bundled; /* see tn_hits_expect_stubs */
 };
 
 static inline bool tn_hits_are_wanted(const tn_hit_listener *listener) {
@@ -32,6 +47,10 @@ static inline bool tn_hits_are_wanted(const tn_hit_listener *listener) {
 static inline void tn_spoil_hits(tn_hit_listener *listener) {
     if (tn_hits_are_wanted(listener)) listener->is_spoiled = true;
 }
+
+/* Until the next call, these keys are told with their own right rows rather than their stub. They
+ * are put in another order, and must last that long. `listener` may be NULL. */
+void tn_hits_expect_stubs(tn_hit_listener *listener, tn_bundled_keys keys);
 
 /* For one table. Each worker has a byte for each slot, so that workers share no cache line; a byte
  * that wraps is carried to a counter that they do share. If memory is short, they share the bytes

@@ -11,7 +11,8 @@ typedef struct {
 } pair;
 
 static tn_block_cursor cursor_of(const pair *self, tn_side side) {
-    if (side == TN_RIGHT && self->thinned->bundles) return tn_blocks_of(&self->thinned->store, 0);
+    if (side == TN_RIGHT && self->thinned->keys.count)
+        return tn_blocks_of(&self->thinned->store, 0);
     return tn_blocks_of(&self->parent->stores[side], self->partition);
 }
 
@@ -160,27 +161,28 @@ static tn_status join_pair(const pair *self, tn_load *hot) {
     return in_pieces ? join_in_pieces(self, pieces) : join_whole(self, side, hot);
 }
 
-static tn_status join_partition(tn_round *round, size_t i, tn_load *hot) {
-    tn_thinned thinned = {0};
-    TN_TRY(tn_bundle_pair(round, i, &thinned));
+static tn_status join_partition(tn_round *round, size_t i, tn_thinned *thinned, tn_load *hot) {
+    TN_TRY(tn_bundle_pair(round, i, thinned));
     pair self = {
         round,
         i,
         {tn_round_load(round, TN_LEFT, i, i + 1), tn_round_load(round, TN_RIGHT, i, i + 1)},
-        &thinned};
-    if (thinned.bundles) {
-        const tn_partition *rest = thinned.store.partitions;
+        thinned};
+    if (thinned->keys.count) {
+        const tn_partition *rest = thinned->store.partitions;
         self.loads[TN_RIGHT] = (tn_load){(double)rest->rows, (double)rest->bytes, false};
-        tn_trace_bundles(round, i, thinned.bundles, self.loads[TN_RIGHT]);
+        tn_trace_bundles(round, i, thinned->keys.count, self.loads[TN_RIGHT]);
     }
-    const tn_status status = join_pair(&self, hot);
-    tn_store_destroy(&thinned.store);
-    return status;
+    return join_pair(&self, hot);
 }
 
 tn_status tn_join_spilled_pairs(tn_round *round, tn_load *hot) {
-    for (size_t i = 0; i < round->layout.shape.partitions; i++)
-        if (tn_round_build_store(round)->partitions[i].spilled)
-            TN_TRY(join_partition(round, i, hot));
+    for (size_t i = 0; i < round->layout.shape.partitions; i++) {
+        if (!tn_round_build_store(round)->partitions[i].spilled) continue;
+        tn_thinned thinned = {0};
+        const tn_status status = join_partition(round, i, &thinned, hot);
+        tn_thinned_destroy(round, &thinned);
+        TN_TRY(status);
+    }
     return TN_OK;
 }
