@@ -26,6 +26,7 @@ class Coded(NamedTuple):
     model: Any  # has the types, and no rows
     codes: ArrowStream
     dictionaries: list[object]  # by column: the capsule of a stream of entries, or None
+    categories: dict[int, Any]  # of the columns that have one: a series of the values by code
 
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]

@@ -19,7 +19,7 @@ def _module() -> Any:
 
 
 def _categories(pl: Any, dtype: Any, codes: Any, rows: int) -> Any:
-    """A column's texts by code. None if it has no rows, or its codes are not worth using."""
+    """A column's values by code. None if it has no rows, or its codes are not worth using."""
     if not len(codes):
         return None
     if isinstance(dtype, pl.Enum):
@@ -28,9 +28,12 @@ def _categories(pl: Any, dtype: Any, codes: Any, rows: int) -> Any:
     last = codes.max()
     if last is None or last >= rows:
         return None
-    every_code = pl.Series(range(last + 1), dtype=codes.dtype)
-    texts = every_code.cat.to(dtype, strict=False).cast(pl.String)
-    return texts if texts.str.len_bytes().max() <= _LONGEST_TEXT else None
+    return pl.Series(range(last + 1), dtype=codes.dtype).cat.to(dtype, strict=False)
+
+
+def _has_long_text(texts: Any) -> bool:
+    may_have = texts.estimated_size() > _LONGEST_TEXT  # which spares a lazy query
+    return bool(may_have and texts.str.len_bytes().max() > _LONGEST_TEXT)
 
 
 def _coded(pl: Any, frame: Any, rows: int) -> object:
@@ -41,13 +44,18 @@ def _coded(pl: Any, frame: Any, rows: int) -> object:
         return frame
     codes = frame.clone()
     dictionaries: list[object] = [None] * frame.width
+    categories = {}
     for place, dtype in dtypes.items():
         named = frame.to_series(place)
         column = named.alias("").to_physical()  # Polars would take a name like ^a$ for a pattern
-        if (texts := _categories(pl, dtype, column, rows)) is not None:
+        if (values := _categories(pl, dtype, column, rows)) is None:
+            continue
+        texts = values.cast(pl.String)
+        if isinstance(dtype, pl.Enum) or not _has_long_text(texts):
             codes.replace_column(place, column.alias(named.name))
             dictionaries[place] = texts.__arrow_c_stream__()
-    return _inputs.Coded(frame.clear(), codes, dictionaries)
+            categories[place] = values
+    return _inputs.Coded(frame.clear(), codes, dictionaries, categories)
 
 
 def with_codes(inputs: Sequence[_inputs.NamedInput]) -> Sequence[_inputs.NamedInput]:
@@ -73,10 +81,10 @@ def frame_of(
     pl = _module()
     # DataFrame() would unnest by a lazy query, which takes as long as joining a thousand rows.
     frame: polars.DataFrame = pl.Series(_inputs.Exported(capsule)).struct.unnest()
-    if not bare_columns:
-        return frame
-    models = [source.model for _, source in inputs if isinstance(source, _inputs.Coded)]
-    return frame.with_columns(
-        pl.nth(place).cat.to(models[table].to_series(column).dtype)
-        for place, table, column in bare_columns
-    )
+    coded = [source for _, source in inputs if isinstance(source, _inputs.Coded)]
+    for place, table, column in bare_columns:
+        # Indexing takes a fifth of the time of cat.to(), which checks each code by itself.
+        values = coded[table].categories[column].cast(coded[table].model.to_series(column).dtype)
+        codes = frame.to_series(place)
+        frame.replace_column(place, values[codes].alias(codes.name))
+    return frame
