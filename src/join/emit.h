@@ -45,12 +45,6 @@ TN_CHECKED tn_status tn_emit_with_partners(tn_emitter *emitter, unsigned worker,
                                            const tn_batch *batch, const uint16_t *rows,
                                            const tn_batch *partners);
 
-static inline TN_CHECKED tn_status tn_emit_side_by_side(tn_emitter *emitter, unsigned worker,
-                                                        const tn_batch *left, const uint16_t *rows,
-                                                        const tn_batch *partners) {
-    return tn_emit_with_partners(emitter, worker, TN_LEFT, left, rows, partners);
-}
-
 /* The emitting for one batch, from candidate pairs that come a few at a time. */
 typedef struct {
     tn_emitter *emitter;

@@ -140,6 +140,18 @@ void tn_signature_index_free(tn_signature_index *index) {
     }
 }
 
+/* Lists the rows that have a signature if they are few, as with the alternatives of NULLs. */
+static TN_VECTORISED bool list_if_few(const uint64_t *restrict signatures, size_t count, uint32_t end,
+                                      uint32_t *restrict at, uint16_t *listed, size_t *listed_count) {
+    uint8_t flags[TN_BATCH_ROWS];
+    uint64_t total = 0;
+    for (size_t row = 0; row < count; row++) total += signatures[row] != 0;
+    if (total > count / 4) return false;
+    for (size_t row = 0; row < count; row++) flags[row] = signatures[row] != 0, at[row] = end;
+    *listed_count = tn_list_flagged(flags, count, listed);
+    return true;
+}
+
 static TN_VECTORISED void flag_marked(const tn_signature_index *restrict self,
                                       const uint16_t *marks, const uint64_t *restrict signatures,
                                       size_t count, uint32_t *restrict at,
@@ -155,6 +167,21 @@ static TN_VECTORISED void flag_marked(const tn_signature_index *restrict self,
     }
 }
 
+/* Lists the rows whose bucket has their mark, and puts all walks at the end of their chains. */
+static size_t list_marked(const tn_signature_index *self, const uint16_t *marks,
+                          const uint64_t *signatures, size_t count, uint32_t *at, uint16_t *marked) {
+    uint8_t flags[TN_BATCH_ROWS];
+    size_t few, kept = 0;
+    if (!list_if_few(signatures, count, self->count, at, marked, &few)) {
+        flag_marked(self, marks, signatures, count, at, flags);
+        return tn_list_flagged(flags, count, marked);
+    }
+    for (size_t i = 0; i < few; i++)
+        flags[i] = (marks[bucket_of(self, signatures[marked[i]])] & mark_of(signatures[marked[i]])) != 0;
+    for (size_t i = 0; i < few; kept += flags[i++]) marked[kept] = marked[i];
+    return kept;
+}
+
 /* Flags the rows that have a candidate in the table. False if none can have. */
 static bool begin_walk(const tn_signature_index *self, const table *in, const uint64_t *signatures,
                        size_t count, walk *along, uint8_t *has_candidate) {
@@ -162,10 +189,8 @@ static bool begin_walk(const tn_signature_index *self, const table *in, const ui
     const uint32_t *heads = (const uint32_t *)in->heads.data;
     along->links = (const chain_link *)in->links.data;
     along->signatures = signatures;
-    uint8_t flags[TN_BATCH_ROWS];
     uint16_t marked[TN_BATCH_ROWS], open[TN_BATCH_ROWS];
-    flag_marked(self, (const uint16_t *)in->marks.data, signatures, count, along->at, flags);
-    const size_t marked_count = tn_list_flagged(flags, count, marked);
+    const size_t marked_count = list_marked(self, (const uint16_t *)in->marks.data, signatures, count, along->at, marked);
     for (size_t i = 0; i < marked_count; i++)
         __builtin_prefetch(&heads[bucket_of(self, signatures[marked[i]])]);
     for (size_t i = 0; i < marked_count; i++) {
@@ -204,6 +229,24 @@ static uint32_t next_candidate(walk *walks, size_t count, size_t row, uint32_t f
     return least;
 }
 
+/* Gives each listed row its first candidate, at which some walk begins. */
+static tn_status offer_firsts(const tn_signature_index *self, const walk *walks, size_t walk_count,
+                              const uint16_t *rows, size_t count, tn_offers *offers) {
+    tn_row *const *stored = (tn_row *const *)self->rows.data;
+    tn_pairs *pairs = &offers->candidates.pairs;
+    uint32_t firsts[TN_BATCH_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        uint32_t least = self->count;
+        for (const walk *one = walks; one < walks + walk_count; one++)
+            least = one->at[rows[i]] < least ? one->at[rows[i]] : least;
+        __builtin_prefetch(&stored[firsts[i] = least]);
+    }
+    for (size_t i = 0; i < count; i++) tn_row_prefetch(pairs->stored[i] = stored[firsts[i]]);
+    memcpy(pairs->rows, rows, count * sizeof *rows);
+    pairs->count = count;
+    return tn_offers_flush(offers);
+}
+
 tn_status tn_signature_index_join(const tn_signature_index *index, unsigned worker, tn_side side,
                                   const tn_batch *batch) {
     tn_sweep sweep = *index->sweep;
@@ -227,11 +270,7 @@ tn_status tn_signature_index_join(const tn_signature_index *index, unsigned work
      * which takes the rows out of their order, but only the unmatched come out. */
     const bool is_anti = !sweep.rules.pairs && !sweep.rules.takes_first &&
                          sweep.rules.alone[side] == TN_UNMATCHED_ALONE;
-    for (size_t i = 0; is_anti && i < end; i++) {
-        tn_offers_turn_to(&offers, rows[i]);
-        TN_TRY(tn_offer(&offers, stored[next_candidate(walks, count, rows[i], 0, index->count)]));
-    }
-    TN_TRY(tn_offers_flush(&offers));
+    if (is_anti) TN_TRY(offer_firsts(index, walks, count, rows, end, &offers));
     for (size_t i = 0; i < end; i++) {
         const size_t row = rows[i];
         if (tn_emission_is_settled(&offers.candidates.emission, row)) continue;

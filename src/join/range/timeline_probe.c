@@ -226,13 +226,13 @@ static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     if (sweep->rules.alone[TN_LEFT] == TN_UNMATCHED_ALONE ||
         !memchr(is_matched, false, batch->count)) {
         tn_vectors_set_validity(&own->partners, 0, is_matched, batch->count);
-        return tn_emit_side_by_side(sweep->emitter, worker, batch, NULL, &partners);
+        return tn_emit_with_partners(sweep->emitter, worker, TN_LEFT, batch, NULL, &partners);
     }
     tn_select_all(&all, batch->count);
     tn_select_flagged(&matched, &all, is_matched);
     for (size_t i = 0; i < matched.count; i++) values[i] = values[matched.rows[i]];
     partners.count = matched.count;
-    return tn_emit_side_by_side(sweep->emitter, worker, batch, matched.rows, &partners);
+    return tn_emit_with_partners(sweep->emitter, worker, TN_LEFT, batch, matched.rows, &partners);
 }
 
 static tn_status probe_all(tn_sweep *sweep, const tn_timeline *timeline, tn_arena *arena) {
