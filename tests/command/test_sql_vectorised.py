@@ -70,7 +70,8 @@ def random_queries(rng):
     for _ in range(40):
         yield Query(
             "select count(*), sum(id), sum(b), min(a), max(b), sum(m), min(m), max(x), count(s),"
-            f" max(s), count(nullif({random_test(rng)}, false)) from t where {random_condition(rng)}"
+            f" max(s), count(nullif({random_test(rng)}, false))"
+            f" from t where {random_condition(rng)}"
         )
     for key in [
         "a",
@@ -151,9 +152,11 @@ class Vectorised(OracleTest):
         created = (
             "create table p as select k * 31 % 150001 - 99 as a from generate_series(1, 700000) k;"
             "create table q as select k * 7 % 140000 / 2 as a, k from generate_series(1, 70000) k;"
+            "create table r as select k * 7 % 140003 as a, k from generate_series(1, 140000) k;"
         )
         queries = [
             Query("select count(*), sum(p.a::bigint * k) from p join q using (a)"),
+            Query("select count(*), sum(p.a::bigint * r.k) from p join r using (a)"),
             Query("select count(*), sum(a * n) from (select a, count(*) n from p group by a) g"),
         ]
         self.check(created, queries, self.ask(created, queries), "--threads 3")

@@ -41,6 +41,8 @@ tn_status tn_round_init(tn_context *ctx, tn_round *round, tn_round_settings sett
 }
 
 void tn_round_free_memory(tn_round *round) {
+    tn_partners_free(round->partners);
+    round->partners = NULL;
     tn_buffer_free(round->ctx, &round->shortcut.entries);
     tn_hash_table_destroy(&round->table);
     tn_bloom_destroy(&round->bloom);
@@ -57,7 +59,8 @@ void tn_round_destroy(tn_round *round) {
 
 size_t tn_round_memory(const tn_round *round) {
     return round->pool.bytes + round->stores[round->settings.build_side].long_row_bytes +
-           round->table.bytes + round->shortcut.entries.capacity + round->bloom.words.capacity;
+           round->table.bytes + round->shortcut.entries.capacity + round->bloom.words.capacity +
+           (round->partners ? tn_partners_bytes(round->partners) : 0);
 }
 
 tn_load tn_round_load(const tn_round *round, tn_side side, size_t first, size_t end) {
@@ -99,7 +102,7 @@ typedef struct {
     tn_join_rules rules;
     tn_bloom_trial *trials; /* by worker */
     tn_match_memo *memos;   /* likewise, unless some partitions are spilled */
-    tn_partners *partners;  /* may be there */
+    tn_key_range *range;    /* if not NULL, that of the build keys is wanted */
 } round_stage;
 
 static tn_status note_keys(tn_sink *sink, unsigned worker, const tn_batch *batch) {
@@ -118,6 +121,8 @@ tn_status tn_round_sift(tn_round *round, const tn_operator *probe) {
 static tn_status build(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     tn_round *round = ((round_stage *)sink)->round;
     tn_side side = round->settings.build_side;
+    tn_key_range *range = ((round_stage *)sink)->range;
+    if (range) tn_key_range_widen(range, batch->keys, batch->count);
     uint16_t partitions[TN_BATCH_ROWS];
     find_partitions(round, batch, partitions);
     tn_selection kept;
@@ -145,14 +150,19 @@ static tn_repeats repeats_for(const tn_round_settings *settings) {
 tn_status tn_round_build(tn_round *round, const tn_operator *input) {
     const tn_round_settings *settings = &round->settings;
     tn_row_store *store = tn_round_build_store(round);
-    round_stage stage = {.stage = {.sink = {.push = build}}, .round = round};
+    tn_key_range range = TN_NO_KEY_RANGE;
+    round_stage stage = {.stage = {.sink = {.push = build}},
+                         .round = round,
+                         .range = tn_partners_suit(settings) ? &range : NULL};
     TN_TRY(input->run(input, &stage.stage.sink));
     TN_TRY(tn_store_finish(store));
-    TN_TRY(tn_hash_table_build(&round->table, store, repeats_for(settings)));
+    if (stage.range) TN_TRY(tn_partners_make(round, &range));
+    if (!round->partners) TN_TRY(tn_hash_table_build(&round->table, store, repeats_for(settings)));
 
     tn_hash_stats *stats = settings->stats;
     stats->batches += store->spilled_count < store->settings.partition_count;
-    stats->buckets = tn_max(stats->buckets, round->table.bucket_count);
+    stats->buckets = tn_max(stats->buckets, round->partners ? tn_partners_places(round->partners)
+                                                            : round->table.bucket_count);
     stats->peak_memory = tn_max(stats->peak_memory, tn_round_memory(round));
     if (settings->histogram) tn_hash_table_tally(&round->table, settings->histogram);
     return TN_OK;
@@ -189,8 +199,7 @@ static tn_status spill_probe_rows(round_stage *self, unsigned worker, const tn_b
 static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     round_stage *self = (round_stage *)sink;
     tn_round *round = self->round;
-    if (self->partners && batch->keys->integers)
-        return tn_partners_join(self->partners, worker, batch);
+    if (round->partners) return tn_partners_join(round->partners, worker, batch);
     uint16_t partitions[TN_BATCH_ROWS];
     find_partitions(round, batch, partitions);
     tn_matches matches;
@@ -216,9 +225,7 @@ static tn_status probe_resident(round_stage *stage, const tn_operator *input) {
     TN_TRY(tn_shortcut_build(&round->shortcut, &round->table, input->estimate.rows));
     tn_arena arena = {0};
     if (!(stage->memos = TN_NEW(ctx, &arena, tn_match_memo, ctx->limits.threads))) return TN_FAILED;
-    tn_status status = tn_partners_new(round, stage->rules, input->estimate.rows, &stage->partners);
-    if (status == TN_OK) status = input->run(input, &stage->stage.sink);
-    tn_partners_free(stage->partners);
+    tn_status status = input->run(input, &stage->stage.sink);
     for (unsigned i = 0; i < ctx->limits.threads; i++)
         tn_buffer_free(ctx, &stage->memos[i].matches);
     tn_arena_free(ctx, &arena);
@@ -228,6 +235,7 @@ static tn_status probe_resident(round_stage *stage, const tn_operator *input) {
 static tn_status run_probe(tn_round *round, const tn_operator *input, tn_join_rules rules) {
     round_stage stage = {tn_order_stage(&round->settings.emitter->order, probe), round,
                          .rules = rules};
+    if (round->partners) return input->run(input, &stage.stage.sink);
     if (!tn_round_has_spilled(round)) return probe_resident(&stage, input);
 
     /* The probe side writes through the blocks that the build side has just finished with. */

@@ -24,6 +24,8 @@ typedef struct {
     tn_bucket_histogram *histogram; /* if not NULL, the table is added to it */
 } tn_round_settings;
 
+typedef struct tn_partners tn_partners;
+
 typedef struct {
     tn_context *ctx;
     tn_round_settings settings;
@@ -33,6 +35,7 @@ typedef struct {
     tn_row_store stores[2]; /* by side; the probe side's only if the build side spilled */
     tn_hash_table table;
     tn_shortcut shortcut;
+    tn_partners *partners; /* if not NULL, they stand in for those two */
     /* Holds every key of every spilled build partition, and keeps probe rows of those that cannot
      * match from being spilled. The others meet the table itself. */
     tn_bloom bloom;

@@ -40,44 +40,28 @@ static uint64_t integer_at(const key_cursor *at) {
     return tn_short_key_of(at->table->store->ctx, at->row->hash);
 }
 
-/* Does `step` for each row that has a key, as they lie, which is faster than by their buckets. */
-#define EACH_KEYED_ROW(row, store, step)                                                           \
-    for (size_t lanes_ = (store)->ctx->limits.threads, i_ = 0;                                     \
-         i_ < (store)->settings.partition_count * lanes_; i_++)                                    \
-        for (const tn_block *block_ =                                                              \
-                 tn_store_lane(store, (unsigned)(i_ % lanes_), i_ / lanes_)->first;                \
-             block_; block_ = block_->next)                                                        \
-            for (const tn_row *(row) = tn_block_first_row(block_), *end_ = tn_block_end(block_);   \
-                 (row) < end_; (row) = tn_row_after(row))                                          \
-                if ((row)->key_class != TN_KEY_NULL) step
-
-/* Eight bytes of text may pass for an integer here, but are not probed as one. */
+/* Eight bytes of text may pass for an integer here, but are not probed as one. The rows are read
+ * as they lie, which is faster than by their buckets. */
 static bool find_range(const tn_row_store *store, size_t most, tn_shortcut *shortcut) {
     int64_t least = INT64_MAX, greatest = INT64_MIN;
-    EACH_KEYED_ROW(row, store, {
-        const int64_t key = (int64_t)tn_short_key_of(store->ctx, row->hash);
-        least = key < least ? key : least;
-        greatest = key > greatest ? key : greatest;
-        if (row->key_class != sizeof key || (uint64_t)greatest - (uint64_t)least >= most)
-            return false;
-    });
+    const size_t lanes = store->ctx->limits.threads;
+    for (size_t i = 0; i < store->settings.partition_count * lanes; i++) {
+        for (const tn_block *block = tn_store_lane(store, (unsigned)(i % lanes), i / lanes)->first;
+             block; block = block->next) {
+            for (const tn_row *row = tn_block_first_row(block), *end = tn_block_end(block);
+                 row < end; row = tn_row_after(row)) {
+                if (row->key_class == TN_KEY_NULL) continue;
+                const int64_t key = (int64_t)tn_short_key_of(store->ctx, row->hash);
+                least = key < least ? key : least;
+                greatest = key > greatest ? key : greatest;
+                if (row->key_class != sizeof key || (uint64_t)greatest - (uint64_t)least >= most)
+                    return false;
+            }
+        }
+    }
     shortcut->least = (uint64_t)least;
     shortcut->count = (uint64_t)greatest - (uint64_t)least + 1;
     return least <= greatest;
-}
-
-static bool has_unique_keys(const tn_hash_table *table) {
-    for (size_t i = 0; i < table->store->settings.partition_count; i++)
-        if (table->lists[i].data) return false;
-    return table->repeats == TN_LIST_REPEATS;
-}
-
-/* By one worker: several would pass the array's cache lines to and fro. */
-static void fill_unique(const tn_shortcut *shortcut, const tn_row_store *store) {
-    tn_match *matches = (tn_match *)shortcut->entries.data;
-    EACH_KEYED_ROW(row, store,
-                   matches[tn_short_key_of(store->ctx, row->hash) - shortcut->least] =
-                       (tn_match)row);
 }
 
 typedef struct {
@@ -143,7 +127,6 @@ tn_status tn_shortcut_build(tn_shortcut *shortcut, const tn_hash_table *table, d
     if (size > spare) return TN_OK;
     TN_TRY(tn_buffer_reserve(store->ctx, &shortcut->entries, size));
     memset(shortcut->entries.data, 0, size);
-    if (shortcut->is_dense && has_unique_keys(table)) return fill_unique(shortcut, store), TN_OK;
     if (shortcut->is_dense)
         return tn_parallel(store->ctx, 1 + table->bucket_count / PART_BUCKETS / 2, fill_dense,
                            &(filling){.shortcut = shortcut, .table = table});
@@ -151,22 +134,17 @@ tn_status tn_shortcut_build(tn_shortcut *shortcut, const tn_hash_table *table, d
     return TN_OK;
 }
 
-TN_VECTORISED void tn_shortcut_place(const tn_shortcut *shortcut, const tn_keys *restrict keys,
-                                     size_t count, uint32_t *restrict places) {
+static TN_VECTORISED void look_up_dense(const tn_shortcut *shortcut, const tn_keys *restrict keys,
+                                        size_t count, tn_match *restrict found) {
+    const tn_match *matches = (const tn_match *)shortcut->entries.data;
     const uint64_t least = shortcut->least, none = shortcut->count;
     const int64_t *integers = keys->integers;
+    uint32_t places[TN_BATCH_ROWS];
     TN_EACH_IN_BATCH(row, count,
                      places[row] =
                          (uint32_t)tn_min(((uint64_t)integers[row] - least) |
                                               -(uint64_t)(keys->classes[row] != sizeof(int64_t)),
                                           none));
-}
-
-static void look_up_dense(const tn_shortcut *shortcut, const tn_keys *keys, size_t count,
-                          tn_match *restrict found) {
-    const tn_match *matches = (const tn_match *)shortcut->entries.data;
-    uint32_t places[TN_BATCH_ROWS];
-    tn_shortcut_place(shortcut, keys, count, places);
 #pragma GCC unroll 4
     for (size_t row = 0; row < count; row++) found[row] = matches[places[row]];
 }

@@ -19,10 +19,6 @@ typedef struct {
 TN_CHECKED tn_status tn_shortcut_build(tn_shortcut *shortcut, const tn_hash_table *table,
                                        double probes);
 
-/* Where keys that have their integers are in a dense shortcut. Any outside it are at `count`. */
-void tn_shortcut_place(const tn_shortcut *shortcut, const tn_keys *keys, size_t count,
-                       uint32_t *places);
-
 /* As tn_hash_table_probe. False if it cannot be done this way. */
 bool tn_shortcut_probe(const tn_shortcut *shortcut, const tn_batch *batch, tn_matches *matches);
 

@@ -141,8 +141,9 @@ void tn_signature_index_free(tn_signature_index *index) {
 }
 
 /* Lists the rows that have a signature if they are few, as with the alternatives of NULLs. */
-static TN_VECTORISED bool list_if_few(const uint64_t *restrict signatures, size_t count, uint32_t end,
-                                      uint32_t *restrict at, uint16_t *listed, size_t *listed_count) {
+static TN_VECTORISED bool list_if_few(const uint64_t *restrict signatures, size_t count,
+                                      uint32_t end, uint32_t *restrict at, uint16_t *listed,
+                                      size_t *listed_count) {
     uint8_t flags[TN_BATCH_ROWS];
     uint64_t total = 0;
     for (size_t row = 0; row < count; row++) total += signatures[row] != 0;
@@ -169,7 +170,8 @@ static TN_VECTORISED void flag_marked(const tn_signature_index *restrict self,
 
 /* Lists the rows whose bucket has their mark, and puts all walks at the end of their chains. */
 static size_t list_marked(const tn_signature_index *self, const uint16_t *marks,
-                          const uint64_t *signatures, size_t count, uint32_t *at, uint16_t *marked) {
+                          const uint64_t *signatures, size_t count, uint32_t *at,
+                          uint16_t *marked) {
     uint8_t flags[TN_BATCH_ROWS];
     size_t few, kept = 0;
     if (!list_if_few(signatures, count, self->count, at, marked, &few)) {
@@ -177,7 +179,8 @@ static size_t list_marked(const tn_signature_index *self, const uint16_t *marks,
         return tn_list_flagged(flags, count, marked);
     }
     for (size_t i = 0; i < few; i++)
-        flags[i] = (marks[bucket_of(self, signatures[marked[i]])] & mark_of(signatures[marked[i]])) != 0;
+        flags[i] =
+            (marks[bucket_of(self, signatures[marked[i]])] & mark_of(signatures[marked[i]])) != 0;
     for (size_t i = 0; i < few; kept += flags[i++]) marked[kept] = marked[i];
     return kept;
 }
@@ -190,7 +193,8 @@ static bool begin_walk(const tn_signature_index *self, const table *in, const ui
     along->links = (const chain_link *)in->links.data;
     along->signatures = signatures;
     uint16_t marked[TN_BATCH_ROWS], open[TN_BATCH_ROWS];
-    const size_t marked_count = list_marked(self, (const uint16_t *)in->marks.data, signatures, count, along->at, marked);
+    const size_t marked_count =
+        list_marked(self, (const uint16_t *)in->marks.data, signatures, count, along->at, marked);
     for (size_t i = 0; i < marked_count; i++)
         __builtin_prefetch(&heads[bucket_of(self, signatures[marked[i]])]);
     for (size_t i = 0; i < marked_count; i++) {
