@@ -20,6 +20,10 @@ enum Kind : uint8_t { LITERAL, NEAR_COPY, COPY, FAR_COPY };
 
 constexpr size_t SHORT_LITERAL = 60; // the longest whose tag holds its length
 constexpr size_t MOST_GROWTH = 22;   // as three bytes can copy 64
+constexpr size_t PIECE = 8;          // bytes that a single element copies at once
+
+// Windows pay only where rare elements are few, so they begin after this many others in a row.
+constexpr int USUAL_RUN = 4;
 
 void require(bool is_sound) {
     if (!is_sound) throw parquet::ParquetException("a page's Snappy data is damaged");
@@ -41,7 +45,8 @@ struct Streams {
     }
 };
 
-void unpack_element(Streams *s) {
+// Returns whether it is rare, that is, of a form that is never unpacked by windows.
+bool unpack_element(Streams *s) {
     const size_t tag = s->take_number(1), kind = tag % 4;
     size_t length = tag / 4 + 1;
     if (kind == LITERAL) {
@@ -49,12 +54,18 @@ void unpack_element(Streams *s) {
         require(length <= s->in_left() && length <= s->out_left());
         s->out = std::copy_n(s->in, length, s->out);
         s->in += length;
-        return;
+        return length > SHORT_LITERAL;
     }
     size_t distance = s->take_number(kind == FAR_COPY ? 4 : kind);
     if (kind == NEAR_COPY) length = tag / 4 % 8 + 4, distance |= tag >> 5 << 8;
     require(distance && distance <= s->done() && length <= s->out_left());
-    for (; length--; s->out++) *s->out = *(s->out - distance);
+    const uint8_t *const from = s->out - distance;
+    if (distance >= PIECE && length + PIECE <= s->out_left())
+        for (size_t i = 0; i < length; i += PIECE) std::memcpy(s->out + i, from + i, PIECE);
+    else
+        for (size_t i = 0; i < length; i++) s->out[i] = from[i];
+    s->out += length;
+    return kind == FAR_COPY;
 }
 
 #ifdef __x86_64__
@@ -257,7 +268,8 @@ void unsnap(std::span<const uint8_t> from, arrow::ResizableBuffer *to) {
     s.out_end = s.out + size;
     while (s.in_left()) {
         unpack_windows(&s);
-        unpack_element(&s);
+        for (int usual = 0; usual < USUAL_RUN && s.in_left(); usual++)
+            if (unpack_element(&s)) usual = -1;
     }
     require(!s.out_left());
 }
