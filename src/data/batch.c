@@ -122,27 +122,11 @@ void tn_vectors_pad(tn_vectors *vectors, size_t column, size_t count) {
         tn_vectors_set_null(vectors, column, row);
 }
 
-/* Four rows at a time: by their flags, a table has the places of those that are kept. */
-static void select_among_first(tn_selection *selection, size_t count, const bool *flags) {
-    static const uint16_t places[16][4] = {
-        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
-        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
-    const uint64_t four_ones = 0x0001000100010001;
-    uint16_t *to = selection->rows;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count; i += 4) {
-        const uint32_t kept = tn_load32(flags + i);
-        tn_store64(to, tn_load64(places[kept * 0x10204080 >> 28]) + i * four_ones);
-        to += kept * 0x01010101 >> 24;
-    }
-    selection->count = (size_t)(to - selection->rows);
-}
-
 /* All of a step's loads come before its stores, whose addresses depend on them. A processor that
  * may not guess at those addresses would otherwise take one row at a time. */
 void tn_select_flagged(tn_selection *selection, const tn_selection *from, const bool *flags) {
     if (from->count && from->rows[from->count - 1] == from->count - 1) {
-        select_among_first(selection, from->count, flags);
+        selection->count = tn_list_flagged((const uint8_t *)flags, from->count, selection->rows);
         return;
     }
     uint16_t *to = selection->rows;
@@ -158,7 +142,7 @@ void tn_select_flagged(tn_selection *selection, const tn_selection *from, const 
     selection->count = (size_t)(to - selection->rows);
 }
 
-/* Four are listed in a step, by a table of the ways that they can be. */
+/* Four places at a time: by their flags, a table has those of them that are kept. */
 size_t tn_list_flagged(const uint8_t *flags, size_t count, uint16_t *kept) {
     static const uint16_t places[16][4] = {
         {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},

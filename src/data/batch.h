@@ -2,6 +2,7 @@
 #ifndef TN_BATCH_H
 #define TN_BATCH_H
 
+#include "base/bits.h"
 #include "base/context.h"
 #include "value/decimal.h"
 
@@ -107,12 +108,6 @@ static inline bool tn_is_null(const tn_column *column, size_t row) {
 
 /* As long as any batch. */
 tn_column tn_column_of_nulls(tn_type type);
-
-/* Makes a bitmap of flags. They are read eight at a time, so there must be up to seven more. */
-static inline void tn_pack_bits(uint8_t *bits, const bool *flags, size_t count) {
-    for (size_t i = 0; i < count; i += 8)
-        bits[i / 8] = (uint8_t)(tn_load64(flags + i) * 0x0102040810204080 >> 56);
-}
 
 static inline void tn_select_all(tn_selection *selection, size_t count) {
     selection->count = count;
