@@ -1,9 +1,9 @@
 #include "exec/aggregate/group_table.h"
 
 #define ADDRESS_MASK (((uint64_t)1 << 48) - 1)
-#define CACHED_SLOTS 16384  /* up to this many, prefetching costs more than it saves */
-#define MOST_PREFETCHED 512 /* bytes of a key */
-#define DENSE_SLOTS_PER_HASHED 8
+#define CACHED_SLOTS 16384       /* up to this many, prefetching costs more than it saves */
+#define MOST_PREFETCHED 512      /* bytes of a key */
+#define DENSE_SLOTS_PER_HASHED 8 /* at most; but one while keys do not repeat */
 
 /* A slice's groups, its text and a chunk of either pile are each at most one part of the limit.
  * Text that replaces other text may take twice its size. */
@@ -57,6 +57,11 @@ void tn_group_table_clear(tn_group_table *table, size_t expected) {
     table->most = INT64_MIN;
     table->first_slot_count = tn_min(slots_for(expected + table->slice_rows),
                                      tn_power_of_two_below(table->limit / 8 / sizeof(uint64_t)));
+}
+
+void tn_group_table_keep_hashed(tn_group_table *table) {
+    table->least = INT64_MIN;
+    table->most = INT64_MAX;
 }
 
 size_t tn_group_table_bytes(const tn_group_table *table) {
@@ -123,8 +128,17 @@ static TN_ALWAYS_INLINE size_t dense_place(uint64_t base, size_t last, uint64_t 
     return tn_min((key - base) | -(uint64_t)(key_class == TN_KEY_NULL_EQUAL), last);
 }
 
+static bool suits_dense_slots(const tn_group_table *table) {
+    const size_t held = table->groups.bytes + table->texts.bytes,
+                 room = usable_bytes(table) - tn_min(held, usable_bytes(table)),
+                 most = slots_needed(table) * (table->meets_strangers ? 1 : DENSE_SLOTS_PER_HASHED);
+    return table->most >= table->least && (uint64_t)table->most - (uint64_t)table->least <
+                                              tn_min(most, room / sizeof(uint64_t) / PARTS);
+}
+
 static bool slots_suffice(const tn_group_table *table) {
-    if (!table->is_dense) return slots_needed(table) <= table->slot_count;
+    if (!table->is_dense)
+        return slots_needed(table) <= table->slot_count && !suits_dense_slots(table);
     return table->most >= table->least &&
            (uint64_t)table->least - table->base < table->slot_count - 1 &&
            (uint64_t)table->most - table->base < table->slot_count - 1 &&
@@ -134,12 +148,8 @@ static bool slots_suffice(const tn_group_table *table) {
 /* A dense table has room for half as many keys again, so that it is seldom made anew. */
 static void choose_slots(tn_group_table *table) {
     const uint64_t range = (uint64_t)table->most - (uint64_t)table->least;
-    const size_t hashed = slots_needed(table), held = table->groups.bytes + table->texts.bytes,
-                 room =
-                     (usable_bytes(table) - tn_min(held, usable_bytes(table))) / sizeof(uint64_t);
-    table->is_dense = table->most >= table->least &&
-                      range < tn_min(DENSE_SLOTS_PER_HASHED * hashed, room / PARTS);
-    table->slot_count = table->is_dense ? range + range / 2 + 2 : hashed;
+    table->is_dense = suits_dense_slots(table);
+    table->slot_count = table->is_dense ? range + range / 2 + 2 : slots_needed(table);
     table->base = (uint64_t)table->least - range / 4;
 }
 
@@ -236,7 +246,6 @@ static void look_in_hashed(const tn_group_table *table, const tn_keys *restrict 
     static const group_header nobody = {.key_class = TN_KEY_NULL};
     const uint64_t *slots = (const uint64_t *)table->slots.data, *hashes = keys->hashes;
     const size_t mask = table->slot_count - 1;
-    for (size_t row = first; row < end; row++) __builtin_prefetch(&slots[hashes[row] & mask]);
     for (size_t row = first; row < end; row++) {
         const uint64_t hash = hashes[row], one = slots[hash & mask],
                        next = slots[(hash + 1) & mask];
@@ -258,15 +267,19 @@ static void look_in_hashed(const tn_group_table *table, const tn_keys *restrict 
         if (groups[row] && !has_key_of(header_of(groups[row]), keys, row)) groups[row] = NULL;
 }
 
-/* Lists the rows that are still without a group. A hashed table that is in the cache gains nothing
- * by looking first. */
+/* Lists the rows that are still without a group. A hashed table gains nothing by looking first if
+ * it is in the cache, or has few of the keys. */
 static TN_VECTORISED size_t look(const tn_group_table *table, const tn_keys *keys,
                                  tn_group_slice *slice, size_t end, uint16_t *unsure) {
     const size_t first = slice->first;
     char **groups = slice->groups;
+    const bool is_large = table->slot_count > CACHED_SLOTS;
+    const uint64_t *slots = (const uint64_t *)table->slots.data;
+    for (size_t row = first; is_large && !table->is_dense && row < end; row++)
+        __builtin_prefetch(&slots[keys->hashes[row] & (table->slot_count - 1)]);
     if (table->is_dense) {
         look_in_dense(table, keys, first, end, groups);
-    } else if (table->slot_count > CACHED_SLOTS) {
+    } else if (is_large && !table->meets_strangers) {
         look_in_hashed(table, keys, first, end, groups);
     } else {
         for (size_t row = first; row < end; row++) unsure[row - first] = (uint16_t)row;
@@ -282,10 +295,10 @@ static TN_VECTORISED size_t look(const tn_group_table *table, const tn_keys *key
 /* Finds or makes the groups of the slice's rows up to `end`. */
 static tn_status find_groups(tn_group_table *table, const tn_keys *keys, tn_group_slice *slice,
                              size_t end) {
-    if (keys->integers)
+    if (!keys->integers)
+        tn_group_table_keep_hashed(table);
+    else if (table->least != INT64_MIN || table->most != INT64_MAX)
         note_range(table, keys, slice->first, end);
-    else
-        table->least = INT64_MIN, table->most = INT64_MAX;
     TN_TRY(reserve_slots(table));
     assert(keys->integers || !table->is_dense);
     uint16_t unsure[TN_BATCH_ROWS];
@@ -309,6 +322,7 @@ static tn_status find_groups(tn_group_table *table, const tn_keys *keys, tn_grou
         slice->groups[row] = group_in(slots[at]);
     }
     slice->founders.count = founders;
+    table->meets_strangers = founders > (end - slice->first) / 8 * 7;
     return TN_OK;
 }
 

@@ -17,7 +17,8 @@ typedef struct {
     size_t slot_count, first_slot_count;
     int64_t least, most; /* of the keys, if all came as integers; otherwise those of the type */
     bool is_dense;
-    uint64_t base; /* the key of a dense table's first slot */
+    bool meets_strangers; /* nearly all rows of the latest slice founded a group */
+    uint64_t base;        /* the key of a dense table's first slot */
     tn_pile groups, texts;
 } tn_group_table;
 
@@ -37,6 +38,9 @@ void tn_group_table_free(tn_group_table *table);
 
 /* Forgets the groups. About `expected` will follow. */
 void tn_group_table_clear(tn_group_table *table, size_t expected);
+
+/* Until it is cleared, the table is not dense. That pays only where keys repeat. */
+void tn_group_table_keep_hashed(tn_group_table *table);
 
 /* Takes the next rows of the feed, at least one. */
 TN_CHECKED tn_status tn_group_table_take(tn_group_table *table, tn_feed *feed);

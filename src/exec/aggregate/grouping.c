@@ -30,6 +30,7 @@ static size_t table_limit(const tn_grouping *self) {
 
 static void restart(tn_grouping_worker *own, size_t most_groups, size_t expected) {
     tn_group_table_clear(&own->table, expected);
+    if (most_groups == FEW_GROUPS) tn_group_table_keep_hashed(&own->table);
     own->most_groups = most_groups;
     own->rows = 0;
 }
