@@ -34,7 +34,9 @@ class Texts final : public FlatReader {
     }
 
     int64_t width() const override {
-        return int64_t{sizeof(tn_parquet_text)} + (rows_ ? added_bytes_ / rows_ : mean_size_);
+        // Long texts may follow the short ones that were read last.
+        return int64_t{sizeof(tn_parquet_text)} +
+               std::max(added_bytes_ / std::max<int64_t>(rows_, 1), mean_size_);
     }
 
   private:

@@ -352,3 +352,14 @@ def test_the_budget_holds_for_wide_rows(command, columns, rows, size):
     command("sql", "table 'f.parquet'", *options, wrapper=TIMED)
     assert int(Path("peak").read_text()) <= LEAST_MIB * 1024
     assert pq.read_table("out.parquet") == table
+
+
+def test_long_texts_after_short_ones_need_no_more_memory(command):
+    for short in (9400, 18_000):
+        texts = pa.concat_arrays([pa.repeat("a", short), pa.repeat("b" * 16_000, 9000)])
+        pq.write_table(
+            pa.table({"v": texts}), "f.parquet", use_dictionary=False, write_batch_size=8
+        )
+        query = "select sum(length(v)) from 'f.parquet'"
+        command("sql", query, "-o", "sum.csv", f"--memory={LEAST_MIB}M")
+        assert Path("sum.csv").read_text() == f"sum\n{short + 16_000 * 9000}\n"
