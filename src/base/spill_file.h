@@ -24,8 +24,8 @@ TN_CHECKED tn_status tn_spill_append(tn_context *ctx, tn_spill_file *spill, cons
                                      size_t size, uint64_t *offset);
 
 /* The same for small pieces. They are gathered, and written in aligned stretches of `stretch`
- * bytes, which the system caches at far less cost. Flush before reading, or else free `gathered`.
- */
+ * bytes, which the system caches at far less cost.
+ * Flush before reading; after a failure, free `gathered`. */
 TN_CHECKED tn_status tn_spill_gather(tn_context *ctx, tn_spill_file *spill, tn_text piece,
                                      size_t stretch, uint64_t *offset);
 TN_CHECKED tn_status tn_spill_flush(tn_context *ctx, tn_spill_file *spill);

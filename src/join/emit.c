@@ -460,8 +460,7 @@ static tn_status test_matches(tn_emission *self, const tn_matches *matches) {
     return tn_emission_end(self);
 }
 
-/* Whether all of the batch's rows have the same candidates, and only pairs come out, in any order.
- */
+/* Whether all the batch's rows have the same candidates, and only pairs come out, in any order. */
 static bool is_crossing(const tn_emitter *emitter, tn_join_rules rules, const tn_batch *batch,
                         const tn_matches *matches) {
     const tn_join_spec *spec = emitter->order.spec;

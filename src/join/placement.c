@@ -11,12 +11,19 @@
 #define LONGEST_STRING (UINT32_MAX >> MOST_RANGE_BITS)
 #define TAG_SIZE sizeof(uint32_t)
 
+/* A run is grouped, and a range put in place, within the cache. */
 #define RUN_BYTES (640 * TN_KIB)
 #define RANGE_BYTES (1280 * TN_KIB)
 #define MOST_RANGES 1024
 #define RUNS_PER_BLOCK 16
 #define RUNS_AHEAD 4
 #define PADDED UINT64_MAX /* in place of a right morsel */
+
+/* Shares of the memory. Runs may fill as much as is left for the sorter that takes over from them.
+ */
+#define EXPECTED_SHARE 4 /* for the rows that are expected */
+#define UNFILED_SHARE 16 /* for a batch of each worker */
+#define DRAIN_SHARE 4
 
 /* An amount of rows, or a place among them. */
 typedef struct {
@@ -79,16 +86,17 @@ bool tn_placement_suits(const tn_join_spec *spec, double left_rows, size_t memor
     const double rows = fmax(spec->pairs, right->repeatable ? 0 : right->estimate.rows) +
                         right->ctx->limits.threads * 4.0 * TN_BATCH_ROWS,
                  per_left_row = tn_places_numbers(spec) ? size : sizeof(tn_row *);
-    return 4 * (rows * (TAG_SIZE + size) + left_rows * (TAG_SIZE + per_left_row)) < (double)memory;
+    return rows * (TAG_SIZE + size) + left_rows * (TAG_SIZE + per_left_row) <
+           (double)memory / EXPECTED_SHARE;
 }
 
-static tn_status prepare(tn_placement *self, const tn_join_spec *spec, tn_input_extent left,
-                         const tn_row_store *stored) {
-    tn_context *ctx = self->ctx;
-    const size_t threads = ctx->limits.threads, indexes = tn_max(left.morsels * left.most_rows, 1);
+/* Unless the result is tiny, each worker gets several runs, blocks and ranges. */
+static void choose_sizes(tn_placement *self, const tn_join_spec *spec, tn_input_extent left) {
+    const size_t threads = self->ctx->limits.threads,
+                 indexes = tn_max(left.morsels * left.most_rows, 1);
     const size_t size = TAG_SIZE + (size_t)tn_placed_size(spec), batch_size = size * TN_BATCH_ROWS;
     const size_t rows = (size_t)fmin(fmax(spec->pairs, spec->inputs[TN_RIGHT]->estimate.rows),
-                                     (double)self->memory / 4 / (double)size),
+                                     (double)self->memory / EXPECTED_SHARE / (double)size),
                  bytes = rows * size;
     self->run_size.bytes = (uint32_t)tn_clamp(bytes / threads / 8, batch_size, RUN_BYTES);
     self->run_size.rows = (uint32_t)tn_max(self->run_size.bytes / 16, TN_BATCH_ROWS);
@@ -99,7 +107,13 @@ static tn_status prepare(tn_placement *self, const tn_join_spec *spec, tn_input_
     while ((self->ranges = ((indexes - 1) >> self->range_bits) + 1) > wanted &&
            self->range_bits < MOST_RANGE_BITS)
         self->range_bits++;
-    for (lane *own = self->lanes; own < self->lanes + threads; own++)
+}
+
+static tn_status prepare(tn_placement *self, const tn_join_spec *spec, tn_input_extent left,
+                         const tn_row_store *stored) {
+    tn_context *ctx = self->ctx;
+    choose_sizes(self, spec, left);
+    for (lane *own = self->lanes; own < self->lanes + ctx->limits.threads; own++)
         if (!(own->filed = TN_NEW(ctx, &self->arena, uint64_t, self->ranges))) return TN_FAILED;
     TN_TRY(tn_placed_cells_init(&self->cells, &self->arena, spec, stored, left));
     self->bytes = self->cells.left_rows.capacity;
@@ -184,7 +198,7 @@ static tn_status file_run(tn_placement *self, lane *own) {
     tn_buffer block = {0};
     if (size > own->free_bytes) {
         const size_t bytes = tn_max(size, self->block_size);
-        if (atomic_fetch_add(&self->bytes, bytes) + bytes > self->memory / 8 * 3)
+        if (atomic_fetch_add(&self->bytes, bytes) + bytes > tn_placement_sort_memory(self->memory))
             self->is_full = true;
         TN_TRY(tn_buffer_reserve(self->ctx, &block, bytes));
         own->free = block.data;
@@ -214,7 +228,8 @@ static tn_status hold(tn_placement *self, lane *own, const uint64_t *positions,
     size_t sizes[TN_BATCH_ROWS], bytes = 0, any_size = 0;
     tn_placed_cells_measure(&self->cells, batch, sizes);
     for (size_t row = 0; row < count; row++) bytes += sizes[row], any_size |= sizes[row];
-    *is_held = any_size <= LONGEST_STRING && bytes <= self->memory / 16 / self->ctx->limits.threads;
+    *is_held = any_size <= LONGEST_STRING &&
+               bytes <= self->memory / UNFILED_SHARE / self->ctx->limits.threads;
     if (!*is_held) {
         self->is_full = true;
         return TN_OK;
@@ -323,7 +338,7 @@ tn_status tn_placement_settle(tn_placement *self, bool *fits) {
     }
     size_t largest = 0;
     for (size_t i = 0; i < self->ranges; i++) largest = tn_max(largest, rows_in(self, i));
-    const size_t workers = self->memory / 4 / room_for(self, largest);
+    const size_t workers = self->memory / DRAIN_SHARE / room_for(self, largest);
     self->source.workers = tn_min(tn_min(workers, self->ranges), threads);
     *fits = !self->is_full && workers && largest <= UINT32_MAX;
     for (unsigned i = 0; !*fits && i < threads; i++) TN_TRY(sort_held_rows(self, i));

@@ -10,8 +10,7 @@
 
 typedef struct tn_placement tn_placement;
 
-/* Whether a join that hashes the left, which has that many rows, is expected to manage with this.
- */
+/* Whether a join that hashes a left of so many rows is expected to manage with this. */
 bool tn_placement_suits(const tn_join_spec *spec, double left_rows, size_t memory);
 
 /* The part of a placement's memory that it leaves for the sorter. */

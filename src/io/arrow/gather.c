@@ -15,9 +15,8 @@
 #define CACHED_VALUES TN_MIB
 #define ROWS_AHEAD 24
 #define SCATTERED_AHEAD 96
-#define STREAM_FROM                                                                                \
-    (4 * TN_MIB) /* a result that is larger will not be found in the cache anyway                  \
-                  */
+/* A larger result will not be found in the cache anyway. */
+#define STREAM_FROM (4 * TN_MIB)
 #define BYTES_AHEAD 2048
 #define MOST_AHEAD (BYTES_AHEAD / sizeof(uint32_t) + 16) /* places */
 
@@ -464,8 +463,7 @@ static tn_status gather_struct(const gathering *self) {
     return TN_OK;
 }
 
-/* Where a row's items are among those of its chunk. A NULL has none, unless all rows have as many.
- */
+/* Where a row's items are among its chunk's. A NULL has none, unless lists have a fixed size. */
 typedef struct {
     size_t first, count;
 } item_range;

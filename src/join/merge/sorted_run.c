@@ -6,7 +6,8 @@
 #define LEAST_BLOCK TN_KIB
 #define LARGEST_BLOCK (32 * TN_KIB)
 #define MOST_UNLISTED 128
-#define STRETCH (128 * TN_KIB) /* in which blocks are written, if that is a small part of the memory */
+/* Blocks are written together in such stretches, if one is a small part of the memory. */
+#define STRETCH (128 * TN_KIB)
 
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_buffer block;

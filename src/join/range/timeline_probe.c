@@ -221,18 +221,16 @@ static tn_status probe(tn_sink *sink, unsigned worker, const tn_batch *batch) {
     else
         match_without_keys(self, own, batch, values, is_matched);
     memset(is_matched + batch->count, false, 8);
-    tn_selection all, matched;
     tn_batch partners = {.count = batch->count, .columns = own->partners.columns};
     if (sweep->rules.alone[TN_LEFT] == TN_UNMATCHED_ALONE ||
         !memchr(is_matched, false, batch->count)) {
         tn_vectors_set_validity(&own->partners, 0, is_matched, batch->count);
         return tn_emit_with_partners(sweep->emitter, worker, TN_LEFT, batch, NULL, &partners);
     }
-    tn_select_all(&all, batch->count);
-    tn_select_flagged(&matched, &all, is_matched);
-    for (size_t i = 0; i < matched.count; i++) values[i] = values[matched.rows[i]];
-    partners.count = matched.count;
-    return tn_emit_with_partners(sweep->emitter, worker, TN_LEFT, batch, matched.rows, &partners);
+    uint16_t matched[TN_BATCH_ROWS];
+    partners.count = tn_list_flagged((const uint8_t *)is_matched, batch->count, matched);
+    for (size_t i = 0; i < partners.count; i++) values[i] = values[matched[i]];
+    return tn_emit_with_partners(sweep->emitter, worker, TN_LEFT, batch, matched, &partners);
 }
 
 static tn_status probe_all(tn_sweep *sweep, const tn_timeline *timeline, tn_arena *arena) {
