@@ -57,11 +57,17 @@ struct tn_fetcher {
     void (*close)(tn_fetcher *fetcher);
 };
 
-/* A column's integers as they lie in memory: side by side, aligned, and none of them NULL. */
+/* Some of a column's integers as they lie in memory: side by side, aligned, and none of them NULL.
+ */
 typedef struct {
     const void *values;
     size_t count, size;   /* of an int32_t or an int64_t */
     int64_t first_offset; /* as TN_AS_OFFSET has it; each further row's is one more */
+} tn_bare_piece;
+
+typedef struct {
+    const tn_bare_piece *pieces; /* in order, and none of them empty */
+    size_t count;
 } tn_bare_column;
 
 typedef struct tn_table tn_table;
@@ -92,8 +98,8 @@ struct tn_table {
      * is stale, damaged or unsuitable gets a note. It is open until the query ends. May be NULL. */
     tn_status (*open_index)(tn_table *table, const tn_index_key *keys, size_t count,
                             tn_index **index);
-    /* False if the column's values do not lie so. May be NULL. */
-    bool (*find_bare_column)(const tn_table *table, size_t column, tn_bare_column *bare);
+    /* Leaves `bare` as it is if the column's values do not all lie so. May be NULL. */
+    tn_status (*find_bare_column)(const tn_table *table, size_t column, tn_bare_column *bare);
     void *owner;              /* of its indexes, for open_index */
     struct tn_slicer *slicer; /* may be NULL */
     void (*close)(tn_table *table);

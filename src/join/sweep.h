@@ -34,7 +34,7 @@ typedef struct {
     uint64_t parts_by_size; /* a bit for each key that is in TN_BY_SIZE_THEN_BYTES */
     double bound_sizes[2];  /* expected, of a range join's bounds */
     bool has_rising_times; /* an as-of join's bounds are of integers or doubles, and seem to rise */
-    /* If it has values: the right's times, proved to rise. Bounds are then bare integers. */
+    /* If it has pieces: the right's times, proved to rise. Bounds are then bare integers. */
     tn_bare_column bare_times;
     const tn_table *timed_table; /* that those are of */
     bool sorts_output;           /* a merge must give its rows by the bytes of the left's one key */

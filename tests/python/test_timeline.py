@@ -66,12 +66,13 @@ def test_a_right_in_order_is_not_sorted(seed):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_a_right_in_one_piece_is_read_where_it_lies(seed):
+def test_a_right_without_nulls_is_read_where_it_lies(seed):
     rng = random.Random(seed)
     sizes = [(20_000, 9), (9000, 9000), (2000, 30_000), (1100, 60_000), (30_000, 600)][seed % 5]
     span, nulls = rng.choice([300, 10**5, 2**30]), rng.choice([0, 0.05])
     left = side(rng, "a", sizes[0], [0], span, nulls)
-    right = side(rng, "b", sizes[1], [0], span).combine_chunks().slice(rng.randrange(4))
+    right = side(rng, "b", sizes[1], [0], span).slice(rng.randrange(4))
+    right = pa.Table.from_batches(right.to_batches(rng.choice([3, 5000, sizes[1]])))
     how = rng.choice(["inner", "left"])
     expected = expected_pairs(left, right, how)
     kinds = [
@@ -135,6 +136,7 @@ def test_the_ends_of_the_integers_are_times_like_any_other():
         right = pa.table({"k": [0] * len(some), "t": some, "b": range(len(some))})
         right = right.cast(pa.schema(dict.fromkeys("ktb", pa.int64())))
         assert not check(left, right)
+        assert not check(left, pa.concat_tables([right[:1], right[:1], right[1:]]))
         assert not check(left, right, on="k")
 
 

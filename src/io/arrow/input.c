@@ -257,19 +257,27 @@ static tn_status scan_stream(tn_table *table, const tn_scan_spec *spec, tn_sourc
     return TN_OK;
 }
 
-static bool find_bare_column(const tn_table *table, size_t column, tn_bare_column *bare) {
+static tn_status find_bare_column(const tn_table *table, size_t column, tn_bare_column *bare) {
     const tn_arrow_type *type = table->columns[column].arrow;
     const bool is_unscaled =
         type->kind == TN_ARROW_SIGNED || (type->kind == TN_ARROW_DATE && !type->scale) ||
         (type->kind == TN_ARROW_TIMESTAMP && type->scale >= TN_MICROSECOND_DIGITS);
+    const tn_arrow_held *held = table->held;
     if (!is_unscaled || type->is_opaque || type->dictionary || type->size < sizeof(int32_t) ||
-        !table->held || table->held->count != 1)
-        return false;
-    const struct ArrowArray *chunk = table->held->chunks, *array = chunk->children[column];
-    const char *values = array->buffers[TN_VALUES_BUFFER];
-    *bare = (tn_bare_column){values + (size_t)(chunk->offset + array->offset) * type->size,
-                             (size_t)chunk->length, type->size, tn_row_number(0, 0)};
-    return !tn_arrow_validity(array) && (uintptr_t)values % type->size == 0;
+        !held)
+        return TN_OK;
+    tn_context *ctx = ((const input_table *)table)->input->ctx;
+    tn_bare_piece *pieces = TN_NEW(ctx, &ctx->arena, tn_bare_piece, held->count);
+    if (!pieces) return TN_FAILED;
+    for (size_t i = 0; i < held->count; i++) {
+        const struct ArrowArray *chunk = &held->chunks[i], *array = chunk->children[column];
+        const char *values = array->buffers[TN_VALUES_BUFFER];
+        if (tn_arrow_validity(array) || (uintptr_t)values % type->size) return TN_OK;
+        pieces[i] = (tn_bare_piece){values + (size_t)(chunk->offset + array->offset) * type->size,
+                                    (size_t)chunk->length, type->size, tn_row_number(i, 0)};
+    }
+    *bare = (tn_bare_column){pieces, held->count};
+    return TN_OK;
 }
 
 static void close_table(tn_table *table) { (void)table; }

@@ -201,11 +201,12 @@ void tn_timeline_free(tn_context *ctx, tn_timeline *timeline) {
 
 typedef struct {
     tn_bare_column times;
+    size_t parts; /* that the longest piece is proved in */
     atomic_size_t next;
 } proof;
 
 /* Whether any of these rows is above the one after it. */
-static TN_VECTORISED bool any_falls(tn_bare_column times, size_t first, size_t end) {
+static TN_VECTORISED bool any_falls(tn_bare_piece times, size_t first, size_t end) {
     const int32_t *narrow = times.values;
     const int64_t *wide = times.values;
     uint32_t narrow_falls = 0;
@@ -220,15 +221,27 @@ static TN_VECTORISED bool any_falls(tn_bare_column times, size_t first, size_t e
 static tn_status prove(void *argument, unsigned worker) {
     (void)worker;
     proof *self = argument;
-    const size_t last = self->times.count - 1;
-    for (size_t first; (first = atomic_fetch_add(&self->next, PROVED_AT_ONCE)) < last;)
-        if (any_falls(self->times, first, tn_min(first + PROVED_AT_ONCE, last))) return TN_STOP;
+    for (size_t part; (part = self->next++) < self->parts * self->times.count;) {
+        const tn_bare_piece piece = self->times.pieces[part / self->parts];
+        const size_t first = part % self->parts * PROVED_AT_ONCE;
+        if (any_falls(piece, first, tn_min(first + PROVED_AT_ONCE, piece.count - 1)))
+            return TN_STOP;
+    }
     return TN_OK;
 }
 
 tn_status tn_prove_rising(tn_context *ctx, tn_bare_column times, bool *rises) {
     proof self = {.times = times};
-    const tn_status status = tn_parallel(ctx, times.count / PROVED_AT_ONCE, prove, &self);
+    size_t rows = 0;
+    int64_t latest = INT64_MIN;
+    for (size_t i = 0; i < times.count; i++) {
+        const tn_bare_piece piece = times.pieces[i];
+        if (!(*rises = latest <= tn_bare_time(piece, 0))) return TN_OK;
+        latest = tn_bare_time(piece, piece.count - 1);
+        rows += piece.count;
+        self.parts = tn_max(self.parts, piece.count / PROVED_AT_ONCE + 1);
+    }
+    const tn_status status = tn_parallel(ctx, rows / PROVED_AT_ONCE, prove, &self);
     *rises = status == TN_OK;
     return status == TN_STOP ? TN_OK : status;
 }

@@ -29,6 +29,11 @@ static inline int64_t tn_time_of(tn_text bound) {
 TN_CHECKED tn_status tn_timeline_make(tn_timeline *timeline, const tn_sweep *sweep, bool *is_made);
 void tn_timeline_free(tn_context *ctx, tn_timeline *timeline);
 
+static TN_ALWAYS_INLINE int64_t tn_bare_time(tn_bare_piece times, size_t place) {
+    return times.size == sizeof(int64_t) ? ((const int64_t *)times.values)[place]
+                                         : ((const int32_t *)times.values)[place];
+}
+
 TN_CHECKED tn_status tn_prove_rising(tn_context *ctx, tn_bare_column times, bool *rises);
 
 /* Whether each left row just takes the last right row that its bound allows. */

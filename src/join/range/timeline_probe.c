@@ -6,6 +6,7 @@
 #define WINDOW 4       /* events that are counted without a branch */
 #define WIDE_WINDOW 32 /* where left rows are several events apart */
 #define NEAR 12        /* windows, which are gone through one after another */
+#define STRETCH 64     /* rows that are tested at once for lying in one piece */
 #define LANES 4
 #define LANE_ROWS (TN_BATCH_ROWS / LANES)
 #define SHORTEST_RUN 16 /* rows with one partner, on average, for which runs pay */
@@ -13,6 +14,7 @@
 typedef struct {
     _Alignas(TN_CACHE_LINE) tn_vectors partners;
     uint32_t *places; /* by group: how many of its events the latest row was not before */
+    size_t piece;     /* of bare times, which that place is in */
     bool has_runs;    /* as the latest batch had */
 } probing_worker;
 
@@ -24,8 +26,8 @@ typedef struct {
     probing_worker *workers;
 } probing;
 
-/* Events, or a bare column's times, whose values count up. Their size tells which. */
-typedef tn_bare_column line;
+/* Events, or a piece of bare times, whose values count up. Their size tells which. */
+typedef tn_bare_piece line;
 
 static TN_ALWAYS_INLINE line line_of(const tn_timeline *timeline, size_t first, size_t end) {
     return (line){(const tn_event *)timeline->events.data + first, end - first, sizeof(tn_event),
@@ -33,9 +35,8 @@ static TN_ALWAYS_INLINE line line_of(const tn_timeline *timeline, size_t first, 
 }
 
 static TN_ALWAYS_INLINE int64_t time_at(line events, size_t place) {
-    return events.size == sizeof(tn_event)  ? ((const tn_event *)events.values)[place].time
-           : events.size == sizeof(int64_t) ? ((const int64_t *)events.values)[place]
-                                            : ((const int32_t *)events.values)[place];
+    return events.size == sizeof(tn_event) ? ((const tn_event *)events.values)[place].time
+                                           : tn_bare_time(events, place);
 }
 
 static TN_ALWAYS_INLINE int64_t value_at(line events, size_t place) {
@@ -169,23 +170,61 @@ static const int64_t *times_in(const tn_column *column, size_t count, bool is_ba
     return room;
 }
 
+/* The last piece that begins no later than `time`, or else the first. */
+static size_t piece_for(tn_bare_column bare, int64_t time) {
+    size_t low = 0;
+    for (size_t high = bare.count, middle; (middle = (low + high) / 2) > low;)
+        *(tn_bare_time(bare.pieces[middle], 0) <= time ? &low : &high) = middle;
+    return low;
+}
+
+/* How many of the times, from the first on, belong to a piece. */
+static TN_VECTORISED size_t count_in_piece(tn_bare_column bare, size_t piece, const int64_t *times,
+                                           size_t count) {
+    if (bare.count == 1) return count;
+    const int64_t least = piece ? tn_bare_time(bare.pieces[piece], 0) : INT64_MIN,
+                  most = piece + 1 < bare.count ? tn_bare_time(bare.pieces[piece + 1], 0) - 1
+                                                : INT64_MAX;
+    size_t within = 0;
+    for (; within + STRETCH <= count; within += STRETCH) {
+        uint64_t strays = 0;
+        for (size_t i = 0; i < STRETCH; i++)
+            strays |= (uint64_t)(times[within + i] < least) | (uint64_t)(times[within + i] > most);
+        if (strays) break;
+    }
+    while (within < count && times[within] >= least && times[within] <= most) within++;
+    return within;
+}
+
+static void match_in_pieces(tn_bare_column bare, probing_worker *own, const int64_t *times,
+                            size_t count, int64_t *values, bool *is_matched) {
+    for (size_t row = 0, some; row < count; row += some) {
+        const size_t piece = piece_for(bare, times[row]);
+        if (piece != own->piece) own->piece = piece, *own->places = 0;
+        some = count_in_piece(bare, piece, times + row, count - row);
+        const line one = bare.pieces[piece];
+        if (one.size == sizeof(int32_t))
+            match_along((line){one.values, one.count, sizeof(int32_t), one.first_offset}, own,
+                        times + row, some, values + row, is_matched + row);
+        else
+            match_along((line){one.values, one.count, sizeof(int64_t), one.first_offset}, own,
+                        times + row, some, values + row, is_matched + row);
+    }
+}
+
 static void match_without_keys(const probing *self, probing_worker *own, const tn_batch *batch,
                                int64_t *values, bool *is_matched) {
     const tn_bare_column bare = self->sweep->join->bare_times;
     const tn_column *column = &batch->columns[self->ceiling];
     const size_t count = batch->count;
     int64_t room[TN_BATCH_ROWS];
-    const int64_t *times = times_in(column, count, bare.values, room);
+    const int64_t *times = times_in(column, count, bare.count, room);
     memset(is_matched, true, count);
-    if (!bare.values)
+    if (bare.count)
+        match_in_pieces(bare, own, times, count, values, is_matched);
+    else
         match_along(line_of(self->timeline, 0, self->timeline->count), own, times, count, values,
                     is_matched);
-    else if (bare.size == sizeof(int32_t))
-        match_along((line){bare.values, bare.count, sizeof(int32_t), bare.first_offset}, own, times,
-                    count, values, is_matched);
-    else
-        match_along((line){bare.values, bare.count, sizeof(int64_t), bare.first_offset}, own, times,
-                    count, values, is_matched);
     for (size_t row = 0; column->validity && row < count; row++)
         if (tn_is_null(column, row)) is_matched[row] = false, values[row] = 0;
 }
@@ -270,7 +309,7 @@ static tn_status show_right(const tn_sweep *sweep) {
 }
 
 tn_status tn_sweep_timeline(tn_sweep *sweep, bool *is_done) {
-    const bool is_bare = sweep->join->bare_times.values;
+    const bool is_bare = sweep->join->bare_times.count;
     if (!(*is_done = is_bare || suits(sweep))) return TN_OK;
     tn_timeline timeline = {0};
     tn_arena arena = {0};

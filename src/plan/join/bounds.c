@@ -152,7 +152,7 @@ static const tn_expr *guarded(const tn_join_draft *join, tn_side side, const tn_
 /* The columns of an as-of join put its rows in order, so their cells must be readable. */
 static const tn_expr *bound_of(const tn_join_draft *join, tn_inequality one, tn_side side) {
     tn_context *ctx = join->planner->ctx;
-    if (join->bare_times.values) return tn_operand_from(one, side);
+    if (join->bare_times.count) return tn_operand_from(one, side);
     const tn_expr *bound =
         tn_expr_bound(ctx, tn_operand_from(one, side), nudge_for(join, one, side));
     if (one.test != join->relation->as_of)

@@ -48,7 +48,7 @@ tn_plan *tn_plan_sweep_join(tn_join_draft *join, tn_exprs columns) {
     }
     sweep->has_rising_times = tn_has_rising_times(join);
     sweep->bare_times = join->bare_times;
-    if (join->bare_times.values) sweep->timed_table = join->relation->inputs[TN_RIGHT]->table;
+    if (join->bare_times.count) sweep->timed_table = join->relation->inputs[TN_RIGHT]->table;
     if (merges) sweep->parts_by_size = join->parts_by_size;
     static const bool nulls_differ = false;
     if ((sweep->sorts_output = join->setting.gives_order)) sweep->spec.nulls_equal = &nulls_differ;

@@ -37,12 +37,12 @@ static bool gives_only_offsets(const tn_join_draft *join) {
 tn_status tn_find_bare_times(tn_join_draft *join) {
     const tn_relation *scan = join->relation->inputs[TN_RIGHT];
     const tn_expr *time = join->bounds[TN_RIGHT].low;
-    tn_bare_column times;
     if (!tn_has_rising_times(join) || scan->kind != TN_SCAN_RELATION ||
         !scan->table->find_bare_column || !is_scanned_as(time, scan, TN_AS_VALUE) ||
-        !gives_only_offsets(join) ||
-        !scan->table->find_bare_column(scan->table, tn_about(time)->scanned.first, &times))
+        !gives_only_offsets(join))
         return TN_OK;
+    tn_bare_column times = {0};
+    TN_TRY(scan->table->find_bare_column(scan->table, tn_about(time)->scanned.first, &times));
     bool rises;
     TN_TRY(tn_prove_rising(join->planner->ctx, times, &rises));
     if (rises) join->bare_times = times;
