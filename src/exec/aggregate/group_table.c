@@ -4,6 +4,7 @@
 #define CACHED_SLOTS 16384       /* up to this many, prefetching costs more than it saves */
 #define MOST_PREFETCHED 512      /* bytes of a key */
 #define DENSE_SLOTS_PER_HASHED 8 /* at most; but one while keys do not repeat */
+#define MOST_CODES 4096
 
 /* A slice's groups, its text and a chunk of either pile are each at most one part of the limit.
  * Text that replaces other text may take twice its size. */
@@ -41,6 +42,7 @@ void tn_group_table_init(tn_context *ctx, tn_group_table *table, const tn_recipe
 
 void tn_group_table_free(tn_group_table *table) {
     tn_buffer_free(table->groups.ctx, &table->slots);
+    tn_buffer_free(table->groups.ctx, &table->by_code);
     tn_pile_free(&table->groups);
     tn_pile_free(&table->texts);
 }
@@ -53,6 +55,7 @@ void tn_group_table_clear(tn_group_table *table, size_t expected) {
     tn_pile_clear(&table->texts);
     table->count = table->slot_count = 0;
     table->is_dense = false;
+    table->dictionary = 0;
     table->least = INT64_MAX;
     table->most = INT64_MIN;
     table->first_slot_count = tn_min(slots_for(expected + table->slice_rows),
@@ -65,7 +68,8 @@ void tn_group_table_keep_hashed(tn_group_table *table) {
 }
 
 size_t tn_group_table_bytes(const tn_group_table *table) {
-    return table->slots.capacity + table->groups.bytes + table->texts.bytes;
+    return table->slots.capacity + table->by_code.capacity + table->groups.bytes +
+           table->texts.bytes;
 }
 
 static size_t slots_needed(const tn_group_table *table) {
@@ -224,6 +228,21 @@ static TN_ALWAYS_INLINE void prefetch_key(const group_header *header) {
     __builtin_prefetch(header->key + size - 1);
 }
 
+static bool knows_codes(const tn_group_table *table, const tn_keys *keys) {
+    return keys->coding && keys->coding->dictionary == table->dictionary;
+}
+
+/* The groups of a short dictionary's entries are remembered, until there is another. */
+static tn_status take_up_codes(tn_group_table *table, const tn_keys *keys) {
+    if (!keys->coding || knows_codes(table, keys)) return TN_OK;
+    const size_t size = keys->coding->count * sizeof(char *);
+    if (keys->coding->count > MOST_CODES || size > table->limit / PARTS / PARTS) return TN_OK;
+    TN_TRY(tn_buffer_reserve(table->groups.ctx, &table->by_code, size));
+    memset(table->by_code.data, 0, size);
+    table->dictionary = keys->coding->dictionary;
+    return TN_OK;
+}
+
 /* Each way of looking gives the rows their groups, but NULL to some that it is not sure of. It does
  * not branch on what it finds, and so its cache misses overlap. */
 
@@ -239,6 +258,13 @@ static TN_VECTORISED void look_in_dense(const tn_group_table *table, const tn_ke
     for (size_t row = first; row < end; row++) groups[row] = group_in(slots[places[row]]);
     for (size_t row = first; table->count > CACHED_SLOTS && row < end; row++)
         __builtin_prefetch(groups[row] ? groups[row] + sizeof(group_header) : NULL);
+}
+
+static void look_by_codes(const tn_group_table *table, const uint32_t *codes, size_t first,
+                          size_t end, char **restrict groups) {
+    char *const *known = (char *const *)table->by_code.data;
+#pragma GCC unroll 4
+    for (size_t row = first; row < end; row++) groups[row] = known[codes[row]];
 }
 
 static void look_in_hashed(const tn_group_table *table, const tn_keys *restrict keys, size_t first,
@@ -279,10 +305,12 @@ static TN_VECTORISED size_t look(const tn_group_table *table, const tn_keys *key
         __builtin_prefetch(&slots[keys->hashes[row] & (table->slot_count - 1)]);
     if (table->is_dense) {
         look_in_dense(table, keys, first, end, groups);
+    } else if (knows_codes(table, keys)) {
+        look_by_codes(table, keys->coding->codes, first, end, groups);
     } else if (is_large && !table->meets_strangers) {
         look_in_hashed(table, keys, first, end, groups);
     } else {
-        for (size_t row = first; row < end; row++) unsure[row - first] = (uint16_t)row;
+        for (size_t i = 0; i < end - first; i++) unsure[i] = (uint16_t)(first + i);
         return end - first;
     }
     uint8_t flags[TN_BATCH_ROWS], any = 0;
@@ -300,6 +328,7 @@ static tn_status find_groups(tn_group_table *table, const tn_keys *keys, tn_grou
     else if (table->least != INT64_MIN || table->most != INT64_MAX)
         note_range(table, keys, slice->first, end);
     TN_TRY(reserve_slots(table));
+    TN_TRY(take_up_codes(table, keys));
     assert(keys->integers || !table->is_dense);
     uint16_t unsure[TN_BATCH_ROWS];
     const size_t count = look(table, keys, slice, end, unsure);
@@ -323,6 +352,8 @@ static tn_status find_groups(tn_group_table *table, const tn_keys *keys, tn_grou
     }
     slice->founders.count = founders;
     table->meets_strangers = founders > (end - slice->first) / 8 * 7;
+    for (size_t i = 0, noted = knows_codes(table, keys) ? count : 0; i < noted; i++)
+        ((char **)table->by_code.data)[keys->coding->codes[unsure[i]]] = slice->groups[unsure[i]];
     return TN_OK;
 }
 
@@ -338,13 +369,13 @@ static tn_status find_only_group(tn_group_table *table, tn_group_slice *slice) {
 }
 
 /* The most text that the table might keep of these rows. */
-static size_t text_size(const tn_group_table *table, const tn_feed *feed, size_t first,
-                        size_t end) {
+static TN_VECTORISED size_t text_size(const tn_group_table *table, const tn_feed *feed,
+                                      size_t first, size_t end) {
     const tn_keys *keys = feed->batch->keys;
     size_t size = 0;
     if (keys && memchr(keys->classes + first, TN_KEY_LONG, end - first))
         for (size_t row = first; row < end; row++)
-            size += keys->classes[row] == TN_KEY_LONG ? keys->bytes[row].size : 0;
+            size += keys->bytes[row].size & -(size_t)(keys->classes[row] == TN_KEY_LONG);
     for (size_t i = 0; i < table->recipe->partial.count; i++) {
         const tn_accumulator *accumulator = &feed->accumulators[i];
         if (!tn_is_text(table->recipe->partial.fields[i].type) ||

@@ -19,6 +19,8 @@ typedef struct {
     bool is_dense;
     bool meets_strangers; /* nearly all rows of the latest slice founded a group */
     uint64_t base;        /* the key of a dense table's first slot */
+    uint64_t dictionary;  /* of the keys whose groups, if known, are in `by_code` */
+    tn_buffer by_code;
     tn_pile groups, texts;
 } tn_group_table;
 
