@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -167,8 +166,10 @@ class Moves {
     WITH_AVX512 void describe(const uint8_t *in, const uint8_t *out, uint32_t copies,
                               __m512i targets, __m512i before) {
         _mm512_storeu_si512(&targets_[count_], _mm512_add_epi16(targets, words(out - out_)));
-        const __m512i ins = _mm512_set1_epi64(std::bit_cast<int64_t>(in) + int64_t{WINDOW_YIELD}),
-                      outs = _mm512_set1_epi64(std::bit_cast<int64_t>(out) + int64_t{WINDOW_YIELD});
+        const __m512i ins =
+                          _mm512_set1_epi64(reinterpret_cast<int64_t>(in) + int64_t{WINDOW_YIELD}),
+                      outs =
+                          _mm512_set1_epi64(reinterpret_cast<int64_t>(out) + int64_t{WINDOW_YIELD});
 #pragma GCC unroll 4
         for (int64_t i = 0; i < int64_t{ELEMENTS}; i += 8) {
             const __m512i eight = _mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0) + _mm512_set1_epi64(i);
