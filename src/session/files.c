@@ -15,13 +15,20 @@ struct tn_spent_input {
     bool holds_statements;
 };
 
+typedef struct kept_list {
+    struct kept_list *next;
+    struct tn_open_file *kept;
+} kept_list;
+
 struct tn_open_file {
     struct tn_open_file *next;
     tn_table *table;
-    /* For a kept query whose rows are yet to be made: its plan, and what that was fitted to. */
+    /* For a kept query whose rows are yet to be made: its plan, what that was fitted to, and the
+     * others that it reads. */
     const tn_plan *plan;
     tn_limits limits;
     size_t batch_rows;
+    kept_list *reads;
 };
 
 static tn_status remember(tn_session *session, const struct stat *about, bool holds_statements) {
@@ -164,10 +171,23 @@ static void swap_limits(tn_context *ctx, struct tn_open_file *kept) {
     ctx->batch_rows = other.batch_rows;
 }
 
+static tn_status list_kept(tn_session *session, const tn_relation *relation, kept_list **list) {
+    for (size_t i = 0; i < relation->input_count; i++)
+        TN_TRY(list_kept(session, relation->inputs[i], list));
+    if (!relation->made_by) return TN_OK;
+    kept_list *item = TN_STATEMENT_NEW(session, kept_list, 1);
+    if (!item) return TN_FAILED;
+    *item = (kept_list){*list, session->open_files};
+    while (item->kept->table != relation->table) item->kept = item->kept->next;
+    *list = item;
+    return TN_OK;
+}
+
 /* Until it is filled, the table stands for the rows that are expected. The rest of the statement
  * has the limits that it had. */
 static tn_status plan_rows(tn_session *session, struct tn_open_file *kept, tn_relation *rows) {
     tn_context *ctx = session->ctx;
+    TN_TRY(list_kept(session, rows, &kept->reads));
     kept->limits = ctx->limits;
     kept->batch_rows = ctx->batch_rows;
     tn_limit_statement(session, true);
@@ -178,6 +198,9 @@ static tn_status plan_rows(tn_session *session, struct tn_open_file *kept, tn_re
 }
 
 static tn_status fill(tn_context *ctx, struct tn_open_file *kept) {
+    if (!kept->plan) return TN_OK;
+    for (const kept_list *read = kept->reads; read; read = read->next)
+        TN_TRY(fill(ctx, read->kept));
     swap_limits(ctx, kept);
     tn_status status = tn_stored_table_insert(kept->table, kept->plan->op);
     swap_limits(ctx, kept);
@@ -209,16 +232,11 @@ tn_status tn_keep_rows(tn_catalog *catalog, const char *name, tn_bound_query que
     return session->only_plans ? TN_OK : fill(session->ctx, file);
 }
 
-/* The oldest first, as a query may read those before it. */
-static tn_status fill_all(tn_context *ctx, struct tn_open_file *file) {
-    while (file && !file->plan) file = file->next;
-    if (!file) return TN_OK;
-    TN_TRY(fill_all(ctx, file->next));
-    return fill(ctx, file);
-}
-
-tn_status tn_fill_kept(tn_catalog *catalog) {
-    return fill_all(catalog->ctx, ((tn_session *)catalog)->open_files);
+tn_status tn_fill_kept(tn_catalog *catalog, const tn_relation *reader) {
+    kept_list *reads = NULL;
+    TN_TRY(list_kept((tn_session *)catalog, reader, &reads));
+    for (; reads; reads = reads->next) TN_TRY(fill(catalog->ctx, reads->kept));
+    return TN_OK;
 }
 
 void tn_close_files(tn_session *session) {

@@ -15,7 +15,7 @@ TN_CHECKED tn_status tn_spend_input(tn_session *session, const char *path);
 
 tn_status tn_keep_rows(tn_catalog *catalog, const char *name, tn_bound_query query,
                        tn_source_table *table);
-tn_status tn_fill_kept(tn_catalog *catalog);
+tn_status tn_fill_kept(tn_catalog *catalog, const tn_relation *reader);
 
 void tn_close_files(tn_session *session);
 

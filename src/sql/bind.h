@@ -37,8 +37,9 @@ struct tn_catalog {
      * that tn_kept_columns lists. May be NULL. */
     tn_status (*keep_rows)(tn_catalog *catalog, const char *name, tn_bound_query query,
                            tn_source_table *table);
-    /* Where a statement is only planned, those queries are not run until this is called. */
-    tn_status (*fill_kept)(tn_catalog *catalog);
+    /* Where a statement is only planned, those queries are not run until this is called for a
+     * relation that reads them. May be NULL if `keep_rows` is. */
+    tn_status (*fill_kept)(tn_catalog *catalog, const tn_relation *reader);
 };
 
 /* Scalar subqueries are run here. With `targets`, as for INSERT, the first columns are assigned to

@@ -65,18 +65,12 @@ static tn_status run(collector *kept, tn_relation *relation, tn_exprs *constants
     return TN_OK;
 }
 
-static bool reads_kept_rows(const tn_relation *relation) {
-    for (size_t i = 0; i < relation->input_count; i++)
-        if (reads_kept_rows(relation->inputs[i])) return true;
-    return relation->made_by;
-}
-
 tn_status tn_run_now(tn_catalog *catalog, tn_relation *relation, size_t most_rows,
                      tn_exprs *constants) {
     tn_context *ctx = catalog->ctx;
     relation = tn_relation_limit(ctx, relation, 0, most_rows);
     if (!relation) return TN_FAILED;
-    if (reads_kept_rows(relation)) TN_TRY(catalog->fill_kept(catalog));
+    if (catalog->fill_kept) TN_TRY(catalog->fill_kept(catalog, relation));
     /* The planner fits these to the plan at hand. */
     size_t batch_rows = ctx->batch_rows;
     unsigned threads = ctx->limits.threads;

@@ -50,10 +50,13 @@ class Rewrites(OracleTest):
         for run in ("", "explain analyze "):
             self.assertIn("division by zero", self.tenon(f"sql {FILES}", stdin=run + failing).err)
         needed = (
-            "with v as materialized (select id from l), w as materialized (select id + 1 as id from v)"
+            "with v as materialized (select id from l),"
+            " w as materialized (select id + 1 as id from v)"
             " select * from w where id < (select count(*) from w)"
         )
         self.assertRegex(self.plan(needed), "id < .?1500")
+        beside = failing.replace(" select *", ", v as materialized (select id from l) select *")
+        self.assertRegex(self.plan(f"{beside} where x.q > (select count(*) from v)"), "q > .?1500")
 
     def test_kept_rows_keep_their_spelling(self):
         self.write_inputs("k,v\n a ,1.50\nb\t, 2\n,\n a ,1.50\n", "k\n")
