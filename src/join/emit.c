@@ -481,6 +481,7 @@ static TN_VECTORISED tn_status cross_batches(tn_emitter *emitter, unsigned worke
                            {batches[TN_RIGHT], .rows = rows[TN_RIGHT]}};
     size_t count = 0;
     for (size_t row = 0; row < batches[single]->count; row++) {
+        TN_TRY(tn_check_cancelled(emitter->order.join->ctx));
         tn_selection passed;
         TN_TRY(tn_residual_test_row(emitter->workers[worker].residual, whole, batches[whole],
                                     batches[single], (uint16_t)row, &passed));
@@ -501,7 +502,6 @@ static tn_status cross(tn_emitter *emitter, unsigned worker, tn_side side, const
     tn_context *ctx = emitter->order.join->ctx;
     tn_row_decoder *decoder = &emitter->workers[worker].residual->decoders[tn_other(side)];
     for (size_t first = 0; first < list->count; first += ctx->batch_rows) {
-        TN_TRY(tn_check_cancelled(ctx));
         const tn_batch stored =
             tn_rows_decode(decoder, list->rows + first,
                            tn_min(ctx->batch_rows, list->count - first), TN_DECODE_POSITIONS);
