@@ -236,6 +236,27 @@ tn_text tn_key_part(const tn_context *ctx, tn_schema schema, uint64_t hash, uint
     return found;
 }
 
+TN_VECTORISED void tn_keys_widen_range(const tn_keys *keys, size_t first, size_t end,
+                                       int64_t *least, int64_t *most) {
+    const int64_t *integers = keys->integers;
+    int64_t low = *least, high = *most;
+    uint8_t any_null = 0;
+    for (size_t row = first; row < end; row++) any_null |= keys->classes[row] ^ sizeof *integers;
+    for (size_t row = first; !any_null && row < end; row++) {
+        low = integers[row] < low ? integers[row] : low;
+        high = integers[row] > high ? integers[row] : high;
+    }
+    for (size_t row = first; any_null && row < end; row++) {
+        const int64_t is_null = -(int64_t)(keys->classes[row] != sizeof *integers),
+                      key = integers[row] & ~is_null, as_low = key | (INT64_MAX & is_null),
+                      as_high = key | (INT64_MIN & is_null);
+        low = as_low < low ? as_low : low;
+        high = as_high > high ? as_high : high;
+    }
+    *least = low;
+    *most = high;
+}
+
 void tn_keys_drop_nulls(const tn_keys *keys, tn_selection *selection) {
     size_t kept = 0;
     for (size_t i = 0; i < selection->count; i++) {

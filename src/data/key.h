@@ -79,6 +79,11 @@ uint64_t tn_short_key_of(const tn_context *ctx, uint64_t hash);
 tn_text tn_key_part(const tn_context *ctx, tn_schema schema, uint64_t hash, uint8_t key_class,
                     tn_text bytes, size_t part, uint64_t *room);
 
+/* Widens a range to the keys of the rows from `first` to `end`, which have their integers. NULLs
+ * have no part in it. */
+void tn_keys_widen_range(const tn_keys *keys, size_t first, size_t end, int64_t *least,
+                         int64_t *most);
+
 /* Removes the rows whose key is NULL. */
 void tn_keys_drop_nulls(const tn_keys *keys, tn_selection *selection);
 

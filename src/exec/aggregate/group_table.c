@@ -102,30 +102,6 @@ bool tn_group_table_can_split(const tn_group_table *table) {
     return false;
 }
 
-/* Widens the table's range of keys to that of these rows. NULLs have no part in it. */
-static TN_VECTORISED void note_range(tn_group_table *table, const tn_keys *keys, size_t first,
-                                     size_t end) {
-    int64_t least = table->least, most = table->most;
-    const int64_t *integers = keys->integers;
-    if (!memchr(keys->classes + first, TN_KEY_NULL_EQUAL, end - first)) {
-        for (size_t row = first; row < end; row++) {
-            least = integers[row] < least ? integers[row] : least;
-            most = integers[row] > most ? integers[row] : most;
-        }
-    } else {
-        for (size_t row = first; row < end; row++) {
-            const int64_t key = integers[row],
-                          is_null = -(int64_t)(keys->classes[row] == TN_KEY_NULL_EQUAL);
-            const int64_t low = (key & ~is_null) | (INT64_MAX & is_null),
-                          high = (key & ~is_null) | (INT64_MIN & is_null);
-            least = low < least ? low : least;
-            most = high > most ? high : most;
-        }
-    }
-    table->least = least;
-    table->most = most;
-}
-
 /* The last of a dense table's slots is for NULL. */
 static TN_ALWAYS_INLINE size_t dense_place(uint64_t base, size_t last, uint64_t key,
                                            uint8_t key_class) {
@@ -326,7 +302,7 @@ static tn_status find_groups(tn_group_table *table, const tn_keys *keys, tn_grou
     if (!keys->integers)
         tn_group_table_keep_hashed(table);
     else if (table->least != INT64_MIN || table->most != INT64_MAX)
-        note_range(table, keys, slice->first, end);
+        tn_keys_widen_range(keys, slice->first, end, &table->least, &table->most);
     TN_TRY(reserve_slots(table));
     TN_TRY(take_up_codes(table, keys));
     assert(keys->integers || !table->is_dense);

@@ -43,20 +43,12 @@ struct tn_partners {
     atomic_size_t next; /* task */
 };
 
-TN_VECTORISED void tn_key_range_widen(tn_key_range *range, const tn_keys *keys, size_t count) {
+void tn_key_range_widen(tn_key_range *range, const tn_keys *keys, size_t count) {
     int64_t least = INT64_MAX, most = INT64_MIN;
-    const int64_t *integers = keys->integers;
-    if (!integers || memchr(keys->classes, TN_KEY_NULL_EQUAL, count)) {
+    if (!keys->integers || memchr(keys->classes, TN_KEY_NULL_EQUAL, count))
         least = INT64_MIN, most = INT64_MAX;
-        count = 0;
-    }
-    for (size_t row = 0; row < count; row++) {
-        const int64_t key = integers[row], is_null = -(int64_t)(keys->classes[row] == TN_KEY_NULL);
-        const int64_t low = (key & ~is_null) | (INT64_MAX & is_null),
-                      high = (key & ~is_null) | (INT64_MIN & is_null);
-        least = low < least ? low : least;
-        most = high > most ? high : most;
-    }
+    else
+        tn_keys_widen_range(keys, 0, count, &least, &most);
     for (int64_t old = range->least;
          least < old && !atomic_compare_exchange_weak(&range->least, &old, least);)
         continue;
