@@ -4,25 +4,7 @@
 #ifndef TN_ARROW_GATHER_H
 #define TN_ARROW_GATHER_H
 
-#include "io/arrow/held.h"
-
-/* Row numbers, and what all columns that are gathered by them need to know. */
-typedef struct {
-    const int64_t *numbers;
-    const uint32_t *places; /* in their chunks; then zeros, for a loop that reads ahead */
-    size_t count;
-    size_t chunk;           /* one more than the index of that which has all the rows, or 0 */
-    bool is_run;            /* the numbers follow each other */
-    const uint8_t *present; /* a bit for each that is a row; NULL if all are */
-} tn_arrow_rows;
-
-/* `room` is for the lists that are made. */
-TN_CHECKED tn_status tn_arrow_rows_of(tn_context *ctx, const int64_t *numbers, size_t count,
-                                      tn_buffer *room, tn_arrow_rows *rows);
-
-/* How many of the rows an array should have, so that a run of at least `least` of them is an array
- * of its own: those before the first run, or those in it. Only a few are looked at. */
-size_t tn_arrow_cut_at_run(const int64_t *numbers, size_t count, size_t least);
+#include "io/arrow/row_numbers.h"
 
 typedef struct tn_gatherer tn_gatherer;
 
