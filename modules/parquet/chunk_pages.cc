@@ -4,6 +4,7 @@
 #include "unsnap.h"
 
 #include <cstring>
+#include <utility>
 
 namespace tenon {
 namespace {
@@ -17,6 +18,12 @@ constexpr int64_t DICTIONARY_HEADER_BYTES = 100;
 std::span<const uint8_t> take(std::span<const uint8_t> *bytes, size_t size) {
     if (size > bytes->size()) throw ParquetException("a page is shorter than its levels");
     return std::exchange(*bytes, bytes->subspan(size)).first(size);
+}
+
+// libparquet checks this of the pages that it unpacks.
+void check_size(const parquet::DataPage &page, size_t unpacked) {
+    if (std::cmp_not_equal(page.uncompressed_size(), unpacked))
+        throw ParquetException("a page does not unpack to the size that its header gives");
 }
 
 std::shared_ptr<arrow::io::InputStream> stream_of(const Chunk &chunk) {
@@ -60,27 +67,33 @@ std::span<const uint8_t> ChunkPages::unpacked(std::span<const uint8_t> bytes) {
 
 void ChunkPages::split(const parquet::DataPageV1 &from, Page *page) {
     page->values = unpacked(page->values);
-    if (unsnapped_) given_.reset();
+    if (unsnapped_) check_size(from, page->values.size()), given_.reset();
     if (!is_optional_) return;
     if (from.definition_level_encoding() == parquet::Encoding::BIT_PACKED) {
         page->levels = Runs::of_bits(take(&page->values, (page->count + 7) / 8));
-    } else {
+    } else if (from.definition_level_encoding() == parquet::Encoding::RLE) {
         uint32_t size;
         std::memcpy(&size, take(&page->values, sizeof size).data(), sizeof size);
         page->levels = Runs(take(&page->values, size), 1);
+    } else {
+        throw ParquetException("a page's levels have an unknown encoding");
     }
 }
 
 void ChunkPages::split(const parquet::DataPageV2 &from, Page *page) {
     take(&page->values, from.repetition_levels_byte_length());
     page->levels = Runs(take(&page->values, from.definition_levels_byte_length()), 1);
-    if (from.is_compressed()) page->values = unpacked(page->values);
+    if (!unsnapped_ || !from.is_compressed()) return;
+    const size_t levels = from.size() - page->values.size();
+    page->values = unpacked(page->values);
+    check_size(from, levels + page->values.size());
 }
 
 Page ChunkPages::next(int64_t row) {
     wanted_row_ = row;
     const auto given = reader_ ? reader_->NextPage() : nullptr;
-    if (!given) throw ParquetException("a column has not as many rows as the footer says");
+    if (!given || end_row_ > rows_)
+        throw ParquetException("a column has not as many rows as the footer says");
     given_ = given->buffer();
     Page page;
     page.values = given_->span_as<uint8_t>();

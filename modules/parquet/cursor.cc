@@ -14,6 +14,8 @@ namespace {
 // A footer need not tell how long the values are, so each stretch is sized by the one before it.
 constexpr int64_t FIRST_BATCH_ROWS = 16, BATCH_GROWTH = 8, BATCH_BYTES = 256 << 10;
 
+constexpr char WRONG_ROW_COUNT[] = "a row group has not as many rows as the footer says";
+
 using arrow::Status;
 using tenon::FlatReader;
 
@@ -63,9 +65,11 @@ Status tn_parquet_cursor::enter(int group) {
     for (Column &column : columns_) {
         if (!column.field || column.place >= 0) continue;
         const int leaf = column.field->column_index;
-        column.flat = FlatReader::open(
-            {bytes_, footer, *chunks->ColumnChunk(leaf), *footer.schema()->Column(leaf), pool_},
-            *column.field->field->type());
+        const auto chunk = chunks->ColumnChunk(leaf);
+        if (chunk->num_values() != chunks->num_rows()) return Status::Invalid(WRONG_ROW_COUNT);
+        column.flat =
+            FlatReader::open({bytes_, footer, *chunk, *footer.schema()->Column(leaf), pool_},
+                             *column.field->field->type());
     }
     if (other_leaves_.empty()) return Status::OK();
     return file_->GetRecordBatchReader({group}, other_leaves_).Value(&others_);
@@ -85,8 +89,7 @@ Status tn_parquet_cursor::read_others(int64_t most) {
     other_rows_.reset();
     ARROW_ASSIGN_OR_RAISE(other_rows_, others_->Next());
     const int64_t rows = other_rows_ ? other_rows_->num_rows() : 0;
-    if (!rows || rows > most)
-        return Status::Invalid("a row group has not as many rows as the footer says");
+    if (!rows || rows > most) return Status::Invalid(WRONG_ROW_COUNT);
     ARROW_RETURN_NOT_OK(other_rows_->Validate());
     other_width_ = tenon::size_of(*other_rows_, rows) / rows;
     end_ += rows;

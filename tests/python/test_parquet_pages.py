@@ -104,6 +104,49 @@ def test_damage_without_checksums_gives_rows_or_an_error(writer):
     assert 0 < refused < 150
 
 
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_a_page_header_that_pyarrow_refuses_is_refused(command, version):
+    table = pa.table({"v": [None if i % 7 == 0 else i // 9 for i in range(500)]})
+    by_pyarrow(
+        use_dictionary=False, write_statistics=False, data_page_size=None, data_page_version=version
+    )(table)
+    whole, refused = Path("f.parquet").read_bytes(), 0
+    for place in range(4, 26):
+        Path("f.parquet").write_bytes(
+            whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :]
+        )
+        try:
+            pq.read_table("f.parquet")
+        except (OSError, pa.ArrowException):
+            assert "damaged" in command("sql", "table 'f.parquet'", status=1), place
+            refused += 1
+    assert refused > 5
+
+
+@pytest.mark.parametrize("wrong", [99, 101])
+def test_a_wrong_count_of_rows_drops_and_invents_none(command, wrong):
+    """It is changed in turn in the header of each page, and wherever the footer has it."""
+    table = pa.table({"v": [None if i % 2 else "v" for i in range(300)]})
+    layout = {"max_rows_per_page": 100, "write_batch_size": 100, "data_page_size": None}
+    by_pyarrow(compression="none", write_statistics=False, **layout)(table)
+    whole, expected = Path("f.parquet").read_bytes(), command("sql", "table 'f.parquet'")
+
+    def changed(count, to):
+        old, new = (bytes([2 * n & 127 | 128, 2 * n >> 7]) for n in (count, to))
+        places = [
+            i for i in range(len(whole)) if whole[i - 1] in b"\x15\x16" and whole[i : i + 2] == old
+        ]
+        return [whole[:i] + new + whole[i + 2 :] for i in places]
+
+    of_pages, (of_file, *of_group) = changed(100, wrong), changed(300, 200 + wrong)
+    assert (len(of_pages), len(of_group)) == (3, 2)
+    for damaged in of_pages + of_group:
+        Path("f.parquet").write_bytes(damaged)
+        assert "damaged" in command("sql", "table 'f.parquet'", status=1)
+    Path("f.parquet").write_bytes(of_file)  # which nothing goes by
+    assert command("sql", "table 'f.parquet'") == expected
+
+
 def snappy_stream(rng, start, size):
     """Elements of every kind, which take `size` bytes, and what they unpack to."""
     packed, plain = bytearray([(len(start) - 1) << 2]) + start, bytearray(start)
