@@ -68,21 +68,11 @@ int tn_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
     return error;
 }
 
-/* The system often queues a new thread behind its maker, and moves it only milliseconds later. */
-static void send_away(pthread_t thread) {
-    cpu_set_t allowed, others;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-    others = allowed;
-    CPU_CLR((size_t)sched_getcpu(), &others);
-    if (pthread_setaffinity_np(thread, sizeof others, &others) == 0)
-        pthread_setaffinity_np(thread, sizeof allowed, &allowed);
-}
-
 /* A thread that the system refuses is done without. */
 static void start_threads(tn_workers *workers, unsigned count) {
     while (workers->started < count &&
            tn_start_thread(&workers->threads[workers->started], serve, workers) == 0)
-        send_away(workers->threads[workers->started++]);
+        workers->started++;
 }
 
 tn_status tn_parallel(tn_context *ctx, size_t wanted, tn_task *task, void *argument) {
@@ -109,17 +99,7 @@ static void join_promptly(pthread_t thread) {
     pthread_join(thread, NULL);
 }
 
-/* A thread that still waits for a processor can end on this one, which is about to wait for it. */
-static void call_over(const tn_workers *workers) {
-    cpu_set_t here;
-    CPU_ZERO(&here);
-    CPU_SET((size_t)sched_getcpu(), &here);
-    for (unsigned i = 0; i < workers->started; i++)
-        pthread_setaffinity_np(workers->threads[i], sizeof here, &here);
-}
-
 void tn_workers_stop(tn_workers *workers) {
-    if ((uint32_t)workers->roll < workers->started) call_over(workers);
     workers->task = NULL;
     tn_counter_raise(&workers->posted);
     while (workers->started) join_promptly(workers->threads[--workers->started]);
