@@ -12,8 +12,7 @@ typedef struct {
 
 static inline void tn_candidates_begin(tn_candidates *found, const tn_sweep *sweep, unsigned worker,
                                        const tn_batch *batch) {
-    tn_emission_begin(&found->emission, sweep->emitter, worker, sweep->rules, sweep->outer, batch,
-                      NULL);
+    tn_emission_begin(&found->emission, sweep->emitter, worker, sweep->rules, sweep->outer, batch);
     found->pairs.count = 0;
     found->one_is_enough = tn_one_row_per_key_matters(sweep->rules, tn_other(sweep->outer));
 }

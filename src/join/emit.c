@@ -95,17 +95,13 @@ static void address(tn_emission *self, tn_emitter *emitter, unsigned worker, tn_
 }
 
 void tn_emission_begin(tn_emission *emission, tn_emitter *emitter, unsigned worker,
-                       tn_join_rules rules, tn_side side, const tn_batch *batch,
-                       const tn_selection *tried) {
+                       tn_join_rules rules, tn_side side, const tn_batch *batch) {
     address(emission, emitter, worker, rules, side, batch);
     emission->bounds_hold = emission->counts_matched = emission->has_doubts = false;
     emission->least_position = emission->doubted_position = UINT64_MAX;
     emission->padded = emission->settled.matched.count = 0;
     memset(emission->settled.found, 0, batch->count * sizeof(tn_match));
-    if (tried)
-        emission->settled.tried = *tried;
-    else
-        tn_select_all(&emission->settled.tried, batch->count);
+    tn_select_all(&emission->settled.tried, batch->count);
 }
 
 static bool marks(const tn_emission *self) {
@@ -264,7 +260,8 @@ tn_status tn_emit_matches(tn_emitter *emitter, unsigned worker, tn_join_rules ru
     if (tn_is_crossing(emitter, rules, batch, matches))
         return tn_cross(emitter, worker, side, batch, tn_match_list(*matches->found));
     tn_emission self;
-    tn_emission_begin(&self, emitter, worker, rules, side, batch, &matches->tried);
+    tn_emission_begin(&self, emitter, worker, rules, side, batch);
+    self.settled.tried = matches->tried;
     return test_matches(&self, matches);
 }
 

@@ -34,10 +34,8 @@ typedef struct {
     bool is_in_doubt[TN_BATCH_ROWS]; /* by row, if it has any */
 } tn_emission;
 
-/* `tried` are the rows whose fate is settled here; NULL for all. */
 void tn_emission_begin(tn_emission *emission, tn_emitter *emitter, unsigned worker,
-                       tn_join_rules rules, tn_side side, const tn_batch *batch,
-                       const tn_selection *tried);
+                       tn_join_rules rules, tn_side side, const tn_batch *batch);
 
 /* Tests the residual, if there is one, and emits and marks as tn_emit_matches does. The candidates'
  * keys are equal, and their stored rows need last only for this call. Over all calls, the batch's

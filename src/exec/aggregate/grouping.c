@@ -25,6 +25,7 @@
 static size_t store_limit(const tn_grouping *self) { return self->memory / 2; }
 
 static size_t table_limit(const tn_grouping *self) {
+    assert(self->ctx->limits.threads);
     return self->memory / 16 * 7 / self->ctx->limits.threads;
 }
 

@@ -122,7 +122,7 @@ tn_status tn_lookup_join(tn_lookup *lookup, const tn_lookup_plan *plan, unsigned
     TN_TRY(open_cursor(lookup, plan));
     lookup->cursor.visits = 0;
     tn_emission emission;
-    tn_emission_begin(&emission, sweep->emitter, worker, sweep->rules, sweep->outer, batch, NULL);
+    tn_emission_begin(&emission, sweep->emitter, worker, sweep->rules, sweep->outer, batch);
     emission.counts_matched = true;
     for (size_t row = 0; row < batch->count; row++) {
         if (batch->keys->classes[row] == TN_KEY_NULL) continue;
