@@ -17,8 +17,9 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def command():
+def command(monkeypatch):
     """Runs tenon, and returns its standard output, or its message if it should fail."""
+    monkeypatch.delenv("LD_PRELOAD", raising=False)  # a sanitized command has its own runtime
 
     def run(*arguments, status=0, wrapper=(), **how):
         line = [*wrapper, COMMAND, *map(str, arguments)]
